@@ -1,0 +1,1 @@
+"""Files to patients: sheets, images and masks."""

@@ -1,0 +1,1 @@
+"""One patient to numbers, with no sight of any outcome."""

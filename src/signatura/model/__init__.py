@@ -1,0 +1,1 @@
+"""Applies what was learned. A model is plain data: JSON and arrays."""

@@ -1,0 +1,1 @@
+"""Figures, tables and pages. They show numbers and compute none."""

@@ -1,0 +1,1 @@
+"""Arrays in, numbers out. R is the arbiter of every convention."""

@@ -1,0 +1,65 @@
+"""The base of every piece of settings, and the wording of what is wrong with one."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self, TypeAlias, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+
+from signatura.problems import InputError, did_you_mean
+
+Item = TypeVar("Item")
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value) if isinstance(value, int | float) else value
+
+
+OneOrMany: TypeAlias = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
+"""A list that may be written as its only item."""
+
+Text: TypeAlias = Annotated[str, BeforeValidator(_as_text)]
+"""A name or a cell's value, which YAML may have taken for a number or a truth value."""
+
+
+class Spec(BaseModel):
+    """Frozen settings that refuse an unknown key and offer the nearest known one."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, given: Any) -> Any:
+        if isinstance(given, Mapping) and cls.model_config["extra"] == "forbid":
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            if unknown := [str(key) for key in given if key not in known]:
+                raise ValueError(
+                    " ".join(f"unknown key '{key}'. {did_you_mean(key, known)}" for key in unknown)
+                )
+        return given
+
+    @classmethod
+    def parse(cls, given: object, place: str = "") -> Self:
+        """Validate what a user wrote at `place`; an `InputError` lists all that is wrong."""
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise InputError(*(_worded(place, each) for each in error.errors())) from None
+
+
+def _worded(place: str, error: Mapping[str, Any]) -> str:
+    path = ".".join(str(part) for part in (place, *error["loc"]) if part != "")
+    if error["type"] == "value_error":
+        message = str(error["ctx"]["error"])
+    elif error["type"] == "missing":
+        message = "this key is required."
+    else:
+        message = f"{error['msg']}, not {error['input']!r:.80}."
+    return f"{path}: {message}" if path else message

@@ -1,0 +1,1 @@
+"""Splits, resampling and evaluation."""

@@ -1,0 +1,1 @@
+"""The jobs that users ask for; each module reads as the outline of one."""
