@@ -1,0 +1,176 @@
+"""What Cox and logistic regression share: the result, a well-conditioned design, and Newton."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import chdtrc
+
+from signatura.arrays import Bools, Floats, Ints
+
+ROUNDING = 1e-13
+"""A column whose range is this small a share of its size is constant."""
+_COLLINEAR = 1e-6
+"""A column is aliased when earlier ones leave this share of its spread. R's `coxph` agrees."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Regression:
+    """A fitted model, in the units of the columns given."""
+
+    coefficients: Floats
+    intercept: float
+    covariance: Floats
+    loglik: float
+    """At the coefficients, and never penalised, so that any two fits compare."""
+    null_loglik: float
+    aic: float
+    aliased: Bools
+    """Constant, or collinear with earlier columns. Coefficient and covariance are then 0."""
+    separated: bool
+    """The plain likelihood has no maximum. Only Firth's coefficients then mean anything."""
+    firth: bool
+
+    @property
+    def standard_errors(self) -> Floats:
+        return np.sqrt(np.diag(self.covariance))
+
+    def wald_p(self, columns: Sequence[int] | Ints) -> float:
+        """The joint test that these columns' coefficients are 0; 1 if all are aliased."""
+        tested = [column for column in columns if not self.aliased[column]]
+        if not tested:
+            return 1.0
+        block = self.covariance[np.ix_(tested, tested)]
+        return float(chdtrc(len(tested), quadratic_form(self.coefficients[tested], block)))
+
+
+def quadratic_form(vector: Floats, covariance: Floats) -> float:
+    """v' C^-1 v, whatever the units of each entry."""
+    spread = np.sqrt(np.diag(covariance))
+    z = vector / spread
+    return max(float(z @ _inverse(covariance / np.outer(spread, spread)) @ z), 0.0)
+
+
+def _inverse(matrix: Floats) -> Floats:
+    """Of a symmetric matrix. A direction that is lost in rounding gets a huge variance."""
+    values, vectors = np.linalg.eigh(matrix)
+    floor = max(1e-15 * values.max(initial=0), 1e-100)
+    return np.asarray((vectors / np.maximum(values, floor)) @ vectors.T)
+
+
+def case_weights(weights: Floats | None, rows: int) -> Floats:
+    return np.ones(rows) if weights is None else np.asarray(weights, dtype=float)
+
+
+class Basis(NamedTuple):
+    """Uncorrelated columns of variance 1 with the span of `x`: `(x - centre) @ transform`."""
+
+    columns: Floats
+    transform: Floats
+    aliased: Bools
+
+
+def orthogonal_basis(x: Floats, centred: Floats) -> Basis:
+    """Gram-Schmidt from the left, which skips constant and collinear columns as R does."""
+    rows, width = x.shape
+    size = np.abs(centred).max(axis=0, initial=0)
+    varying = np.flatnonzero(size > ROUNDING * np.abs(x).max(axis=0, initial=0))
+    scaled = (centred[:, varying] / size[varying]).T
+    found = np.empty((min(rows, width), rows))
+    kept: list[int] = []
+    for index, column in enumerate(scaled):
+        earlier = found[: len(kept)]
+        rest = column - (earlier @ column) @ earlier
+        rest -= (earlier @ rest) @ earlier  # once more, for what rounding left
+        if rest @ rest > _COLLINEAR**2 * (column @ column):
+            found[len(kept)] = rest / np.sqrt(rest @ rest)
+            kept.append(index)
+    used = varying[kept]
+    transform = np.zeros((width, len(kept)))
+    triangle = np.triu(found[: len(kept)] @ scaled[kept].T)
+    transform[used] = np.linalg.inv(triangle) * np.sqrt(rows) / size[used, None]
+    return Basis(centred @ transform, transform, ~transform.any(axis=1))
+
+
+class Point(NamedTuple):
+    """A log-likelihood, its gradient, and its negated second derivatives."""
+
+    value: float
+    score: Floats
+    information: Floats
+
+
+class Maximum(NamedTuple):
+    at: Floats
+    point: Point
+    unbounded: bool
+
+
+def maximise(objective: Callable[[Floats], Point], start: Floats) -> Maximum:
+    """Newton's method with step halving, for parameters whose columns have variance 1.
+
+    Near a maximum the steps shrink with the gain. Where the function only levels off, as under
+    separation, the gain vanishes and the steps do not: that is `unbounded`.
+    """
+    at, point = start, objective(start)
+    for _ in range(500):
+        step = _inverse(point.information) @ point.score
+        gain, length = step @ point.score, np.sqrt(step @ step)
+        if length < 1e-9 or gain < (1e-12 if length > 1e-3 else 1e-17):
+            break
+        # A leap far past the present size could land where every weight has underflowed.
+        step *= min(1, (5 + np.sqrt(at @ at)) / length)
+        for _ in range(40):
+            trial = objective(at + step)
+            overshot = trial.score @ step < -0.5 * (point.score @ step)
+            if trial.value >= point.value - 1e-10 * (1 + abs(point.value)) and not overshot:
+                break
+            step /= 2
+        else:
+            break
+        at, point = at + step, trial
+    flat = np.linalg.eigvalsh(point.information).min(initial=np.inf) < 1e-13
+    return Maximum(at, point, bool(length > 1e-3 or flat))
+
+
+class Likelihood(ABC):
+    """Of one data set, in the parameters of an orthogonal basis of its columns."""
+
+    start: Floats
+    """The parameters of the best model with no columns."""
+    transform: Floats
+    """`transform @ parameters` gives the coefficients."""
+    aliased: Bools
+
+    @abstractmethod
+    def __call__(self, parameters: Floats) -> Point: ...
+
+    @abstractmethod
+    def penalty_gradient(self, parameters: Floats, root: Floats) -> Floats:
+        """Of half the information's log determinant. `root @ root.T` inverts the information."""
+
+    def firth_information(self, parameters: Floats, root: Floats) -> Floats:
+        """The information whose inverse is the covariance of Firth's estimate."""
+        return self(parameters).information
+
+    def intercept(self, parameters: Floats) -> float:
+        return 0.0
+
+    def fit(self) -> Regression:
+        best = maximise(self, self.start)
+        return self.regression(best.at, best.point, separated=best.unbounded, firth=False)
+
+    def regression(self, at: Floats, point: Point, *, separated: bool, firth: bool) -> Regression:
+        return Regression(
+            coefficients=self.transform @ at,
+            intercept=self.intercept(at),
+            covariance=self.transform @ _inverse(point.information) @ self.transform.T,
+            loglik=point.value,
+            null_loglik=self(self.start).value,
+            aic=2 * (len(at) - point.value),
+            aliased=self.aliased,
+            separated=separated,
+            firth=firth,
+        )

@@ -1,0 +1,233 @@
+"""One univariable regression for each of thousands of columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+from scipy.special import ndtr
+
+from signatura.arrays import Bools, Floats
+from signatura.stats.regression import ROUNDING
+
+_MOST_STEPS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class Screen:
+    """One entry for each column.
+
+    A constant column has coefficient 0, an infinite standard error and p = 1. One that separates
+    the outcome has an infinite coefficient, so Wald's test says nothing: it gets the
+    likelihood-ratio test.
+    """
+
+    coefficient: Floats
+    standard_error: Floats
+    p: Floats
+    strength: Floats
+    """The |z| of `p`, which still ranks columns whose p has underflowed."""
+
+
+def screen_cox(x: Floats, time: Floats, event: Bools, weights: Floats) -> Screen:
+    """Cox regressions with Efron's ties."""
+    time, event = np.asarray(time, dtype=float), np.asarray(event, dtype=bool)
+    rows = np.argsort(-time, kind="stable")
+    rows = rows[time[rows] >= time[event].min(initial=np.inf)]
+    columns = np.ascontiguousarray(x[rows].T, dtype=float)
+    return _screen(_cox_fits(columns, time[rows], event[rows], weights[rows].astype(float)))
+
+
+def screen_logistic(x: Floats, label: Bools, weights: Floats) -> Screen:
+    """Logistic regressions, each with its own intercept."""
+    columns = np.array(x.T, dtype=float, order="C")
+    return _screen(_logistic_fits(columns, np.asarray(label, dtype=bool), weights.astype(float)))
+
+
+def _screen(fits: Floats) -> Screen:
+    coefficient, standard_error, strength = fits.T
+    return Screen(coefficient, standard_error, 2 * ndtr(-strength), strength)
+
+
+@njit(cache=True)
+def _rescale(x: Floats) -> float:
+    """Divides in place by a power of two near the range, and returns it; 0 for a constant."""
+    low, high = np.inf, -np.inf
+    for value in x:
+        low, high = min(low, value), max(high, value)
+    if not high - low > ROUNDING * max(abs(low), abs(high)):
+        return 0.0
+    scale = float(2.0 ** np.ceil(np.log2(high - low)))
+    x *= 1 / scale
+    return scale
+
+
+@njit(cache=True, error_model="numpy")
+def _cox_fits(columns: Floats, time: Floats, event: Bools, weights: Floats) -> Floats:
+    fits = np.zeros((len(columns), 3))
+    fits[:, 1] = np.inf
+    for index in range(len(columns)):
+        x = columns[index]
+        scale = _rescale(x)
+        if scale == 0:
+            continue
+        if side := _monotone_side(x, time, event):
+            limit = _cox_sums(x, side * 1e300, time, event, weights, True)[0]
+            gain = limit - _cox_sums(x, 0.0, time, event, weights, True)[0]
+            fits[index] = side * np.inf, np.inf, np.sqrt(2 * max(gain, 0.0))
+            continue
+        slope, low, high, information = 0.0, -np.inf, np.inf, 0.0
+        for _ in range(_MOST_STEPS):
+            _, score, information = _cox_sums(x, slope, time, event, weights, False)
+            step = score / max(information, 1e-100)
+            if step * score < 1e-12 and abs(step) < 1e-3:
+                slope += step
+                break
+            low, high = (slope, high) if score > 0 else (low, slope)
+            reach = 10 + 1e3 * abs(slope)
+            slope += min(max(step, -reach), reach)
+            if not low < slope < high:
+                slope = (low + high) / 2
+        error = 1 / np.sqrt(information)
+        fits[index] = slope / scale, error / scale, abs(slope) / error
+    return fits
+
+
+@njit(cache=True)
+def _monotone_side(x: Floats, time: Floats, event: Bools) -> int:
+    """1 if every event has the highest value of those at risk, -1 the lowest, else 0."""
+    low, high, entered = np.inf, -np.inf, 0
+    highest = lowest = True
+    for row in range(len(x)):
+        while entered < len(x) and time[entered] >= time[row]:
+            low, high = min(low, x[entered]), max(high, x[entered])
+            entered += 1
+        if event[row]:
+            highest &= x[row] == high
+            lowest &= x[row] == low
+            if not (highest or lowest):
+                break
+    return int(highest) - int(lowest)
+
+
+@njit(cache=True, error_model="numpy")
+def _cox_sums(
+    x: Floats, slope: float, time: Floats, event: Bools, weights: Floats, with_loglik: bool
+) -> tuple[float, float, float]:
+    """Score and information. The log-likelihood holds only at 0 and in the monotone limit.
+
+    Moments are about the value of highest risk so far, which no outlier can overflow.
+    """
+    loglik = score = information = 0.0
+    mass = first = second = 0.0
+    origin, start, rows = x[0], 0, len(x)
+    while start < rows:
+        end, peak = start, origin
+        while end < rows and time[end] == time[start]:
+            if slope * (x[end] - peak) > 0:
+                peak = x[end]
+            end += 1
+        if peak != origin:
+            shift = origin - peak
+            shrink = np.exp(slope * shift)
+            second = shrink * (second + shift * (2 * first + shift * mass))
+            first, mass, origin = shrink * (first + shift * mass), shrink * mass, peak
+        tied, tied_weight, tied_mass, tied_first, tied_second = 0, 0.0, 0.0, 0.0, 0.0
+        for row in range(start, end):
+            gap = x[row] - origin
+            risk = weights[row] * np.exp(slope * gap) if slope else weights[row]
+            mass, first, second = mass + risk, first + risk * gap, second + risk * gap * gap
+            if event[row]:
+                tied, tied_weight = tied + 1, tied_weight + weights[row]
+                tied_mass, tied_first = tied_mass + risk, tied_first + risk * gap
+                tied_second += risk * gap * gap
+                score += weights[row] * gap
+        for gone in range(tied):
+            each, share = (tied_weight / tied, gone / tied) if tied > 1 else (tied_weight, 0.0)
+            inverse = 1 / (mass - share * tied_mass)
+            mean = (first - share * tied_first) * inverse
+            score -= each * mean
+            information += each * ((second - share * tied_second) * inverse - mean * mean)
+            if with_loglik:
+                loglik += each * np.log(inverse)
+        start = end
+    return loglik, score, information
+
+
+@njit(cache=True, error_model="numpy")
+def _logistic_fits(columns: Floats, label: Bools, weights: Floats) -> Floats:
+    fits = np.zeros((len(columns), 3))
+    fits[:, 1] = np.inf
+    positives, negatives = weights[label].sum(), weights[~label].sum()
+    if positives == 0 or negatives == 0:
+        return fits
+    for index in range(len(columns)):
+        x = columns[index]
+        scale = _rescale(x)
+        if scale == 0:
+            continue
+        side, border = _separating_side(x, label)
+        if side:
+            mixed = x == border
+            limit = _best_loglik(weights[mixed & label].sum(), weights[mixed & ~label].sum())
+            gain = limit - _best_loglik(positives, negatives)
+            fits[index] = side * np.inf, np.inf, np.sqrt(2 * max(gain, 0.0))
+        else:
+            slope, error = _logistic_newton(x, label, weights, np.log(positives / negatives))
+            fits[index] = slope / scale, error / scale, abs(slope) / error
+    return fits
+
+
+@njit(cache=True)
+def _best_loglik(positives: float, negatives: float) -> float:
+    if positives == 0 or negatives == 0:
+        return 0.0
+    share = positives / (positives + negatives)
+    return float(positives * np.log(share) + negatives * np.log1p(-share))
+
+
+@njit(cache=True)
+def _separating_side(x: Floats, label: Bools) -> tuple[int, float]:
+    """1 if no positive lies below a negative, -1 if none above, else 0; and the border."""
+    low, high = np.full(2, np.inf), np.full(2, -np.inf)
+    for row in range(len(x)):
+        group = int(label[row])
+        low[group], high[group] = min(low[group], x[row]), max(high[group], x[row])
+        if low[1] < high[0] and low[0] < high[1]:
+            return 0, 0.0
+    return (1, low[1]) if low[1] >= high[0] else (-1, high[1])
+
+
+@njit(cache=True, error_model="numpy")
+def _logistic_newton(x: Floats, label: Bools, weights: Floats, level: float) -> tuple[float, float]:
+    """Slope and standard error of level + slope * (x - centre), for a range of x up to 1.
+
+    The centre follows the weighted mean, so the two parameters stay uncorrelated.
+    """
+    centre, slope, information = x[0], 0.0, 0.0
+    rise = step = 0.0
+    for _ in range(_MOST_STEPS):
+        residual = score = mass = first = second = 0.0
+        for row in range(len(x)):
+            gap = x[row] - centre
+            log_odds = level + slope * gap
+            odds = np.exp(-abs(log_odds))
+            likelier = 1 / (1 + odds)
+            missed = odds * likelier if (log_odds > 0) == label[row] else likelier
+            missed *= weights[row] * (2 * label[row] - 1)
+            variance = weights[row] * odds * likelier * likelier
+            residual, score = residual + missed, score + missed * gap
+            mass, first = mass + variance, first + variance * gap
+            second += variance * gap * gap
+        # A step that moves no log odds by more than 1 always gains; a longer one may overshoot.
+        if abs(rise) + abs(step) > 1 and rise * residual + step * score < 0:
+            rise, step = rise / 2, step / 2
+            level, slope = level - rise, slope - step
+            continue
+        shift = (centre + first / mass) - centre
+        centre, level = centre + shift, level + slope * shift
+        score, information = score - shift * residual, second - shift * first
+        rise, step = residual / mass, score / information
+        level, slope = level + rise, slope + step
+        if rise * residual + step * score < 1e-12 and abs(step) < 1e-3:
+            break
+    return slope, 1 / np.sqrt(information)
