@@ -1,0 +1,23 @@
+"""Lasso, elastic-net and ridge paths for logistic and Cox regression, by glmnet 4.1's conventions.
+
+A fit minimises `-loglik / W + strength * sum(f_j (a |b_j| + (1 - a) b_j^2 / 2))`, where W is the
+total weight of the rows, a the L1 ratio, f the penalty factors, and b the coefficients of columns
+scaled to a weighted SD of 1 (with divisor W).
+"""
+
+from signatura.stats.penalised.families import Binomial, Cox, Family
+from signatura.stats.penalised.path import PenaltyPath, fit_at, fit_path
+from signatura.stats.penalised.penalty import Penalty
+from signatura.stats.penalised.validation import PathValidation, cross_validate_path
+
+__all__ = [
+    "Binomial",
+    "Cox",
+    "Family",
+    "PathValidation",
+    "Penalty",
+    "PenaltyPath",
+    "cross_validate_path",
+    "fit_at",
+    "fit_path",
+]

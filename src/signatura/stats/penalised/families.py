@@ -1,0 +1,138 @@
+"""The two likelihoods: what the solver needs of each, and how each is judged on held-out rows.
+
+Arrays of two dimensions have one row for each fit and one column for each patient. A fit leaves a
+patient out by giving them a weight of 0.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.special import logit, xlogy
+
+from signatura.arrays import Bools, Floats, Ints
+
+_LARGEST_LOG_ODDS = float(logit(1 - 1e-5))  # glmnet's cap on held-out predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Family(ABC):
+    """An outcome with row weights. Indexing takes rows."""
+
+    has_intercept: ClassVar[bool]
+    saturation: ClassVar[float]
+    """The share of the null deviance which, once explained, ends a path."""
+
+    def __getitem__(self, rows: Ints | Bools) -> Self:
+        return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    @property
+    @abstractmethod
+    def cases(self) -> tuple[Bools, Floats]:
+        """Which rows had the event, and the weights of all rows."""
+
+    @abstractmethod
+    def order(self) -> Ints:
+        """The order of rows that the other methods and the solver rely on."""
+
+    @abstractmethod
+    def deaths(self, weights: Floats) -> Floats:
+        """The weight of the events at each time, on its last row. A label has no columns."""
+
+    @abstractmethod
+    def null_intercepts(self, weights: Floats) -> Floats:
+        """Each fit's intercept without any column, given weights that sum to 1."""
+
+    @abstractmethod
+    def held_out_deviance(self, scores: Floats, held_out: Bools) -> tuple[Floats, Floats]:
+        """Each fold's total deviance, and the size that it is divided by and weighed with."""
+
+    @abstractmethod
+    def comparable(self, rows: Ints) -> Bools:
+        """Whether the i-th of these rows is known to have fared worse than the j-th."""
+
+
+@dataclass(frozen=True, eq=False)
+class Binomial(Family):
+    label: Bools
+    weights: Floats
+
+    has_intercept: ClassVar[bool] = True
+    saturation: ClassVar[float] = 0.999
+
+    @property
+    def cases(self) -> tuple[Bools, Floats]:
+        return self.label, self.weights
+
+    def order(self) -> Ints:
+        return np.arange(len(self.label))
+
+    def deaths(self, weights: Floats) -> Floats:
+        return np.empty((len(weights), 0))
+
+    def null_intercepts(self, weights: Floats) -> Floats:
+        return np.asarray(logit(np.clip(weights @ self.label, 1e-12, 1 - 1e-12)))
+
+    def held_out_deviance(self, scores: Floats, held_out: Bools) -> tuple[Floats, Floats]:
+        score = np.clip(scores.sum(axis=0, where=held_out), -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
+        deviance = 2 * self.weights * np.logaddexp(0, np.where(self.label, -score, score))
+        return held_out @ deviance, held_out @ self.weights
+
+    def comparable(self, rows: Ints) -> Bools:
+        return np.greater.outer(self.label[rows], self.label[rows])
+
+
+@dataclass(frozen=True, eq=False)
+class Cox(Family):
+    """The partial likelihood, with Breslow's rule for ties."""
+
+    time: Floats
+    event: Bools
+    weights: Floats
+
+    has_intercept: ClassVar[bool] = False
+    saturation: ClassVar[float] = 0.99
+
+    @property
+    def cases(self) -> tuple[Bools, Floats]:
+        return self.event, self.weights
+
+    def order(self) -> Ints:
+        """Latest first, so that a risk set is all the rows up to the last one of its time."""
+        return np.argsort(-self.time, kind="stable")
+
+    @cached_property
+    def _ties(self) -> tuple[Ints, Ints]:
+        """The first and the last row of each distinct time."""
+        last = np.flatnonzero(np.append(self.time[1:] != self.time[:-1], True))
+        return np.append(0, last[:-1] + 1), last
+
+    def deaths(self, weights: Floats) -> Floats:
+        first, last = self._ties
+        deaths = np.zeros_like(weights)
+        deaths[:, last] = np.add.reduceat(weights * self.event, first, axis=1)
+        return deaths
+
+    def null_intercepts(self, weights: Floats) -> Floats:
+        return np.zeros(len(weights))
+
+    def held_out_deviance(self, scores: Floats, held_out: Bools) -> tuple[Floats, Floats]:
+        """The deviance of all rows less that of the training rows, for each held-out event."""
+        everyone = self._deviance(scores, np.tile(self.weights, (len(scores), 1)))
+        training = self._deviance(scores, self.weights * ~held_out)
+        return everyone - training, held_out @ (self.weights * self.event)
+
+    def _deviance(self, scores: Floats, weights: Floats) -> Floats:
+        deaths = self.deaths(weights)
+        with np.errstate(divide="ignore"):
+            # Summed as logarithms, since a held-out outlier can have any score.
+            log_at_risk = np.logaddexp.accumulate(scores + np.log(weights), axis=1)
+        terms = deaths * np.where(deaths > 0, log_at_risk, 0) - xlogy(deaths, deaths)
+        return np.asarray(2 * (terms - weights * self.event * scores).sum(axis=1))
+
+    def comparable(self, rows: Ints) -> Bools:
+        time, event = self.time[rows], self.event[rows]
+        outlived = np.less.outer(time, time) | (np.equal.outer(time, time) & ~event)
+        return np.asarray(event[:, None] & outlived)

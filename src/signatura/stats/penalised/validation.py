@@ -1,0 +1,121 @@
+"""Choosing the strength by cross-validation, as `cv.glmnet` does."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats, Ints
+from signatura.stats.penalised.families import Family
+from signatura.stats.penalised.path import PenaltyPath, path_of
+from signatura.stats.penalised.penalty import Penalty
+from signatura.stats.penalised.walk import Walk
+
+# The loss has turned up once the strength is this far below the best one, and the folds' losses
+# have risen from there by this many standard errors of their rise.
+_PAST_BEST = 0.5
+_CLEAR_RISE = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class PathValidation:
+    """The path on all rows, the held-out loss at each of its points, and two indices into them.
+
+    `one_se` is the strongest penalty whose loss is within one standard error of the `minimum`.
+    """
+
+    path: PenaltyPath
+    loss: Floats
+    loss_se: Floats
+    minimum: int
+    one_se: int
+
+
+def cross_validate_path(
+    x: Floats,
+    family: Family,
+    penalty: Penalty,
+    folds: Ints,
+    strengths: Floats | None = None,
+    measure: Literal["deviance", "ranking"] = "deviance",
+) -> PathValidation:
+    """`folds` labels each row. The default grid ends early once the loss has clearly turned up.
+
+    The loss is the deviance for each row (for Cox, each event), or 1 minus the AUC or Harrell's C.
+    A fold on which it is undefined is left out of the mean; if no fold can be ranked, the deviance
+    is used.
+    """
+    held_out = np.unique(folds)[:, None] == folds
+    if len(held_out) < 2 or len(folds) != len(x):
+        raise ValueError("folds must put each row in one of at least two folds")
+    walk = Walk(x, family, penalty, held_out[~held_out @ family.cases[1] > 0])
+    curves = [_Curve(lambda scores: walk.family.held_out_deviance(scores, walk.held_out))]
+    if measure == "ranking" and (ranking := _ranking(walk.family, walk.held_out)):
+        curves.append(ranking)
+
+    points = []
+    for strength in walk.along(strengths):
+        points.append((strength, walk.solution()))
+        for curve in curves:
+            curve.add(strength, walk.fold_scores())
+        if strengths is None and all(curve.has_turned_up() for curve in curves):
+            break
+
+    loss, loss_se = curves[-1].mean_and_se(np.array(curves[-1].losses))
+    minimum = curves[-1].best
+    one_se = int(np.argmax(loss <= loss[minimum] + loss_se[minimum]))
+    return PathValidation(path_of(walk, points), loss, loss_se, minimum, one_se)
+
+
+class _Curve:
+    """The folds' losses along the path. `judge` gives each fold's total loss and its size."""
+
+    def __init__(self, judge: Callable[[Floats], tuple[Floats, Floats]]) -> None:
+        self._judge = judge
+        self._strengths: list[float] = []
+        self.losses: list[Floats] = []
+        self.best = 0
+
+    def add(self, strength: float, scores: Floats) -> None:
+        totals, sizes = self._judge(scores)
+        counted = sizes > 0
+        self._shares = sizes[counted] / sizes.sum()
+        self._strengths.append(strength)
+        self.losses.append(totals[counted] / sizes[counted])
+        # A tie, to within rounding, goes to the stronger penalty.
+        if (self.losses[-1] - self.losses[self.best]) @ self._shares < -1e-10:
+            self.best = len(self.losses) - 1
+
+    def mean_and_se(self, losses: Floats) -> tuple[Floats, Floats]:
+        mean = losses @ self._shares
+        variance = (losses - mean[..., None]) ** 2 @ self._shares
+        return mean, np.sqrt(variance / max(len(self._shares) - 1, 1))
+
+    def has_turned_up(self) -> bool:
+        if self._strengths[-1] > _PAST_BEST * self._strengths[self.best]:
+            return False
+        rise, se = self.mean_and_se(self.losses[-1] - self.losses[self.best])
+        return bool(rise > _CLEAR_RISE * se)
+
+
+def _ranking(family: Family, held_out: Bools) -> _Curve | None:
+    """The weighted share of a fold's comparable pairs in the wrong order; a tie counts half."""
+    weights = family.cases[1]
+    pairs = []
+    for fold, members in enumerate(held_out):
+        rows = np.flatnonzero(members & (weights > 0))
+        first, second = np.nonzero(family.comparable(rows))
+        pairs.append([np.full(len(first), fold), rows[first], rows[second]])
+    folds, worse, better = np.hstack(pairs)
+    if not len(folds):
+        return None
+    sizes = held_out @ weights * np.isin(np.arange(len(held_out)), folds)
+    pair_weights = weights[worse] * weights[better]
+    pair_weights = pair_weights * sizes[folds] / np.bincount(folds, pair_weights)[folds]
+
+    def judge(scores: Floats) -> tuple[Floats, Floats]:
+        wrong = (1 + np.sign(scores[folds, better] - scores[folds, worse])) / 2
+        return np.bincount(folds, pair_weights * wrong, len(sizes)).astype(float), sizes
+
+    return _Curve(judge)

@@ -1,0 +1,136 @@
+"""From a raw table to fits that walk down a path: standardising, the grid, and where to end."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats
+from signatura.stats.penalised.descent import Descent
+from signatura.stats.penalised.families import Family
+from signatura.stats.penalised.penalty import Penalty
+
+_GRID_POINTS = 100
+_LEAST_GAIN = 1e-5  # of the deviance explained so far, for one step of the grid
+_NO_SIGNAL = 1e-7  # a largest strength below this is rounding error
+
+
+class Walk:
+    """The fit to all rows, and beside it one for each row of `held_out`, without those patients.
+
+    `family`, `held_out` and the scores have their patients in the family's own order.
+    """
+
+    def __init__(
+        self, x: Floats, family: Family, penalty: Penalty, held_out: Bools | None = None
+    ) -> None:
+        if x.ndim != 2 or len(x) != len(family.cases[0]) or not np.isfinite(x).all():
+            raise ValueError("x must be a table of finite numbers, with a row for each outcome")
+        order = family.order()
+        self.family = family[order]
+        self.held_out = np.empty((0, len(x)), bool) if held_out is None else held_out[:, order]
+        weights = np.vstack([np.ones(len(x)), ~self.held_out]) * self.family.cases[1]
+        weights = np.ascontiguousarray(weights / weights.sum(axis=1, keepdims=True))
+        columns = np.ascontiguousarray(x[order].T, dtype=float)
+        self._centre = columns @ weights[0]
+        columns -= self._centre[:, None]
+        sd = _standard_deviations(columns, self._centre, weights)
+        factors, bounded = penalty.per_column(len(columns))
+
+        is_ridge = penalty.l1_ratio == 0
+        # glmnet ends a wide ridge path at 1e-2 too, often well before its best strength.
+        self._depth = 1e-2 if len(x) < len(columns) and not is_ridge else 1e-4
+        first = Descent(
+            columns, sd, self.family, weights, float(penalty.l1_ratio), factors, bounded
+        )
+        self.largest_strength = first.largest_strength()
+        self._descents = [first]
+        self._rotated = (factors > 0) & ~bounded & is_ridge
+        self._loadings: Floats | None = None
+        if self._rotated.sum() > len(x):
+            self._descents = [
+                self._rotate(columns, sd[fit], weights[fit], factors, bounded)
+                for fit in range(len(weights))
+            ]
+
+    def _rotate(
+        self, columns: Floats, sd: Floats, weights: Floats, factors: Floats, bounded: Bools
+    ) -> Descent:
+        """The same ridge fit on principal components, which are no more than the rows."""
+        kept, training = ~self._rotated, weights > 0
+        unit = 1 / (sd[self._rotated] * np.sqrt(factors[self._rotated]))[:, None]
+        scaled = columns[self._rotated]
+        scaled -= (scaled @ weights)[:, None]
+        scaled *= unit
+        kernel = (scaled.T @ scaled)[training]
+        variances, axes = np.linalg.eigh(kernel[:, training])
+        real = variances > 1e-13 * variances[-1]
+        mixing = (axes[:, real] / np.sqrt(variances[real])).T
+        if self._loadings is None:
+            self._loadings, self._mixing = (scaled * unit)[:, training], mixing
+        ones = np.ones(len(mixing))
+        return Descent(
+            np.vstack([mixing @ kernel, columns[kept]]),
+            np.append(ones, sd[kept])[None],
+            self.family,
+            weights[None],
+            0.0,
+            np.append(ones, factors[kept]),
+            np.append(ones == 0, bounded[kept]),
+        )
+
+    def grid(self) -> Floats:
+        if self.largest_strength < _NO_SIGNAL:
+            return np.ones(1)
+        return self.largest_strength * np.geomspace(1, self._depth, _GRID_POINTS)
+
+    def along(self, strengths: Floats | None) -> Iterator[float]:
+        """Stop at each strength in turn, for as long as the fit to all rows is stable.
+
+        The first strength is always given. The default grid also ends once the fit stops gaining.
+        """
+        if strengths is not None and not (
+            len(strengths) and strengths[-1] >= 0 and np.all(np.diff(strengths) <= 0)
+        ):
+            raise ValueError("strengths must be in falling order, and not negative")
+        whole = self._descents[0]
+        start = before = whole.losses[0]
+        for step, strength in enumerate((self.grid() if strengths is None else strengths).tolist()):
+            for descent in self._descents:
+                descent.move_to(float(strength))
+            if step and not whole.moving[0]:
+                return
+            yield strength
+            loss = whole.losses[0]
+            if strengths is None and step >= 4 and before - loss < _LEAST_GAIN * (start - loss):
+                return
+            before = loss
+
+    def fold_scores(self) -> Floats:
+        """Each fold's model applied to every patient."""
+        return np.vstack([descent.scores for descent in self._descents])[1:]
+
+    def solution(self) -> Floats:
+        """The fit to all rows, in a form that only `on_scale_of_x` reads."""
+        return self._descents[0].solution()
+
+    def on_scale_of_x(self, solutions: Floats) -> tuple[Floats, Floats]:
+        """Coefficients and intercepts. A Cox model's intercept is 0."""
+        coefficients = solutions[:, :-1]
+        if self._loadings is not None:
+            components, kept = np.hsplit(coefficients, [len(self._mixing)])
+            coefficients = np.empty((len(solutions), len(self._centre)))
+            coefficients[:, self._rotated] = components @ self._mixing @ self._loadings.T
+            coefficients[:, ~self._rotated] = kept
+        intercepts = solutions[:, -1] - coefficients @ self._centre
+        return coefficients, intercepts if self.family.has_intercept else np.zeros(len(solutions))
+
+
+def _standard_deviations(columns: Floats, centre: Floats, weights: Floats) -> Floats:
+    """For each fit and centred column; infinite where the column is constant but for rounding."""
+    means, squares = weights @ columns.T, weights @ (columns * columns).T
+    variances = squares - means * means
+    for fit, cancelled in enumerate(variances < 1e-4 * squares):
+        deviations = columns[cancelled] - means[fit, cancelled, None]
+        variances[fit, cancelled] = (deviations * deviations) @ weights[fit]
+    sd = np.sqrt(variances)
+    return np.where(sd > 1e-13 * (np.abs(centre) + np.abs(means)), sd, np.inf)
