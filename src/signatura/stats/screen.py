@@ -74,22 +74,29 @@ def _cox_fits(columns: Floats, time: Floats, event: Bools, weights: Floats) -> F
             limit = _cox_sums(x, side * 1e300, time, event, weights, True)[0]
             gain = limit - _cox_sums(x, 0.0, time, event, weights, True)[0]
             fits[index] = side * np.inf, np.inf, np.sqrt(2 * max(gain, 0.0))
-            continue
-        slope, low, high, information = 0.0, -np.inf, np.inf, 0.0
-        for _ in range(_MOST_STEPS):
-            _, score, information = _cox_sums(x, slope, time, event, weights, False)
-            step = score / max(information, 1e-100)
-            if step * score < 1e-12 and abs(step) < 1e-3:
-                slope += step
-                break
-            low, high = (slope, high) if score > 0 else (low, slope)
-            reach = 10 + 1e3 * abs(slope)
-            slope += min(max(step, -reach), reach)
-            if not low < slope < high:
-                slope = (low + high) / 2
-        error = 1 / np.sqrt(information)
-        fits[index] = slope / scale, error / scale, abs(slope) / error
+        else:
+            slope, error = _cox_newton(x, time, event, weights)
+            fits[index] = slope / scale, error / scale, abs(slope) / error
     return fits
+
+
+@njit(cache=True, error_model="numpy")
+def _cox_newton(x: Floats, time: Floats, event: Bools, weights: Floats) -> tuple[float, float]:
+    """Slope and standard error, for a range of x up to 1. A step out of the bracket bisects it."""
+    slope, low, high, information = 0.0, -np.inf, np.inf, 0.0
+    for _ in range(_MOST_STEPS):
+        score, information = _cox_sums(x, slope, time, event, weights, False)[1:]
+        step = score / max(information, 1e-100)
+        if step * score < 1e-12 and abs(step) < 1e-3:
+            return slope + step, 1 / np.sqrt(information)
+        if score > 0:
+            low = slope
+        else:
+            high = slope
+        slope += np.sign(step) * min(abs(step), 10 + 1e3 * abs(slope))
+        if slope <= low or slope >= high:
+            slope = (low + high) / 2
+    return slope, 1 / np.sqrt(information)
 
 
 @njit(cache=True)
@@ -106,7 +113,7 @@ def _monotone_side(x: Floats, time: Floats, event: Bools) -> int:
             lowest &= x[row] == low
             if not (highest or lowest):
                 break
-    return int(highest) - int(lowest)
+    return 0 if highest == lowest else 1 if highest else -1
 
 
 @njit(cache=True, error_model="numpy")
@@ -190,7 +197,7 @@ def _separating_side(x: Floats, label: Bools) -> tuple[int, float]:
     """1 if no positive lies below a negative, -1 if none above, else 0; and the border."""
     low, high = np.full(2, np.inf), np.full(2, -np.inf)
     for row in range(len(x)):
-        group = int(label[row])
+        group = 1 if label[row] else 0
         low[group], high[group] = min(low[group], x[row]), max(high[group], x[row])
         if low[1] < high[0] and low[0] < high[1]:
             return 0, 0.0
