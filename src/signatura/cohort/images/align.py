@@ -1,0 +1,117 @@
+"""Puts a mask on its image's grid."""
+
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats
+from signatura.cohort.images.pictures import as_displayed
+from signatura.cohort.images.raster import (
+    Raster,
+    Voxels,
+    bounding_box,
+    size_text,
+    spacing_of,
+    translation,
+)
+from signatura.problems import InputError
+
+SAME_PLACE = 1e-3
+"""In voxels. File formats round positions differently."""
+
+
+def by_pixel(path: Path, mask: Raster, image: Raster, drawn_on: str | None) -> Voxels:
+    """The mask's values on the picture as displayed, where either has no place in space."""
+    values = mask.values
+    frame, frames = image.frame
+    if len(values) == frames:
+        values = values[frame : frame + 1]
+    elif len(values) > 1 and 1 in values.shape:
+        values = values.squeeze()[None]
+    stored = image.values.shape
+    displayed = (stored[0], stored[2], stored[1]) if image.orientation >= 5 else stored
+    if mask.orientation != 1:
+        values = as_displayed(values, mask.orientation)
+    elif image.orientation != 1 and values.shape == stored:
+        # ITK-SNAP and 3D Slicer, which save masks with a place in space, ignore EXIF.
+        if drawn_on is None and stored == displayed and mask.affine is None:
+            raise InputError(
+                f"The picture of the mask {path} has an EXIF orientation ({image.orientation}), so "
+                "some programs show it turned or mirrored. Say which way it was outlined, with "
+                "`mask_drawn_on: displayed` or `mask_drawn_on: stored`."
+            )
+        if drawn_on != "displayed" or stored != displayed:
+            values = as_displayed(values, image.orientation)
+    if values.shape != displayed:
+        raise InputError(
+            f"The mask {path} is {size_text(values.shape)}, but its image is "
+            f"{size_text(displayed)}. Outline this very image, and neither crop nor resize it."
+        )
+    return values
+
+
+def by_position(
+    path: Path, mask: Bools, affine: Floats, shape: tuple[int, ...], image_affine: Floats
+) -> Bools:
+    """Each voxel of the image takes the mask's voxel that is nearest in space."""
+    to_image = np.linalg.inv(image_affine) @ affine
+    if mask.shape == shape:
+        corners = _corners(shape)
+        if np.abs(to_image @ corners - corners).max() < SAME_PLACE:
+            return mask
+        if _is_blank(affine) != _is_blank(image_affine):
+            raise InputError(
+                f"The mask {path} has its image's size, but one of the two has lost its spacing "
+                "and position (1 mm at the origin). Save it with the header of the other."
+            )
+    box = bounding_box(mask)
+    mask, to_image = mask[box], to_image @ translation([part.start for part in box])
+    for z, plane in enumerate(mask):
+        y, x = np.nonzero(plane)
+        centres = to_image @ np.stack([x, y, np.full_like(x, z), np.ones_like(x)])
+        if _overhang(centres, shape).max() > SAME_PLACE:
+            raise outside_error(path, to_image @ _corners(mask.shape), shape, image_affine)
+    return _resample(mask, to_image, shape)
+
+
+def outside_error(path: Path, points: Floats, shape: tuple[int, ...], affine: Floats) -> InputError:
+    """For an outline that reaches `points`, which are columns of indices (x, y, z)."""
+    offsets = zip("xyz", _overhang(points, shape) * spacing_of(affine)[::-1], strict=True)
+    reach = " and ".join(f"{mm:.4g} mm along {axis}" for axis, mm in offsets if mm > 0)
+    return InputError(
+        f"The mask {path} reaches outside its image, by {reach}. Check that it was drawn on this "
+        "image, and that no slices are missing."
+    )
+
+
+def _overhang(points: Floats, shape: tuple[int, ...]) -> Floats:
+    size = np.array(shape[::-1])[:, None]
+    beyond = np.maximum(-0.5 - points[:3], points[:3] - (size - 0.5))
+    return np.asarray(beyond.max(axis=1, initial=0))
+
+
+def _is_blank(affine: Floats) -> bool:
+    return np.array_equal(np.abs(affine), np.eye(4))
+
+
+def _corners(shape: tuple[int, ...], margin: float = 0) -> Floats:
+    ends = [(-margin, length - 1 + margin) for length in shape[::-1]]
+    return np.array(list(product(*ends, [1.0]))).T
+
+
+def _resample(mask: Bools, to_image: Floats, shape: tuple[int, ...]) -> Bools:
+    reached = (to_image @ _corners(mask.shape, 0.5))[2::-1]
+    low = np.maximum(np.floor(reached.min(axis=1)), 0).astype(int)
+    high = np.minimum(np.ceil(reached.max(axis=1)) + 1, shape).astype(int)
+    to_mask = np.linalg.inv(to_image)[2::-1, :, None, None]
+    y, x = np.ogrid[low[1] : high[1], low[2] : high[2]]
+    # One empty voxel all round catches every index beyond the mask.
+    padded = np.pad(mask, 1)
+    in_plane = to_mask[:, 0] * x + to_mask[:, 1] * y + to_mask[:, 3] + 1.5 + SAME_PLACE
+    last = np.reshape(padded.shape, (3, 1, 1)) - 1
+    placed = np.zeros(shape, bool)
+    for z in range(low[0], high[0]):
+        nearest = np.clip(in_plane + to_mask[:, 2] * z, 0, last).astype(np.intp)
+        placed[z, low[1] : high[1], low[2] : high[2]] = padded[tuple(nearest)]
+    return placed

@@ -1,0 +1,186 @@
+"""Finds one row's image and masks from the study's file patterns."""
+
+import glob
+import hashlib
+import math
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Self, TypeAlias
+
+from signatura.cohort.images.formats import files_of, split_series
+from signatura.cohort.images.raster import reading_file
+from signatura.problems import InputError, did_you_mean, listing
+from signatura.study.images import PLACEHOLDER, ImageSpec, Modality, Reading, SpacingColumn
+
+Reader: TypeAlias = Literal["mask", "second_mask", "repeat_mask"]
+
+
+@dataclass(frozen=True)
+class Case:
+    """One image, the masks whose union is its region, and how to read them."""
+
+    image: Path
+    """A file, a folder with one DICOM series, or `folder#series` as `scan` writes it."""
+    masks: tuple[Path, ...]
+    modality: Modality | None = None
+    spacing: float | Literal["pixels"] | None = None
+    """A pixel's size in mm, or `pixels` for none; either replaces the file's own."""
+    reading: Reading = field(default_factory=Reading)
+
+    @classmethod
+    def of(cls, image: str | Path, mask: str | Path, reading: Reading | None = None) -> Self:
+        """From two plain paths. A `*` in the mask's unites the files that it matches."""
+        found = _one_image(_Pattern([str(image)], Path()))
+        pattern = _Pattern([str(mask)], Path())
+        masks = tuple(path for path in pattern.matches() if path != found or not pattern.is_wild)
+        if not masks:
+            raise pattern.missing("mask")
+        return cls(found, masks, reading=reading or Reading())
+
+    def fingerprint(self) -> str:
+        """A digest of the files' contents and the options. Names and folders play no part."""
+        image = sorted(map(_digest, files_of(self.image)))
+        masks = sorted(map(_digest, self.masks))
+        options = self.reading.model_dump_json(exclude_defaults=True)
+        described = repr((image, masks, self.modality, self.spacing, options))
+        return hashlib.sha256(described.encode()).hexdigest()
+
+
+def locate(
+    spec: ImageSpec,
+    cells: Mapping[str, str],
+    folder: Path,
+    *,
+    reader: Reader = "mask",
+    pixel_size: float | None = None,
+) -> Case | None:
+    """The case of the row with these cells.
+
+    None where a cell that a pattern needs is empty, or where a second or repeat mask does not
+    exist. `pixel_size` is the row's number in the spacing column, in the spec's unit.
+    """
+    written: str | None = getattr(spec, reader)
+    if written is None:
+        return None
+    image_parts, mask_parts = _fill(spec.image, cells), _fill(written, cells)
+    if image_parts is None or mask_parts is None:
+        return None
+    image, pattern = _one_image(_Pattern(image_parts, folder)), _Pattern(mask_parts, folder)
+    masks = pattern.matches()
+    if pattern.is_wild:
+        taken = {image, *_claimed_by_other_readers(spec, cells, folder, masks)}
+        masks = [path for path in masks if path not in taken]
+    if not masks:
+        if reader == "mask":
+            raise pattern.missing("mask")
+        return None
+    spacing = _spacing(spec, pixel_size)
+    return Case(image, tuple(masks), spec.modality, spacing, _reading(spec, cells))
+
+
+def _claimed_by_other_readers(
+    spec: ImageSpec, cells: Mapping[str, str], folder: Path, masks: list[Path]
+) -> set[Path]:
+    """Where `7_*.png` also matches `7_second.png`, that file belongs to the narrower pattern."""
+    claimed: set[Path] = set()
+    for written in (spec.mask, spec.second_mask, spec.repeat_mask):
+        if written and (parts := _fill(written, cells)):
+            theirs = set(_Pattern(parts, folder).matches())
+            if theirs < set(masks):
+                claimed |= theirs
+    return claimed
+
+
+def _spacing(spec: ImageSpec, pixel_size: float | None) -> float | Literal["pixels"] | None:
+    if not isinstance(spec.spacing, SpacingColumn):
+        return spec.spacing
+    if pixel_size is None or math.isnan(pixel_size):
+        return None
+    if not 0 < pixel_size < math.inf:
+        raise InputError(
+            f"The pixel size in '{spec.spacing.column}' is {pixel_size:g}. It must be above zero."
+        )
+    return float(pixel_size) * (10 if spec.spacing.unit == "cm" else 1)
+
+
+def _reading(spec: ImageSpec, cells: Mapping[str, str]) -> Reading:
+    """An empty cell leaves `frame` or `structure` unchosen, which suits a file with only one."""
+
+    def filled(pattern: str | None) -> str:
+        return "".join(_fill(pattern or "", cells) or ())
+
+    options = {name: getattr(spec, name) for name in Reading.model_fields}
+    structure = tuple(filter(None, map(filled, spec.structure)))
+    return Reading(**options | {"frame": filled(spec.frame) or None, "structure": structure})
+
+
+def _fill(pattern: str, cells: Mapping[str, str]) -> list[str] | None:
+    """The pattern's own text and the row's cells, in turn. None if one of the cells is empty."""
+    parts = PLACEHOLDER.split(pattern)
+    for column in parts[1::2]:
+        if column not in cells:
+            raise InputError(
+                f"'{pattern}' names the column '{column}', which the sheet lacks. "
+                + did_you_mean(column, cells)
+            )
+    parts[1::2] = [cells[column].strip() for column in parts[1::2]]
+    return parts if all(parts[1::2]) else None
+
+
+class _Pattern:
+    """A path in which only the study's own `*` is wild, and never a character of a cell."""
+
+    def __init__(self, parts: list[str], folder: Path) -> None:
+        self.parts = [part.replace("\\", "/") for part in parts]
+        self.folder = folder.absolute()
+        self.path = self.folder / "".join(self.parts)
+        self.is_wild = any("*" in text for text in parts[::2])
+
+    def matches(self) -> list[Path]:
+        if not self.is_wild:
+            return [self.path] if os.path.exists(split_series(self.path)[0]) else []  # noqa: PTH110
+        wild, whole = "", ""
+        for index, part in enumerate(self.parts):
+            pieces = [part] if index % 2 else part.split("*")
+            wild += "*".join(map(glob.escape, pieces))
+            # A `*` never lengthens a cell's number or word: P1* finds P1_a and P1b, but not P10.
+            if index % 2 and self.parts[index - 1].endswith("*"):
+                whole += f"(?<!{_kind(part[0])})"
+            whole += "[^/]*".join(re.sub("/+", "/+", re.escape(piece)) for piece in pieces)
+            if index % 2 and self.parts[index + 1].startswith("*"):
+                whole += f"(?!{_kind(part[-1])})"
+        names = glob.glob(wild, root_dir=self.folder)  # noqa: PTH207
+        kept = (name for name in names if re.fullmatch(whole, name.replace("\\", "/"), re.I))
+        return sorted(self.folder / name for name in kept)
+
+    def missing(self, what: str) -> InputError:
+        if self.is_wild:
+            return InputError(f"No {what} matches {self.path}. Check the pattern and the files.")
+        near = sorted(self.path.parent.glob(glob.escape(self.path.name.split(".")[0]) + ".*"))
+        remedy = f"Did you mean {near[0].name}?" if near else "Check the path and the file's name."
+        return InputError(f"The {what} {self.path} does not exist. {remedy}")
+
+
+def _kind(character: str) -> str:
+    """A regular expression for what would continue a number or word with this character."""
+    return r"\d" if character.isdigit() else r"[^\W\d_]" if character.isalpha() else "(?!)"
+
+
+def _one_image(pattern: _Pattern) -> Path:
+    found = pattern.matches()
+    if not found:
+        raise pattern.missing("image")
+    if len(found) > 1:
+        raise InputError(
+            f"{pattern.path} matches several images: {listing(path.name for path in found)}. "
+            "Narrow the pattern; for a DICOM series, name its folder."
+        )
+    return found[0]
+
+
+def _digest(path: Path) -> str:
+    with reading_file(path), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

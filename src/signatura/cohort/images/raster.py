@@ -1,0 +1,122 @@
+"""What every reader returns, and the limits that all of them keep."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signatura.arrays import Floats
+from signatura.problems import InputError
+
+Voxels: TypeAlias = NDArray[Any]
+Colours: TypeAlias = NDArray[np.uint8]
+
+MOST_VOXELS = 2**30
+MOST_PIXELS = 2**26
+
+
+class Calibration(NamedTuple):
+    """A part of an ultrasound frame, and the mm of its pixels (y, x)."""
+
+    rows: slice
+    columns: slice
+    spacing: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Raster:
+    """The content of one file or series."""
+
+    values: Voxels
+    """(z, y, x). A picture has one slice."""
+    affine: Floats | None = None
+    """From an index (x, y, z, 1) to the patient's mm (LPS). None for a picture."""
+    colour: Colours | None = None
+    """(z, y, x, RGB), where the channels differ."""
+    calibrations: tuple[Calibration, ...] = ()
+    orientation: int = 1
+    """The EXIF code of how a viewer turns the stored picture."""
+    lossy: bool = False
+    frame: tuple[int, int] = (0, 1)
+    """Which frame of a loop this is, from 0, and how many it has."""
+    dicom: dict[str, str] = field(default_factory=dict)
+    """The identifiers by which a DICOM mask refers to this image."""
+
+
+@contextmanager
+def reading_file(path: Path) -> Iterator[None]:
+    """Name the file in whatever a decoder raises: on damaged files they raise all kinds."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        cause = (str(error).strip().splitlines() or [type(error).__name__])[-1]
+        raise InputError(
+            f"{path} cannot be read ({cause.strip():.200}). If it is damaged, export it again."
+        ) from error
+
+
+def refuse_absurd_size(path: Path, shape: Sequence[int]) -> None:
+    """`shape` ends with rows and columns."""
+    if math.prod(shape) > MOST_VOXELS or math.prod(shape[-2:]) > MOST_PIXELS:
+        raise InputError(
+            f"{path} claims a size of {size_text(shape)}. The limit is {MOST_PIXELS:,} pixels a "
+            f"slice and {MOST_VOXELS:,} in all. Crop it or, if it is damaged, export it again."
+        )
+
+
+def size_text(shape: Sequence[int]) -> str:
+    """Width first, as viewers show it."""
+    shown = shape[1:] if len(shape) == 3 and shape[0] == 1 else shape
+    return " x ".join(str(length) for length in reversed(shown))
+
+
+def choose_frame(path: Path, count: int, frame: str | None) -> int:
+    """The index of the frame that the user counted from 1. A still picture is its own frame."""
+    if count == 1:
+        return 0
+    number = (frame or "").removesuffix(".0")
+    if not number.isdecimal() or not 1 <= int(number) <= count:
+        raise InputError(
+            f"{path} has {count} frames, and `frame` is {frame or 'not given'}. Set it to the "
+            f'outlined one, from 1 to {count}, or to a column such as "{{Frame}}".'
+        )
+    return int(number) - 1
+
+
+def split_colour(rgb: Colours) -> tuple[Colours, Colours | None]:
+    """ITU-R 601 luma, 0.299 R + 0.587 G + 0.114 B rounded as by Pillow, and the colours if any."""
+    red, green, blue = np.moveaxis(rgb, -1, 0)
+    if np.array_equal(red, green) and np.array_equal(red, blue):
+        return red.copy(), None
+    luma = red * np.uint32(19595) + green * np.uint32(38470) + blue * np.uint32(7471)
+    return ((luma + 0x8000) >> 16).astype(np.uint8), rgb
+
+
+def bounding_box(values: Voxels, margin: int = 0) -> tuple[slice, ...]:
+    """Of the values that are not zero, of which there must be one."""
+    box: list[slice] = []
+    for axis in range(values.ndim):
+        others = tuple(other for other in range(values.ndim) if other != axis)
+        used = np.flatnonzero(values[tuple(box)].any(axis=others))
+        stop = min(int(used[-1]) + 1 + margin, values.shape[axis])
+        box.append(slice(max(int(used[0]) - margin, 0), stop))
+    return tuple(box)
+
+
+def translation(start: Sequence[float]) -> Floats:
+    """The affine from the indices of a crop that starts at (z, y, x) to those of the whole."""
+    moved = np.eye(4)
+    moved[:3, 3] = start[::-1]
+    return moved
+
+
+def spacing_of(affine: Floats) -> Floats:
+    """In mm, (z, y, x)."""
+    return np.asarray(np.linalg.norm(affine[:3, :3], axis=0)[::-1])

@@ -1,0 +1,106 @@
+"""NIfTI, NRRD and MHA, through SimpleITK."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from signatura.arrays import Floats
+from signatura.cohort.images.raster import (
+    Raster,
+    Voxels,
+    refuse_absurd_size,
+    size_text,
+    spacing_of,
+    split_colour,
+)
+from signatura.problems import InputError
+
+SLAB_VOXELS = 2**24
+
+
+def read_volume(path: Path) -> Raster:
+    """In the file's own type of number, on which the rounding of a resampled image depends."""
+    with _plainly_named(path) as plain:
+        if plain != path:
+            shutil.copyfile(path, plain)
+        reader = sitk.ImageFileReader()
+        reader.SetFileName(str(plain))
+        reader.ReadImageInformation()
+        size, channels = reader.GetSize(), reader.GetNumberOfComponents()
+        refuse_absurd_size(path, size[::-1])
+        is_rgb = channels in (3, 4) and reader.GetPixelID() == sitk.sitkVectorUInt8
+        if len(size) > 3 or (channels > 1 and not (is_rgb and size[2:] in ((), (1,)))):
+            raise InputError(
+                f"{path} holds several volumes or layers ({size_text(size[::-1])}, {channels} a "
+                "voxel). Save the one to use as a file of its own."
+            )
+        affine = _affine(reader)
+        values = _voxels(reader, in_slabs=".nii" in plain.name.lower()[-7:])
+    if is_rgb:
+        values, colour = split_colour(values[..., :3])
+        return Raster(values, affine, colour)
+    return Raster(values, affine)
+
+
+def write_nifti(values: Voxels, affine: Floats, path: Path) -> None:
+    """Save (y, x) or (z, y, x) values, such as a map of a `Region`, at their place in space."""
+    volume = values.reshape(-1, *values.shape[-2:])
+    image = sitk.GetImageFromArray(volume.astype(np.uint8) if volume.dtype == bool else volume)
+    spacing = spacing_of(affine)[::-1]
+    image.SetSpacing(spacing.tolist())
+    image.SetOrigin(affine[:3, 3].tolist())
+    image.SetDirection((affine[:3, :3] / spacing).ravel().tolist())
+    with _plainly_named(path) as plain:
+        sitk.WriteImage(image, str(plain))
+        if plain != path:
+            shutil.copyfile(plain, path)
+
+
+@contextmanager
+def _plainly_named(path: Path) -> Iterator[Path]:
+    """The path, or a temporary stand-in: on Windows, ITK opens only short ASCII paths."""
+    suffix = ".nii.gz" if path.name.lower().endswith(".nii.gz") else path.suffix.lower()
+    if str(path).isascii() and len(str(path)) < 260 and path.name.endswith(suffix):
+        yield path
+        return
+    # The usual temporary folder lies under the user's name, which need not be ASCII either.
+    usual = tempfile.gettempdir()
+    parent = usual if usual.isascii() else os.environ.get("PROGRAMDATA", usual)
+    with tempfile.TemporaryDirectory(dir=parent) as folder:
+        yield Path(folder, "image" + suffix)
+
+
+def _affine(reader: sitk.ImageFileReader) -> Floats:
+    axes = reader.GetDimension()
+    affine = np.eye(4)
+    affine[:axes, :axes] = np.reshape(reader.GetDirection(), (axes, axes)) * reader.GetSpacing()
+    affine[:axes, 3] = reader.GetOrigin()
+    return affine
+
+
+def _voxels(reader: sitk.ImageFileReader, *, in_slabs: bool) -> Voxels:
+    """ITK holds two copies of what it reads from a NIfTI file, hence the slabs."""
+    width, height, depth = (*reader.GetSize(), 1)[:3]
+    step = max(1, SLAB_VOXELS // (width * height)) if in_slabs else depth
+    values = None
+    for start in range(0, depth, step):
+        if step < depth:
+            reader.SetExtractIndex((0, 0, start))
+            reader.SetExtractSize((width, height, min(step, depth - start)))
+        image = reader.Execute()
+        slab = sitk.GetArrayViewFromImage(image)
+        slab = slab[None] if image.GetDimension() == 2 else slab
+        if values is None:
+            values = np.zeros((depth, *slab.shape[1:]), slab.dtype)
+        for z, plane in enumerate(slab, start):
+            # A mask is mostly empty, and memory that is never written to costs nothing.
+            if plane.any():
+                values[z] = plane
+    assert values is not None
+    return values

@@ -1,0 +1,61 @@
+"""A small picture of an outline over its image, for checking masks by eye."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageChops, ImageFilter
+
+from signatura.cohort.images import Region
+from signatura.cohort.images.raster import Colours, Voxels, bounding_box
+
+LONGER_SIDE = 320
+OUTLINE = (255, 214, 0)
+CONTEXT = 0.5
+"""How much of the image shows on each side of the lesion, as a share of the lesion's extent."""
+
+
+def overlay_png(region: Region) -> bytes:
+    """The lesion and its surroundings in true proportions; of a volume, its largest slice."""
+    image, mask, spacing = _largest_slice(region)
+    extent = max(part.stop - part.start for part in bounding_box(mask))
+    window = bounding_box(mask, margin=max(int(CONTEXT * extent), min(mask.shape) // 5))
+    image, mask = image[window], mask[window]
+    height, width = np.multiply(mask.shape, spacing)
+    scale = LONGER_SIDE / max(height, width)
+    size = (max(1, round(width * scale)), max(1, round(height * scale)))
+    grey = Image.fromarray(_windowed(image, mask)).resize(size, Image.Resampling.BILINEAR)
+    inside = Image.fromarray(mask.astype(np.uint8) * 255).resize(size, Image.Resampling.BOX)
+    inside = inside.point(lambda level: 255 * (level > 0))
+    # The last entry of a palette of greys draws the line. A palette is a third of the bytes.
+    picture = grey.point(lambda level: min(level, 254))
+    softened = inside.filter(ImageFilter.BoxBlur(1))
+    edge = ImageChops.difference(inside, softened).point(lambda level: 255 * (level > 0))
+    picture.paste(255, mask=edge)
+    picture.putpalette([*np.repeat(np.arange(255), 3).tolist(), *OUTLINE])
+    file = io.BytesIO()
+    picture.save(file, "PNG", compress_level=1)
+    return file.getvalue()
+
+
+def _largest_slice(region: Region) -> tuple[Voxels, Voxels, tuple[float, ...]]:
+    image, mask = region.image, region.mask
+    if image.ndim == 3:
+        largest = int(np.argmax([np.count_nonzero(plane) for plane in mask]))
+        image, mask = image[largest], mask[largest]
+    if region.affine is not None:
+        # As radiologists read it: the patient's left on the right, the front or the head on top.
+        for axis, direction in enumerate(region.affine[:3, 1::-1].T * [1, 1, -1]):
+            if direction[np.abs(direction).argmax()] < 0:
+                image, mask = np.flip(image, axis), np.flip(mask, axis)
+    return image, mask, region.spacing[-2:]
+
+
+def _windowed(image: Voxels, mask: Voxels) -> Colours:
+    """8-bit pictures stay as the scanner showed them. Others get a window around the lesion."""
+    if image.dtype == np.uint8:
+        return image
+    low, high = np.percentile(image[mask], [1, 99])
+    floor, ceiling = np.percentile(image, [1, 99])
+    reach = 2 * (high - low) or ceiling - floor
+    low, high = max(low - reach, min(floor, low)), min(high + reach, max(ceiling, high))
+    return np.asarray(np.clip((image - low) / (high - low or 1), 0, 1) * 255, np.uint8)
