@@ -70,7 +70,8 @@ def _cox_fits(columns: Floats, time: Floats, event: Bools, weights: Floats) -> F
         scale = _rescale(x)
         if scale == 0:
             continue
-        if side := _monotone_side(x, time, event):
+        side = _monotone_side(x, time, event)
+        if side:
             limit = _cox_sums(x, side * 1e300, time, event, weights, True)[0]
             gain = limit - _cox_sums(x, 0.0, time, event, weights, True)[0]
             fits[index] = side * np.inf, np.inf, np.sqrt(2 * max(gain, 0.0))
