@@ -1,0 +1,38 @@
+"""Do predicted risks come true? The Brier score, and observed against predicted by group."""
+
+from math import nan
+
+import numpy as np
+
+from signatura.arrays import Floats, Ints
+from signatura.stats.estimate import Estimate
+from signatura.stats.status import Status
+
+
+def brier(status: Status, risk: Floats) -> Estimate:
+    """The weighted mean of (status - risk)^2."""
+    return status.unbiased(status.mean((status.case - risk) ** 2))
+
+
+def scaled_brier(status: Status, model: Estimate) -> Estimate:
+    """1 - Brier / that of giving everyone the observed rate; also known as IPA."""
+    rate = status.mean(status.case.astype(float)).value
+    null = brier(status, np.full(len(status.case), rate))
+    ratio = model.value / null.value
+    return Estimate(1 - ratio, (ratio * null.deviations - model.deviations) / null.value)
+
+
+def quantile_groups(risk: Floats, groups: int) -> Ints:
+    """From 0 up, closed on the right at type-7 quantiles. Tied risks leave some groups empty."""
+    return np.searchsorted(np.quantile(risk, np.arange(1, groups) / groups), risk)
+
+
+def hosmer_lemeshow(status: Status, risk: Floats, groups: int) -> tuple[float, int]:
+    """The chi-square statistic, and the number of groups that hold somebody."""
+    counted = status.weight > 0
+    risk, weight, case = risk[counted], status.weight[counted], status.case[counted]
+    _, group = np.unique(quantile_groups(risk, groups), return_inverse=True)
+    mean_risk = np.bincount(group, weight * risk) / np.bincount(group, weight)
+    excess = np.bincount(group, weight * (case - risk))
+    variance = mean_risk * (1 - mean_risk) * np.bincount(group, weight**2)
+    return float(np.sum(excess**2 / variance)) if variance.all() else nan, len(variance)

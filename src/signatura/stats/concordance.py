@@ -1,0 +1,118 @@
+"""Harrell's C, Uno's C and the AUC: each is a weighted share of correctly ordered pairs."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numba import njit
+
+from signatura.arrays import Bools, Floats, Ints
+from signatura.stats.estimate import Estimate
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Patients i and j form a pair of weight `first[i] * second[j]` if `turn[i] < turn[j]`.
+
+    The pair is concordant if i has the higher score, and counts half if the scores tie. With
+    `fold`, only patients of one fold are paired, and the pairs of all folds are summed.
+    """
+
+    turn: Ints
+    first: Floats
+    second: Floats
+
+    @classmethod
+    def of_times(cls, time: Floats, event: Bools, weight: Floats) -> Self:
+        """Harrell's pairs: an event precedes a censoring at its own time, but not another event."""
+        return cls(2 * _rank(time) + ~event, weight * event, weight)
+
+    @classmethod
+    def of_labels(cls, case: Bools, weight: Floats) -> Self:
+        """Every case with every control."""
+        return cls((~case).astype(np.int64), weight * case, weight)
+
+    def reweighted(self, factor: Floats) -> Self:
+        """Multiply each pair by the factor of its earlier patient."""
+        return replace(self, first=self.first * factor)
+
+    def share(self, score: Floats, fold: Ints | None = None) -> float:
+        """The concordant share; NaN with no pairs."""
+        return float(self.resampled(score, fold, np.ones((len(score), 1)))[0])
+
+    def resampled(self, score: Floats, fold: Ints | None, counts: Floats) -> Floats:
+        """The share in each resample: a column of `counts` says how often it drew each patient."""
+        lower, later = _partners(self.turn, score, fold, self.second, counts)
+        concordant = np.einsum("i,ib,ib->b", self.first, counts, lower)
+        pairs = np.einsum("i,ib,ib->b", self.first, counts, later)
+        return concordant / np.where(pairs > 0, pairs, np.nan)
+
+    def estimate(self, score: Floats, fold: Ints | None = None) -> Estimate:
+        """The share with each patient's influence on it: the infinitesimal jackknife."""
+        once = np.ones((len(score), 1))
+        lower, later = _partners(self.turn, score, fold, self.second, once)
+        higher, earlier = _partners(-self.turn, -score, fold, self.first, once)
+        concordant = self.first * lower[:, 0] + self.second * higher[:, 0]
+        pairs = self.first * later[:, 0] + self.second * earlier[:, 0]
+        if not pairs.any():
+            return Estimate.missing("no pair of patients can be compared")
+        value = float(concordant.sum() / pairs.sum())
+        return Estimate(value, 2 * (concordant - value * pairs) / pairs.sum())
+
+
+def _rank(values: Floats | Ints) -> Ints:
+    return np.searchsorted(np.sort(values), values)
+
+
+def _partners(
+    turn: Ints, score: Floats, fold: Ints | None, weight: Floats, counts: Floats
+) -> tuple[Floats, Floats]:
+    """For each patient, the weight of later patients with a lower score, and of all later ones."""
+    fold = np.zeros(len(turn), np.int64) if fold is None else fold
+    # Folds are swept from last to first and rank above all before them, so one tree serves all.
+    rank = _rank(fold * len(score) + _rank(score))
+    order = np.lexsort((-turn, -fold))
+    lower, later = np.zeros(counts.shape), np.zeros(counts.shape)
+    _sweep(order, turn, fold, rank, weight, counts, np.zeros(counts.shape), lower, later)
+    return lower, later
+
+
+@njit(cache=True)  # type: ignore[untyped-decorator, unused-ignore]
+def _sweep(
+    order: Ints,
+    turn: Ints,
+    fold: Ints,
+    rank: Ints,
+    weight: Floats,
+    counts: Floats,
+    tree: Floats,
+    lower: Floats,
+    later: Floats,
+) -> None:
+    """Fill `lower` and `later` with a Fenwick tree over score ranks, for all resamples at once."""
+    patients, resamples = counts.shape
+    total = np.zeros(resamples)
+    entered = 0
+    for place in range(patients):
+        i = order[place]
+        if fold[i] != fold[order[entered]]:
+            entered = place
+            total[:] = 0.0
+        while turn[order[entered]] > turn[i]:
+            j = order[entered]
+            entered += 1
+            for b in range(resamples):
+                total[b] += weight[j] * counts[j, b]
+            node = rank[j]
+            while node < patients:
+                for b in range(resamples):
+                    tree[node, b] += weight[j] * counts[j, b]
+                node |= node + 1
+        for b in range(resamples):
+            later[i, b] = total[b]
+        # The mean of the sums up to and including this rank counts ties half.
+        for node in (rank[i] - 1, rank[i]):
+            while node >= 0:
+                for b in range(resamples):
+                    lower[i, b] += 0.5 * tree[node, b]
+                node = (node & (node + 1)) - 1

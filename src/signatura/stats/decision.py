@@ -1,0 +1,18 @@
+"""Decision curves, as R's `dcurves` has them."""
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.stats.status import Status
+
+
+def net_benefit(status: Status, risk: Floats, weight: Floats, thresholds: Floats) -> Floats:
+    """True less false positives a patient, the false weighted by the threshold's odds.
+
+    A risk at or above the threshold is positive. `weight` is the patients' own, before any
+    weight for censoring. NaN where the positives' follow-up ends before the horizon.
+    """
+    positive = risk[:, None] >= thresholds
+    rate = status.rates(positive)
+    treated = weight @ positive / weight.sum()
+    return np.asarray(treated * (rate - (1 - rate) * thresholds / (1 - thresholds)))

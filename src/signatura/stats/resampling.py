@@ -1,0 +1,74 @@
+"""Resamples of patients, and the rules that turn many fits' figures into one with a variance."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.stats.estimate import Estimate
+
+# Predictions of one cross-validation depend on each other through their training sets, which no
+# resampling of fixed predictions sees. benchmarks/coverage.py measures what these factors cover.
+INFLATION_OF_ONE_REPEAT = 2.0
+INFLATION_OF_REPEATS = 1.25
+
+
+def draw_counts(groups: int, resamples: int, rng: np.random.Generator) -> Floats:
+    """How often each group (row) is drawn in each bootstrap resample (column)."""
+    cells = rng.integers(groups, size=(groups, resamples)) * resamples + np.arange(resamples)
+    counts = np.bincount(cells.ravel(), minlength=groups * resamples)
+    return counts.reshape(groups, resamples).astype(float)
+
+
+def spread(values: Floats) -> Floats:
+    """Deviations whose squares add up to the variance of `values`; 0 in place of NaN."""
+    known = ~np.isnan(values)
+    if known.sum() < 2:
+        return np.zeros(len(values))
+    return np.where(known, values - values[known].mean(), 0) / np.sqrt(known.sum() - 1.0)
+
+
+def pool_repeats(repeats: Sequence[Estimate]) -> Estimate:
+    """The mean over repeats, with variance inflation * (mean within + variance between)."""
+    known = [each for each in repeats if each.known]
+    if not known:
+        return repeats[0]
+    values = np.array([each.value for each in repeats])
+    absent = np.zeros(len(known[0].deviations))
+    within = np.concatenate([each.deviations if each.known else absent for each in repeats])
+    inflation = INFLATION_OF_REPEATS if len(known) > 1 else INFLATION_OF_ONE_REPEAT
+    return Estimate(
+        float(np.nanmean(values)),
+        np.sqrt(inflation) * np.append(within / np.sqrt(len(known)), spread(values)),
+        _shortfall(repeats, "repeats"),
+        float(np.mean([each.trials for each in known])) / inflation,
+    )
+
+
+def correct_optimism(apparent: Estimate, optimisms: Sequence[Estimate]) -> Estimate:
+    """The apparent figure less its mean optimism over the resamples.
+
+    A resample's optimism is its model's figure on the resample less that on all patients. It
+    mimics the apparent figure's distance from the truth, so its variance is the variance left
+    once the mean is taken off.
+    """
+    values = np.array([each.value for each in optimisms])
+    count = np.count_nonzero(~np.isnan(values))
+    if not apparent.known:
+        return apparent
+    if count < 2:
+        return Estimate.missing("fewer than two resamples give this figure")
+    return replace(
+        apparent,
+        value=apparent.value - float(np.nanmean(values)),
+        deviations=np.sqrt(INFLATION_OF_REPEATS * (1 + 1 / count)) * spread(values),
+        note=apparent.note or _shortfall(optimisms, "resamples"),
+    )
+
+
+def _shortfall(parts: Sequence[Estimate], name: str) -> str:
+    lost = [each for each in parts if not each.known]
+    if lost:
+        return f"{len(lost)} of {len(parts)} {name} are left out: {lost[0].note}"
+    return next((each.note for each in parts if each.note), "")

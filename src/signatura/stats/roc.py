@@ -1,0 +1,49 @@
+"""ROC curves, and the figures of a yes-or-no call."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats
+from signatura.stats.estimate import Estimate, effective_size
+from signatura.stats.status import Status
+
+
+def roc_curve(score: Floats, cases: Floats, controls: Floats) -> tuple[Floats, Floats, Floats]:
+    """Thresholds, false-positive rates and sensitivities of `score > threshold`, from (0, 0) up.
+
+    Thresholds are pROC's: the midpoints of observed scores, between +inf and -inf.
+    """
+    counted = cases + controls > 0
+    values, place = np.unique(-score[counted], return_inverse=True)
+    higher, lower = -values[:-1], -values[1:]
+    middle = (higher + lower) / 2
+    # Neighbouring floats have no number between them.
+    thresholds = np.concatenate([[np.inf], np.where(middle < higher, middle, lower), [-np.inf]])
+    false, true = (np.append(0, np.bincount(place, w[counted]).cumsum()) for w in (controls, cases))
+    return thresholds, false / false[-1], true / true[-1]
+
+
+def confusion(status: Status, called: Bools) -> list[float]:
+    """True positives, false positives, false negatives and true negatives."""
+    classes = status.cases, status.controls
+    return [float(weight @ call) for call in (called, ~called) for weight in classes]
+
+
+def classification(status: Status, called: Bools) -> dict[str, Estimate]:
+    """Each is the share of right calls under some weights; F1 counts true positives twice."""
+    denominators = {
+        "accuracy": status.weight,
+        "sensitivity": status.cases,
+        "specificity": status.controls,
+        "ppv": status.weight * called,
+        "npv": status.weight * ~called,
+        "f1": status.cases + status.weight * called,
+    }
+    return {
+        name: replace(
+            status.mean_among(called == status.case, weight),
+            trials=effective_size(weight) if weight.any() else np.nan,
+        )
+        for name, weight in denominators.items()
+    }

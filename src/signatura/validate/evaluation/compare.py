@@ -1,0 +1,83 @@
+"""Paired comparisons: each signature against those before it, and against every yardstick."""
+
+from collections.abc import Iterator
+from functools import partial
+from math import nan
+
+import numpy as np
+import pandas as pd
+
+from signatura.outcomes.base import Figures
+from signatura.stats import calibration
+from signatura.stats.estimate import Estimate
+from signatura.stats.reclassification import reclassification
+from signatura.validate.evaluation.metrics import Rows, rank_figures, risk_problem
+from signatura.validate.evaluation.samples import Repeats, Sample, among, patients, with_risk
+from signatura.validate.evaluation.schemes import Design
+
+
+def differences(design: Design, new: Repeats, old: Repeats, ranks: tuple[Figures, Figures]) -> Rows:
+    """`ranks` are the two's rank figures, which stand wherever the other drops no patient."""
+    shared = among(new, old)
+    ours, theirs = (
+        own if _same_patients(repeats, shared) else rank_figures(design, among(repeats, shared))
+        for own, repeats in zip(ranks, (new, old), strict=True)
+    )
+    yield from _subtracted(design, ours, theirs, patients(shared))
+    for column, both in _with_risks(new, old):
+        ours, theirs = (design.estimate(partial(_brier, column=column), each) for each in both)
+        yield from _subtracted(design, ours, theirs, patients(both[0]))
+
+
+def reclassified(design: Design, new: Repeats, old: Repeats) -> Rows:
+    for column, both in _with_risks(new, old):
+        for key, figure in design.estimate(
+            partial(_reclassification, column=column), *both
+        ).items():
+            yield *key, patients(both[0]), *tested(design, figure)
+
+
+def tested(design: Design, figure: Estimate) -> tuple[float, ...]:
+    """Value, low, high and p."""
+    return figure.value, *figure.interval(), figure.p if design.tested else nan
+
+
+def with_adjusted_p(table: pd.DataFrame) -> pd.DataFrame:
+    """Holm's adjustment among the comparisons of one metric at one horizon."""
+    ordered = table.dropna(subset="p").sort_values("p")
+    family = [ordered["metric"], ordered["horizon"].fillna(0)]
+    remaining = ordered.groupby(family).cumcount(ascending=False) + 1
+    adjusted = (ordered["p"] * remaining).astype(float).groupby(family).cummax()
+    return table.assign(p_adjusted=adjusted.clip(upper=1))
+
+
+def _same_patients(one: Repeats, other: Repeats) -> bool:
+    return all(np.array_equal(a.has_score, b.has_score) for a, b in zip(one, other, strict=True))
+
+
+def _with_risks(new: Repeats, old: Repeats) -> Iterator[tuple[int, tuple[Repeats, Repeats]]]:
+    """Each risk column, and the two signatures on the patients who have it from both."""
+    for column in range(old[0].risks.shape[1] if old[0].fitted else 0):
+        shared = among(with_risk(new, column), with_risk(old, column))
+        yield column, (shared, among(old, shared))
+
+
+def _subtracted(design: Design, ours: Figures, theirs: Figures, n: int) -> Rows:
+    for key, figure in ours.items():
+        yield *key, n, figure.value, theirs[key].value, *tested(design, figure - theirs[key])
+
+
+def _brier(sample: Sample, column: int) -> Figures:
+    status = sample.outcome.statuses[column]
+    problem = risk_problem(status)
+    risk = sample.risks[:, column]
+    figure = Estimate.missing(problem) if problem else calibration.brier(status, risk)
+    return sample.grouped({("brier", status.horizon): figure})
+
+
+def _reclassification(new: Sample, old: Sample, column: int) -> Figures:
+    status = new.outcome.statuses[column]
+    figures = reclassification(status, new.risks[:, column], old.risks[:, column])
+    if status.problem:
+        figures = dict.fromkeys(figures, Estimate.missing(status.problem))
+    return new.grouped({(name, status.horizon): each for name, each in figures.items()})

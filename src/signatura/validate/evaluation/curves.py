@@ -1,0 +1,132 @@
+"""ROC, calibration and decision curves, and confusion matrices, averaged over the repeats."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from math import nan
+
+import numpy as np
+from scipy.special import chdtrc
+
+from signatura.arrays import Floats
+from signatura.outcomes.base import Figures
+from signatura.stats import calibration, roc
+from signatura.stats.decision import net_benefit
+from signatura.stats.status import Status
+from signatura.validate.evaluation.metrics import Rows, with_limits
+from signatura.validate.evaluation.samples import Repeats, Sample, with_risk
+from signatura.validate.evaluation.schemes import Design
+
+THRESHOLDS = np.arange(1, 100) / 100
+_FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
+
+
+def roc_curves(repeats: Repeats) -> Rows:
+    """One fit's own curve. Several are averaged vertically, weighted as their pairs are."""
+    samples = [each.scored() for each in repeats]
+    for column, status in enumerate(repeats[0].outcome.statuses):
+        found = [part for each in samples for part in _fold_curves(each, column)]
+        if len(found) == 1:
+            thresholds, false, true = found[0][1]
+        elif found:
+            heights = [np.interp(_FALSE_POSITIVE_RATES, x, y) for _, (_, x, y) in found]
+            true = np.append(0, np.average(heights, axis=0, weights=[share for share, _ in found]))
+            false, thresholds = np.append(0, _FALSE_POSITIVE_RATES), np.full(len(true), nan)
+        else:
+            continue
+        yield from ((status.horizon, *point) for point in zip(thresholds, false, true, strict=True))
+
+
+def auc_over_time(design: Design, repeats: Repeats) -> Rows:
+    outcome = repeats[0].outcome.over_time()
+    figures = design.estimate(_auc_by_horizon, [replace(each, outcome=outcome) for each in repeats])
+    for (metric, time), figure in figures.items():
+        if time is not None and figure.known:
+            yield time, *with_limits(metric, figure)
+
+
+def calibration_points(repeats: Repeats) -> Rows:
+    for horizon, parts in _by_horizon(repeats):
+        points = defaultdict(list)
+        for sample, status, risk in parts:
+            weight = sample.outcome.weight
+            counted = weight > 0
+            group = np.full(len(risk), -1)
+            group[counted] = calibration.quantile_groups(
+                risk[counted], sample.outcome.calibration_groups
+            )
+            for number in np.unique(group[counted]):
+                rows = group == number
+                predicted = np.average(risk[rows], weights=weight[rows])
+                points[number + 1].append([rows.sum(), predicted, *status.rate(rows)])
+        for number in sorted(points):
+            yield horizon, number, *np.mean(points[number], axis=0)
+
+
+def hosmer_lemeshow(design: Design, repeats: Repeats) -> Rows:
+    """A model that was fitted to these patients uses up two degrees of freedom."""
+    tests = [
+        calibration.hosmer_lemeshow(status, sample.risks[:, 0], sample.outcome.calibration_groups)
+        for _, parts in _by_horizon(repeats)
+        for sample, _, _ in parts
+        for status in sample.outcome.labels
+    ]
+    if tests:
+        statistic, groups = np.mean(tests, axis=0)
+        freedom = max(groups if design.tested else groups - 2, 0)
+        yield statistic, freedom, chdtrc(freedom, statistic) if freedom else nan
+
+
+def decision_curves(repeats: Repeats) -> Rows:
+    for horizon, parts in _by_horizon(repeats):
+        benefits = [
+            [
+                net_benefit(status, rule, sample.outcome.weight, THRESHOLDS)
+                for rule in (risk, np.ones(len(risk)))
+            ]
+            for sample, status, risk in parts
+        ]
+        for row in zip(THRESHOLDS, *np.mean(benefits, axis=0), strict=True):
+            yield horizon, *row
+
+
+def confusion(repeats: Repeats) -> Rows:
+    counts = [
+        roc.confusion(status, sample.called)
+        for sample in map(Sample.scored, repeats)
+        for status in sample.outcome.labels
+        if len(sample)
+    ]
+    if counts:
+        yield tuple(np.mean(counts, axis=0))
+
+
+def _fold_curves(sample: Sample, column: int) -> list[tuple[float, tuple[Floats, Floats, Floats]]]:
+    """The ROC curve of each fold that has pairs, after its share of them."""
+    status = sample.outcome.statuses[column]
+    pairs = np.bincount(sample.fold, status.cases) * np.bincount(sample.fold, status.controls)
+    found = []
+    for fold in np.flatnonzero(pairs):
+        rows = sample.fold == fold
+        curve = roc.roc_curve(sample.score[rows], status.cases[rows], status.controls[rows])
+        found.append((pairs[fold] / pairs.sum(), curve))
+    return found
+
+
+def _auc_by_horizon(sample: Sample) -> Figures:
+    statuses = sample.outcome.statuses
+    return sample.grouped({("auc", s.horizon): s.auc(sample.score, sample.fold) for s in statuses})
+
+
+def _by_horizon(
+    repeats: Repeats,
+) -> Iterator[tuple[float | None, list[tuple[Sample, Status, Floats]]]]:
+    """Each estimable horizon, with the patients, status and risks of the repeats that have it."""
+    for column, status in enumerate(repeats[0].outcome.statuses):
+        parts = [
+            (sample, sample.outcome.statuses[column], sample.risks[:, column])
+            for sample in map(Sample.scored, with_risk(repeats, column))
+            if not sample.outcome.statuses[column].problem
+        ]
+        if parts:
+            yield status.horizon, parts

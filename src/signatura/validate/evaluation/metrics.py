@@ -1,0 +1,128 @@
+"""The metrics of one signature, overall and by fold."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.outcomes.base import Figures
+from signatura.stats import calibration, roc
+from signatura.stats.estimate import Estimate
+from signatura.stats.resampling import spread
+from signatura.stats.status import Status
+from signatura.validate.evaluation.samples import Repeats, Sample, with_risk
+from signatura.validate.evaluation.schemes import Design
+
+Rows: TypeAlias = Iterator[tuple[Any, ...]]
+
+_RANGES = {
+    "calibration_slope": (-np.inf, np.inf),
+    "calibration_intercept": (-np.inf, np.inf),
+    "scaled_brier": (-np.inf, 1),
+}
+
+
+def rank_figures(design: Design, repeats: Repeats) -> Figures:
+    return design.estimate(partial(_discrimination, counts=design.counts), repeats)
+
+
+def risk_figures(design: Design, repeats: Repeats) -> Figures:
+    """The metrics that need risks or calls, which a yardstick lacks."""
+    figures: Figures = {}
+    for column in range(repeats[0].risks.shape[1]):
+        figures |= design.estimate(partial(_calibration, column=column), with_risk(repeats, column))
+    return figures | design.estimate(_classification, repeats)
+
+
+def with_limits(metric: str, figure: Estimate) -> tuple[float, ...]:
+    """Value, low and high, within the metric's range."""
+    values = np.array([figure.value, *figure.interval()])
+    if metric == "observed_expected":
+        return tuple(np.exp(values))
+    return tuple(values.clip(*_RANGES.get(metric, (0, 1))))
+
+
+def by_fold(repeats: Repeats) -> Rows:
+    for sample in repeats:
+        for fold in np.unique(sample.fold):
+            rows = (sample.fold == fold) & sample.has_score
+            outcome = sample.outcome[rows]
+            figure = outcome.pairs.estimate(sample.score[rows])
+            limits = with_limits(outcome.headline_metric, figure.grouped(sample.group[rows], 0))
+            events = np.count_nonzero(outcome.event * outcome.weight)
+            yield sample.repeat, fold, len(outcome), events, outcome.headline_metric, *limits
+
+
+def unscored(repeats: Repeats) -> Rows:
+    for sample in repeats:
+        for fold in np.unique(sample.fold[~sample.has_score]):
+            rows = sample.fold == fold
+            yield sample.repeat, fold, rows.sum(), (rows & ~sample.has_score).sum()
+
+
+def gaps(repeats: Repeats) -> Rows:
+    """Notes on the predictions that no metric, or no metric of one horizon, could use."""
+    total = sum(map(len, repeats))
+    if lost := sum((~each.has_score).sum() for each in repeats):
+        yield "all", None, f"{lost} of {total} predictions have no score and are left out"
+    for column, status in enumerate(repeats[0].outcome.statuses):
+        if lost := sum(np.isnan(each.risks[each.has_score, column]).sum() for each in repeats):
+            yield (
+                "risk",
+                status.horizon,
+                f"{lost} of {total} predictions have no risk at this horizon",
+            )
+
+
+def risk_problem(status: Status) -> str:
+    return status.problem if len(status.case) else "the model gives no risk here"
+
+
+def _discrimination(sample: Sample, counts: Floats | None) -> Figures:
+    outcome = sample.outcome
+    figures = sample.grouped(outcome.discrimination(sample.score, sample.fold))
+    key = outcome.headline_metric, None
+    if not len(sample):
+        return dict.fromkeys(figures, Estimate.missing("no patient has a score"))
+    if counts is not None and figures[key].known:
+        shares = outcome.pairs.resampled(sample.score, sample.fold, counts[sample.group])
+        figures[key] = replace(figures[key], deviations=spread(shares))
+    return figures
+
+
+def _calibration(sample: Sample, column: int) -> Figures:
+    outcome, risk = sample.outcome, sample.risks[:, column]
+    status = outcome.statuses[column]
+    names = (
+        "brier",
+        "scaled_brier",
+        "calibration_slope",
+        "calibration_intercept",
+        "observed_expected",
+    )
+    keys = [(name, status.horizon) for name in names]
+    if problem := risk_problem(status):
+        return dict.fromkeys(keys, Estimate.missing(problem))
+    brier = calibration.brier(status, risk)
+    risk = risk.clip(1e-15, 1 - 1e-15)
+    # Pooled risks of empty models differ only by their training sets' event rates.
+    if any(np.ptp(sample.score[sample.fold == fold]) for fold in np.unique(sample.fold)):
+        (slope,) = outcome.until(status).log_ratios(outcome.link(risk)[:, None])
+    else:
+        slope = Estimate.missing("the score is constant")
+    scaled = calibration.scaled_brier(status, brier)
+    figures = brier, scaled, slope, *outcome.mean_calibration(status, risk)
+    return sample.grouped(dict(zip(keys, figures, strict=True)))
+
+
+def _classification(sample: Sample) -> Figures:
+    return sample.grouped(
+        {
+            (name, None): figure
+            for status in sample.outcome.labels
+            for name, figure in roc.classification(status, sample.called).items()
+        }
+    )

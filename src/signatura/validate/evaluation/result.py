@@ -1,0 +1,95 @@
+"""The tables of one evaluation."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
+
+import pandas as pd
+
+from signatura.outcomes.curves import COLUMNS as KAPLAN_MEIER
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Evaluation:
+    """One outcome on one set. Each table's columns are `signature`, then those in its type.
+
+    `low` and `high` are 95% limits, `horizon` is NaN where none applies, and a value of NaN is
+    "not estimable". A table that does not apply has its columns and no rows. None holds an ID.
+    `p` is NaN for apparent predictions, except Hosmer-Lemeshow's. Yardsticks appear as signatures
+    in `metrics`, `notes`, `by_fold`, `roc` and `auc_over_time`.
+
+    Under the bootstrap, `metrics`, `comparisons` and `reclassification` are corrected for optimism,
+    and the tables from `roc` down come from out-of-bag predictions.
+    """
+
+    metrics: Annotated[pd.DataFrame, "metric horizon value low high"]
+    """For survival `c_index`, and by horizon `uno_c` and `auc`. For a label `auc`, `accuracy`,
+    `sensitivity`, `specificity`, `ppv`, `npv` and `f1`. For both, by horizon: `brier`,
+    `scaled_brier`, `calibration_slope`, `calibration_intercept` and `observed_expected`."""
+
+    notes: Annotated[pd.DataFrame, "metric horizon note"]
+    """Why a figure is not estimable, or what it leaves out. Beside the metrics' names, `metric` may
+    be `all`, `risk` (all that needs that horizon's risks) or `group_ratio`."""
+
+    unscored: Annotated[pd.DataFrame, "repeat fold patients unscored"]
+    """Each fold in which patients have no score. If the two counts are equal, its fit failed."""
+
+    by_fold: Annotated[pd.DataFrame, "repeat fold n events metric value low high"]
+    """Under cross-validation, the headline metric in each fold, on its `n` scored patients."""
+
+    comparisons: Annotated[
+        pd.DataFrame, "reference metric horizon n value reference_value difference low high p"
+    ]
+    """Each signature against the earlier ones and the yardsticks: both figures on the `n` patients
+    who have both, and `value - reference_value` with its limits. A last column, `p_adjusted`, is
+    Holm's among the rows of one metric and horizon. Rank metrics, and between signatures `brier`.
+    """
+
+    reclassification: Annotated[pd.DataFrame, "reference metric horizon n value low high p"]
+    """The category-free `nri`, its parts `nri_events` and `nri_non_events`, and `idi`."""
+
+    roc: Annotated[pd.DataFrame, "horizon threshold false_positive_rate sensitivity"]
+    """Points from (0, 0) to (1, 1), to be joined by lines. An average of folds has no threshold."""
+
+    auc_over_time: Annotated[pd.DataFrame, "time value low high"]
+    """Survival only: the AUC at the horizons and at twelve more times."""
+
+    calibration: Annotated[pd.DataFrame, "horizon group n predicted observed low high"]
+    """Mean risk and event rate in tenths (label) or fifths (survival) of risk, counted from 1."""
+
+    hosmer_lemeshow: Annotated[pd.DataFrame, "statistic df p"]
+    """Label only. Under cross-validation, the mean statistic of the repeats."""
+
+    decision_curves: Annotated[pd.DataFrame, "horizon threshold net_benefit treat_all"]
+    """At thresholds of 0.01 to 0.99. Treating nobody has a net benefit of 0."""
+
+    confusion: Annotated[pd.DataFrame, "true_positive false_positive false_negative true_negative"]
+    """Label only: counts, which are means if there are several repeats."""
+
+    group_rates: Annotated[pd.DataFrame, "group horizon n events rate low high"]
+    """The event rate in each risk group (0 is the lowest), in the first repeat."""
+
+    group_ratios: Annotated[pd.DataFrame, "group ratio low high p"]
+    """The hazard or odds ratio of each higher group to the lowest, from all repeats."""
+
+    group_tests: Annotated[pd.DataFrame, "test statistic df p"]
+    """The one p to print beside the risk groups: `log-rank` for survival on a held-out set, else
+    `Wald`, for the ratio of the highest group to the lowest. No row for apparent predictions."""
+
+    km_curves: Annotated[pd.DataFrame, KAPLAN_MEIER["curves"]]
+    km_at_risk: Annotated[pd.DataFrame, KAPLAN_MEIER["at_risk"]]
+    km_summary: Annotated[pd.DataFrame, KAPLAN_MEIER["summary"]]
+    """Survival only: the three `KaplanMeierTables` by risk group, in the first repeat."""
+
+    strip: Annotated[pd.DataFrame, "rank score risk_group event time"]
+    """The first repeat's patients, ranked by score. The scores of several folds are
+    standardised within each, so their groups overlap. `time` is NaN for a label."""
+
+    @classmethod
+    def from_rows(cls, rows: Mapping[str, list[tuple[Any, ...]]]) -> Self:
+        tables = {}
+        for name, annotation in cls.__annotations__.items():
+            columns = ["signature", *annotation.__metadata__[0].split()]
+            table = pd.DataFrame(rows.get(name, []), columns=columns)
+            tables[name] = table.astype({"horizon": float}) if "horizon" in table else table
+        return cls(**tables)

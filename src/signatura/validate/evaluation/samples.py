@@ -1,0 +1,139 @@
+"""The table of predictions as arrays, lined up with the patients' outcomes."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from signatura.arrays import Bools, Floats, Ints
+from signatura.outcomes import Outcome
+from signatura.outcomes.base import Figures
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    """One entry for each patient. Patients of one group are resampled together."""
+
+    ids: Sequence[str] | NDArray[Any] | pd.Index[Any]
+    outcome: Outcome
+    groups: Ints
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Sample:
+    """One signature's predictions in one repeat. Indexing takes patients.
+
+    A score is NaN where there is none. `group` counts from 0 and stays below `groups`. `risks`
+    has a column for each horizon. A yardstick is not `fitted`, and has nothing but its score.
+    """
+
+    repeat: int
+    outcome: Outcome
+    groups: int
+    fitted: bool = True
+    group: Ints
+    fold: Ints
+    drawn: Ints
+    score: Floats
+    risks: Floats
+    risk_group: Ints
+    called: Bools
+
+    def __len__(self) -> int:
+        return len(self.score)
+
+    def __getitem__(self, rows: Ints | Bools) -> Sample:
+        taken: dict[str, Any] = {
+            name: value[rows]
+            for name, value in vars(self).items()
+            if isinstance(value, np.ndarray | Outcome)
+        }
+        return replace(self, **taken)
+
+    @property
+    def has_score(self) -> Bools:
+        return np.isfinite(self.score)
+
+    def scored(self) -> Sample:
+        return self if self.has_score.all() else self[self.has_score]
+
+    def only(self, kept: Bools) -> Sample:
+        """The same patients, with no score outside `kept`."""
+        return replace(self, score=np.where(kept, self.score, np.nan))
+
+    def grouped(self, figures: Figures) -> Figures:
+        """Turn the influence of these patients into that of all the groups."""
+        return {key: each.grouped(self.group, self.groups) for key, each in figures.items()}
+
+
+Repeats: TypeAlias = list[Sample]
+"""One signature: a sample of all the patients for each repeat."""
+
+
+def with_risk(repeats: Repeats, column: int) -> Repeats:
+    return [each.only(np.isfinite(each.risks[:, column])) for each in repeats]
+
+
+def among(repeats: Repeats, other: Repeats) -> Repeats:
+    """Keep the scores of patients whom `other` scored too."""
+    return [each.only(theirs.has_score) for each, theirs in zip(repeats, other, strict=True)]
+
+
+def patients(repeats: Repeats) -> int:
+    """How many have a score in some repeat."""
+    return int(np.any([each.has_score for each in repeats], axis=0).sum())
+
+
+def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeats]:
+    """A patient with no row has no score. All signatures must share their folds and resamples."""
+    patient = pd.Index(truth.ids).get_indexer(pd.Index(predictions["id"]))
+    if (patient < 0).any() or predictions.duplicated(["signature", "repeat", "id"]).any():
+        raise ValueError("Predictions must name known patients, once a signature and repeat.")
+    signature, names = pd.factorize(predictions["signature"])
+    numbers, repeat = np.unique(predictions["repeat"], return_inverse=True)
+    distinct, group = np.unique(truth.groups, return_inverse=True)
+
+    def cube(column: str, absent: float) -> Floats:
+        values = np.full((len(names), len(numbers), len(group)), float(absent))
+        if column in predictions:
+            values[signature, repeat, patient] = predictions[column].astype(float).fillna(absent)
+        return values
+
+    fold, drawn = (cube(column, 0).max(axis=0).astype(np.int64) for column in ("fold", "drawn"))
+    score, called = cube("score", np.nan), cube("called_positive", 0) > 0
+    risk_group = cube("risk_group", 0).astype(np.int64)
+    risks = np.empty((*score.shape, len(truth.outcome.risk_columns)))
+    for place, column in enumerate(truth.outcome.risk_columns):
+        risks[..., place] = cube(column, np.nan)
+    return {
+        name: [
+            Sample(
+                repeat=int(number),
+                outcome=truth.outcome,
+                groups=len(distinct),
+                group=group,
+                fold=fold[r],
+                drawn=drawn[r],
+                score=score[s, r],
+                risks=risks[s, r],
+                risk_group=risk_group[s, r],
+                called=called[s, r],
+            )
+            for r, number in enumerate(numbers)
+        ]
+        for s, name in enumerate(names)
+    }
+
+
+def read_yardsticks(yardsticks: pd.DataFrame, truth: Truth, like: Repeats) -> dict[str, Repeats]:
+    """Each column as the score of every repeat, in the folds of `like`."""
+    aligned = yardsticks.reindex(pd.Index(truth.ids)).astype(float)
+    return {
+        str(name): [replace(each, score=column.to_numpy(), fitted=False) for each in like]
+        for name, column in aligned.items()
+    }

@@ -1,0 +1,81 @@
+"""Risk groups: their event rates, the ratios between them, and the ranked strip."""
+
+from functools import partial
+from math import nan
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from signatura.outcomes import Outcome
+from signatura.outcomes.base import Figures
+from signatura.outcomes.curves import KaplanMeierTables
+from signatura.stats.estimate import Estimate
+from signatura.validate.evaluation.compare import tested
+from signatura.validate.evaluation.metrics import Rows
+from signatura.validate.evaluation.samples import Repeats, Sample
+from signatura.validate.evaluation.schemes import Design
+
+
+def kaplan_meier(outcome: Outcome, by: ArrayLike | None = None) -> KaplanMeierTables:
+    """Of all patients, as the group "all", or by one value for each, in a categorical's order."""
+    values: Any = ["all"] * len(outcome) if by is None else by
+    return outcome.kaplan_meier(pd.Categorical(values))
+
+
+def group_rates(sample: Sample) -> Rows:
+    for group in np.unique(sample.risk_group):
+        rows = sample.risk_group == group
+        for status in sample.outcome.statuses:
+            counts = (
+                np.count_nonzero(sample.outcome.weight[rows]),
+                np.count_nonzero(status.cases[rows]),
+            )
+            yield group, status.horizon, *counts, *status.rate(rows)
+
+
+def log_ratios(design: Design, repeats: Repeats) -> dict[int, Estimate]:
+    """Of each group's hazard or odds to the lowest group's."""
+    highest = max(each.risk_group[each.has_score].max(initial=1) for each in repeats)
+    figures = design.estimate(partial(_log_ratios, highest=highest), repeats)
+    return dict(enumerate(figures.values(), start=1))
+
+
+def group_ratios(design: Design, ratios: dict[int, Estimate]) -> Rows:
+    for group, figure in ratios.items():
+        *limits, p = tested(design, figure)
+        yield group, *np.exp(limits), p
+
+
+def group_test(design: Design, ratios: dict[int, Estimate], log_rank: pd.DataFrame) -> Rows:
+    if design.independent and len(log_rank):
+        yield "log-rank", *log_rank.iloc[0]
+    elif design.tested and (top := ratios[len(ratios)]).known:
+        yield "Wald", (top.value / top.error) ** 2 if top.error else nan, 1, top.p
+
+
+def strip(sample: Sample) -> Rows:
+    score = pd.Series(sample.score)
+    if len(np.unique(sample.fold)) > 1:
+        folds = score.groupby(sample.fold)
+        varies = folds.transform("max") > folds.transform("min")
+        score = ((score - folds.transform("mean")) / folds.transform("std")).where(varies, 0)
+    order = np.lexsort((sample.risk_group, score))
+    order = order[sample.outcome.weight[order] > 0]
+    columns = score.to_numpy(), sample.risk_group, sample.outcome.event, sample.outcome.follow_up
+    yield from zip(range(1, len(order) + 1), *(column[order] for column in columns), strict=True)
+
+
+def _log_ratios(sample: Sample, highest: int) -> Figures:
+    outcome, groups = sample.outcome, range(1, highest + 1)
+    present = np.unique(sample.risk_group[outcome.weight > 0])
+    found: dict[int, Estimate] = {}
+    absent = Estimate.missing("this risk group or the lowest is empty")
+    if len(present) > 1 and present[0] == 0:
+        if outcome.pairs.estimate(sample.score).known:
+            members = (sample.risk_group[:, None] == present[1:]).astype(float)
+            found = dict(zip(present[1:], outcome.log_ratios(members), strict=True))
+        else:
+            absent = Estimate.missing("the outcome does not vary")
+    return sample.grouped({(f"group {group}", None): found.get(group, absent) for group in groups})
