@@ -70,14 +70,14 @@ def by_position(
     for z, plane in enumerate(mask):
         y, x = np.nonzero(plane)
         centres = to_image @ np.stack([x, y, np.full_like(x, z), np.ones_like(x)])
-        if _overhang(centres, shape).max() > SAME_PLACE:
+        if overhang(centres, shape).max() > SAME_PLACE:
             raise outside_error(path, to_image @ _corners(mask.shape), shape, image_affine)
     return _resample(mask, to_image, shape)
 
 
 def outside_error(path: Path, points: Floats, shape: tuple[int, ...], affine: Floats) -> InputError:
     """For an outline that reaches `points`, which are columns of indices (x, y, z)."""
-    offsets = zip("xyz", _overhang(points, shape) * spacing_of(affine)[::-1], strict=True)
+    offsets = zip("xyz", overhang(points, shape) * spacing_of(affine)[::-1], strict=True)
     reach = " and ".join(f"{mm:.4g} mm along {axis}" for axis, mm in offsets if mm > 0)
     return InputError(
         f"The mask {path} reaches outside its image, by {reach}. Check that it was drawn on this "
@@ -85,7 +85,8 @@ def outside_error(path: Path, points: Floats, shape: tuple[int, ...], affine: Fl
     )
 
 
-def _overhang(points: Floats, shape: tuple[int, ...]) -> Floats:
+def overhang(points: Floats, shape: tuple[int, ...]) -> Floats:
+    """How many voxels the points reach beyond the image's edge, along x, y and z."""
     size = np.array(shape[::-1])[:, None]
     beyond = np.maximum(-0.5 - points[:3], points[:3] - (size - 0.5))
     return np.asarray(beyond.max(axis=1, initial=0))

@@ -3,14 +3,14 @@
 import glob
 import hashlib
 import math
-import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
-from signatura.cohort.images.formats import files_of, split_series
+from signatura.cohort.images.files import split_series
+from signatura.cohort.images.formats import files_of
 from signatura.cohort.images.raster import reading_file
 from signatura.problems import InputError, did_you_mean, listing
 from signatura.study.images import PLACEHOLDER, ImageSpec, Modality, Reading, SpacingColumn
@@ -141,7 +141,8 @@ class _Pattern:
 
     def matches(self) -> list[Path]:
         if not self.is_wild:
-            return [self.path] if os.path.exists(split_series(self.path)[0]) else []  # noqa: PTH110
+            with reading_file(self.path):
+                return [self.path] if split_series(self.path)[0].exists() else []
         wild, whole = "", ""
         for index, part in enumerate(self.parts):
             pieces = [part] if index % 2 else part.split("*")

@@ -1,46 +1,63 @@
 """Hands each file to the reader of its format. Heavy readers are imported on first use."""
 
-import re
 from pathlib import Path
 
 from signatura.cohort.images import pictures
+from signatura.cohort.images.files import is_dicom, is_volume, split_series
 from signatura.cohort.images.raster import Raster, reading_file
+from signatura.problems import InputError
 from signatura.study.images import Reading
-
-VOLUME_SUFFIXES = (".nii", ".nii.gz", ".nrrd", ".mha")
-
-
-def split_series(path: Path) -> tuple[Path, str | None]:
-    """`folder#1.2.3` names one of the DICOM series under a folder."""
-    named = re.fullmatch(r"(.*)#(\d+\.[\d.]+(?:-\d+)?)", str(path))
-    return (Path(named[1]), named[2]) if named and Path(named[1]).is_dir() else (path, None)
-
-
-def is_dicom(path: Path) -> bool:
-    """By the mark after the preamble or, in old files without one, by the first tag's group."""
-    with path.open("rb") as file:
-        start = file.read(132)
-    return start[128:] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00")
 
 
 def files_of(image: Path) -> list[Path]:
-    return [image]
+    folder, name = split_series(image)
+    if not folder.is_dir():
+        return [image]
+    from signatura.cohort.images.dicom.catalogue import find_series
+
+    with reading_file(image):
+        return find_series(folder, name).files
 
 
-def read_image(path: Path, reading: Reading) -> Raster:
+def read_image(path: Path, frame: str | None) -> Raster:
     with reading_file(path):
-        if path.name.lower().endswith(VOLUME_SUFFIXES):
-            from signatura.cohort.images.volumes import read_volume
+        folder, name = split_series(path)
+        if folder.is_dir() or is_dicom(path):
+            from signatura.cohort.images.dicom import catalogue, series
 
-            return read_volume(path)
-        return pictures.read_picture(path, reading.frame)
+            if not folder.is_dir():
+                return series.read_file(path, frame)
+            return series.read_series(path, catalogue.find_series(folder, name), frame)
+        return _volume(path) if is_volume(path) else pictures.read_picture(path, frame)
 
 
 def read_mask(path: Path, reading: Reading, image: Raster) -> tuple[Raster, int | None]:
     """The mask, and the label that is still to be picked from it."""
     with reading_file(path):
-        if path.name.lower().endswith(VOLUME_SUFFIXES):
-            from signatura.cohort.images.volumes import read_volume
+        if split_series(path)[0].is_dir():
+            raise InputError(f"The mask {path} is a folder. Name a file, or several with a *.")
+        if is_dicom(path):
+            return _structures(path, reading, image), None
+        drawn = _volume(path) if is_volume(path) else pictures.read_drawing(path, reading.frame)
+        return drawn, reading.label
 
-            return read_volume(path), reading.label
-        return pictures.read_drawing(path, reading.frame), reading.label
+
+def _volume(path: Path) -> Raster:
+    from signatura.cohort.images.volumes import read_volume
+
+    return read_volume(path)
+
+
+def _structures(path: Path, reading: Reading, image: Raster) -> Raster:
+    from signatura.cohort.images.dicom import dataset, rtstruct, seg, structures
+
+    with dataset.opened(path) as content:
+        kind = dataset.text(content, "Modality")
+        if kind not in structures.MASK_KINDS:
+            raise InputError(
+                f"The mask {path} is a DICOM file of the kind '{kind}', not an RTSTRUCT or SEG. "
+                "Are image and mask swapped?"
+            )
+        numbers = structures.choose_structures(path, content, reading, image)
+        read = seg.read_seg if kind == "SEG" else rtstruct.read_rtstruct
+        return read(path, content, numbers, image)

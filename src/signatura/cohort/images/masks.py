@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from signatura.arrays import Bools
 from signatura.cohort.images.raster import Voxels, bounding_box
@@ -73,5 +74,5 @@ def _half_height(values: Voxels, levels: Voxels, *, lossy: bool) -> float | None
     for axis in (1, 2):
         if between.shape[axis] < SOFT_EDGE_WIDTH:
             return height / 2
-        between = np.lib.stride_tricks.sliding_window_view(between, SOFT_EDGE_WIDTH, axis).all(-1)
+        between = np.asarray(sliding_window_view(between, SOFT_EDGE_WIDTH, axis).all(axis=-1))
     return None if between.any() else height / 2

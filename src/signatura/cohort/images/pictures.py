@@ -88,7 +88,7 @@ def _raster(picture: Image.Image) -> Raster:
     else:
         flat = picture.convert("RGBA") if picture.has_transparency_data else picture
         values, colour = split_colour(np.array(flat.convert("RGB"))[None])
-    orientation = picture.getexif().get(ExifTags.Base.Orientation)
+    orientation = picture.getexif().get(ExifTags.Base.Orientation, 1)
     return Raster(
         values,
         colour=colour,

@@ -50,23 +50,26 @@ class Region:
 
 
 def load_region(case: Case) -> Region:
-    raster = read_image(case.image, case.reading)
+    raster = read_image(case.image, case.reading.frame)
+    stated = raster.dicom.get("Modality", "").lower()
+    if case.modality and stated in ("ct", "mr", "us") and stated != case.modality:
+        raise InputError(
+            f"{case.image} is {stated.upper()}, but the study says `modality: {case.modality}`."
+        )
     mask = _unite_masks(case, raster)
-    if len(mask) == 1:
-        region = _picture(case, raster, mask[0])
-    else:
-        region = _volume(case, raster, mask)
+    region = _picture(case, raster, mask[0]) if len(mask) == 1 else _volume(case, raster, mask)
     if case.spacing == "pixels":
         region = replace(region, spacing=(1.0,) * region.image.ndim, spacing_known=False)
-    if region.image.dtype.kind == "f" and not np.isfinite(np.ptp(region.image)):
+    if region.image.dtype.kind == "f" and not all(np.isfinite(row).all() for row in region.image):
         if not np.isfinite(region.image[region.mask]).all():
             raise InputError(f"{case.image} has missing or infinite values inside the region.")
-        np.nan_to_num(region.image, copy=False, posinf=0, neginf=0)
+        region = replace(region, image=np.nan_to_num(region.image, posinf=0, neginf=0))
     return region
 
 
 def _unite_masks(case: Case, image: Raster) -> Bools:
-    united, empty = None, []
+    united = None
+    empty: list[str] = []
     for path in case.masks:
         try:
             mask = _mask(path, case.reading, image)
@@ -138,7 +141,7 @@ def _filled(stiffness: NDArray[np.float32]) -> Voxels:
 
     gaps = np.isnan(stiffness)
     nearest = distance_transform_edt(gaps, return_distances=False, return_indices=True)
-    return stiffness[tuple(nearest)]
+    return np.asarray(stiffness[tuple(nearest)])
 
 
 def _pixel_spacing(case: Case, raster: Raster, mask: Bools) -> tuple[float, ...] | None:

@@ -11,6 +11,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from signatura.arrays import Floats
+from signatura.cohort.images.nifti import read_voxels
 from signatura.cohort.images.raster import (
     Raster,
     Voxels,
@@ -21,7 +22,13 @@ from signatura.cohort.images.raster import (
 )
 from signatura.problems import InputError
 
-SLAB_VOXELS = 2**24
+
+class _Buffer:
+    """Lends NumPy the voxels of an image without a copy, and keeps the image alive meanwhile."""
+
+    def __init__(self, image: sitk.Image) -> None:
+        self.image = image
+        self.__array_interface__ = sitk.GetArrayViewFromImage(image).__array_interface__
 
 
 def read_volume(path: Path) -> Raster:
@@ -41,7 +48,12 @@ def read_volume(path: Path) -> Raster:
                 "voxel). Save the one to use as a file of its own."
             )
         affine = _affine(reader)
-        values = _voxels(reader, in_slabs=".nii" in plain.name.lower()[-7:])
+        width, height, depth = (*size, 1)[:3]
+        if plain.name.endswith((".nii", ".nii.gz")) and reader.GetMetaData("dim[0]") != "5":
+            values = read_voxels(path, (depth, height, width))
+        else:
+            values = np.asarray(_Buffer(reader.Execute()))
+            values = values[None] if len(size) == 2 else values
     if is_rgb:
         values, colour = split_colour(values[..., :3])
         return Raster(values, affine, colour)
@@ -82,25 +94,3 @@ def _affine(reader: sitk.ImageFileReader) -> Floats:
     affine[:axes, :axes] = np.reshape(reader.GetDirection(), (axes, axes)) * reader.GetSpacing()
     affine[:axes, 3] = reader.GetOrigin()
     return affine
-
-
-def _voxels(reader: sitk.ImageFileReader, *, in_slabs: bool) -> Voxels:
-    """ITK holds two copies of what it reads from a NIfTI file, hence the slabs."""
-    width, height, depth = (*reader.GetSize(), 1)[:3]
-    step = max(1, SLAB_VOXELS // (width * height)) if in_slabs else depth
-    values = None
-    for start in range(0, depth, step):
-        if step < depth:
-            reader.SetExtractIndex((0, 0, start))
-            reader.SetExtractSize((width, height, min(step, depth - start)))
-        image = reader.Execute()
-        slab = sitk.GetArrayViewFromImage(image)
-        slab = slab[None] if image.GetDimension() == 2 else slab
-        if values is None:
-            values = np.zeros((depth, *slab.shape[1:]), slab.dtype)
-        for z, plane in enumerate(slab, start):
-            # A mask is mostly empty, and memory that is never written to costs nothing.
-            if plane.any():
-                values[z] = plane
-    assert values is not None
-    return values

@@ -1,0 +1,157 @@
+"""Sorts the files under a folder into series, by their headers and never by their names."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from pydicom import Dataset
+
+from signatura.arrays import Floats
+from signatura.cohort.images.dicom.dataset import frame_count, opened, plane_of, text
+from signatura.cohort.images.dicom.structures import MASK_KINDS, references, structure_names
+from signatura.cohort.images.files import is_dicom
+from signatura.problems import InputError, listing
+
+# What tells apart the volumes of a series that visits each position more than once.
+REPEAT_TAGS = (
+    "EchoNumbers",
+    "TemporalPositionIdentifier",
+    "DiffusionBValue",
+    "AcquisitionNumber",
+    "InstanceNumber",
+)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Header:
+    path: Path
+    patient: str
+    date: str
+    modality: str
+    series: str
+    number: str
+    description: str
+    instance: str
+    frame_of_reference: str
+    shape: tuple[int, int, int] | None
+    """Frames, rows and columns. None for what is no image, such as a mask or a report."""
+    plane: Floats | None
+    order: tuple[float, ...]
+    structures: tuple[str, ...]
+    references: frozenset[str]
+    """The series, instances and frames of reference that a mask names."""
+
+
+@dataclass(frozen=True)
+class Series:
+    """The slices of one volume, or one file that stands alone, such as an ultrasound frame."""
+
+    name: str
+    headers: tuple[Header, ...]
+
+    @property
+    def files(self) -> list[Path]:
+        return [header.path for header in self.headers]
+
+
+def files_under(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def read_header(path: Path) -> Header | InputError | None:
+    """None for a file of another kind. A damaged one gives its error, to be listed or ignored."""
+    try:
+        if not is_dicom(path):
+            return None
+        with opened(path, pixels=False) as dataset:
+            return _header(path, dataset)
+    except InputError as error:
+        return error
+
+
+def sort_into_series(headers: Iterable[Header]) -> list[Series]:
+    """A file that was exported twice counts once. A series with several volumes is split."""
+    grouped: defaultdict[str, dict[object, Header]] = defaultdict(dict)
+    for header in headers:
+        if header.shape:
+            place = None if header.plane is None else header.plane.tobytes()
+            key = (header.instance or header.path, header.order, place)
+            grouped[header.series].setdefault(key, header)
+    found = []
+    for name, members in sorted(grouped.items()):
+        stacks = list(_stacks(sorted(members.values(), key=lambda h: (h.order, h.instance))))
+        for number, stack in enumerate(stacks, 1):
+            found.append(Series(f"{name}-{number}" if len(stacks) > 1 else name, tuple(stack)))
+    return found
+
+
+def find_series(folder: Path, name: str | None) -> Series:
+    """The series of this name under the folder or, without a name, the only one."""
+    stamped = ((path, path.stat()) for path in files_under(folder))
+    found = _series_among(tuple((path, stat.st_mtime_ns, stat.st_size) for path, stat in stamped))
+    chosen = [series for series in found if name in (None, series.name)]
+    if len(chosen) == 1:
+        return chosen[0]
+    if not found:
+        raise InputError(f"The folder {folder} holds no DICOM image. Check the path.")
+    described = (f"{s.headers[0].modality} '{s.headers[0].description}' (#{s.name})" for s in found)
+    problem = f"has no series {name}, only" if name else f"holds {len(found)} series:"
+    raise InputError(
+        f"The folder {folder} {problem} {listing(described, 4)}. Add the #name of one to the path. "
+        "`signatura scan` lists them all, with their paths."
+    )
+
+
+@lru_cache(maxsize=4)
+def _series_among(files: tuple[tuple[Path, int, int], ...]) -> list[Series]:
+    """Remembered, because all patients of an unsorted export share one folder."""
+    headers = (read_header(path) for path, _, _ in files)
+    return sort_into_series(header for header in headers if isinstance(header, Header))
+
+
+def _stacks(headers: list[Header]) -> Iterator[list[Header]]:
+    parallel: list[list[Header]] = []
+    for header in headers:
+        if stack := next((each for each in parallel if _stackable(each[0], header)), None):
+            stack.append(header)
+        else:
+            parallel.append([header])
+    for stack in parallel:
+        visits: Counter[object] = Counter()
+        volumes = defaultdict(list)
+        for header in stack:
+            position = None if header.plane is None else tuple(header.plane[:3, 3].round(2))
+            volumes[visits[position]].append(header)
+            visits[position] += 1
+        yield from volumes.values()
+
+
+def _stackable(one: Header, other: Header) -> bool:
+    if one.plane is None or other.plane is None or one.shape is None or one.shape[0] > 1:
+        return False
+    return one.shape == other.shape and bool(np.abs(one.plane - other.plane)[:, :3].max() < 1e-3)
+
+
+def _header(path: Path, dataset: Dataset) -> Header:
+    modality = text(dataset, "Modality")
+    is_mask = modality in MASK_KINDS
+    is_image = "Rows" in dataset and not is_mask and modality != "RTDOSE"
+    return Header(
+        path=path,
+        patient=text(dataset, "PatientID"),
+        date=text(dataset, "StudyDate"),
+        modality=modality,
+        series=text(dataset, "SeriesInstanceUID"),
+        number=text(dataset, "SeriesNumber"),
+        description=text(dataset, "SeriesDescription"),
+        instance=text(dataset, "SOPInstanceUID"),
+        frame_of_reference=text(dataset, "FrameOfReferenceUID"),
+        shape=(frame_count(dataset), dataset.Rows, dataset.Columns) if is_image else None,
+        plane=plane_of(dataset) if is_image else None,
+        order=tuple(float(np.ravel(dataset.get(tag) or 0)[0]) for tag in REPEAT_TAGS),
+        structures=tuple(structure_names(dataset).values()) if is_mask else (),
+        references=references(dataset) if is_mask else frozenset(),
+    )

@@ -1,0 +1,91 @@
+"""One DICOM file: its tags, wherever a frame keeps them, and its pixels."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydicom import Dataset, dcmread, uid
+from pydicom.pixels import pixel_array  # type: ignore[attr-defined]
+
+from signatura.arrays import Floats
+from signatura.cohort.images.raster import Voxels, reading_file, refuse_absurd_size
+from signatura.problems import InputError
+
+PIXEL_MEASURES = "PixelMeasuresSequence"
+
+
+@contextmanager
+def opened(path: Path, *, pixels: bool = True) -> Iterator[Dataset]:
+    """Scanners bend the standard in harmless ways, so pydicom's remarks on that are silenced."""
+    with reading_file(path), warnings.catch_warnings(action="ignore", category=UserWarning):
+        dataset = dcmread(path, force=True, stop_before_pixels=not pixels)
+        if "TransferSyntaxUID" not in dataset.file_meta:
+            implicit, _ = dataset.original_encoding
+            syntax = uid.ImplicitVRLittleEndian if implicit else uid.ExplicitVRLittleEndian
+            dataset.file_meta.TransferSyntaxUID = syntax
+        if pixels and "Rows" in dataset:
+            refuse_absurd_size(path, (dataset.Rows, dataset.Columns))
+        yield dataset
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    value = dataset.get(keyword)
+    return "" if value is None else str(value).strip()
+
+
+def frame_count(dataset: Dataset) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def of_frame(dataset: Dataset, frame: int, group: str, keyword: str) -> Any:
+    """A tag's value from the frame's own group, the shared group or the file itself; else None."""
+    own = dataset.get("PerFrameFunctionalGroupsSequence", [])[frame : frame + 1]
+    for groups in (*own, *dataset.get("SharedFunctionalGroupsSequence", [])):
+        for item in groups.get(group, []):
+            if item.get(keyword) is not None:
+                return item.get(keyword)
+    return dataset.get(keyword)
+
+
+def plane_of(dataset: Dataset, frame: int = 0) -> Floats | None:
+    """The affine of one frame, with a step of 1 mm along its normal. None if it has no place."""
+    position = of_frame(dataset, frame, "PlanePositionSequence", "ImagePositionPatient")
+    cosines = of_frame(dataset, frame, "PlaneOrientationSequence", "ImageOrientationPatient")
+    spacing = of_frame(dataset, frame, PIXEL_MEASURES, "PixelSpacing")
+    if not (position and cosines and spacing and min(spacing) > 0 and any(cosines)):
+        return None
+    along_row, down_column = (v / np.linalg.norm(v) for v in np.array(cosines, float).reshape(2, 3))
+    normal = np.cross(along_row, down_column)
+    affine = np.eye(4)
+    columns = [along_row * spacing[1], down_column * spacing[0], normal, np.array(position, float)]
+    affine[:3] = np.column_stack(columns)
+    return affine
+
+
+def decode(path: Path, dataset: Dataset, frame: int) -> Voxels:
+    """The stored values of one frame. pydicom has already turned any YBR into RGB."""
+    syntax = dataset.file_meta.TransferSyntaxUID
+    # GDCM, pydicom's first choice, can end the whole process on a damaged JPEG.
+    plugin = "pillow" if syntax == uid.JPEGBaseline8Bit else ""
+    try:
+        return pixel_array(dataset, index=frame, decoding_plugin=plugin)
+    except (RuntimeError, NotImplementedError) as error:
+        raise InputError(
+            f"The pixels of {path} cannot be decoded ({syntax.name}, {dataset.BitsStored} bits). "
+            "Export it again, uncompressed."
+        ) from error
+
+
+def upright(dataset: Dataset, stored: Voxels) -> Voxels:
+    """MONOCHROME1 stores white as the lowest value. CT keeps its Hounsfield units either way."""
+    if dataset.PhotometricInterpretation != "MONOCHROME1" or text(dataset, "Modality") == "CT":
+        return stored
+    return np.asarray((-1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1) - stored)
+
+
+def identity(dataset: Dataset) -> dict[str, str]:
+    keywords = ("Modality", "FrameOfReferenceUID", "SeriesInstanceUID", "SOPInstanceUID")
+    return {keyword: text(dataset, keyword) for keyword in keywords}

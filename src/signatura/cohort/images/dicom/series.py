@@ -1,0 +1,141 @@
+"""CT and MR: slices in files of their own, or as the frames of one enhanced file."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from pydicom import Dataset
+
+from signatura.arrays import Floats, Ints
+from signatura.cohort.images.dicom.catalogue import Series
+from signatura.cohort.images.dicom.dataset import (
+    PIXEL_MEASURES,
+    decode,
+    frame_count,
+    identity,
+    of_frame,
+    opened,
+    plane_of,
+    text,
+    upright,
+)
+from signatura.cohort.images.dicom.structures import MASK_KINDS
+from signatura.cohort.images.dicom.ultrasound import read_frame
+from signatura.cohort.images.raster import Raster, Voxels, refuse_absurd_size
+from signatura.problems import InputError
+
+MOST_UNEVENNESS = 0.1
+"""How far a slice may lie from its place on an even grid, as a share of the gap."""
+
+
+def read_file(path: Path, frame: str | None) -> Raster:
+    with opened(path) as dataset:
+        _refuse_other_content(path, dataset)
+        planes = [plane_of(dataset, index) for index in range(frame_count(dataset))]
+        placed = [plane for plane in planes if plane is not None]
+        is_picture = dataset.PhotometricInterpretation[:4] != "MONO" or len(placed) < len(planes)
+        if is_picture and text(dataset, "Modality") in ("CT", "MR"):
+            raise InputError(
+                f"{path} is a screenshot, or has lost its position and spacing. "
+                "Export the original slices."
+            )
+        if is_picture:
+            return read_frame(path, dataset, frame)
+        affine, order = stack_planes(path, placed)
+        if len(placed) == 1:
+            affine[:, 2] *= float(of_frame(dataset, 0, PIXEL_MEASURES, "SliceThickness") or 1)
+        slices = (_rescaled(path, dataset, int(index)) for index in order)
+        values = _gather(path, slices, (len(order), dataset.Rows, dataset.Columns))
+        return Raster(values, affine, dicom=identity(dataset))
+
+
+def read_series(place: Path, series: Series, frame: str | None) -> Raster:
+    """`place` is what the messages call it."""
+    files, shape = series.files, series.headers[0].shape
+    if len(files) == 1:
+        return read_file(files[0], frame)
+    assert shape is not None
+    with opened(files[0], pixels=False) as dataset:
+        _refuse_other_content(place, dataset)
+        described = identity(dataset)
+    affine, order = stack_planes(place, [h.plane for h in series.headers if h.plane is not None])
+    slices = (_slice(files[index]) for index in order)
+    return Raster(_gather(place, slices, (len(files), *shape[1:])), affine, dicom=described)
+
+
+def stack_planes(place: Path, planes: Sequence[Floats]) -> tuple[Floats, Ints]:
+    """The affine of the volume that evenly spaced slices form, and their order in it."""
+    origins = np.array([plane[:, 3] for plane in planes])
+    x, y, height = (np.linalg.inv(planes[0]) @ origins.T)[:3]
+    order = np.argsort(height)
+    affine = planes[order[0]].copy()
+    if len(planes) == 1:
+        return affine, order
+    gaps = np.diff(height[order])
+    if gaps.min() < 0.01 or np.ptp(planes, axis=0)[:, :3].max() > 2e-3:
+        raise InputError(
+            f"{place} holds several volumes, such as phases or echoes. Export the one to use."
+        )
+    even = np.linspace(height.min(), height.max(), len(planes))
+    if np.abs(height[order] - even).max() > MOST_UNEVENNESS * gaps.mean():
+        raise InputError(
+            f"The slices of {place} are {gaps.min():.3g} to {gaps.max():.3g} mm apart, so some are "
+            "missing or damaged, or the thickness changes. Export one whole, even series."
+        )
+    if max(np.ptp(x), np.ptp(y)) > 0.5:
+        raise InputError(
+            f"The slices of {place} are shifted against each other, as by a tilted gantry. "
+            "Give a volume that was corrected for the tilt, such as the one that dcm2niix writes."
+        )
+    affine[:, 2] *= gaps.mean()
+    return affine, order
+
+
+def _refuse_other_content(place: Path, dataset: Dataset) -> None:
+    modality = text(dataset, "Modality")
+    if modality == "PT":
+        raise InputError(
+            f"{place} is PET in DICOM, whose values are not SUV. Give a NIfTI file in SUV instead."
+        )
+    if modality in MASK_KINDS:
+        raise InputError(f"{place} is a mask ({modality}). Are image and mask swapped?")
+    if "Rows" not in dataset:
+        raise InputError(f"{place} is a DICOM file that holds no image. Check the path.")
+    if "PerFrameFunctionalGroupsSequence" in dataset or frame_count(dataset) > 2**16:
+        refuse_absurd_size(place, (frame_count(dataset), dataset.Rows, dataset.Columns))
+
+
+def _slice(path: Path) -> Voxels:
+    with opened(path) as dataset:
+        if dataset.PhotometricInterpretation[:4] != "MONO":
+            raise InputError(f"{path} is a colour rendering. Export the original slices.")
+        return _rescaled(path, dataset, 0)
+
+
+def _rescaled(path: Path, dataset: Dataset, frame: int) -> Voxels:
+    """In the modality's units, and in the narrowest type that holds them."""
+    stored = upright(dataset, decode(path, dataset, frame))
+    slope, intercept = (
+        of_frame(dataset, frame, "PixelValueTransformationSequence", keyword)
+        for keyword in ("RescaleSlope", "RescaleIntercept")
+    )
+    slope, intercept = float(slope or 1), float(intercept or 0)
+    if (slope, intercept) == (1, 0):
+        return stored
+    values = stored * slope + intercept
+    if stored.dtype.kind == "f" or not (slope.is_integer() and intercept.is_integer()):
+        return np.asarray(values, np.float32)
+    return np.asarray(
+        values, np.int16 if -(2**15) <= values.min() <= values.max() < 2**15 else np.int32
+    )
+
+
+def _gather(place: Path, slices: Iterator[Voxels], shape: tuple[int, ...]) -> Voxels:
+    refuse_absurd_size(place, shape)
+    first = next(slices)
+    volume = np.zeros(shape, first.dtype)
+    volume[0] = first
+    for z, plane in enumerate(slices, 1):
+        volume = volume.astype(np.result_type(volume, plane), copy=False)
+        volume[z] = plane
+    return volume
