@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-
 from r_reference import answers, dataset
+
 from signatura.stats.penalised import Binomial, Cox, Penalty, cross_validate_path, fit_at, fit_path
 
 every_problem = pytest.mark.parametrize("name", ["cox", "binomial", "wide_cox", "wide_binomial"])

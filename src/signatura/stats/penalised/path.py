@@ -9,8 +9,6 @@ from signatura.stats.penalised.families import Family
 from signatura.stats.penalised.penalty import Penalty
 from signatura.stats.penalised.walk import Walk
 
-_APPROACH_RATIO = 0.7
-
 
 @dataclass(frozen=True, eq=False)
 class PenaltyPath:
@@ -29,7 +27,7 @@ def fit_path(
 ) -> PenaltyPath:
     """The path as far as it is stable: it ends where the fit saturates or does not converge.
 
-    The default grid has 100 strengths, evenly spaced in the logarithm, from the least that leaves
+    The default grid has 50 strengths, evenly spaced in the logarithm, from the least that leaves
     the model empty down to 1e-4 of that (1e-2 for a lasso or elastic net with more columns than
     rows). A constant column gets a coefficient of 0.
     """
@@ -39,10 +37,7 @@ def fit_path(
 
 def fit_at(x: Floats, family: Family, penalty: Penalty, strength: float) -> PenaltyPath:
     """The one point at `strength`, or the last stable point on the way to it."""
-    walk = Walk(x, family, penalty)
-    approach = walk.largest_strength * _APPROACH_RATIO ** np.arange(1, 30)
-    strengths = np.append(approach[approach > strength], strength)
-    return path_of(walk, [(reached, walk.solution()) for reached in walk.along(strengths)][-1:])
+    return fit_path(x, family, penalty, np.array([strength]))
 
 
 def path_of(walk: Walk, points: list[tuple[float, Floats]]) -> PenaltyPath:

@@ -82,10 +82,10 @@ def _solve_nonzero(
         add_multiple(taken[a], 1.0, root[j])
         slope = l2[j] * beta[j] + (l1[j] if beta[j] > 0 else -l1[j])
         pull[a] = gradient[j] - np.dot(root[j], moved) - slope
-    factor = np.dot(taken, taken.T)
+    hessian = np.dot(taken, taken.T)
     for a in range(size):
-        factor[a, a] += l2[nonzero[a]] + _DAMPING * (1 + factor[a, a])
-    _factorise(factor)
+        hessian[a, a] += l2[nonzero[a]] + _DAMPING * (1 + hessian[a, a])
+    factor = np.linalg.cholesky(hessian)
 
     for _ in range(size):
         step = _substitute(factor, pull)
@@ -106,17 +106,8 @@ def _solve_nonzero(
 
 
 @njit(cache=True, error_model="numpy")
-def _factorise(matrix: Floats) -> None:
-    """Overwrite the lower triangle with Cholesky's L, where the matrix is LL'."""
-    for i in range(len(matrix)):
-        for j in range(i):
-            matrix[i, j] = (matrix[i, j] - np.dot(matrix[i, :j], matrix[j, :j])) / matrix[j, j]
-        matrix[i, i] = np.sqrt(matrix[i, i] - np.dot(matrix[i, :i], matrix[i, :i]))
-
-
-@njit(cache=True, error_model="numpy")
 def _substitute(factor: Floats, target: Floats) -> Floats:
-    """Solve LL'x = target."""
+    """Solve LL'x = target, where L is the lower triangular `factor`."""
     x = np.empty(len(target))
     for i in range(len(x)):
         x[i] = (target[i] - np.dot(factor[i, :i], x[:i])) / factor[i, i]

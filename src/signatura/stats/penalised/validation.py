@@ -15,7 +15,7 @@ from signatura.stats.penalised.walk import Walk
 # The loss has turned up once the strength is this far below the best one, and the folds' losses
 # have risen from there by this many standard errors of their rise.
 _PAST_BEST = 0.5
-_CLEAR_RISE = 2.0
+_CLEAR_RISE = 1.0
 
 
 @dataclass(frozen=True, eq=False)

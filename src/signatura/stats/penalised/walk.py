@@ -9,7 +9,8 @@ from signatura.stats.penalised.descent import Descent
 from signatura.stats.penalised.families import Family
 from signatura.stats.penalised.penalty import Penalty
 
-_GRID_POINTS = 100
+_GRID_POINTS = 50
+_APPROACH = 0.7 ** np.arange(1, 30)  # warm starts on the way to a first strength far down
 _LEAST_GAIN = 1e-5  # of the deviance explained so far, for one step of the grid
 _NO_SIGNAL = 1e-7  # a largest strength below this is rounding error
 
@@ -42,7 +43,7 @@ class Walk:
         first = Descent(
             columns, sd, self.family, weights, float(penalty.l1_ratio), factors, bounded
         )
-        self.largest_strength = first.largest_strength()
+        self._largest = first.strength
         self._descents = [first]
         self._rotated = (factors > 0) & ~bounded & is_ridge
         self._loadings: Floats | None = None
@@ -65,7 +66,7 @@ class Walk:
         variances, axes = np.linalg.eigh(kernel[:, training])
         real = variances > 1e-13 * variances[-1]
         mixing = (axes[:, real] / np.sqrt(variances[real])).T
-        if self._loadings is None:
+        if self._loadings is None:  # the fit to all rows comes first, and alone needs coefficients
             self._loadings, self._mixing = (scaled * unit)[:, training], mixing
         ones = np.ones(len(mixing))
         return Descent(
@@ -78,32 +79,42 @@ class Walk:
             np.append(ones == 0, bounded[kept]),
         )
 
-    def grid(self) -> Floats:
-        if self.largest_strength < _NO_SIGNAL:
-            return np.ones(1)
-        return self.largest_strength * np.geomspace(1, self._depth, _GRID_POINTS)
-
     def along(self, strengths: Floats | None) -> Iterator[float]:
         """Stop at each strength in turn, for as long as the fit to all rows is stable.
 
-        The first strength is always given. The default grid also ends once the fit stops gaining.
+        If not even the first is, stop once, at the last stable point on the way to it. The default
+        grid also ends once the fit stops gaining.
         """
-        if strengths is not None and not (
-            len(strengths) and strengths[-1] >= 0 and np.all(np.diff(strengths) <= 0)
-        ):
+        grid = self._grid() if strengths is None else np.asarray(strengths, dtype=float)
+        if not (len(grid) and grid[-1] >= 0 and np.all(np.diff(grid) <= 0)):
             raise ValueError("strengths must be in falling order, and not negative")
-        whole = self._descents[0]
-        start = before = whole.losses[0]
-        for step, strength in enumerate((self.grid() if strengths is None else strengths).tolist()):
-            for descent in self._descents:
-                descent.move_to(float(strength))
-            if step and not whole.moving[0]:
+        whole, reached = self._descents[0], self._largest
+        start = whole.losses[0]
+        approach = self._largest * _APPROACH
+        for strength in [*approach[approach > grid[0]].tolist(), float(grid[0])]:
+            if not self._move_to(strength):
+                yield max(reached, strength)
+                return
+            reached = strength
+        yield reached
+        for step, strength in enumerate(grid[1:].tolist()):
+            before = whole.losses[0]
+            if not self._move_to(strength):
                 return
             yield strength
             loss = whole.losses[0]
-            if strengths is None and step >= 4 and before - loss < _LEAST_GAIN * (start - loss):
+            if strengths is None and step > 2 and before - loss < _LEAST_GAIN * (start - loss):
                 return
-            before = loss
+
+    def _grid(self) -> Floats:
+        if self._largest < _NO_SIGNAL:
+            return np.ones(1)
+        return self._largest * np.geomspace(1, self._depth, _GRID_POINTS)
+
+    def _move_to(self, strength: float) -> bool:
+        for descent in self._descents:
+            descent.move_to(strength)
+        return bool(self._descents[0].moving[0])
 
     def fold_scores(self) -> Floats:
         """Each fold's model applied to every patient."""
