@@ -1,0 +1,61 @@
+"""PyRadiomics' name for each feature, by class, in the order that the kernels return them."""
+
+from collections.abc import Iterable
+
+from signatura.problems import did_you_mean
+
+_CLASSES = {
+    "shape": """MeshVolume VoxelVolume SurfaceArea SurfaceVolumeRatio Sphericity Compactness1
+        Compactness2 SphericalDisproportion Maximum3DDiameter Maximum2DDiameterSlice
+        Maximum2DDiameterColumn Maximum2DDiameterRow MajorAxisLength MinorAxisLength
+        LeastAxisLength Elongation Flatness""",
+    "shape2D": """MeshSurface PixelSurface Perimeter PerimeterSurfaceRatio Sphericity
+        SphericalDisproportion MaximumDiameter MajorAxisLength MinorAxisLength Elongation""",
+    "firstorder": """Minimum 10Percentile Median 90Percentile Maximum InterquartileRange Range Mean
+        Variance StandardDeviation Skewness Kurtosis MeanAbsoluteDeviation
+        RobustMeanAbsoluteDeviation Energy TotalEnergy RootMeanSquared Entropy Uniformity""",
+    "glcm": """Autocorrelation JointEnergy JointEntropy MaximumProbability JointAverage SumSquares
+        Correlation Imc1 Imc2 SumAverage SumEntropy ClusterTendency ClusterShade ClusterProminence
+        Contrast DifferenceAverage DifferenceVariance DifferenceEntropy Id Idn Idm Idmn
+        InverseVariance MCC""",
+    "gldm": """SmallDependenceEmphasis LargeDependenceEmphasis LowGrayLevelEmphasis
+        HighGrayLevelEmphasis SmallDependenceLowGrayLevelEmphasis
+        SmallDependenceHighGrayLevelEmphasis LargeDependenceLowGrayLevelEmphasis
+        LargeDependenceHighGrayLevelEmphasis GrayLevelVariance DependenceVariance DependenceEntropy
+        DependenceNonUniformity DependenceNonUniformityNormalized GrayLevelNonUniformity""",
+    "glrlm": """ShortRunEmphasis LongRunEmphasis LowGrayLevelRunEmphasis HighGrayLevelRunEmphasis
+        ShortRunLowGrayLevelEmphasis ShortRunHighGrayLevelEmphasis LongRunLowGrayLevelEmphasis
+        LongRunHighGrayLevelEmphasis GrayLevelVariance RunVariance RunEntropy
+        RunLengthNonUniformity RunLengthNonUniformityNormalized GrayLevelNonUniformity
+        GrayLevelNonUniformityNormalized RunPercentage""",
+    "glszm": """SmallAreaEmphasis LargeAreaEmphasis LowGrayLevelZoneEmphasis
+        HighGrayLevelZoneEmphasis SmallAreaLowGrayLevelEmphasis SmallAreaHighGrayLevelEmphasis
+        LargeAreaLowGrayLevelEmphasis LargeAreaHighGrayLevelEmphasis GrayLevelVariance ZoneVariance
+        ZoneEntropy SizeZoneNonUniformity SizeZoneNonUniformityNormalized GrayLevelNonUniformity
+        GrayLevelNonUniformityNormalized ZonePercentage""",
+    "ngtdm": "Coarseness Contrast Busyness Complexity Strength",
+}
+FEATURES = {
+    family: tuple(f"{family}_{name}" for name in names.split())
+    for family, names in _CLASSES.items()
+}
+FAMILY = {name: family for family, names in FEATURES.items() for name in names}
+SHAPES = ("shape", "shape2D")
+
+# Each is a function of another feature alone, so a whole class leaves it out.
+_ON_REQUEST = ("Compactness1", "Compactness2", "SphericalDisproportion", "StandardDeviation")
+
+
+def expanded(chosen: Iterable[str]) -> tuple[str, ...]:
+    """Classes (`glcm`) and single features (`glcm_Contrast`) as single features, each once."""
+    names: list[str] = []
+    for choice in chosen:
+        if choice in FEATURES:
+            usual = (name for name in FEATURES[choice] if not name.endswith(_ON_REQUEST))
+            names += sorted(usual, key=lambda name: f"{name}Feature")  # PyRadiomics' order
+        elif choice in FAMILY:
+            names.append(choice)
+        else:
+            hint = did_you_mean(choice, [*FEATURES, *FAMILY])
+            raise ValueError(f"unknown feature '{choice}'. {hint}")
+    return tuple(dict.fromkeys(names))

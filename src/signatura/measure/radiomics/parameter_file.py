@@ -1,0 +1,172 @@
+"""Reads a PyRadiomics parameter file as our settings."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from signatura.measure.radiomics.filter_settings import POINTWISE
+from signatura.measure.radiomics.settings import RadiomicsSettings
+from signatura.problems import Findings, InputError, did_you_mean
+
+_SETTINGS = {
+    "binWidth": "bin_width",
+    "binCount": "bin_count",
+    "label": "label",
+    "normalize": "normalize",
+    "normalizeScale": "normalize_scale",
+    "removeOutliers": "remove_outliers",
+    "resampledPixelSpacing": "resample",
+    "interpolator": "interpolator",
+    "preCrop": "pre_crop",
+    "padDistance": "pad_distance",
+    "resegmentRange": "resegment",
+    "resegmentMode": "resegment_mode",
+    "resegmentShape": "resegment_shape",
+    "force2D": "force_2d",
+    "force2Ddimension": "force_2d_axis",
+    "distances": "distances",
+    "weightingNorm": "weighting",
+    "gldm_a": "dependence_tolerance",
+    "voxelArrayShift": "intensity_shift",
+    "minimumROISize": "min_voxels",
+    "minimumROIDimensions": "min_dimensions",
+}
+_FILTERS: dict[str, tuple[str, dict[str, str]]] = {
+    "Original": ("original", {}),
+    "LoG": ("log", {"sigma": "sigma"}),
+    "Wavelet": ("wavelet", {key: key for key in ("wavelet", "level", "start_level")}),
+    **dict(zip(
+        ("Square", "SquareRoot", "Logarithm", "Exponential"),
+        ((name, {}) for name in POINTWISE),
+        strict=True,
+    )),
+    "Gradient": ("gradient", {"gradientUseSpacing": "use_spacing"}),
+    "LBP2D": (
+        "lbp_2d",
+        {"lbp2DRadius": "radius", "lbp2DSamples": "samples", "lbp2DMethod": "method"},
+    ),
+    "LBP3D": (
+        "lbp_3d",
+        {
+            "lbp3DLevels": "levels",
+            "lbp3DIcosphereRadius": "radius",
+            "lbp3DIcosphereSubdivision": "subdivision",
+        },
+    ),
+}  # fmt: skip
+_FILTER_OPTIONS = {theirs: ours for _, keys in _FILTERS.values() for theirs, ours in keys.items()}
+_INTERPOLATORS = {
+    **dict.fromkeys(("sitkNearestNeighbor", "1"), "nearest"),
+    **dict.fromkeys(("sitkLinear", "2"), "linear"),
+    **dict.fromkeys(("sitkBSpline", "3"), "bspline"),
+}
+_ONLY_VALUE = {"symmetricalGLCM": True, "label_channel": 0}
+# These change no feature's value: masks are always aligned by physical position.
+_WITHOUT_EFFECT = ("additionalInfo", "correctMask", "geometryTolerance")
+_KNOWN = (*_SETTINGS, *_FILTER_OPTIONS, *_ONLY_VALUE, *_WITHOUT_EFFECT)
+_SECTIONS = ("setting", "imageType", "featureClass", "voxelSetting")
+
+
+def read_parameter_file(path: Path | str) -> RadiomicsSettings:
+    """The settings of a YAML or JSON file, with PyRadiomics' defaults for all that it omits."""
+    try:
+        # JSON may be indented with tabs, which YAML forbids.
+        content = yaml.safe_load(Path(path).read_text("utf-8-sig", "replace").expandtabs())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"{path}: this parameter file cannot be read. {error}") from None
+    try:
+        return _translated(_mapping(content, "the file"))
+    except InputError as error:
+        raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from None
+
+
+def _translated(content: dict[str, Any]) -> RadiomicsSettings:
+    findings = Findings()
+    for section in content:
+        if section not in _SECTIONS:
+            findings.error(f"unknown section '{section}'. {did_you_mean(section, _SECTIONS)}")
+    shared = _mapping(content.get("setting"), "setting")
+    ours = {"label": 1, "normalize": False, "resample": False, **_settings(shared, findings)}
+    image_types = _mapping(content.get("imageType"), "imageType") or {"Original": None}
+    ours["filters"] = []
+    for image_type, own in image_types.items():
+        with findings.collecting("imageType"):
+            ours["filters"].append(_filter(image_type, _mapping(own, image_type), shared))
+    features = []
+    for family, names in _mapping(content.get("featureClass"), "featureClass").items():
+        listed = names if isinstance(names, list) else [names]
+        features += [f"{family}_{name}" for name in listed] if names else [family]
+    try:
+        settings = RadiomicsSettings.parse(ours | {"features": features or None})
+    except InputError as error:
+        raise InputError(*findings.errors, *map(_in_their_words, error.problems)) from None
+    findings.raise_errors()
+    return settings
+
+
+def _settings(shared: dict[str, Any], findings: Findings) -> dict[str, Any]:
+    ours: dict[str, Any] = {"bin_width": 25}
+    for key, value in shared.items():
+        if key not in _KNOWN:
+            findings.error(f"unknown setting '{key}'. {did_you_mean(key, _KNOWN)}")
+        elif value is None:
+            continue
+        elif value != _ONLY_VALUE.get(key, value):
+            findings.error(f"{key}: {value} is not supported. Remove it.")
+        elif key == "interpolator":
+            if str(value) in _INTERPOLATORS:
+                ours[key] = _INTERPOLATORS[str(value)]
+            else:
+                findings.error(
+                    f"interpolator: {value} is not supported. "
+                    "Use sitkBSpline, sitkLinear or sitkNearestNeighbor."
+                )
+        elif key == "minimumROISize" and isinstance(value, int):
+            ours["min_voxels"] = max(value + 1, 3)
+        elif key in _SETTINGS:
+            ours[_SETTINGS[key]] = "equal" if value == "no_weighting" else value
+    if "bin_count" in ours:
+        del ours["bin_width"]
+    if "interpolator" in shared and shared["interpolator"] is None:
+        ours["resample"] = False
+    return ours
+
+
+def _filter(image_type: str, own: dict[str, Any], shared: dict[str, Any]) -> dict[str, Any]:
+    if image_type not in _FILTERS:
+        raise InputError(f"unknown type '{image_type}'. {did_you_mean(image_type, _FILTERS)}")
+    name, keys = _FILTERS[image_type]
+    allowed = (*keys, "binWidth", "binCount")
+    if refused := [key for key in own if key not in allowed and own[key] != shared.get(key)]:
+        raise InputError(
+            *(f"{image_type}: {key} is not supported for one image type alone. "
+              f"{'Move it under setting.' if key in _KNOWN else did_you_mean(key, allowed)}"
+              for key in refused)
+        )  # fmt: skip
+    merged = shared | own
+    options = {ours: merged[key] for key, ours in keys.items() if merged.get(key) is not None}
+    if "binWidth" in own or "binCount" in own:
+        count = merged.get("binCount")
+        options |= {"bin_count": count} if count else {"bin_width": merged.get("binWidth", 25)}
+    return {"name": name, **options}
+
+
+def _mapping(given: object, place: str) -> dict[str, Any]:
+    if not isinstance(given, Mapping | None):
+        raise InputError(f"{place} should hold `name: value` lines, not {given!r:.60}.")
+    return {str(key): value for key, value in (given or {}).items()}
+
+
+def _in_their_words(problem: str) -> str:
+    """A message about our settings, with the place named as the file names it."""
+    place, _, message = problem.partition(": ")
+    theirs = {ours: key for key, ours in _SETTINGS.items()} | {"features": "featureClass"}
+    if inside := re.match(r"filters\.\d+\.(\w+)\.(\w+)", place):
+        image_type, keys = next((t, k) for t, (name, k) in _FILTERS.items() if name == inside[1])
+        theirs |= {ours: key for key, ours in keys.items()}
+        return f"{image_type}: {theirs.get(inside[2], inside[2])}: {message}"
+    key = place.split(".")[0]
+    return f"{theirs[key]}: {message}" if key in theirs else problem

@@ -1,0 +1,106 @@
+"""From an image and its mask to the voxels that are measured."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil
+
+import numpy as np
+
+from signatura.arrays import Bools
+from signatura.measure.radiomics.resample import refuse_too_many, resampled
+from signatura.measure.radiomics.scan import Pixels, Region, Scan, relative
+from signatura.measure.radiomics.settings import RadiomicsSettings
+from signatura.problems import InputError
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """`outline` gives the shape and `region` the intensities; None is an empty one."""
+
+    scan: Scan
+    outline: Region | None
+    region: Region | None
+
+
+def opened(
+    image: Pixels, mask: Bools, spacing: Sequence[float], settings: RadiomicsSettings
+) -> tuple[Scan, Region]:
+    """The normalised image and the outlined region, or the refusal of what cannot be measured."""
+    if settings.dimensions is None:
+        raise ValueError("Call `resolved` on the settings first.")
+    if image.ndim != settings.dimensions:
+        raise InputError(
+            f"The radiomics settings are for {settings.dimensions}D images, "
+            f"and this image is {image.ndim}D."
+        )
+    if mask.shape != image.shape:
+        raise InputError(f"The mask is {mask.shape} voxels and the image is {image.shape}.")
+    if len(spacing) != image.ndim or not all(0 < step < np.inf for step in spacing):
+        raise InputError(f"The spacing should be {image.ndim} positive numbers, not {spacing}.")
+    if (region := Region.of(mask.astype(bool, copy=False))) is None:
+        raise InputError("The mask is empty.")
+    scan = Scan(image, tuple(map(float, spacing)), _computable)
+    refuse_undefined(scan.values(region))
+    if settings.normalize:
+        scan = scan.normalized(settings.normalize_scale, settings.remove_outliers)
+    return scan, region
+
+
+def _computable(pixels: Pixels) -> Pixels:
+    """Half floats, truth values and foreign byte orders in a type that the kernels take."""
+    kind = np.result_type(pixels.dtype, np.float32 if pixels.dtype.kind == "f" else np.uint8)
+    return pixels.astype(np.int8 if pixels.dtype == np.int8 else kind, copy=False)
+
+
+def refuse_undefined(values: Pixels) -> None:
+    if values.dtype.kind == "f" and (count := np.count_nonzero(~np.isfinite(values))):
+        raise InputError(
+            f"{count} voxels of the region are not a number, or infinite, or were resampled from "
+            "such voxels. Leave them out of the mask, or fill them in."
+        )
+
+
+def ring_around(scan: Scan, lesion: Region, width: float) -> Region | None:
+    """The voxels outside the lesion whose centre is within `width` mm of one of its voxels'."""
+    from scipy.ndimage import distance_transform_edt
+
+    box = scan.around(lesion.box, [ceil(width / step) for step in scan.spacing])
+    refuse_too_many([side.stop - side.start for side in box], "Choose a narrower ring.")
+    outside = ~lesion.mask(box)
+    distance = distance_transform_edt(outside, sampling=scan.spacing)
+    # Spacing is often stored in single precision, where ten steps of 0.1 mm exceed 1 mm.
+    return Region.of(outside & (distance <= width * (1 + 1e-6)), box)
+
+
+def prepared(scan: Scan, outline: Region | None, settings: RadiomicsSettings) -> Prepared:
+    """Resample or crop, then re-segment."""
+    if outline and (any(settings.resample or ()) or settings.pre_crop):
+        if changed := resampled(scan, outline, settings):
+            scan, outline = changed
+        elif not settings.ibsi:
+            # PyRadiomics also crops an image that has the wanted spacing, and its filters see that.
+            box = scan.around(outline.box, settings.pad_distance)
+            scan = replace(scan, stored=scan.stored[box])
+            outline = Region(relative(outline.box, box), outline.inside)
+    if outline is None:
+        return Prepared(scan, None, None)
+    values = scan.values(outline)
+    refuse_undefined(values)
+    if not settings.resegment:
+        return Prepared(scan, outline, outline)
+    kept = outline.inside.copy()
+    kept[outline.inside] = in_range(values, settings)
+    region = Region.of(kept, outline.box)
+    return Prepared(scan, region if settings.resegment_shape else outline, region)
+
+
+def in_range(values: Pixels, settings: RadiomicsSettings) -> Bools:
+    """Which values re-segmentation keeps. Both limits are included."""
+    limits = sorted(settings.resegment or [-np.inf])
+    if settings.resegment and settings.resegment_mode == "relative":
+        limits = [values.max() * share for share in limits]
+    elif settings.resegment and settings.resegment_mode == "sigma":
+        limits = [values.mean() + values.std() * count for count in limits]
+    low, high, *_ = (*limits, np.inf)
+    kept: Bools = (values >= low) & (values <= high)
+    return kept

@@ -1,0 +1,120 @@
+"""The neighbourhood of a region on a new grid, by either convention."""
+
+from collections.abc import Sequence
+from math import ceil, prod
+from typing import Any
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.measure.radiomics.ibsi_filters import reach
+from signatura.measure.radiomics.scan import Box, Pixels, Region, Scan
+from signatura.measure.radiomics.settings import RadiomicsSettings
+from signatura.problems import InputError
+
+MOST_VOXELS = 100_000_000
+SPLINE_REACH = 32
+"""A cubic spline feels a voxel this far off by 0.268 ** 32, which is below rounding."""
+
+
+def refuse_too_many(shape: Sequence[float], remedy: str) -> None:
+    if prod(shape) > MOST_VOXELS:
+        raise InputError(
+            f"The region's box would be {' x '.join(f'{size:,.0f}' for size in shape)} voxels, "
+            f"and the limit is {MOST_VOXELS:,} in all. {remedy}"
+        )
+
+
+def new_grid(
+    scan: Scan, region: Region, settings: RadiomicsSettings
+) -> tuple[Floats, Floats, list[int]] | None:
+    """New spacing, first centre in old voxels, and shape. None if the spacing stays."""
+    old = np.array(scan.spacing)
+    new = np.array((settings.resample or ())[::-1])
+    keep = (new == 0) | ((np.array(region.inside.shape) == 1) & (not settings.ibsi))
+    new = np.where(keep, old, new)
+    if np.allclose(old, new):
+        return None
+    ratio, size = old / new, np.array(scan.stored.shape)
+    start, stop = np.array([(side.start, side.stop) for side in region.box]).T
+    if settings.ibsi:
+        count = np.ceil(np.round(size * ratio, 4))
+        origin = (size - 1 - (count - 1) / ratio) / 2
+        margin = reach(settings, new)
+        first = np.floor((start - 1 - origin) * ratio) - margin
+        last = np.ceil((stop - origin) * ratio) + margin
+        if settings.padding == "periodic":
+            whole = (first < 0) | (last >= count)
+            first, last = np.where(whole, 0, first), np.where(whole, count, last)
+    else:
+        count = np.ceil(size * ratio)
+        origin = 0.5 * (new - old) / old
+        first = np.floor((start - 0.5) * ratio - settings.pad_distance)
+        last = np.ceil((stop - 0.5) * ratio + settings.pad_distance)
+    first, last = np.maximum(first, 0), np.minimum(last, count - 1)
+    refuse_too_many(
+        (last - first + 1).tolist(),
+        f"Check the spacing ({scan.spacing} mm), or resample to larger voxels.",
+    )
+    return new, origin + first / ratio, (last - first + 1).astype(int).tolist()
+
+
+def resampled(
+    scan: Scan, region: Region, settings: RadiomicsSettings
+) -> tuple[Scan, Region | None] | None:
+    """The image and region on the new grid; None if the spacing stays."""
+    if (grid := new_grid(scan, region, settings)) is None:
+        return None
+    spacing, first, shape = grid
+    last = first + (np.array(shape) - 1) * spacing / scan.spacing
+    box = scan.around(
+        tuple(slice(int(a), ceil(b) + 1) for a, b in zip(first, last, strict=True)),
+        SPLINE_REACH if settings.interpolator == "bspline" else 1,
+    )
+    interpolate = _as_ibsi if settings.ibsi else _as_pyradiomics
+    mask_method = "linear" if settings.ibsi else "nearest"
+    window = scan.read(box)
+    image = interpolate(window, box, scan, grid, settings.interpolator)
+    if settings.ibsi and window.dtype.kind != "f":
+        image = image.round()
+    mask = interpolate(region.mask(box).view(np.uint8), box, scan, grid, mask_method)
+    return Scan(image, tuple(spacing.tolist())), Region.of(mask >= 0.5 - 1e-9)
+
+
+def _as_pyradiomics(window: Pixels, box: Box, scan: Scan, grid: Any, method: str) -> Pixels:
+    """ITK keeps the pixel type, so whole numbers are truncated; beyond the image lies 0."""
+    import SimpleITK as sitk
+
+    spacing, first, shape = grid
+    image = sitk.GetImageFromArray(window)
+    image.SetSpacing(scan.spacing[::-1])
+    image.SetOrigin((np.array([side.start for side in box]) * scan.spacing)[::-1].tolist())
+    methods = {
+        "nearest": sitk.sitkNearestNeighbor,
+        "linear": sitk.sitkLinear,
+        "bspline": sitk.sitkBSpline,
+    }
+    resampler = sitk.ResampleImageFilter()
+    resampler.SetNumberOfThreads(1)
+    resampler.SetInterpolator(methods[method])
+    resampler.SetOutputSpacing(spacing[::-1].tolist())
+    resampler.SetOutputOrigin((first * scan.spacing)[::-1].tolist())
+    resampler.SetOutputDirection(image.GetDirection())
+    resampler.SetSize(shape[::-1])
+    return np.asarray(sitk.GetArrayFromImage(resampler.Execute(image)))
+
+
+def _as_ibsi(window: Pixels, box: Box, scan: Scan, grid: Any, method: str) -> Pixels:
+    from scipy.ndimage import affine_transform
+
+    spacing, first, shape = grid
+    image: Floats = affine_transform(
+        window,
+        spacing / scan.spacing,
+        first - [side.start for side in box],
+        shape,
+        np.float64,
+        order={"nearest": 0, "linear": 1, "bspline": 3}[method],
+        mode="nearest",
+    )
+    return image

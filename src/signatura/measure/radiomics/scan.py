@@ -1,0 +1,129 @@
+"""An image that is only ever read in windows, and a region of it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import fsum, sqrt
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signatura.arrays import Bools, Ints
+
+Pixels: TypeAlias = NDArray[Any]
+"""Intensities in their own type: PyRadiomics' rounding depends on it."""
+
+Box: TypeAlias = tuple[slice, ...]
+
+
+@dataclass(frozen=True)
+class Region:
+    """A mask that is not empty, cut down to its bounding box."""
+
+    box: Box
+    inside: Bools
+
+    @classmethod
+    def of(cls, mask: Bools, within: Box | None = None) -> Self | None:
+        """The region of a mask that covers the image, or the box `within`. None if it is empty."""
+        box = []
+        for axis in range(mask.ndim):
+            used = np.flatnonzero(mask.any(axis=tuple(a for a in range(mask.ndim) if a != axis)))
+            if not used.size:
+                return None
+            first, stop = int(used[0]), int(used[-1]) + 1
+            mask = mask[(slice(None),) * axis + (slice(first, stop),)]
+            origin = within[axis].start if within else 0
+            box.append(slice(origin + first, origin + stop))
+        return cls(tuple(box), np.ascontiguousarray(mask))
+
+    @cached_property
+    def size(self) -> int:
+        return int(np.count_nonzero(self.inside))
+
+    def coordinates(self) -> Ints:
+        """Indices into the image, one row an axis."""
+        return np.array(np.nonzero(self.inside)) + [[side.start] for side in self.box]
+
+    def pick(self, window: Pixels, box: Box) -> Pixels:
+        """The region's voxels out of a window that covers `box`."""
+        return window[relative(self.box, box)][self.inside]
+
+    def mask(self, box: Box) -> Bools:
+        mask = np.zeros([side.stop - side.start for side in box], bool)
+        mask[relative(self.box, box)] = self.inside
+        return mask
+
+
+def relative(box: Box, outer: Box) -> Box:
+    return tuple(
+        slice(a.start - b.start, a.stop - b.start) for a, b in zip(box, outer, strict=True)
+    )
+
+
+@dataclass(frozen=True)
+class Scan:
+    """The stored image, its spacing in mm by array axis, and a rescaling applied on reading."""
+
+    stored: Pixels
+    spacing: tuple[float, ...]
+    rescale: Callable[[Pixels], Pixels] = np.asarray
+
+    def read(self, box: Box) -> Pixels:
+        return self.rescale(self.stored[box])
+
+    def values(self, region: Region) -> Pixels:
+        return self.rescale(self.stored[region.box][region.inside])
+
+    def around(self, box: Box, margin: int | Sequence[int]) -> Box:
+        """`box` grown by a margin of voxels, as far as the image reaches."""
+        margins = np.broadcast_to(margin, len(box)).tolist()
+        return tuple(
+            slice(max(side.start - more, 0), min(side.stop + more, size))
+            for side, more, size in zip(box, margins, self.stored.shape, strict=True)
+        )
+
+    def gather(self, positions: Sequence[Ints]) -> Pixels:
+        """The window of these positions along each axis, which may repeat or wrap round."""
+        straight = [bool((np.diff(along) == 1).all()) for along in positions]
+        window = self.stored[
+            tuple(
+                slice(along[0], along[-1] + 1) if plain else slice(None)
+                for along, plain in zip(positions, straight, strict=True)
+            )
+        ]
+        for axis, along in enumerate(positions):
+            if not straight[axis]:
+                window = window[(slice(None),) * axis + (along,)]
+        return self.rescale(window)
+
+    @cached_property
+    def peak(self) -> float:
+        """The largest magnitude in the whole image."""
+        ends = np.array([np.fmin.reduce(self.stored, None), np.fmax.reduce(self.stored, None)])
+        return float(np.abs(self.rescale(ends).astype(np.float64)).max())
+
+    def normalized(self, scale: float, limit: float | None) -> Self:
+        """Z-scores over the whole image, clipped at `limit` and multiplied by `scale`."""
+        mean, sd = self._mean_and_sd()
+
+        def rescale(pixels: Pixels) -> Pixels:
+            scores = (pixels.astype(np.float64) - mean) * (1 / sd if sd else 0.0)
+            return (scores.clip(-limit, limit) if limit else scores) * scale
+
+        return replace(self, rescale=rescale)
+
+    def _mean_and_sd(self) -> tuple[float, float]:
+        count, sums, squares = 0, [], []
+        rows = max(1, (1 << 17) // self.stored[0].size)
+        for start in range(0, len(self.stored), rows):
+            slab = self.stored[start : start + rows].astype(np.float64)
+            if self.stored.dtype.kind == "f":
+                slab = slab[np.isfinite(slab)]
+            count += slab.size
+            sums.append(slab.sum())
+            squares.append(np.square(slab, out=slab).sum())
+        total = fsum(sums)
+        variance = (fsum(squares) - total * total / count) / max(count - 1, 1)
+        return total / count, sqrt(max(variance, 0.0))

@@ -1,0 +1,148 @@
+"""What to extract and how, and the defaults of each modality."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from signatura.measure.radiomics.filter_settings import POINTWISE, Bins, Filter, Wavelet
+from signatura.measure.radiomics.names import FAMILY, FEATURES, expanded
+from signatura.problems import InputError
+from signatura.study.images import Modality
+from signatura.study.spec import OneOrMany
+
+
+def _with_scales(*sigma: float) -> list[object]:
+    return ["original", {"log": {"sigma": sigma}}, "wavelet"]
+
+
+_DEFAULTS: dict[Modality | None, dict[str, Any]] = {
+    None: {"bin_width": 25, "filters": ["original"]},
+    "us": {"bin_count": 32, "filters": ["original", "wavelet", *POINTWISE, "gradient"]},
+    "ct": {"bin_width": 25, "resample": 2, "filters": _with_scales(2.0, 4.0, 6.0)},
+    "pet": {"bin_width": 0.25, "resample": 4, "filters": _with_scales(4.0, 8.0)},
+    "mr": {
+        "bin_count": 32,
+        "normalize": True,
+        "resample": 2,
+        "filters": _with_scales(2.0, 4.0, 6.0),
+    },
+}
+
+
+class RadiomicsSettings(Bins):
+    """The keys of docs/radiomics.md. Where the modality decides, `None` stands for its choice."""
+
+    convention: Literal["pyradiomics", "ibsi"] = "pyradiomics"
+    filters: Annotated[OneOrMany[Filter], Field(min_length=1)] | None = None
+    features: Annotated[OneOrMany[str], Field(min_length=1)] | None = None
+    label: PositiveInt | None = None
+    ring: PositiveFloat | None = None
+    lesion: bool = True
+    dimensions: Literal[2, 3] | None = None
+
+    normalize: bool | None = None
+    normalize_scale: PositiveFloat = 1.0
+    remove_outliers: PositiveFloat | None = None
+    resample: Annotated[OneOrMany[NonNegativeFloat], Field(min_length=1, max_length=3)] | None = (
+        None
+    )
+    interpolator: Literal["nearest", "linear", "bspline"] = "bspline"
+    pre_crop: bool = False
+    pad_distance: NonNegativeInt = 5
+    padding: Literal["mirror", "nearest", "periodic", "zero"] = "mirror"
+    resegment: Annotated[OneOrMany[float], Field(min_length=1, max_length=2)] | None = None
+    resegment_mode: Literal["absolute", "relative", "sigma"] = "absolute"
+    resegment_shape: bool = False
+
+    force_2d: bool = False
+    force_2d_axis: Literal[0, 1, 2] = 0
+    average_slices: bool = False
+    distances: Annotated[OneOrMany[Annotated[int, Field(ge=1, le=10)]], Field(min_length=1)] = (1,)
+    weighting: Literal["equal", "manhattan", "euclidean", "infinity"] | None = None
+    dependence_tolerance: Annotated[int, Field(ge=0, le=10_000)] = 0
+    intensity_shift: float = 0.0
+    min_voxels: Annotated[int, Field(ge=3)] = 3
+    min_dimensions: Literal[1, 2, 3] = 2
+
+    @field_validator("features")
+    @classmethod
+    def _known_features(cls, chosen: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        expanded(chosen or ())
+        return chosen
+
+    @field_validator("resample", mode="before")
+    @classmethod
+    def _on_or_off(cls, given: object) -> object:
+        if given is True:
+            raise ValueError("give the new spacing in mm, or false.")
+        return 0 if given is False else given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.lesion and self.ring is None:
+            raise ValueError("lesion: false leaves nothing to measure. Add a ring.")
+        if self.average_slices and not self.force_2d:
+            raise ValueError("average_slices needs force_2d: true.")
+        invariant = any(isinstance(f, Wavelet) and f.rotation_invariant for f in self.filters or ())
+        if self.convention != "ibsi" and (invariant or self.padding != "mirror"):
+            raise ValueError("padding and rotation_invariant need convention: ibsi.")
+        return self
+
+    @property
+    def ibsi(self) -> bool:
+        return self.convention == "ibsi"
+
+    @property
+    def axes(self) -> tuple[int, ...]:
+        """The array axes along which texture and wavelets look."""
+        if self.dimensions == 2:
+            return (0, 1)
+        return tuple(a for a in range(3) if not (self.force_2d and a == self.force_2d_axis))
+
+    def resolved(self, modality: Modality | None, dimensions: int) -> Self:
+        """These settings with nothing left open; no modality gives PyRadiomics' defaults.
+
+        What an image of so many dimensions cannot have (3D shape in a picture) is dropped.
+        """
+        defaults = {"normalize": False, "resample": 0, **_DEFAULTS[modality]}
+        if self.bin_width or self.bin_count:
+            defaults |= {"bin_width": None, "bin_count": None}
+        given = self.model_dump(exclude_none=True)
+        filled = self.parse({**defaults, "dimensions": dimensions, **given})
+        if filled.dimensions != dimensions:
+            raise InputError(
+                f"The radiomics settings are for {filled.dimensions}D images, "
+                f"and this image is {dimensions}D."
+            )
+        filters = [f for f in filled.filters or () if dimensions == 3 or f.name != "lbp_3d"]
+        features = filled._possible_features()
+        if not filters or not features:
+            raise InputError(
+                f"None of the chosen {'features' if filters else 'filters'} exists for a "
+                f"{dimensions}D image. Pictures have shape2D and lbp_2d; volumes have shape."
+            )
+        settled = {"filters": filters, "features": features, "resample": filled._spacing_by_axis()}
+        return self.parse(filled.model_dump() | settled)
+
+    def _possible_features(self) -> list[str]:
+        impossible = "shape" if self.dimensions == 2 else "shape2D"
+        if self.dimensions == 3 and self.force_2d and self.features:
+            impossible = ""
+        return [name for name in expanded(self.features or FEATURES) if FAMILY[name] != impossible]
+
+    def _spacing_by_axis(self) -> tuple[float, ...]:
+        """`resample` as x, y and z. One number serves every axis that texture looks along."""
+        spacing, count = self.resample or (0.0,), self.dimensions or 0
+        if len(spacing) == 1:
+            return tuple(spacing[0] * (axis in self.axes) for axis in reversed(range(count)))
+        if len(spacing) < count:
+            raise InputError(f"resample: a volume needs one spacing or three, not {list(spacing)}.")
+        return spacing[:count]
