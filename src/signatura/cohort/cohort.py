@@ -1,14 +1,19 @@
 """A cohort as read from its sheets: typed columns, who is who, and who was left out."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import pandas as pd
 
 from signatura.arrays import Ints
+from signatura.cohort.text import Headers, fold
 from signatura.outcomes import Outcome
-from signatura.study.cohort import CohortSpec
+from signatura.study.cohort import CohortSpec, ColumnType, VariableSpec
+
+Kind: TypeAlias = Literal["number", "ordinal", "category", "several", "date"]
 
 
 @dataclass(frozen=True)
@@ -21,12 +26,14 @@ class Column:
     """
 
     name: str
-    kind: Literal["number", "ordinal", "category", "several", "date"]
+    kind: Kind
     label: str
     reading: str
     """In words for `check`, such as `roman stages, read as 1 to 4`."""
     reference: str | None = None
     """The level that the study names as the reference, or the first of its `levels`."""
+    type: ColumnType | None = None
+    """The `type` that makes another sheet's column read the same way."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,7 @@ class Cohort:
     folder: Path
     """Of the first sheet. Images are found relative to it."""
     ids: tuple[str, ...]
+    """An ID repeats where a sheet has several rows for it."""
     patients: tuple[str, ...]
     """The patient of each row."""
     cells: pd.DataFrame
@@ -66,3 +74,34 @@ class Cohort:
     columns: dict[str, Column]
     exclusions: tuple[Exclusion, ...]
     outcomes: dict[str, CohortOutcome]
+
+    @cached_property
+    def _headers(self) -> Headers:
+        return Headers(self.columns)
+
+    def matching(self, name_or_pattern: str) -> list[str]:
+        """The column of that name, or else those that match it as a pattern such as `wavelet*`."""
+        return self._headers.matching(name_or_pattern)
+
+    def locked_spec(self, used: Collection[str]) -> CohortSpec:
+        """The spec that reads any other sheet, even of one row, as this one was read.
+
+        It pins the type of each used column, and holds no path, ID or observed value.
+        """
+        spec = self.spec
+        variables = {(self._headers.named(n) or [n])[0]: v for n, v in spec.variables.items()}
+        names = [name for pattern in used for name in self.matching(pattern)]
+        sources = [source for name in names if name in variables for source in spec.sources(name)]
+        for name in [*names, *(name for each in sources for name in self._headers.named(each))]:
+            variable = variables.get(name) or VariableSpec()
+            variables[name] = variable.model_copy(update={"type": self.columns[name].type})
+        private = {fold(spec.id), fold(spec.patient or spec.id)}
+        repeated = len(set(self.ids)) < len(self.ids)
+        return spec.model_copy(
+            update={
+                "sheet": (),
+                "keep": {},
+                "patient": spec.patient or (spec.id if repeated else None),
+                "variables": {n: v for n, v in variables.items() if fold(n) not in private},
+            }
+        )

@@ -1,11 +1,13 @@
 """The `cohort` part of a study: its sheets, and how their columns are read."""
 
-from typing import Literal
+from typing import Annotated, Literal, Self, TypeAlias
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
-from signatura.study.images import ImageSpec
+from signatura.study.images import ImageSpec, SpacingColumn
 from signatura.study.spec import OneOrMany, Spec, Text
+
+ColumnType: TypeAlias = Literal["number", "percent", "category", "signs", "date"]
 
 
 class Range(Spec):
@@ -14,22 +16,84 @@ class Range(Spec):
     at_most: float | None = None
     below: float | None = None
 
+    @property
+    def limits(self) -> dict[str, float]:
+        given = {key: getattr(self, key) for key in Range.model_fields}
+        return {key: limit for key, limit in given.items() if limit is not None}
+
+    @property
+    def words(self) -> str:
+        """`at least 18 and below 80`."""
+        return " and ".join(f"{k.replace('_', ' ')} {n:.15g}" for k, n in self.limits.items())
+
+    @model_validator(mode="after")
+    def _can_be_met(self) -> Self:
+        lows = [limit for limit in (self.at_least, self.above) if limit is not None]
+        highs = [limit for limit in (self.at_most, self.below) if limit is not None]
+        if len(lows) > 1 or len(highs) > 1:
+            raise ValueError(
+                "give one of `at_least` and `above`, and one of `at_most` and `below`."
+            )
+        closed = self.above is None and self.below is None
+        if lows and highs and (lows > highs or (lows == highs and not closed)):
+            raise ValueError(f"no number is {self.words}.")
+        return self
+
 
 class VariableSpec(Range):
-    """How one column is read, or derived `from` another by a range."""
+    """How one column is read, or derived `from` another by a range or a `map`."""
 
-    type: Literal["number", "category", "date"] | None = None
+    type: ColumnType | None = None
     levels: tuple[Text, ...] = ()
     ordered: bool = False
     reference: Text | None = None
     map: dict[Text, Text] = Field(default_factory=dict)
     missing: OneOrMany[Text] = ()
-    split: str | None = None
+    split: str | None = Field(default=None, min_length=1)
     label: Text | None = None
     source: Text | None = Field(default=None, alias="from")
 
+    @property
+    def names_levels(self) -> bool:
+        return bool(self.levels or self.reference or self.split)
 
-Keep = dict[Text, Range | OneOrMany[Text]]
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if self.limits and self.source is None:
+            raise ValueError(
+                "a range makes a new variable, so it needs `from`. To leave patients out, put it "
+                "under `keep`."
+            )
+        if self.names_levels and self.type not in (None, "category", "signs"):
+            raise ValueError(f"a {self.type} has no `levels`, `reference` or `split`.")
+        if self.ordered and not self.levels:
+            raise ValueError("`ordered` needs `levels`, from the lowest to the highest.")
+        if self.split and (self.ordered or self.reference or self.limits):
+            raise ValueError("several values in a cell have no order, `reference` or range.")
+        if len({level.casefold() for level in self.levels}) < len(self.levels):
+            raise ValueError("a level is given twice.")
+        if both := [value for value in self.missing if value in (*self.map, *self.levels)]:
+            raise ValueError(f"'{both[0]}' is `missing`, so it cannot be in `map` or `levels`.")
+        for level in (self.reference, *self.map.values()):
+            if level and self.levels and level not in self.levels:
+                raise ValueError(f"'{level}' is not among the `levels`.")
+        return self
+
+
+_VALUES: TypeAdapter[tuple[str, ...]] = TypeAdapter(OneOrMany[Text])
+
+
+def _rule(given: object) -> Range | tuple[str, ...]:
+    """Validates as the one kind that was meant, so that a mistake gives one message."""
+    if isinstance(given, dict | Range):
+        if (bounds := Range.model_validate(given)).limits:
+            return bounds
+    elif given is not None and (values := _VALUES.validate_python(given)):
+        return values
+    raise ValueError("give the values to keep, or a range such as {at_least: 18}.")
+
+
+Keep = dict[Text, Annotated[Range | tuple[str, ...], BeforeValidator(_rule)]]
 
 
 class CohortSpec(Spec):
@@ -42,3 +106,36 @@ class CohortSpec(Spec):
     keep: Keep = Field(default_factory=dict)
     variables: dict[Text, VariableSpec] = Field(default_factory=dict)
     images: dict[Text, ImageSpec] = Field(default_factory=dict)
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+
+    @property
+    def spacing_columns(self) -> list[str]:
+        spacings = [image.spacing for image in self.images.values()]
+        return [each.column for each in spacings if isinstance(each, SpacingColumn)]
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that `centre`, `variables`, `keep` and the spacings name."""
+        sources = [variable.source for variable in self.variables.values()]
+        named = [self.centre, *self.variables, *sources, *self.keep, *self.spacing_columns]
+        return [name for name in named if name]
+
+    def sources(self, name: str) -> list[str]:
+        """What a variable is derived from, nearest first."""
+        chain = [name]
+        while (variable := self.variables.get(chain[-1])) and variable.source:
+            if variable.source in chain:
+                raise ValueError(f"'{name}' is derived from itself. Give it a new name.")
+            chain.append(variable.source)
+        return chain[1:]
+
+    @model_validator(mode="after")
+    def _makes_sense(self) -> Self:
+        if len(set(self.sheet)) < len(self.sheet):
+            raise ValueError("a sheet is given twice.")
+        if self.centre is not None and self.centre in (self.id, self.patient):
+            raise ValueError("`centre` is the column of hospitals, not that of IDs or patients.")
+        for name in self.variables:
+            self.sources(name)
+        return self

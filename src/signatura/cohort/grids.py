@@ -1,0 +1,157 @@
+"""A text file, workbook or DataFrame as rows of trimmed text."""
+
+import csv
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, time
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import pandas as pd
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+
+from signatura.cohort.text import INVISIBLE, Headers, number_text
+from signatura.problems import InputError, did_you_mean
+
+MAX_BYTES = 300_000_000
+MAX_CELLS = 20_000_000
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+ZIP, OLE, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
+WITH_TAB = re.compile(r"(.+\.(?:xls[xmb]?|ods))#(.+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Grid:
+    name: str
+    rows: dict[int, list[str]]
+    """The rows that hold anything, by the number that a spreadsheet shows beside them."""
+    typed: bool
+    """Numbers were stored as numbers, so a point is certainly a decimal point."""
+
+
+def split_tab(path: Path) -> tuple[Path, str | None]:
+    """`book.xlsx#Tab` as its file and its tab."""
+    found = WITH_TAB.fullmatch(path.name)
+    return (path.with_name(found[1]), found[2]) if found else (path, None)
+
+
+def read_grids(path: Path) -> list[Grid]:
+    """The file's one grid, the tab that `path` names, or else each visible tab."""
+    file, tab = split_tab(path)
+    if not file.is_file():
+        raise InputError(f"{file}: there is no such file. Correct the path of the sheet.")
+    try:
+        _limit(file.name, file.stat().st_size, MAX_BYTES, "bytes")
+        content = file.read_bytes()
+        if content.startswith(GZIP):
+            content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+            _limit(file.name, len(content), MAX_BYTES, "bytes when unpacked")
+        if content.startswith((ZIP, OLE)):
+            return _tabs(file.name, content, tab)
+        return [_text_grid(file.name, content)]
+    except (OSError, EOFError, zlib.error, zipfile.BadZipFile, CalamineError, csv.Error) as error:
+        raise InputError(
+            f"{file.name} cannot be read ({error}). Save it again as xlsx or CSV, without a "
+            "password, and close it."
+        ) from None
+
+
+def frame_grid(frame: pd.DataFrame) -> Grid:
+    name = "the DataFrame"
+    _limit(name, frame.size, MAX_CELLS, "cells")
+    if any(level is not None and level not in frame.columns for level in frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy()]
+    return Grid(name, _numbered((map(_cell_text, row) for row in rows), start=0), typed=True)
+
+
+def _limit(name: str, size: int, most: int, unit: str) -> None:
+    if size > most:
+        raise InputError(
+            f"{name} has more than {most:,} {unit}, which is the limit for a sheet. Delete the "
+            "rows and columns that the study does not need."
+        )
+
+
+def _numbered(rows: Iterable[Iterable[str]], start: int = 1) -> dict[int, list[str]]:
+    trimmed = (
+        [(cell if cell.isascii() else cell.translate(INVISIBLE)).strip() for cell in row]
+        for row in rows
+    )
+    return {number: row for number, row in enumerate(trimmed, start) if any(row)}
+
+
+def _cell_text(value: object) -> str:
+    if isinstance(value, float):
+        return number_text(value)
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+def _tabs(name: str, content: bytes, tab: str | None) -> list[Grid]:
+    if content.startswith(ZIP):
+        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
+        _limit(name, unpacked, MAX_BYTES, "bytes when unpacked")
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    if tab is None:
+        tabs = [t.name for t in book.sheets_metadata if t.visible == SheetVisibleEnum.Visible]
+    elif not (tabs := Headers(book.sheet_names).named(tab)):
+        raise InputError(f"{name} has no tab '{tab}'. {did_you_mean(tab, book.sheet_names)}")
+    named = len(book.sheet_names) > 1
+    return [
+        _tab_grid(
+            f"{name}#{t}" if named else name, book.get_sheet_by_name(t, load_merged_cells=True)
+        )
+        for t in tabs
+    ]
+
+
+def _tab_grid(name: str, tab: CalamineSheet) -> Grid:
+    _limit(name, tab.total_height * tab.total_width, MAX_CELLS, "cells")
+    rows = [list(map(_cell_text, row)) for row in tab.to_python(skip_empty_area=False)]
+    # A cell merged over several rows, such as a patient's name, belongs to each of them.
+    for (top, left), (bottom, _) in tab.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return Grid(name, _numbered(rows), typed=True)
+
+
+def _text_grid(name: str, content: bytes) -> Grid:
+    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
+    if decoded is None:
+        raise InputError(f"{name} is not text that can be read. Save it as xlsx or 'CSV UTF-8'.")
+    text = str(decoded)
+    delimiter = max("\t;,|", key=lambda each: _agreeing_rows(text[:2_000_000], each))
+    _limit(name, text.count(delimiter) + text.count("\n"), MAX_CELLS, "cells")
+    rows = _numbered(_split(text, delimiter))
+    delimiters = max(map(len, rows.values()), default=0) - 1
+    for number, row in rows.items():
+        if "\n" in "".join(row) and any(
+            "\n" in cell and cell.count(delimiter) >= delimiters > 0 for cell in row
+        ):
+            raise InputError(
+                f'{name}, row {number}: a quotation mark (") is not closed, and swallows the '
+                "rows below it. Close or delete it."
+            )
+    return Grid(name, rows, typed=False)
+
+
+def _split(text: str, delimiter: str) -> Iterable[list[str]]:
+    return csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+
+
+def _agreeing_rows(text: str, delimiter: str) -> int:
+    """How many of the first rows this delimiter cuts into one and the same number of cells."""
+    try:
+        widths = Counter(len(row) for row in islice(_split(text, delimiter), 100) if len(row) > 1)
+    except csv.Error:  # A wide row that is not cut at all is too long for one cell.
+        return -1
+    return max(widths.values(), default=0)

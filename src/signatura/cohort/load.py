@@ -1,0 +1,202 @@
+"""From a study's `cohort` and `outcomes` to a `Cohort`."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from signatura.arrays import Ints
+from signatura.cohort.cohort import Cohort, Column
+from signatura.cohort.columns import Values
+from signatura.cohort.grids import frame_grid, read_grids
+from signatura.cohort.joining import identifiers, join, renamed
+from signatura.cohort.outcomes import read_outcome
+from signatura.cohort.selection import Selection
+from signatura.cohort.sheets import Sheet, find_sheet
+from signatura.cohort.text import Headers, fold, is_missing, natural_order
+from signatura.cohort.variables import AS_IT_IS, Variables
+from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.study.cohort import CohortSpec, ColumnType
+from signatura.study.outcomes import OutcomeSpec
+
+
+def load_cohort(
+    spec: CohortSpec,
+    outcomes: Mapping[str, OutcomeSpec],
+    folder: Path,
+    findings: Findings,
+    *,
+    used: Collection[str] = (),
+    partial: bool = False,
+    frame: pd.DataFrame | None = None,
+) -> Cohort:
+    """Read, join and filter the sheets, which lie relative to `folder`, or else `frame`.
+
+    Problems go to `findings`, and a broken outcome is left out. `InputError` is raised only where
+    there are no rows to go on with. Odd cells are errors in the columns that the study needs,
+    and in those that `used` names or matches. With `partial`, the spec was written for another
+    sheet, and what it says of absent columns is skipped.
+    """
+    paths = [folder / sheet.replace("\\", "/") for sheet in spec.sheet]
+    sheets = _read_sheets(spec, paths, frame, findings, partial=partial)
+    may_repeat = spec.patient is not None and (partial or fold(spec.patient) == fold(spec.id))
+    joined = join(sheets, spec.id, findings, may_repeat=may_repeat)
+    private = [spec.id, *filter(None, [spec.patient])]
+    in_paths = _path_columns(spec)
+    names = [*private, *spec.columns, *used, *in_paths]
+    names += [name for outcome in outcomes.values() for name in (*outcome.columns, *outcome.keep)]
+    variables = Variables(joined, spec, names, findings)
+    _declare(variables, spec, partial=partial)
+    spec = _without_absent(spec, variables, optional=partial, scoring=partial and not outcomes)
+
+    private = [variables.find(name) for name in private if variables.has(name)]
+    variables.cells[private[-1]] = patients = identifiers(variables.cells[private[-1]])
+    chosen = Selection(variables, patients, _row_order(variables, patients), partial)
+    chosen.keep(spec.keep, "keep", private)
+    rows = chosen.rows
+    _check_patients(variables, private[-1], rows)
+
+    types = _forced_types(spec, outcomes, variables) | dict.fromkeys(private, "category")
+    for pattern in [*used, *spec.spacing_columns, *filter(None, [spec.centre])]:
+        for name in variables.headers.matching(pattern):
+            variables.require(name, rows, variables.read(name, types.get(name)))
+    for name in filter(variables.has, in_paths):
+        variables.require_unique(variables.find(name))
+    read = {name: read_outcome(name, each, chosen, private) for name, each in outcomes.items()}
+    columns = {name: _column(variables, name, types.get(name), rows) for name in variables.cells}
+    cells = np.array(list(variables.cells.values()), dtype=object).T[rows]
+    return Cohort(
+        spec=spec,
+        folder=paths[0].parent if frame is None else folder,
+        ids=tuple(variables.ids[row] for row in rows),
+        patients=tuple(patients[row] for row in rows),
+        cells=pd.DataFrame(cells, columns=list(variables.cells), dtype=object),
+        table=pd.DataFrame({name: values for name, (_, values) in columns.items()}),
+        columns={name: column for name, (column, _) in columns.items()},
+        exclusions=(*joined.exclusions, *chosen.exclusions),
+        outcomes={name: outcome for name, outcome in read.items() if outcome is not None},
+    )
+
+
+def _read_sheets(
+    spec: CohortSpec,
+    paths: list[Path],
+    frame: pd.DataFrame | None,
+    findings: Findings,
+    *,
+    partial: bool,
+) -> list[Sheet]:
+    key = [spec.id, *(old for old, new in spec.rename.items() if fold(new) == fold(spec.id))]
+    sheets, unread = [], Findings()
+    if frame is not None:
+        sheets.append(find_sheet([frame_grid(frame)], "the DataFrame", key, findings))
+    elif not paths:
+        raise InputError("sheet: the cohort has none. Give a CSV or Excel file.")
+    for path in paths if frame is None else ():
+        with unread.collecting():
+            sheets.append(find_sheet(read_grids(path), path.name, key, findings))
+    unread.raise_errors()
+    known = [name for sheet in sheets for name in sheet.columns]
+    headers = Headers(known)
+    for old in spec.rename:
+        if not (partial or headers.named(old)):
+            findings.error(f"rename: no sheet has a column '{old}'. {did_you_mean(old, known)}")
+    return [renamed(sheet, spec.rename) for sheet in sheets]
+
+
+def _path_columns(spec: CohortSpec) -> list[str]:
+    patterns = [
+        pattern or ""
+        for image in spec.images.values()
+        for pattern in (image.image, image.mask, image.second_mask, image.repeat_mask)
+    ]
+    return re.findall(r"\{([^{}]+)\}", " ".join(patterns))
+
+
+def _declare(variables: Variables, spec: CohortSpec, *, partial: bool) -> None:
+    for name in sorted(spec.variables, key=lambda name: len(spec.sources(name))):
+        variable = spec.variables[name]
+        if partial and not variables.has(variable.source or name):
+            if variables.has(name):  # The sheet gives the derived column itself.
+                variables.declare(name, variable.model_copy(update={"source": None}))
+            continue
+        with variables.findings.collecting(f"variables.{name}"):
+            if variable.source and variables.has(name) and not partial:
+                raise InputError("the sheet has such a column already. Choose another name.")
+            variables.declare(name, variable)
+            if variable.reference and not (variable.levels or partial):
+                variables.holding_any(variables.find(name), [variable.reference], all_occur=True)
+
+
+def _without_absent(
+    spec: CohortSpec, variables: Variables, *, optional: bool, scoring: bool
+) -> CohortSpec:
+    """The spec with `patient` and `centre` as the table spells them, or else cleared."""
+    found: dict[str, str | None] = {}
+    for key, name, may_lack in (
+        ("patient", spec.patient, scoring),
+        ("centre", spec.centre, optional),
+    ):
+        found[key] = None
+        if name and (variables.has(name) or not may_lack):
+            with variables.findings.collecting(key):
+                found[key] = variables.find(name)
+    return spec.model_copy(update=found)
+
+
+def _row_order(variables: Variables, patients: Sequence[str]) -> Ints:
+    ids = variables.ids
+    # Rows that share an ID are told apart by their cells.
+    ties = list(variables.cells.values()) if len(set(ids)) < len(ids) else []
+    keys = [
+        (natural_order(patient), natural_order(each), cells)
+        for patient, each, *cells in zip(patients, ids, *ties, strict=True)
+    ]
+    return np.array(sorted(range(len(ids)), key=keys.__getitem__), dtype=np.int64)
+
+
+def _check_patients(variables: Variables, name: str, rows: Ints) -> None:
+    variables.require_unique(name)
+    ids, patients = variables.ids, variables.cells[name]
+    if nameless := [ids[r] for r in rows if patients[r] != ids[r] and is_missing(patients[r])]:
+        variables.findings.error(
+            f"{variables.place(name)} names no patient for {listing(nameless)}. Fill it in, so "
+            "that no patient is both learned from and tested on."
+        )
+    owner = {ids[row]: patients[row] for row in rows}
+    if shared := {ids[row]: None for row in rows if owner[ids[row]] != patients[row]}:
+        variables.findings.error(
+            f"{variables.place(name)} gives several patients for {listing(shared)}. Correct it."
+        )
+
+
+def _forced_types(
+    spec: CohortSpec, outcomes: Mapping[str, OutcomeSpec], variables: Variables
+) -> dict[str, ColumnType]:
+    """The types that follow from a column's part in the study."""
+    types: dict[str | None, ColumnType] = dict.fromkeys(spec.spacing_columns, "number")
+    for outcome in outcomes.values():
+        types |= dict.fromkeys([outcome.start, outcome.last_seen, *outcome.events], "date")
+        types[outcome.time] = "number"
+    types[spec.centre] = "category"
+    return {variables.find(n): each for n, each in types.items() if n and variables.has(n)}
+
+
+def _column(
+    variables: Variables, name: str, as_type: ColumnType | None, rows: Ints
+) -> tuple[Column, Values]:
+    reading, variable = variables.read(name, as_type), variables.specs.get(name, AS_IT_IS)
+    values, words = reading.values[rows], reading.words
+    if isinstance(values, pd.Categorical) and not variable.levels:
+        values = values.remove_unused_categories()
+    if variable.source and variable.limits:
+        words = f"whether {variable.source} is {variable.words}: {words}"
+    if reading.odd:
+        cells = variables.recoded(name)
+        odd = sum(cells[row] in reading.odd for row in rows)
+        words += f"; {odd} could not be read" if odd else ""
+    reference = variable.reference or next(iter(variable.levels), None)
+    label = variable.label or name
+    return Column(name, reading.kind, label, words, reference, reading.type), values

@@ -1,0 +1,110 @@
+"""Reads numbers in the notations of different countries, and refuses to guess between them."""
+
+import math
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.cohort.text import DASHES, is_missing
+
+# Not `fold`, which would turn 10² into 102.
+NARROW = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | DASHES
+SPACES = dict.fromkeys(map(ord, "\u00a0\u2009\u202f'’"), " ")
+UNGROUPED = re.compile(r"[+-]?(?=[.,]?\d)\d*(?P<mark>[.,])?\d*([eE][+-]?\d+)?")
+GROUPED = re.compile(
+    r"[+-]?[1-9]\d{0,2}(?P<group>[., ])\d{3}((?P=group)\d{3})*((?!(?P=group))(?P<mark>[.,])\d+)?"
+)
+EITHER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
+OTHER_LINE = re.compile(r"[^0-9eE+.,\n-]")
+
+
+@dataclass(frozen=True)
+class Notation:
+    """What settles `1,234` when its own column does not."""
+
+    typed: bool = False
+    sheet_mark: str | None = None
+    declared_mark: str | None = None
+
+
+def usual_mark(rows: Iterable[Sequence[str]]) -> str | None:
+    """The decimal mark of most cells that leave no doubt about theirs."""
+    text = "\n".join("\n".join(row) for row in rows)
+    if "," not in text:
+        return "." if re.search(_sure(r"\."), text) else None
+    points, commas = (len(re.findall(_sure(mark), text)) for mark in (r"\.", ","))
+    return None if points == commas else "." if points > commas else ","
+
+
+def _sure(mark: str) -> str:
+    return rf"(?m)^-?(?![1-9]\d{{0,2}}{mark}\d{{3}}$)\d+{mark}\d+$"
+
+
+def plain_numbers(cells: Sequence[str], notation: Notation) -> Floats | None:
+    """A shortcut for feature tables: None unless all is in the sheet's own notation or missing."""
+    mark = notation.sheet_mark or notation.declared_mark or "."
+    text = "\n".join(cells)
+    if ("," if mark == "." else ".") in text or notation.declared_mark not in (None, mark):
+        return None
+    if OTHER_LINE.search(text) or "-" in cells:
+        words = {cell for cell in cells if not cell[-1:].isdigit() or OTHER_LINE.search(cell)}
+        if not all(map(is_missing, words)):
+            return None
+        cells = ["" if cell in words else cell for cell in cells]
+    try:
+        numbers = np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
+    except ValueError:
+        return None
+    return None if np.isinf(numbers).any() else numbers
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: dict[str, float]
+    ambiguous: set[str]
+    marks: set[str]
+    """The decimal marks that were met."""
+
+
+def read_numbers(texts: Collection[str], notation: Notation) -> Numbers:
+    """Those of a column's distinct texts that are numbers."""
+    sure: dict[str, re.Match[str]] = {}
+    either: dict[str, re.Match[str]] = {}
+    for text in texts:
+        narrow = text.translate(NARROW | SPACES) if not text.isascii() or "'" in text else text
+        if found := EITHER.fullmatch(narrow):
+            either[text] = found
+        elif found := GROUPED.fullmatch(narrow) or UNGROUPED.fullmatch(narrow):
+            sure[text] = found
+    marks = {found["mark"] for found in sure.values()} - {None}
+    groups = {found.groupdict().get("group") for found in sure.values()}
+    values = {text: _value(found[0], found["mark"]) for text, found in sure.items()}
+    for text, found in either.items():
+        decimal = _is_decimal(found["mark"], marks, groups, notation)
+        if decimal is not None:
+            values[text] = _value(found[0], found["mark"] if decimal else None)
+    finite = {text: value for text, value in values.items() if math.isfinite(value)}
+    return Numbers(finite, set(either) - set(values), marks)
+
+
+def _value(text: str, mark: str | None) -> float:
+    digits = "".join(letter for letter in text if letter == mark or letter not in "., ")
+    return float(digits.replace(",", "."))
+
+
+def _is_decimal(
+    mark: str, marks: set[str], groups: set[str | None], notation: Notation
+) -> bool | None:
+    """Whether the mark in `1,234` is a decimal mark, given those of its column. None: unknown."""
+    if marks == {mark} or (notation.typed and mark == "."):
+        return True
+    if mark in groups:
+        return False
+    if notation.declared_mark == mark:
+        return True
+    if notation.declared_mark:
+        return None if notation.sheet_mark == mark else False
+    return True if not marks and mark == (notation.sheet_mark or ".") else None

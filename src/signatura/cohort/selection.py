@@ -1,0 +1,54 @@
+"""Leaves rows out, and keeps count of whom and why."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from signatura.arrays import Bools, Ints
+from signatura.cohort.cohort import Exclusion
+from signatura.cohort.variables import Variables, within
+from signatura.problems import InputError, listing
+from signatura.study.cohort import Keep, Range
+
+
+@dataclass
+class Selection:
+    variables: Variables
+    patients: Sequence[str]
+    rows: Ints
+    partial: bool
+    """The study was written for another sheet, so not every value that it names need occur."""
+    exclusions: list[Exclusion] = field(default_factory=list)
+
+    def leave_out(self, out: Bools, reason: str) -> tuple[str, ...]:
+        """Drop the rows where `out`, which covers all of the sheet's rows. Returns their IDs."""
+        lost, self.rows = self.rows[out[self.rows]], self.rows[~out[self.rows]]
+        ids = tuple(self.variables.ids[row] for row in lost)
+        if ids:
+            gone = {self.patients[row] for row in lost} - {self.patients[row] for row in self.rows}
+            self.exclusions.append(Exclusion(reason, ids, len(gone)))
+        return ids
+
+    def keep(self, keep: Keep, place: str, private: Sequence[str]) -> None:
+        """Apply each rule in turn. Values of the `private` columns stay out of the reasons."""
+        for name, rule in keep.items():
+            with self.variables.findings.collecting(place):
+                self._apply(self.variables.find(name), rule, private)
+
+    def _apply(self, name: str, rule: Range | tuple[str, ...], private: Sequence[str]) -> None:
+        variables = self.variables
+        if isinstance(rule, Range):
+            reading = variables.require(name, self.rows, variables.numbers(name))
+            kept, wanted = within(np.asarray(reading.values), rule), rule.words
+        else:
+            reading = variables.require(name, self.rows)
+            kept = variables.holding_any(name, rule, all_occur=not self.partial)
+            wanted = " or ".join(rule) if len(rule) < 4 else f"one of {listing(rule)}"
+        if not kept[self.rows].any():
+            raise InputError(f"no row is left once {name} must be {wanted}. Loosen the rule.")
+        if name in private:
+            wanted = "among those that the study keeps"
+        self.leave_out(~kept & np.asarray(pd.isna(reading.values)), f"{name} is missing")
+        self.leave_out(~kept, f"{name} is not {wanted}")

@@ -1,0 +1,90 @@
+"""When two pieces of text say the same, and which say nothing."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
+YES_NO = {
+    **dict.fromkeys(["yes", "y", "true", "ja", "wahr", "是"], 1),
+    **dict.fromkeys(["no", "n", "false", "nein", "falsch", "否"], 0),
+}
+NUMERALS = {"i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6}
+# "Is" means in situ more often than stage I with the spleen.
+STAGE = re.compile(r"(?!is$)(?:stage ?)?(iv|i{1,3}|vi?|[0-4]) ?([abc]\d?|[abesx]{1,3})? ?期?")
+PLAIN_NUMBER = re.compile(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)")
+UNKNOWN = re.compile(
+    r"\?+|unk|unknown|missing|no data|未知|不详|缺失"
+    r"|not (known|collected|recorded|reported|stated|specified|assessed|evaluated)( in \w+)?"
+)
+EMPTY = re.compile(
+    r"|-+|[./]|n/?a|n\.a\.?|<na>|nan|nat|null|未查|未做"
+    r"|not (available|applicable|done|tested|measured|performed)"
+    r"|#(n/a|div/0!|value!|ref!|num!|null!|name\?)"
+)
+
+
+def fold(text: str) -> str:
+    """Text without its letter case, stray spaces, character width and kind of dash."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).translate(INVISIBLE).translate(DASHES)
+    return " ".join(text.casefold().split())
+
+
+def is_missing(text: str) -> bool:
+    """`N/A`, `-`, `unknown` and the like. `no`, `none` and `not detected` are findings."""
+    folded = fold(text)
+    return bool(EMPTY.fullmatch(folded) or UNKNOWN.fullmatch(folded))
+
+
+def number_text(number: float) -> str:
+    """The shortest text that reads back as this number: `7`, not `7.0`."""
+    return repr(float(number)).removesuffix(".0")
+
+
+def stage_of(text: str) -> tuple[int, str] | None:
+    """`Stage IIIA` is `(3, "a")`."""
+    if not (found := STAGE.fullmatch(fold(text))):
+        return None
+    return NUMERALS.get(found[1]) or int(found[1]), found[2] or ""
+
+
+def meaning(text: str) -> str:
+    """What a value in the study and a cell must share to match.
+
+    `3`, `3.0`, `III` and `stage Ⅲ` have one meaning, and so have `1`, `yes` and `TRUE`.
+    """
+    folded = fold(text)
+    if PLAIN_NUMBER.fullmatch(folded):
+        return number_text(float(folded))
+    if stage := stage_of(folded):
+        return f"{stage[0]}{stage[1]}"
+    return str(YES_NO.get(folded, folded))
+
+
+def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:
+    """A sort key that puts `P2` before `P10`."""
+    parts = re.split(r"([0-9]+)", fold(text))
+    numbers = [part.lstrip("0") for part in parts]
+    return [(len(numbers[i]), numbers[i]) if i % 2 else p for i, p in enumerate(parts)], text
+
+
+class Headers:
+    """Finds columns by what a study calls them. The exact spelling wins."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._spellings: dict[str, list[str]] = {}
+        self._folded = {name: fold(name) for name in names}
+        for name, folded in self._folded.items():
+            self._spellings.setdefault(folded, []).append(name)
+
+    def named(self, name: str) -> list[str]:
+        return [name] if name in self._folded else list(self._spellings.get(fold(name), ()))
+
+    def matching(self, name_or_pattern: str) -> list[str]:
+        pattern = fold(name_or_pattern)
+        return self.named(name_or_pattern) or [
+            name for name, folded in self._folded.items() if fnmatchcase(folded, pattern)
+        ]

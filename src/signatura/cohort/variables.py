@@ -1,0 +1,183 @@
+"""A cohort's columns under the study's names and `variables`, with their odd cells."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats, Ints
+from signatura.cohort import dates
+from signatura.cohort.columns import Reading, read_column, recode
+from signatura.cohort.joining import Joined
+from signatura.cohort.numbers import Notation
+from signatura.cohort.text import Headers, meaning
+from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
+
+AS_IT_IS = VariableSpec()
+
+
+def within(values: Floats, bounds: Range) -> Bools:
+    inside = ~np.isnan(values)
+    tests = {"at_least": np.greater_equal, "above": np.greater, "at_most": np.less_equal}
+    for key, bound in bounds.limits.items():
+        inside &= tests.get(key, np.less)(values, bound)
+    return inside
+
+
+class Variables:
+    """Reads each column once, over all rows. Odd cells count only in rows that are `require`d."""
+
+    def __init__(
+        self, joined: Joined, spec: CohortSpec, names: Iterable[str], findings: Findings
+    ) -> None:
+        """Columns take the spelling that they have in `names`."""
+        self.ids, self.findings, self._spec = joined.ids, findings, spec
+        self._clashes = dict(joined.clashes)
+        spelling = self._spellings(Headers(joined.cells), list(names))
+        self._clashes = {spelling.get(name, name): text for name, text in self._clashes.items()}
+        self.cells = {spelling.get(name, name): cells for name, cells in joined.cells.items()}
+        self._homes = {spelling.get(name, name): home for name, home in joined.homes.items()}
+        self.headers = Headers(self.cells)
+        self.specs: dict[str, VariableSpec] = {}
+        self.sources: dict[str, str] = {}
+        self._readings: dict[tuple[str, ColumnType | None], Reading] = {}
+        self._orders: dict[str, list[str]] = {}
+
+    def _spellings(self, headers: Headers, names: list[str]) -> dict[str, str]:
+        spelling = {name: name for name in names if headers.named(name) == [name]}
+        for name in names:
+            if (found := headers.named(name)) and found[0] not in spelling:
+                spelling[found[0]] = name
+            if len(found) > 1:
+                self._clashes[found[0]] = f"'{name}' could be {' or '.join(found)}. Spell it so."
+        return spelling
+
+    def has(self, name: str) -> bool:
+        return bool(self.headers.named(name))
+
+    def find(self, name: str) -> str:
+        if found := self.headers.named(name):
+            return found[0]
+        sheets = " or ".join(dict.fromkeys(home.name for home in self._homes.values()))
+        raise InputError(f"no column '{name}' in {sheets}. {did_you_mean(name, self.cells)}")
+
+    def declare(self, name: str, variable: VariableSpec) -> None:
+        """Give a column its settings, or make it from its source."""
+        if variable.source is None:
+            self.specs[self.find(name)] = variable
+            return
+        source = self.find(variable.source)
+        name = self.find(name) if self.has(name) else name
+        if variable.limits:
+            values = np.asarray(self.numbers(source).values)
+            answers = np.where(within(values, variable), "yes", "no")
+            self.cells[name] = np.where(np.isnan(values), "", answers).tolist()
+        else:
+            self.cells[name] = self.recoded(source)
+        self.specs[name], self.sources[name] = variable, source
+        self._homes[name] = self._homes[source]
+        self.headers = Headers(self.cells)
+
+    def recoded(self, name: str) -> Sequence[str]:
+        return recode(self.cells[name], self.specs.get(name, AS_IT_IS))
+
+    def read(self, name: str, as_type: ColumnType | None = None) -> Reading:
+        if (name, as_type) not in self._readings:
+            home, variable = self._homes[name], self.specs.get(name, AS_IT_IS)
+            self._readings[name, as_type] = read_column(
+                self.recoded(name),
+                variable.model_copy(update={"type": as_type}) if as_type else variable,
+                Notation(home.typed, home.mark, self._spec.decimal),
+                partial(self._date_orders, name),
+            )
+        return self._readings[name, as_type]
+
+    def numbers(self, name: str) -> Reading:
+        reading = self.read(name)
+        return reading if reading.kind == "number" else self.read(name, "number")
+
+    def _date_orders(self, name: str) -> list[str]:
+        """The study's order, or else the one that the sheet's other dates agree on."""
+        if self._spec.date_order:
+            return [self._spec.date_order]
+        home = self._homes[name]
+        if home.name not in self._orders:
+            proven = [
+                dates.best_orders(map(dates.readings, set(cells)))
+                for cells in home.columns.values()
+                if dates.readings(max(cells, key=len))
+            ]
+            self._orders[home.name] = [o for o in dates.ORDERS if all(o in p for p in proven)]
+        return self._orders[home.name]
+
+    def require(self, name: str, rows: Ints, reading: Reading | None = None) -> Reading:
+        """The study relies on these rows of the column, so what is odd in them is an error."""
+        self.require_unique(name)
+        reading = reading or self.read(name)
+        for problem in self._problems(name, rows, reading.odd):
+            self.findings.error(problem)
+        for problem in self._problems(name, rows, reading.doubtful):
+            self.findings.warn(problem)
+        if source := self.sources.get(name):
+            self.require(source, rows, self.numbers(source) if self.specs[name].limits else _NONE)
+        return reading
+
+    def require_unique(self, name: str) -> None:
+        if name in self._clashes:
+            self.findings.error(self._clashes[name])
+
+    def _problems(self, name: str, rows: Ints, texts: dict[str, str]) -> list[str]:
+        if not texts:
+            return []
+        cells, home = self.recoded(name), self._homes[name]
+        places: dict[str, dict[str, None]] = {}
+        for row in rows:
+            if problem := texts.get(cells[row]):
+                place = f"'{cells[row]:.40}' ({self.ids[row]}, row {home.lines[row]})"
+                places.setdefault(problem, {})[place] = None
+        return [f"{self.place(name)}: {listing(at)}: {why}" for why, at in places.items()]
+
+    def place(self, name: str) -> str:
+        return f"{self._homes[name].name}, column '{name}'"
+
+    def holding(self, name: str, value: str) -> Bools:
+        """The rows whose cell is `value`, before or after `map`, or has it among several."""
+        reading, wanted = self.read(name), meaning(value)
+        texts = list(zip(self.cells[name], self.recoded(name), strict=True))
+        if reading.kind == "several":
+            texts = [
+                (*pair, *(held or ())) for pair, held in zip(texts, reading.values, strict=True)
+            ]
+        elif reading.kind == "number":
+            texts = [(*pair, str(n)) for pair, n in zip(texts, reading.values, strict=True)]
+        same = {each: wanted in map(meaning, each) for each in set(texts)}
+        return np.array([same[each] for each in texts])
+
+    def holding_any(self, name: str, values: Sequence[str], *, all_occur: bool) -> Bools:
+        """A value that matches nothing is a mistake; without `all_occur`, only if none does."""
+        found = {value: self.holding(name, value) for value in values}
+        known = sorted(set(self.recoded(name)) - {""})
+        problems = [
+            f"{self.place(name)} never holds '{value}'. {did_you_mean(value, known)}"
+            for value, rows in found.items()
+            if not rows.any()
+        ]
+        if problems and (all_occur or len(problems) == len(found)):
+            raise InputError(*problems)
+        for problem in problems:
+            self.findings.warn(problem)
+        return np.logical_or.reduce(list(found.values()))
+
+    def relatives(self, names: Iterable[str]) -> tuple[str, ...]:
+        """These columns, their sources, and all that is derived from either."""
+
+        def root(name: str) -> str:
+            return root(self.sources[name]) if name in self.sources else name
+
+        names = list(names)
+        roots = set(map(root, names))
+        return tuple(dict.fromkeys([*names, *(n for n in self.cells if root(n) in roots)]))
+
+
+_NONE = Reading("category", "category", np.empty(0), "")
