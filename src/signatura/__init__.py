@@ -1,1 +1,30 @@
 """From a patient cohort to a validated, locked prediction model and its report."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from signatura.problems import InputError
+
+if TYPE_CHECKING:
+    from signatura.demo import run_demo
+    from signatura.model.storage import load_model
+    from signatura.workflow.check import check
+    from signatura.workflow.predict import predict
+    from signatura.workflow.run import run
+
+__all__ = ["InputError", "check", "load_model", "predict", "run", "run_demo"]
+
+_HOMES = {
+    "check": "workflow.check",
+    "load_model": "model.storage",
+    "predict": "workflow.predict",
+    "run": "workflow.run",
+    "run_demo": "demo",
+}
+
+
+def __getattr__(name: str) -> object:
+    """Imports on first use, so that `signatura --help` need not wait for the libraries."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'signatura' has no attribute '{name}'")
+    return getattr(import_module(f"signatura.{_HOMES[name]}"), name)

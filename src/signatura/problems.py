@@ -45,6 +45,12 @@ class Findings:
             for problem in error.problems:
                 self.error(f"{place}: {problem}" if place else problem)
 
+    def adopt(self, other: "Findings", place: str) -> None:
+        for message in other.errors:
+            self.error(f"{place}: {message}")
+        for message in other.warnings:
+            self.warn(f"{place}: {message}")
+
     def raise_errors(self) -> None:
         if self.errors:
             raise InputError(*self.errors)

@@ -1,1 +1,39 @@
 """Synthetic cohorts with a known truth."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from signatura.demo import basic
+from signatura.problems import InputError, did_you_mean
+from signatura.validate.results import Results
+from signatura.workflow.output import writing_to
+from signatura.workflow.run import run
+
+# Each writes a cohort and its `study.yaml` into a folder, from a seed, and says what it planted.
+DEMOS: dict[str, Callable[[Path, int], str]] = {
+    "basic": basic.write_cohort,
+}
+
+
+@dataclass(frozen=True)
+class Demo:
+    study: Path
+    note: str
+    results: Results
+
+
+def run_demo(
+    recipe: str = "basic",
+    out: str | Path = "signatura-demo",
+    *,
+    seed: int = 0,
+    jobs: int | None = None,
+) -> Demo:
+    """Writes a synthetic cohort to `out/cohort`, and its results to `out/results`."""
+    if recipe not in DEMOS:
+        raise InputError(f"There is no demo '{recipe}'. {did_you_mean(recipe, DEMOS)}")
+    study = Path(out, "cohort", "study.yaml")
+    with writing_to(study.parent, [study.name]) as folder:
+        note = DEMOS[recipe](folder, seed)
+    return Demo(study, note, run(study, Path(out, "results"), jobs=jobs))

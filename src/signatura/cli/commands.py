@@ -1,0 +1,115 @@
+"""The commands. Each imports what it needs when it is called, so that `--help` answers at once."""
+
+import errno
+import io
+import sys
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import signatura
+from signatura.cli import show
+from signatura.problems import InputError
+
+app = typer.Typer(
+    help="From a patient cohort to a validated, locked prediction model and its report.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Study = Annotated[Path, typer.Argument(help="The study file (YAML).")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, help="Processes to use. Results never depend on it.", show_default="all"),
+]
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        show.line(f"Signatura {metadata.version('signatura')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def demo(
+    recipe: Annotated[str, typer.Argument(help="Which demo to run.")] = "basic",
+    out: Annotated[Path, typer.Option(help="Folder for its files.")] = Path("signatura-demo"),
+    seed: Annotated[int, typer.Option(min=0, help="Another seed makes another cohort.")] = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Make a synthetic cohort with a known truth, and run a study on it."""
+    from signatura.demo import run_demo
+
+    made = run_demo(recipe, out, seed=seed, jobs=jobs)
+    show.results(made.results, out / "results")
+    show.line(f"\n{made.note}\nIts study file, to start your own from: {made.study}")
+
+
+@app.command()
+def check(study: Study, jobs: Jobs = None) -> None:
+    """Show how a study's files are read, and list every problem at once."""
+    checked = signatura.check(study, jobs=jobs)
+    show.checked(checked)
+    if not checked.ok:
+        raise InputError(*checked.errors)
+
+
+@app.command()
+def run(
+    study: Study,
+    out: Annotated[Path, typer.Option(help="Folder for the model, tables and report.")],
+    jobs: Jobs = None,
+) -> None:
+    """Validate and lock a study's models, and write the report."""
+    show.results(signatura.run(study, out, jobs=jobs), out)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(help="The `model` folder of a run.")],
+    sheet: Annotated[list[Path], typer.Option(help="The new patients. Repeat to join sheets.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    jobs: Jobs = None,
+) -> None:
+    """Score new patients from their raw files."""
+    from signatura.report.csv import refuse_to_replace, write_csv
+
+    refuse_to_replace(out, unless_it_starts_with=("id", "outcome", "signature", "score"))
+    predictions = signatura.predict(model, sheet, jobs=jobs)
+    write_csv(predictions, out)
+    show.predictions(predictions, out)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="signatura")
+    except InputError as error:
+        show.problems(error.problems)
+        sys.exit(2)
+    except OSError as error:
+        show.problems([_worded(error)])
+        sys.exit(1 if error.errno == errno.ENOSPC else 2)
+
+
+def _worded(error: OSError) -> str:
+    remedy = ""
+    if isinstance(error, PermissionError):
+        remedy = " Close it if Excel or another program has it open, or choose another place."
+    elif error.errno == errno.ENOSPC:
+        remedy = " Free some space and run again: finished work is kept."
+    return f"{error.filename or 'A file'}: {error.strerror or error}.{remedy}"

@@ -1,0 +1,62 @@
+"""Gives a fitted scorer its absolute risks, risk groups and threshold."""
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.learn.learners.regression import regress_nonnegative
+from signatura.learn.training import Training
+from signatura.model.pipeline import Pipeline
+from signatura.model.scorers import Scorer
+from signatura.model.signature import RiskScale, Signature, Spread
+from signatura.outcomes import Binary, Outcome
+from signatura.study.signatures import RiskGroups
+
+_QUANTILES = {"median": [1 / 2], "tertiles": [1 / 3, 2 / 3]}
+
+
+def complete_signature(
+    pipeline: Pipeline,
+    scorer: Scorer,
+    x: Floats,
+    cross_fitted: Floats,
+    training: Training,
+    risk_groups: RiskGroups,
+) -> Signature:
+    """Whatever is set against the outcome here uses the cross-fitted scores. Only a regression's
+    baseline and quantiles come from its own training scores, as they do in R."""
+    row_scores = scorer.score(x)
+    spread = Spread.of(row_scores)
+    outcome, per_patient = training.patient_outcome, training.patients.per_patient
+    unseen = per_patient(spread.restore(cross_fitted))
+    typical = per_patient(row_scores) if scorer.log_scale else unseen
+    slope = 1.0 if scorer.log_scale else _slope(outcome, unseen)
+
+    if risk_groups in _QUANTILES:
+        cuts = _quantile_cuts(typical, _QUANTILES[risk_groups])
+    else:
+        cuts = [outcome.youden_cut(unseen) if risk_groups == "youden" else outcome.best_cut(unseen)]
+    offsets = dict(zip(outcome.risk_columns, outcome.baseline(slope * typical), strict=True))
+    return Signature(
+        pipeline=pipeline,
+        scorer=scorer,
+        spread=spread,
+        risk=RiskScale.model_validate(
+            {"regression": outcome.regression_name, "slope": slope, "offsets": offsets}
+        ),
+        cuts=tuple(cuts),
+        threshold=outcome.youden_cut(unseen) if isinstance(outcome, Binary) else None,
+        lowest=x.min(axis=0),
+        highest=x.max(axis=0),
+    )
+
+
+def _slope(outcome: Outcome, scores: Floats) -> float:
+    _, fit = regress_nonnegative(outcome, scores[:, None], np.array([True]))
+    return float(fit.coefficients.sum())
+
+
+def _quantile_cuts(scores: Floats, shares: list[float]) -> list[float]:
+    """R's quantiles. One that falls on the highest score moves below it, or none would be high."""
+    distinct = np.unique(scores)
+    below_top = distinct[-2:].mean()
+    return [float(min(cut, below_top)) for cut in np.quantile(scores, shares)]

@@ -1,0 +1,172 @@
+"""The one fit. All learning happens here, from a `Training` that holds no other patient."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.cache import cached, code_version, digest
+from signatura.learn.calibration import complete_signature
+from signatura.learn.learners import LEARNERS
+from signatura.learn.learners.regression import PlainRegression
+from signatura.learn.plan import Plan
+from signatura.learn.pool import Pool, gather_pool
+from signatura.learn.record import Fit, Kept, Record
+from signatura.learn.steps import Candidates, FitError, Learned, Learner
+from signatura.learn.training import Training
+from signatura.model.signature import Signature, Spread
+
+MOST_UNPENALISED = 10
+_CODE = ("learn", "model", "measure", "cohort", "outcomes", "nets", "stats")
+
+Value = TypeVar("Value")
+
+# Anything but a user's mistake or a failing machine: the other folds and learners go on.
+FIT_FAILURES = (FitError, ArithmeticError, ValueError, np.linalg.LinAlgError)
+
+
+@dataclass(frozen=True)
+class _Contender:
+    """One learner, fitted with all rows and without each inner fold."""
+
+    name: str
+    method: str
+    learned: Learned
+    signature: Signature
+    cross_fitted: Floats
+    used: dict[int | None, frozenset[str]]
+    concordance: float
+    """Of the cross-fitted scores."""
+
+
+class Fitter:
+    """Fits a study's signatures to one set of training rows, and nothing twice."""
+
+    def __init__(self, plans: Mapping[str, Plan], training: Training) -> None:
+        self.plans = plans
+        self.training = training
+        self._memory: dict[str, Any] = {}
+
+    def fit(self, name: str) -> Fit:
+        plan = self.plans[name]
+        key = self._key(plan)
+        return self._remember(key, lambda: cached("fits", key, lambda: self._fit(plan)))
+
+    def _fit(self, plan: Plan) -> Fit:
+        pool = self._selected_pool(plan)
+        learners = plan.learners or (self._default_learner(pool),)
+        contenders: dict[str, _Contender | None] = {}
+        notes = []
+        for name, learner in learners:
+            name = _unique(name, contenders)
+            try:
+                contenders[name] = self._contend(name, learner, pool, plan)
+            except FIT_FAILURES:
+                if len(learners) == 1:
+                    raise
+                contenders[name] = None
+                notes.append(f"The learner {name} failed, and was left out of the choice.")
+        fitted = [each for each in contenders.values() if each is not None]
+        if not fitted:
+            raise FitError("every learner failed.")
+        winner = max(fitted, key=lambda each: each.concordance)
+
+        count = len(winner.used[None])
+        if not count:
+            notes.append("No feature was kept, so every patient gets the same score.")
+        record = Record(
+            learner=winner.name,
+            method=winner.method,
+            funnel=[*pool.funnel, (winner.name, count)],
+            tables={**pool.tables, **winner.learned.tables},
+            notes=(*pool.notes, *winner.learned.notes, *notes),
+        )
+        ever_used = pool.features.columns(pool.features.among(set().union(*winner.used.values())))
+        kept = Kept(winner.used, ever_used, pool.pipeline.narrowed(list(ever_used.names)))
+        rivals = {name: each and each.signature for name, each in contenders.items()}
+        return Fit(
+            winner.signature, record, winner.cross_fitted, kept, rivals if len(rivals) > 1 else {}
+        )
+
+    def _selected_pool(self, plan: Plan) -> Pool:
+        """Signatures that begin with the same steps share what those steps learned."""
+
+        def gather() -> Pool:
+            upstream = {name: self.fit(name) for name in plan.upstream}
+            return gather_pool(plan, self.training, upstream)
+
+        key = self._pool_key(plan)
+        pool = self._remember(key, gather)
+        for name, selector in plan.selectors:
+            key = digest(key, selector)
+            pool = self._remember(key, partial(pool.after, name, selector))
+        return pool
+
+    def _default_learner(self, pool: Pool) -> tuple[str, Learner]:
+        few = len(pool.standing[None]) <= MOST_UNPENALISED
+        name = self.training.outcome.regression_name if few else "elastic_net"
+        return name, LEARNERS[name]()
+
+    def _contend(self, name: str, learner: Learner, pool: Pool, plan: Plan) -> _Contender:
+        candidates = pool.candidates(None)
+        learned = _learn(learner, candidates)
+        features = candidates.features.columns(learned.used)
+        settled = learned.settled or learner
+        used: dict[int | None, frozenset[str]] = {None: frozenset(features.names)}
+        cross_fitted = np.zeros(len(self.training))
+        for fold in pool.inner_folds:
+            inner = pool.candidates(fold)
+            inner_learned = _learn(settled, inner)
+            columns = pool.standing[fold][inner_learned.used]
+            scores = inner_learned.scorer.score(pool.features.values[:, columns])
+            held = pool.folds == fold
+            cross_fitted[held] = Spread.of(scores[~held]).standardise(scores[held])
+            used[fold] = frozenset(pool.features.names[columns])
+        signature = complete_signature(
+            pool.pipeline.narrowed(list(features.names)),
+            learned.scorer,
+            features.values,
+            cross_fitted,
+            self.training,
+            plan.risk_groups,
+        )
+        patient_scores = self.training.patients.per_patient(cross_fitted)
+        concordance = self.training.patient_outcome.concordance(patient_scores)
+        method = settled.describe()
+        return _Contender(name, method, learned, signature, cross_fitted, used, concordance)
+
+    def _pool_key(self, plan: Plan) -> str:
+        training, needs = self.training, plan.needs
+        return digest(
+            code_version(*_CODE),
+            training.seed,
+            training.patients.fingerprint(needs.columns, needs.images),
+            list(vars(training.outcome).items()),
+            [self._key(self.plans[name]) for name in plan.upstream],
+            [plan.sources, needs.measurements, plan.preparers, plan.always],
+        )
+
+    def _key(self, plan: Plan) -> str:
+        return self._remember(
+            f"key of {plan.name}",
+            lambda: digest(self._pool_key(plan), plan.selectors, plan.learners, plan.risk_groups),
+        )
+
+    def _remember(self, key: str, compute: Callable[[], Value]) -> Value:
+        if key not in self._memory:
+            self._memory[key] = compute()
+        value: Value = self._memory[key]
+        return value
+
+
+def _learn(learner: Learner, candidates: Candidates) -> Learned:
+    return (learner if candidates.features.width else PlainRegression()).learn(candidates)
+
+
+def _unique(name: str, taken: Mapping[str, object]) -> str:
+    """`svm`, then `svm 2`, where a learner is listed with several settings."""
+    numbered = (f"{name} {number}" for number in range(2, len(taken) + 2))
+    return next(each for each in (name, *numbered) if each not in taken)

@@ -1,0 +1,139 @@
+"""Lasso, ridge and elastic-net regression, as glmnet defines them."""
+
+from abc import abstractmethod
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveFloat
+
+from signatura.learn.learners.regression import PlainRegression, linear_scorer
+from signatura.learn.steps import Candidates, Learned, Learner
+from signatura.model.features import Features
+from signatura.stats.penalised import (
+    PathValidation,
+    Penalty,
+    PenaltyPath,
+    cross_validate_path,
+    fit_at,
+)
+from signatura.study.spec import OneOrMany
+
+_MOST_TRACES = 200
+
+
+class Penalised(Learner):
+    shorthand: ClassVar[str] = "rule"
+    title: ClassVar[str]
+
+    rule: Literal["minimum", "one_se"] = "minimum"
+    folds: Annotated[int, Field(ge=3, le=50)] = 10
+    measure: Literal["deviance", "ranking"] = "deviance"
+    penalty: OneOrMany[PositiveFloat] = ()
+    """glmnet's lambda: one value to fix it, several to choose from, none for a whole path."""
+
+    @property
+    @abstractmethod
+    def l1_ratios(self) -> tuple[float, ...]: ...
+
+    def learn(self, candidates: Candidates) -> Learned:
+        if candidates.forced.all():
+            return PlainRegression().learn(candidates)
+        x, family = candidates.features.values, candidates.training.outcome.family()
+        penalties = [
+            Penalty(ratio, 1.0 - candidates.forced, candidates.features.roles == "score")
+            for ratio in self.l1_ratios
+        ]
+        if len(penalties) == len(self.penalty) == 1:
+            return self._learned(candidates, fit_at(x, family, penalties[0], self.penalty[0]), 0)
+
+        folds = candidates.training.folds(self.folds)
+        strengths = np.sort(self.penalty)[::-1] if self.penalty else None
+        tried = [
+            cross_validate_path(x, family, p, folds, strengths, self.measure) for p in penalties
+        ]
+        winner = int(np.argmin([each.loss[each.minimum] for each in tried]))
+        validation = tried[winner]
+        point = validation.minimum if self.rule == "minimum" else validation.one_se
+        settled = self._fixed(self.l1_ratios[winner], float(validation.path.strengths[point]))
+        learned = settled._learned(candidates, validation.path, point)
+        learned.tables.update(_path_tables(validation, point, candidates.features))
+        return learned
+
+    def _fixed(self, l1_ratio: float, penalty: float) -> Self:
+        return self.model_copy(update={"penalty": (penalty,)})
+
+    def _learned(self, candidates: Candidates, path: PenaltyPath, point: int) -> Learned:
+        used = path.coefficients[point] != 0
+        coefficients = path.coefficients[point][used]
+        scorer = linear_scorer(candidates, used, coefficients, float(path.intercepts[point]))
+        names = candidates.features.names[used]
+        table = pd.DataFrame({"feature": names, "coefficient": coefficients})
+        return Learned(scorer, used, settled=self, tables={"coefficients": table})
+
+    def describe(self) -> str:
+        if len(self.penalty) == 1:
+            return f"{self.title} with a penalty of {self.penalty[0]:.3g}"
+        measure = "deviance" if self.measure == "deviance" else "concordance"
+        rule = "" if self.rule == "minimum" else " and the one-standard-error rule"
+        return f"{self.title} with its penalty chosen by {self.folds}-fold {measure}{rule}"
+
+
+class Lasso(Penalised):
+    title: ClassVar[str] = "the lasso"
+
+    @property
+    def l1_ratios(self) -> tuple[float, ...]:
+        return (1.0,)
+
+
+class Ridge(Penalised):
+    title: ClassVar[str] = "ridge regression"
+
+    @property
+    def l1_ratios(self) -> tuple[float, ...]:
+        return (0.0,)
+
+
+class ElasticNet(Penalised):
+    title: ClassVar[str] = "an elastic net"
+
+    l1_ratio: Annotated[OneOrMany[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1)] = (
+        0.5,
+    )
+
+    @property
+    def l1_ratios(self) -> tuple[float, ...]:
+        return self.l1_ratio
+
+    def _fixed(self, l1_ratio: float, penalty: float) -> Self:
+        return self.model_copy(update={"l1_ratio": (l1_ratio,), "penalty": (penalty,)})
+
+    def describe(self) -> str:
+        ratios = " or ".join(f"{ratio:g}" for ratio in self.l1_ratio)
+        return f"{super().describe()} (L1 ratio {ratios})"
+
+
+def _path_tables(
+    validation: PathValidation, point: int, features: Features
+) -> dict[str, pd.DataFrame]:
+    """`penalty_validation` has a row for each penalty. `penalty_path` has a column of
+    standardised coefficients for each of the features that matter most, indexed by penalty."""
+    path = validation.path
+    points = np.arange(len(path.strengths))
+    curve = pd.DataFrame(
+        {
+            "penalty": path.strengths,
+            "loss": validation.loss,
+            "loss_se": validation.loss_se,
+            "features": np.count_nonzero(path.coefficients, axis=1),
+            "minimum": points == validation.minimum,
+            "one_se": points == validation.one_se,
+            "chosen": points == point,
+        }
+    )
+    standardised = path.coefficients * features.values.std(axis=0)
+    reach = np.abs(standardised).max(axis=0)
+    shown = np.argsort(-reach, kind="stable")[: min(_MOST_TRACES, np.count_nonzero(reach))]
+    traces = pd.DataFrame(standardised[:, shown], path.strengths, features.names[shown])
+    return {"penalty_validation": curve, "penalty_path": traces}

@@ -1,0 +1,93 @@
+"""Plain Cox and logistic regression."""
+
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from signatura.arrays import Bools, Floats
+from signatura.learn.steps import Candidates, Learned, Learner
+from signatura.model.scorers import Linear
+from signatura.outcomes import Binary, Outcome, Survival
+from signatura.problems import listing
+from signatura.stats.regression import Regression
+
+
+class PlainRegression(Learner):
+    def learn(self, candidates: Candidates) -> Learned:
+        features = candidates.features
+        is_score = features.roles == "score"
+        entered, fit = regress_nonnegative(candidates.training.outcome, features.values, is_score)
+        used = entered.copy()
+        used[entered] = ~fit.aliased
+
+        notes = []
+        if fit.aliased.any():
+            names = listing(features.names[entered][fit.aliased])
+            notes.append(f"Dropped as constant or collinear: {names}.")
+        if not entered.all():
+            notes.append(
+                f"Given no weight, as adding nothing: {listing(features.names[~entered])}."
+            )
+        if fit.firth:
+            notes.append("A predictor separates the outcome, so Firth's penalty was used.")
+        coefficients = fit.coefficients[~fit.aliased]
+        table = pd.DataFrame(
+            {
+                "feature": features.names[used],
+                "coefficient": coefficients,
+                "standard_error": np.sqrt(np.diag(fit.covariance)[~fit.aliased]),
+            }
+        )
+        scorer = linear_scorer(candidates, used, coefficients, fit.intercept)
+        return Learned(scorer, used, tables={"coefficients": table}, notes=tuple(notes))
+
+    def describe(self) -> str:
+        return "plain regression"
+
+
+class Cox(PlainRegression):
+    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Survival,)
+
+    def describe(self) -> str:
+        return "Cox regression with Efron's handling of ties"
+
+
+class Logistic(PlainRegression):
+    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary,)
+
+    def describe(self) -> str:
+        return "logistic regression"
+
+
+def regress_nonnegative(outcome: Outcome, x: Floats, bounded: Bools) -> tuple[Bools, Regression]:
+    """The best regression in which no `bounded` column has a negative slope, and its columns.
+
+    The bounded columns are a few scores, so each is simply tried in and out until none helps.
+    """
+
+    def feasible(entered: Bools) -> tuple[Bools, Regression]:
+        fit = outcome.regress(x[:, entered])
+        slopes = np.where(bounded[entered], fit.coefficients, 0)
+        if slopes.min(initial=0) >= 0:
+            return entered, fit
+        return feasible(entered & (columns != np.flatnonzero(entered)[slopes.argmin()]))
+
+    columns = np.arange(x.shape[1])
+    best = feasible(np.ones(x.shape[1], dtype=bool))
+    while True:
+        retried = [feasible(best[0] | (columns == left)) for left in np.flatnonzero(~best[0])]
+        rival = max(retried, key=lambda each: each[1].loglik, default=best)
+        if rival[1].loglik <= best[1].loglik + 1e-9:
+            return best
+        best = rival
+
+
+def linear_scorer(
+    candidates: Candidates, used: Bools, coefficients: Floats, intercept: float
+) -> Linear:
+    """A log odds; or a log hazard ratio against the average training patient."""
+    centres = candidates.features.values[:, used].mean(axis=0)
+    has_intercept = isinstance(candidates.training.outcome, Binary)
+    at_centre = intercept + float(centres @ coefficients) if has_intercept else 0.0
+    return Linear(coefficients=coefficients, centres=centres, intercept=at_centre)

@@ -1,0 +1,166 @@
+"""Turns the signatures of a study file into checked steps."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+from typing import Self, TypeVar
+
+from signatura.learn.learners import LEARNERS
+from signatura.learn.preparers import PREPARERS
+from signatura.learn.selectors import SELECTORS
+from signatura.learn.sources import SOURCES
+from signatura.learn.steps import Learner, Preparer, Scene, Selector, Source, Step
+from signatura.model.inputs import Needs
+from signatura.outcomes import Outcome
+from signatura.problems import Findings, InputError, did_you_mean
+from signatura.study.signatures import Named, RiskGroups, SignatureSpec
+
+AnyStep = TypeVar("AnyStep", bound=Step)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How one signature is built. Each step stands with the name that the study gave it."""
+
+    name: str
+    label: str
+    outcomes: tuple[str, ...]
+    sources: tuple[tuple[str, Source], ...]
+    preparers: tuple[tuple[str, Preparer], ...]
+    selectors: tuple[tuple[str, Selector], ...]
+    learners: tuple[tuple[str, Learner], ...]
+    """Several to choose from, one, or none for the default."""
+    always: tuple[str, ...]
+    """Variables that no selector drops and no penalty shrinks."""
+    risk_groups: RiskGroups
+
+    @classmethod
+    def parse(cls, name: str, spec: SignatureSpec, outcomes: tuple[str, ...]) -> Self:
+        findings = Findings()
+        place = f"signatures.{name}"
+
+        def steps(
+            table: Mapping[str, type[AnyStep]], given: list[Named], key: str
+        ) -> tuple[tuple[str, AnyStep], ...]:
+            parsed = []
+            for each in given:
+                with findings.collecting():
+                    parsed.append((each.name, _step(table, each, f"{place}{key}")))
+            return tuple(parsed)
+
+        prepare = {"impute": None, **spec.prepare}
+        preparers = steps(PREPARERS, _named(prepare), ".prepare")
+        plan = cls(
+            name=name,
+            label=spec.label or name,
+            outcomes=spec.outcomes or outcomes,
+            sources=steps(SOURCES, _named(spec.sources), ""),
+            preparers=tuple(sorted(preparers, key=lambda each: list(PREPARERS).index(each[0]))),
+            selectors=steps(SELECTORS, list(spec.select), ".select"),
+            learners=steps(LEARNERS, list(spec.learner), ".learner"),
+            always=spec.always,
+            risk_groups=spec.risk_groups,
+        )
+        if not spec.sources:
+            findings.error(f"{place}: give it a source. {did_you_mean('', SOURCES)}")
+        for outcome in set(spec.outcomes) - set(outcomes):
+            findings.error(f"{place}: no outcome '{outcome}'. {did_you_mean(outcome, outcomes)}")
+        findings.raise_errors()
+        return plan._with_last_selector_as_learner()
+
+    def _with_last_selector_as_learner(self) -> Self:
+        if self.learners or not self.selectors:
+            return self
+        name, last = self.selectors[-1]
+        if not isinstance(last, Learner):
+            return self
+        return replace(self, selectors=self.selectors[:-1], learners=((name, last),))
+
+    @property
+    def needs(self) -> Needs:
+        return Needs.of_all(source.needs for _, source in self.sources)
+
+    @property
+    def upstream(self) -> tuple[str, ...]:
+        return tuple(name for _, source in self.sources for name in source.upstream)
+
+    def bind(self, scene: Scene) -> Self:
+        """With each step checked against the cohort, and its settings resolved."""
+        findings = Findings()
+        outcomes = scene.cohort.outcomes
+
+        def bound(steps: tuple[tuple[str, AnyStep], ...]) -> tuple[tuple[str, AnyStep], ...]:
+            done = []
+            for name, step in steps:
+                with findings.collecting(f"signatures.{self.name}, {name}"):
+                    for outcome in set(self.outcomes) & set(outcomes):
+                        _check_outcome(step, outcome, outcomes[outcome].values)
+                    done.append((name, step.bind(scene)))
+            return tuple(done)
+
+        plan = replace(
+            self,
+            sources=bound(self.sources),
+            preparers=bound(self.preparers),
+            selectors=bound(self.selectors),
+            learners=bound(self.learners),
+        )
+        findings.raise_errors()
+        return replace(plan, always=plan._resolved_always(scene))
+
+    def _resolved_always(self, scene: Scene) -> tuple[str, ...]:
+        offered = {*self.needs.columns, *(f"{name} score" for name in self.upstream)}
+        names: list[str] = []
+        for given in self.always:
+            found = [name for name in [*scene.cohort.matching(given), given] if name in offered]
+            if not found:
+                raise InputError(
+                    f"signatures.{self.name}.always: '{given}' is not among its `columns`. "
+                    + did_you_mean(given, offered)
+                )
+            names += found
+        return tuple(dict.fromkeys(names))
+
+
+def check_references(plans: Mapping[str, Plan], defined: Collection[str]) -> None:
+    """Each signature builds only on others that exist, and never on itself."""
+    for plan in plans.values():
+        for name in plan.upstream:
+            if name not in defined:
+                raise InputError(
+                    f"signatures.{plan.name}: no signature '{name}'. {did_you_mean(name, defined)}"
+                )
+            if lacking := set(plan.outcomes) - set(plans.get(name, plan).outcomes):
+                raise InputError(
+                    f"signatures.{plan.name}: '{name}' is not built for the outcome "
+                    f"'{min(lacking)}'. Give both the same `outcomes`."
+                )
+    try:
+        TopologicalSorter({name: plan.upstream for name, plan in plans.items()}).prepare()
+    except CycleError as error:
+        circle = " → ".join(error.args[1])
+        raise InputError(f"signatures: these build on each other in a circle: {circle}.") from None
+
+
+def _named(given: Mapping[str, object]) -> list[Named]:
+    return [Named.model_validate({name: settings}) for name, settings in given.items()]
+
+
+def _step(table: Mapping[str, type[AnyStep]], given: Named, place: str) -> AnyStep:
+    if given.name not in table:
+        known = [*table, *SignatureSpec.model_fields] if table is SOURCES else table
+        raise InputError(f"{place}: '{given.name}' is unknown. {did_you_mean(given.name, known)}")
+    kind, settings = table[given.name], given.settings
+    if settings is None or settings is True:
+        settings = {}
+    elif not isinstance(settings, Mapping) and kind.shorthand:
+        settings = {kind.shorthand: settings}
+    return kind.parse(settings, f"{place}.{given.name}")
+
+
+def _check_outcome(step: Step, name: str, outcome: Outcome) -> None:
+    if not isinstance(outcome, step.outcome_types):
+        raise InputError(
+            f"this cannot learn the {type(outcome).__name__.lower()} outcome '{name}'. "
+            "Choose another, or limit the signature with `outcomes`."
+        )

@@ -1,0 +1,8 @@
+"""What is done to features before selection, by its key under `prepare`, in this order."""
+
+from signatura.learn.preparers.impute import Impute
+from signatura.learn.steps import Preparer
+
+PREPARERS: dict[str, type[Preparer]] = {
+    "impute": Impute,
+}

@@ -1,0 +1,43 @@
+"""Fills missing values, and drops what does not vary."""
+
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats
+from signatura.learn.steps import Preparer
+from signatura.learn.training import Training
+from signatura.model.features import Features
+from signatura.model.transforms import Fill, Transform
+
+
+class Impute(Preparer):
+    """A missing category gets each level's share in training, and so the average risk."""
+
+    shorthand: ClassVar[str] = "method"
+
+    method: Literal["median", "mean"] = "median"
+
+    def fit(self, features: Features, training: Training) -> Transform:
+        varying = features.columns(varies(features.values))
+        fill = np.nanmean(varying.values, axis=0)
+        if self.method == "median":
+            numbers = varying.roles == "number"
+            fill[numbers] = _median(varying.values[:, numbers])
+        return Fill(names=tuple(varying.names), values=fill)
+
+    def describe(self) -> str:
+        return f"missing numbers were set to the training {self.method}"
+
+
+def varies(x: Floats) -> Bools:
+    """Which columns hold values that differ by more than rounding."""
+    low, high = np.fmin.reduce(x), np.fmax.reduce(x)
+    return np.asarray(high - low > 1e-12 * np.fmax(np.abs(low), np.abs(high)))
+
+
+def _median(x: Floats) -> Floats:
+    """`nanmedian`, which on thousands of columns is many times slower."""
+    ordered, known = np.sort(x, axis=0), np.count_nonzero(~np.isnan(x), axis=0)
+    columns = np.arange(x.shape[1])
+    return np.asarray((ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2)

@@ -1,0 +1,17 @@
+"""Ways to narrow down features, by the name that a study gives each."""
+
+from signatura.learn.selectors.correlation import Correlation
+from signatura.learn.selectors.lasso import ElasticNetSelector, LassoSelector
+from signatura.learn.selectors.regression import Multivariable, Stepwise, Univariable
+from signatura.learn.selectors.variance import Variance
+from signatura.learn.steps import Selector
+
+SELECTORS: dict[str, type[Selector]] = {
+    "variance": Variance,
+    "correlation": Correlation,
+    "univariable": Univariable,
+    "multivariable": Multivariable,
+    "stepwise": Stepwise,
+    "lasso": LassoSelector,
+    "elastic_net": ElasticNetSelector,
+}

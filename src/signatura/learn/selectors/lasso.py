@@ -1,0 +1,24 @@
+"""Selection by a penalised regression."""
+
+from typing import Any
+
+from signatura.learn.learners.penalised import ElasticNet, Lasso, Penalised
+from signatura.learn.steps import Candidates, Selection, Selector
+
+
+class PenalisedSelector(Penalised, Selector):
+    """Keeps the features with a coefficient other than zero. Last in a list, with no learner
+    named, it is the learner too, and its shrunken coefficients stand."""
+
+    def select(self, candidates: Candidates) -> Selection:
+        learned = self.learn(candidates)
+        settled: Any = learned.settled
+        return Selection(learned.used, settled, learned.tables)
+
+
+class LassoSelector(Lasso, PenalisedSelector):
+    pass
+
+
+class ElasticNetSelector(ElasticNet, PenalisedSelector):
+    pass

@@ -1,0 +1,35 @@
+"""Drops features that hardly vary."""
+
+from typing import ClassVar
+
+import numpy as np
+from pydantic import NonNegativeFloat, PositiveInt
+
+from signatura.arrays import Bools, Floats
+from signatura.learn.steps import Candidates, Selection, Selector, Without
+
+
+class Variance(Selector):
+    """Variance is taken on each feature's own scale, after imputing and before any scaling."""
+
+    shorthand: ClassVar[str] = "above"
+
+    above: NonNegativeFloat = 0.0
+    top: PositiveInt | None = None
+
+    def select(self, candidates: Candidates) -> Selection:
+        variance = candidates.features.values.var(axis=0)
+        kept = best(variance, variance > self.above, self.top)
+        return Without.settle(candidates.features, kept)
+
+    def describe(self) -> str:
+        most = f", at most the {self.top} most variable" if self.top else ""
+        return f"keeping features with a variance above {self.above:g}{most}"
+
+
+def best(merit: Floats, eligible: Bools, count: int | None) -> Bools:
+    """The `count` eligible items of highest merit, or all of them."""
+    order = np.argsort(-merit, kind="stable")
+    kept = np.zeros(len(merit), dtype=bool)
+    kept[order[eligible[order]][:count]] = True
+    return kept

@@ -1,0 +1,13 @@
+"""Where a signature's features come from, by the key that a study gives each."""
+
+from signatura.learn.sources.columns import Columns
+from signatura.learn.sources.radiomics import Radiomics
+from signatura.learn.sources.stacking import Scores, Selected
+from signatura.learn.steps import Source
+
+SOURCES: dict[str, type[Source]] = {
+    "columns": Columns,
+    "radiomics": Radiomics,
+    "scores": Scores,
+    "selected": Selected,
+}

@@ -1,0 +1,84 @@
+"""Columns of the sheet."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field
+
+from signatura.cohort.cohort import Column
+from signatura.cohort.text import fold
+from signatura.learn.record import Fit
+from signatura.learn.steps import Offer, Scene, Source
+from signatura.learn.training import Training
+from signatura.measure.patients import Patients
+from signatura.model.columns import Factor, SheetColumns
+from signatura.model.inputs import Needs
+from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.study.spec import OneOrMany, Text
+
+MOST_LEVELS = 50
+
+
+class Columns(Source):
+    shorthand: ClassVar[str] = "names"
+
+    names: Annotated[OneOrMany[Text], Field(min_length=1)]
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(columns=self.names)
+
+    def bind(self, scene: Scene) -> Self:
+        findings = Findings()
+        names: list[str] = []
+        for given in self.names:
+            with findings.collecting():
+                names += _predictors(given, scene)
+        findings.raise_errors()
+        return type(self)(names=tuple(dict.fromkeys(names)))
+
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+        patients, records = training.patients, training.patients.records
+        factors = {
+            name: _factor(records.columns[name], patients)
+            for name in self.names
+            if name in records.levels
+        }
+        columns = SheetColumns(names=self.names, factors=factors)
+        return [Offer(columns, columns.features(patients))]
+
+    def describe(self) -> str:
+        return f"the sheet's columns {listing(self.names, 12)}"
+
+
+def _predictors(given: str, scene: Scene) -> list[str]:
+    cohort = scene.cohort
+    names = cohort.matching(given)
+    if [fold(name) for name in names] != [fold(given)]:
+        names = [name for name in names if name not in scene.reserved]
+    if not names:
+        raise InputError(f"no column matches '{given}'. {did_you_mean(given, cohort.columns)}")
+    for name in names:
+        kind = cohort.columns[name].kind
+        if any(name in outcome.columns for outcome in cohort.outcomes.values()):
+            raise InputError(f"'{name}' is part of an outcome, so it cannot predict. Remove it.")
+        if kind == "date":
+            raise InputError(f"'{name}' holds dates. Put a number, such as an age, in its place.")
+        if kind == "category" and (levels := cohort.table[name].nunique()) > MOST_LEVELS:
+            raise InputError(
+                f"'{name}' has {levels} different texts, and a category at most {MOST_LEVELS}. "
+                "Remove it, or merge its values with `map` under `variables`."
+            )
+    return names
+
+
+def _factor(column: Column, patients: Patients) -> Factor:
+    """The reference is the study's, if training has it, or else the commonest level."""
+    counts = Counter(level for cell in patients.levels(column.name) for level in cell or ())
+    levels = sorted(counts, key=fold)
+    if column.kind == "several" or not levels:
+        return Factor(levels=tuple(levels), others=(), several=column.kind == "several")
+    named = fold(column.reference or "")
+    reference = max(levels, key=lambda level: (fold(level) == named, counts[level]))
+    return Factor(levels=tuple(each for each in levels if each != reference), others=(reference,))

@@ -1,0 +1,56 @@
+"""What the sources that measure images have in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field, PrivateAttr
+
+from signatura.learn.record import Fit
+from signatura.learn.steps import Offer, Scene, Source
+from signatura.learn.training import Training
+from signatura.measure.measurement import Measurement
+from signatura.model.inputs import ImageFeatures, Needs
+from signatura.problems import InputError, did_you_mean
+from signatura.study.images import Modality
+from signatura.study.spec import OneOrMany, Text
+
+
+class ImageSource(Source):
+    """Offers the values of one measurement of each of its images."""
+
+    shorthand: ClassVar[str] = "images"
+
+    images: Annotated[OneOrMany[Text], Field(min_length=1)]
+    _measurements: tuple[Measurement, ...] = PrivateAttr(())
+
+    @abstractmethod
+    def measurement(
+        self, image: str, modality: Modality, dimensions: int, scene: Scene
+    ) -> Measurement:
+        """With every setting resolved for this kind of image."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(images=self.images, measurements=self._measurements)
+
+    def bind(self, scene: Scene) -> Self:
+        defined = scene.cohort.spec.images
+        measurements = []
+        for image in self.images:
+            if image not in defined:
+                raise InputError(
+                    f"`cohort.images` has no image '{image}'. {did_you_mean(image, defined)}"
+                )
+            scan = next(filter(None, scene.scans.get((image, "mask"), ())), None)
+            if scan is None:
+                raise InputError(f"no patient has a readable image '{image}'.")
+            modality, dimensions = defined[image].modality, scan.inspection.dimensions
+            measurements.append(self.measurement(image, modality, dimensions, scene))
+        bound = self.model_copy()
+        bound._measurements = tuple(measurements)
+        return bound
+
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+        inputs = [ImageFeatures.all_of(each, training.patients) for each in self._measurements]
+        return [Offer(each, each.features(training.patients)) for each in inputs]

@@ -1,0 +1,153 @@
+"""The four kinds of learned step. A step is its settings, and a method that learns by them."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from signatura.arrays import Bools
+from signatura.cohort.cohort import Cohort
+from signatura.learn.record import Fit
+from signatura.learn.training import Training
+from signatura.measure.scans import Scans
+from signatura.model.features import Features
+from signatura.model.inputs import Input, Needs
+from signatura.model.pipeline import Pipeline
+from signatura.model.scorers import Scorer
+from signatura.model.transforms import Transform
+from signatura.outcomes import Binary, Outcome, Survival
+from signatura.study.spec import Spec
+
+
+class FitError(Exception):
+    """These training rows cannot support this step. The message names no patient."""
+
+
+@dataclass(frozen=True)
+class Scene:
+    """What a step's settings are checked against and completed from, before any fit."""
+
+    cohort: Cohort
+    scans: Scans
+    folder: Path
+    """Of the study file."""
+    reserved: frozenset[str]
+    """Columns that identify, split or give an outcome, which a pattern passes over."""
+
+
+class Step(Spec, ABC):
+    shorthand: ClassVar[str | None] = None
+    """The setting that a bare value stands for, as in `{correlation: 0.9}`."""
+    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
+
+    def bind(self, scene: Scene) -> Self:
+        """These settings with every pattern and default resolved; else an `InputError`."""
+        return self
+
+    @abstractmethod
+    def describe(self) -> str:
+        """What it does, as a phrase for the report's methods paragraph."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a fitted source brings to a signature."""
+
+    input: Input
+    features: Features
+    """Of the training rows. If they were learned from the outcome, they are cross-fitted."""
+    allowed: Mapping[int | None, frozenset[str]] | None = None
+    """If set, the features that may be used without an inner fold, or with all rows (None)."""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+
+class Source(Step):
+    @property
+    def needs(self) -> Needs:
+        """Before `bind`, columns may be patterns and measurements are not yet known."""
+        return Needs()
+
+    @property
+    def upstream(self) -> tuple[str, ...]:
+        """The signatures that must be fitted first."""
+        return ()
+
+    @abstractmethod
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]: ...
+
+
+class Preparer(Step):
+    """Blind to the outcome, and so fitted once for each outer split."""
+
+    @abstractmethod
+    def fit(self, features: Features, training: Training) -> Transform: ...
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """The training rows' prepared features that are still in the running."""
+
+    features: Features
+    forced: Bools
+    """Which of them always enter the model."""
+    training: Training
+    pipeline: Pipeline
+    """Makes these features of any patients."""
+
+    def columns(self, kept: Bools) -> "Candidates":
+        features = self.features.columns(kept)
+        return Candidates(features, self.forced[kept], self.training, self.pipeline)
+
+    def rows(self, rows: Bools) -> "Candidates":
+        return Candidates(self.features.rows(rows), self.forced, self.training[rows], self.pipeline)
+
+
+@dataclass(frozen=True)
+class Selection:
+    kept: Bools
+    settled: "Selector | None" = None
+    """Stands in for the selector in inner folds, with what was tuned now fixed."""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+
+class Selector(Step):
+    @abstractmethod
+    def select(self, candidates: Candidates) -> Selection:
+        """Called with at least one candidate. Forced ones are kept whatever it answers."""
+
+
+class Without(Selector):
+    """A selector blind to the outcome, once it is settled."""
+
+    dropped: frozenset[str]
+
+    @classmethod
+    def settle(cls, features: Features, kept: Bools, **tables: pd.DataFrame) -> Selection:
+        return Selection(kept, cls(dropped=frozenset(features.names[~kept])), tables)
+
+    def select(self, candidates: Candidates) -> Selection:
+        return Selection(np.array([name not in self.dropped for name in candidates.features.names]))
+
+    def describe(self) -> str:
+        return f"removal of {len(self.dropped)} features"
+
+
+@dataclass(frozen=True)
+class Learned:
+    scorer: Scorer
+    used: Bools
+    """The candidates that the scorer takes."""
+    settled: "Learner | None" = None
+    """Stands in for the learner in inner folds, with what was tuned now fixed."""
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+class Learner(Step):
+    @abstractmethod
+    def learn(self, candidates: Candidates) -> Learned:
+        """Called with at least one candidate."""

@@ -1,0 +1,44 @@
+"""All that a learned step may look at."""
+
+import zlib
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from signatura.arrays import Bools, Ints
+from signatura.learn.folds import deal_folds
+from signatura.measure.patients import Patients
+from signatura.outcomes import Outcome
+
+INNER_FOLDS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    patients: Patients
+    outcome: Outcome
+    """One value for each row of `patients`."""
+    seed: int
+    jobs: int | None = 1
+    """The processes that a heavy step may use. They never change its result."""
+
+    def __len__(self) -> int:
+        return len(self.patients)
+
+    def __getitem__(self, rows: Ints | Bools) -> Self:
+        return replace(self, patients=self.patients[rows], outcome=self.outcome[rows])
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        """A stream of its own for each purpose, so that no step's draws depend on another's."""
+        return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
+
+    def folds(self, count: int = INNER_FOLDS) -> Ints:
+        """The inner fold of each row. Every step that asks for `count` folds gets the same."""
+        return deal_folds(self.patients.groups, self.outcome.event, count, self.rng("folds"))
+
+    @property
+    def patient_outcome(self) -> Outcome:
+        """One value for each patient, with the weight of all her rows."""
+        starts = self.patients.first_rows
+        return self.outcome[starts].weighted(np.add.reduceat(self.outcome.weight, starts))

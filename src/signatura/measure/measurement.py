@@ -1,0 +1,32 @@
+"""What every measurement of one image has in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from signatura.cohort.images import Region
+from signatura.parts import Part
+
+
+@dataclass(frozen=True)
+class Measured:
+    values: NDArray[Any]
+    names: tuple[str, ...] = ()
+    """Of the values' last axis."""
+    notes: tuple[str, ...] = ()
+    """Why values are missing."""
+
+
+class Measurement(Part):
+    """Looks at one row's image alone, and never at an outcome. Its settings are all resolved."""
+
+    image: str
+
+    @abstractmethod
+    def measure(self, region: Region) -> Measured: ...
+
+    def preview(self, region: Region) -> dict[str, float]:
+        """Quick figures for `check` to show. Raises what `measure` would refuse at once."""
+        return {}

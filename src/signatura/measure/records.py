@@ -1,0 +1,107 @@
+"""A cohort's inputs, without its outcomes: sheet values, scans, and what was measured of them."""
+
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from signatura.arrays import Floats
+from signatura.cache import digest
+from signatura.cohort.cohort import Cohort, Column
+from signatura.cohort.images import Reader
+from signatura.measure.measurement import Measured, Measurement
+from signatura.measure.scans import Scan, Scans, attempt
+from signatura.parallel import map_tasks
+from signatura.problems import InputError
+
+Levels: TypeAlias = tuple[str, ...] | None
+"""A row's value of a category, or its values of a `several` column; None where missing."""
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    ids: tuple[str, ...]
+    patient_ids: tuple[str, ...]
+    per_patient: Literal["mean", "max"]
+    centre: str | None
+    columns: dict[str, Column]
+    numbers: Floats
+    """Rows by `number_position`. An ordinal is its rank, from 1."""
+    number_position: dict[str, int]
+    levels: dict[str, list[Levels]]
+    scans: Scans
+    _measured: dict[tuple[str, Reader], dict[int, Measured]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, cohort: Cohort, columns: Collection[str], scans: Scans) -> Self:
+        """Takes only `columns` and the centre, so that no step can come upon an outcome."""
+        centres = cohort.matching(cohort.spec.centre) if cohort.spec.centre else []
+        taken = {name: cohort.columns[cohort.matching(name)[0]] for name in (*columns, *centres)}
+        numeric = [name for name, column in taken.items() if column.kind in ("number", "ordinal")]
+        numbers = np.empty((len(cohort.ids), len(numeric)))
+        for position, name in enumerate(numeric):
+            numbers[:, position] = as_numbers(cohort.table[taken[name].name])
+        return cls(
+            ids=cohort.ids,
+            patient_ids=cohort.patients,
+            per_patient=cohort.spec.per_patient,
+            centre=centres[0] if centres else None,
+            columns=taken,
+            numbers=numbers,
+            number_position={name: position for position, name in enumerate(numeric)},
+            levels={
+                name: [_as_levels(cell) for cell in cohort.table[column.name]]
+                for name, column in taken.items()
+                if column.kind in ("category", "several")
+            },
+            scans=scans,
+        )
+
+    def measure(
+        self, measurement: Measurement, reader: Reader, rows: Iterable[int], jobs: int | None = 1
+    ) -> list[Measured | None]:
+        """Of each row, or None where it has no such scan. Nothing is measured twice."""
+        rows = list(rows)
+        scans = self.scans.get((measurement.image, reader)) or [None] * len(self.ids)
+        done = self._measured.setdefault((digest(measurement), reader), {})
+        wanted = {row: scan for row in rows if row not in done and (scan := scans[row])}
+        if wanted:
+            tasks = [(scan, measurement) for scan in wanted.values()]
+            title = f"Measuring {measurement.image}"
+            results = map_tasks(partial(attempt, _measure), tasks, jobs=jobs, title=title)
+            self._keep(done, dict(zip(wanted, results, strict=True)), measurement.image)
+        return [done.get(row) for row in rows]
+
+    def _keep(
+        self, done: dict[int, Measured], results: dict[int, Measured | InputError], image: str
+    ) -> None:
+        refusals = []
+        for row, result in results.items():
+            if isinstance(result, InputError):
+                refusals.append(f"{self.ids[row]}, image '{image}': {result}")
+            else:
+                # All rows share one tuple of names, which keeps the pickle sent to workers small.
+                names = next(iter(done.values()), result).names
+                done[row] = Measured(result.values, names, result.notes)
+        if refusals:
+            raise InputError(*refusals)
+
+
+def as_numbers(column: "pd.Series[float]") -> Floats:
+    """A number column's values, or an ordinal's ranks from 1."""
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return np.where(column.isna(), np.nan, column.cat.codes + 1.0)
+    return column.to_numpy(dtype=float)
+
+
+def _as_levels(cell: object) -> Levels:
+    if isinstance(cell, tuple):
+        return cell
+    return (cell,) if isinstance(cell, str) else None
+
+
+def _measure(scan: Scan, measurement: Measurement) -> Measured:
+    return scan.compute(measurement, measurement.measure)

@@ -1,0 +1,89 @@
+"""A sheet's columns as features."""
+
+from collections.abc import Iterator, Set
+from itertools import groupby
+from typing import ClassVar, Self
+
+import numpy as np
+
+from signatura.cohort.text import fold
+from signatura.measure.patients import Patients
+from signatura.model.features import Features
+from signatura.model.inputs import Input, Needs
+from signatura.parts import Part
+
+
+class Factor(Part):
+    """A category as indicators, each named `column=level`.
+
+    A value that training never saw counts as missing. Among several values in a cell it is
+    passed over.
+    """
+
+    levels: tuple[str, ...]
+    """Those with an indicator."""
+    others: tuple[str, ...]
+    """The rest of training's levels: the reference first, then any that selection dropped."""
+    several: bool = False
+
+    def indicators(self, column: str, patients: Patients) -> Features:
+        keys = [fold(level) for level in self.levels]
+        values = np.full((len(patients), len(keys)), np.nan)
+        cells = patients.levels(column)
+        encoded = {
+            cell: [key in map(fold, cell) for key in keys]
+            for cell in set(cells)
+            if cell is not None and (self.several or not self.unseen(cell))
+        }
+        for row, cell in enumerate(cells):
+            if cell in encoded:
+                values[row] = encoded[cell]
+        names = [indicator_name(column, level) for level in self.levels]
+        return Features.of(values, names, "indicator", term=column)
+
+    def unseen(self, cell: tuple[str, ...]) -> list[str]:
+        known = {fold(level) for level in self.levels + self.others}
+        return [value for value in cell if fold(value) not in known]
+
+    def narrowed(self, column: str, names: Set[str]) -> Self:
+        kept = tuple(level for level in self.levels if indicator_name(column, level) in names)
+        dropped = tuple(level for level in self.levels if level not in kept)
+        return self.model_copy(update={"levels": kept, "others": self.others + dropped})
+
+
+def indicator_name(column: str, level: str) -> str:
+    return f"{column}={level}"
+
+
+class SheetColumns(Input):
+    kind: ClassVar[str] = "columns"
+
+    names: tuple[str, ...]
+    factors: dict[str, Factor]
+    """For those of `names` that are not numbers."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(columns=self.names)
+
+    def features(self, patients: Patients) -> Features:
+        blocks = []
+        for are_factors, run in groupby(self.names, self.factors.__contains__):
+            names = list(run)
+            if are_factors:
+                blocks += [self.factors[name].indicators(name, patients) for name in names]
+            else:
+                blocks.append(Features.of(patients.numbers(names), names))
+        return Features.joined(blocks, len(patients))
+
+    def narrowed(self, names: Set[str]) -> Self | None:
+        factors = {name: factor.narrowed(name, names) for name, factor in self.factors.items()}
+        factors = {name: factor for name, factor in factors.items() if factor.levels}
+        kept = tuple(name for name in self.names if name in names or name in factors)
+        return type(self)(names=kept, factors=factors) if kept else None
+
+    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+        for column, factor in self.factors.items():
+            for row, cell in enumerate(patients.levels(column)):
+                for value in factor.unseen(cell or ()):
+                    yield row, f"{column} is '{value}', which training never saw"

@@ -1,0 +1,88 @@
+"""Inputs turn patients into features. Each is what a source became when it was fitted."""
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from signatura.cache import digest
+from signatura.measure.measurement import Measurement
+from signatura.measure.patients import Patients
+from signatura.model.features import Features
+from signatura.parts import AnyKindOf, Part
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What must be at hand for something to be computed."""
+
+    columns: tuple[str, ...] = ()
+    images: tuple[str, ...] = ()
+    measurements: tuple[Measurement, ...] = ()
+
+    @classmethod
+    def of_all(cls, parts: Iterable[Self]) -> Self:
+        parts = list(parts)
+        measurements = {digest(each): each for part in parts for each in part.measurements}
+        return cls(
+            tuple(dict.fromkeys(name for part in parts for name in part.columns)),
+            tuple(dict.fromkeys(name for part in parts for name in part.images)),
+            tuple(measurements.values()),
+        )
+
+
+class Input(Part):
+    @property
+    @abstractmethod
+    def needs(self) -> Needs: ...
+
+    @abstractmethod
+    def features(self, patients: Patients) -> Features:
+        """One row for each row, computed from that row alone."""
+
+    @abstractmethod
+    def narrowed(self, names: Set[str]) -> Self | None:
+        """The least of this input that still gives those of `names` that it has."""
+
+    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+        """Rows, each with something that its doctor should know about its score."""
+        return iter(())
+
+
+class ImageFeatures(Input):
+    """Values of one measurement, each named `image_feature`."""
+
+    kind: ClassVar[str] = "image_features"
+
+    measurement: AnyKindOf[Measurement]
+    names: tuple[str, ...]
+
+    @classmethod
+    def all_of(cls, measurement: Measurement, patients: Patients) -> Self:
+        found = next(filter(None, patients.measure(measurement)), None)
+        return cls(measurement=measurement, names=found.names if found else ())
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(images=(self.measurement.image,), measurements=(self.measurement,))
+
+    def features(self, patients: Patients) -> Features:
+        values = np.full((len(patients), len(self.names)), np.nan)
+        results = patients.measure(self.measurement)
+        if any_result := next(filter(None, results), None):
+            position = {name: index for index, name in enumerate(any_result.names)}
+            wanted = np.array([position[name] for name in self.names], dtype=int)
+            for row, result in enumerate(results):
+                if result:
+                    values[row] = result.values[wanted]
+        values[np.isinf(values)] = np.nan
+        return Features.of(values, [self._full_name(name) for name in self.names])
+
+    def narrowed(self, names: Set[str]) -> Self | None:
+        kept = tuple(name for name in self.names if self._full_name(name) in names)
+        return self.model_copy(update={"names": kept}) if kept else None
+
+    def _full_name(self, name: str) -> str:
+        return f"{self.measurement.image}_{name}"

@@ -1,0 +1,20 @@
+"""Every class that a stored model may name. Loading a model can make no other."""
+
+from signatura.measure.radiomic_features import RadiomicFeatures
+from signatura.model.columns import SheetColumns
+from signatura.model.inputs import ImageFeatures
+from signatura.model.scorers import Linear
+from signatura.model.signature import SignatureFeatures, SignatureScore
+from signatura.model.transforms import Fill
+from signatura.parts import Part
+
+_PARTS: list[type[Part]] = [
+    RadiomicFeatures,
+    SheetColumns,
+    ImageFeatures,
+    SignatureScore,
+    SignatureFeatures,
+    Fill,
+    Linear,
+]
+KINDS = {part.kind: part for part in _PARTS}

@@ -1,0 +1,147 @@
+"""A locked model, and how it scores the patients of a new sheet."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.load import load_cohort
+from signatura.measure.kinds import ImageKind
+from signatura.measure.patients import Patients
+from signatura.measure.records import Records
+from signatura.measure.scans import find_scans, has_image
+from signatura.model.inputs import Needs
+from signatura.model.signature import Signature
+from signatura.parts import Part
+from signatura.problems import Findings, InputError, listing
+from signatura.study.cohort import CohortSpec
+from signatura.study.outcomes import OutcomeSpec
+
+Sheet: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
+
+NOT_SCORABLE = "not scorable"
+
+
+class OutcomeModel(Part):
+    definition: OutcomeSpec
+    signatures: dict[str, Signature]
+
+
+class Model(Part):
+    name: str
+    cohort: CohortSpec
+    """How a sheet and its images are read."""
+    images: dict[str, ImageKind]
+    outcomes: dict[str, OutcomeModel]
+
+    def signatures(self) -> Iterator[tuple[str, str, Signature]]:
+        """Each with its outcome's name and its own."""
+        for outcome, model in self.outcomes.items():
+            for name, signature in model.signatures.items():
+                yield outcome, name, signature
+
+    @property
+    def needs(self) -> Needs:
+        return Needs.of_all(signature.pipeline.needs for _, _, signature in self.signatures())
+
+    def predict(
+        self, sheet: Sheet, *, folder: str | Path = ".", jobs: int | None = None
+    ) -> pd.DataFrame:
+        """One row for each patient, outcome and signature, from raw files.
+
+        `sheet` is a file, several to join, or a DataFrame whose images lie under `folder`. No
+        outcome column is needed. `flags` tells what was imputed, new or out of range; a score is
+        empty where the signature's inputs are absent.
+        """
+        findings = Findings()
+        needs = self.needs
+        frame = sheet if isinstance(sheet, pd.DataFrame) else None
+        files = [] if frame is not None else [sheet] if isinstance(sheet, str | Path) else sheet
+        spec = self.cohort.model_copy(update={"sheet": tuple(map(str, files))})
+        cohort = load_cohort(
+            spec, {}, Path(folder), findings, used=needs.columns, partial=True, frame=frame
+        )
+        at_hand = gather_inputs(cohort, needs, self.images, findings, range(len(cohort.ids)), jobs)
+        findings.raise_errors()
+        if all(at_hand.lacking(each.pipeline.needs) for _, _, each in self.signatures()):
+            raise InputError(
+                f"No signature can be scored: the sheet lacks {listing(at_hand.lacking(needs))}. "
+                "The model's card lists the columns and files that it needs."
+            )
+        at_hand.measure(needs, jobs)
+        tables = [
+            _flagged_predictions(signature, at_hand).assign(outcome=outcome, signature=name)
+            for outcome, name, signature in self.signatures()
+        ]
+        table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+        return in_public_order(table)
+
+
+@dataclass(frozen=True)
+class InputsAtHand:
+    """A new cohort's patients, and which of a model's inputs it has at all."""
+
+    patients: Patients
+    columns: frozenset[str]
+    images: frozenset[str]
+
+    def lacking(self, needs: Needs) -> list[str]:
+        columns = [f"the column '{name}'" for name in needs.columns if name not in self.columns]
+        images = [f"the image '{name}'" for name in needs.images if name not in self.images]
+        return columns + images
+
+    def measure(self, needs: Needs, jobs: int | None) -> None:
+        for measurement in needs.measurements:
+            if measurement.image in self.images:
+                self.patients.measure(measurement, jobs)
+
+
+def gather_inputs(
+    cohort: Cohort,
+    needs: Needs,
+    kinds: dict[str, ImageKind],
+    findings: Findings,
+    rows: Sequence[int],
+    jobs: int | None,
+) -> InputsAtHand:
+    columns = [name for name in needs.columns if cohort.matching(name)]
+    images = [name for name in needs.images if has_image(cohort, name)]
+    scans = find_scans(cohort, images, findings, rows=rows, jobs=jobs)
+    for image in images:
+        with findings.collecting():
+            kinds[image].require(image, scans[image, "mask"], cohort.ids)
+    patients = Patients.everyone(Records.of(cohort, columns, scans))
+    return InputsAtHand(patients, frozenset(columns), frozenset(images))
+
+
+def in_public_order(table: pd.DataFrame) -> pd.DataFrame:
+    """Predictions with their columns as users know them, whole numbers kept whole."""
+    first = ["id", "outcome", "signature", "set", "repeat", "fold", "score"]
+    last = ["risk_group", "called_positive", "drawn", "flags"]
+    risks = [name for name in table if name not in first + last]
+    whole = {"risk_group": "Int64", "called_positive": "boolean", "drawn": "Int64"}
+    table = table[[name for name in first + risks + last if name in table]]
+    return table.astype({name: kind for name, kind in whole.items() if name in table})
+
+
+def _flagged_predictions(signature: Signature, at_hand: InputsAtHand) -> pd.DataFrame:
+    patients, needs = at_hand.patients, signature.pipeline.needs
+    if lacking := at_hand.lacking(needs):
+        flag = f"{NOT_SCORABLE}: the sheet lacks {listing(lacking)}"
+        return pd.DataFrame({"id": patients.ids, "score": np.nan, "flags": flag})
+
+    owners = np.repeat(np.arange(len(patients.first_rows)), patients.row_counts)
+    flags: list[dict[str, None]] = [{} for _ in patients.first_rows]
+    for row, flag in signature.flags(patients):
+        flags[owners[row]][flag] = None
+    table = signature.predict(patients).assign(flags=["; ".join(each) for each in flags])
+
+    # A score made of nothing but imputed values would say nothing about this patient.
+    known = patients.known(needs.columns, needs.images)
+    blank = (np.bincount(owners, known.any(axis=1)) == 0) & (known.shape[1] > 0)
+    unscored = table.loc[blank, ["id"]].assign(flags=f"{NOT_SCORABLE}: every input is missing")
+    return pd.concat([table[~blank], unscored])

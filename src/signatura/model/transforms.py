@@ -1,0 +1,51 @@
+"""Transforms change features by what was learned of them."""
+
+from abc import abstractmethod
+from collections.abc import Set
+from dataclasses import replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from signatura.measure.patients import Patients
+from signatura.model.features import Features
+from signatura.model.inputs import Needs
+from signatura.parts import Array, Part
+
+
+class Transform(Part):
+    names: tuple[str, ...]
+    """The features that it takes."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs()
+
+    @abstractmethod
+    def apply(self, features: Features, patients: Patients) -> Features:
+        """Each row's result depends on that row alone."""
+
+    @abstractmethod
+    def narrowed(self, names: Set[str]) -> Self:
+        """The least of this transform that still gives `names`."""
+
+
+class Columnwise(Transform):
+    """Treats each feature apart. Each of its arrays runs over `names` along its last axis."""
+
+    def narrowed(self, names: Set[str]) -> Self:
+        kept = [position for position, name in enumerate(self.names) if name in names]
+        arrays = {key: value[..., kept] for key, value in self if isinstance(value, np.ndarray)}
+        return self.model_copy(update={**arrays, "names": tuple(self.names[i] for i in kept)})
+
+
+class Fill(Columnwise):
+    """Puts a stored value in place of a missing one."""
+
+    kind: ClassVar[str] = "fill"
+
+    values: Array
+
+    def apply(self, features: Features, patients: Patients) -> Features:
+        taken = features.named(self.names)
+        return replace(taken, values=np.where(np.isnan(taken.values), self.values, taken.values))

@@ -1,0 +1,93 @@
+"""Plain data that a locked model is made of: JSON values and numeric arrays, never code."""
+
+import hashlib
+from abc import ABC
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, ClassVar, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    SerializerFunctionWrapHandler,
+    ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+    model_serializer,
+)
+
+Inner = TypeVar("Inner")
+
+
+@dataclass(frozen=True)
+class Stored:
+    """What reviving parts from JSON needs: the classes that may be made, and the arrays."""
+
+    kinds: Mapping[str, type["Part"]]
+    arrays: Mapping[str, NDArray[Any]]
+
+
+def _name_of(array: NDArray[Any]) -> str:
+    """By its content, so that equal arrays are kept once and the JSON pins each."""
+    content = f"{array.dtype.str}{array.shape}".encode() + array.tobytes()
+    return hashlib.sha256(content).hexdigest()[:24]
+
+
+def _stash_array(array: NDArray[Any], info: SerializationInfo) -> dict[str, str]:
+    name = _name_of(array)
+    if info.context is not None:
+        info.context[name] = np.array(array, order="C")
+    return {"array": name}
+
+
+def _fetch_array(given: object, info: ValidationInfo) -> NDArray[Any]:
+    if isinstance(given, Mapping) and isinstance(info.context, Stored):
+        name = str(given.get("array"))
+        given = info.context.arrays.get(name)
+        if given is not None and _name_of(given) != name:
+            raise ValueError("an array has changed")
+    if not isinstance(given, np.ndarray) or given.dtype.kind not in "biuf":
+        raise ValueError("a numeric array is missing")
+    return given
+
+
+Array: TypeAlias = Annotated[
+    NDArray[Any], PlainValidator(_fetch_array), PlainSerializer(_stash_array, when_used="json")
+]
+
+
+class Part(BaseModel, ABC):
+    """A piece of a model. A subclass that sets `kind` is stored under it, and revived by it."""
+
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", ser_json_inf_nan="strings", serialize_by_alias=True
+    )
+
+    kind: ClassVar[str] = ""
+
+    @model_serializer(mode="wrap")
+    def _with_kind(self, serialise: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return ({"kind": self.kind} if self.kind else {}) | dict(serialise(self))
+
+
+def _revive(given: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
+    if isinstance(given, Mapping) and isinstance(info.context, Stored):
+        fields = dict(given)
+        kind = str(fields.pop("kind", None))
+        if kind not in info.context.kinds:
+            raise ValueError(f"'{kind}' is no part that this version of Signatura knows")
+        given = info.context.kinds[kind].model_validate(fields, context=info.context)
+    return validate(given)
+
+
+def _dump_as_own_kind(part: Part, info: SerializationInfo) -> dict[str, Any]:
+    return part.model_dump(mode=info.mode, context=info.context)
+
+
+AnyKindOf: TypeAlias = Annotated[Inner, WrapValidator(_revive), PlainSerializer(_dump_as_own_kind)]
+"""A field that holds any subclass of a part."""

@@ -1,0 +1,36 @@
+"""Tables as CSV files that Excel opens as they are."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from signatura.problems import InputError
+
+_FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]*$)")
+
+
+def write_csv(table: pd.DataFrame, file: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    texts = table.select_dtypes(["object", "string"]).columns
+    table = table.copy()
+    table[texts] = table[texts].map(_as_text)
+    text = table.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # Excel needs the byte-order mark to read more than ASCII; some other programs trip on it.
+    file.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def refuse_to_replace(file: Path, unless_it_starts_with: Sequence[str]) -> None:
+    """A command may write over its own earlier table, known by its header, and nothing else."""
+    if file.suffix.lower() != ".csv":
+        raise InputError(f"{file}: the table is written as CSV. Give a name that ends in .csv.")
+    if file.exists() and file.stat().st_size:
+        with file.open(encoding="utf-8-sig", errors="replace") as existing:
+            if not existing.readline().startswith(",".join(unless_it_starts_with)):
+                raise InputError(f"{file} exists and holds something else. Choose another name.")
+
+
+def _as_text(cell: object) -> object:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

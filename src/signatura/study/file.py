@@ -1,0 +1,111 @@
+"""Reads a study file: YAML in which what the user typed stays what she typed."""
+
+import re
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from typing import Any, ClassVar, TypeAlias
+
+import yaml
+
+from signatura.problems import InputError
+from signatura.study.study import Study
+
+StudyLike: TypeAlias = str | Path | Mapping[str, Any]
+
+MOST_BYTES = 1_000_000
+MOST_VALUES = 200_000
+MOST_NESTING = 30
+
+
+class _Loader(yaml.SafeLoader):
+    """YAML 1.1 reads `yes` as true, `007` as 7 and `1:30` as 90, which in a study name cells.
+
+    Here a scalar is text unless converting it back gives the same text. The schema turns text
+    into a number wherever it wants one.
+    """
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key, yaml.ScalarNode):
+                if key.value in seen:
+                    problem = f"'{key.value}' is given twice; remove or rename one"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+for _tag, _pattern in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|false",
+    "int": r"0|-?[1-9]\d{0,14}",
+    "float": r"-?(0|[1-9]\d{0,8})\.(0|0{0,3}[1-9](\d{0,2}[1-9])?)",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+        f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$", re.ASCII), None
+    )
+
+
+def read_study(study: StudyLike) -> tuple[Study, Path]:
+    """The study, and the folder that its sheets are found from."""
+    if isinstance(study, Mapping):
+        return Study.parse(study), Path.cwd()
+    file = Path(study)
+    try:
+        return Study.parse(read_yaml(file)), file.absolute().parent
+    except InputError as error:
+        raise InputError(*(f"{file.name}: {problem}" for problem in error.problems)) from None
+
+
+def read_yaml(file: Path) -> dict[str, Any]:
+    if not file.is_file():
+        raise InputError(f"there is no such file in {file.absolute().parent}.")
+    if file.stat().st_size > MOST_BYTES:
+        raise InputError(f"a study file has at most {MOST_BYTES:,} bytes. Is this the right file?")
+    content = file.read_bytes()
+    try:
+        _refuse_excess(content)
+        settings = yaml.load(content, _Loader)
+    except yaml.reader.ReaderError:
+        raise InputError("this is not UTF-8 text. Save it again with UTF-8 encoding.") from None
+    except yaml.MarkedYAMLError as error:
+        raise InputError(_worded(error)) from None
+    if not isinstance(settings, dict):
+        raise InputError("a study file needs the keys `cohort`, `outcomes` and `signatures`.")
+    return settings
+
+
+def _refuse_excess(content: bytes) -> None:
+    """Count the values with every alias expanded, without expanding one."""
+    values = 0
+    sizes: dict[str | None, int] = {}
+    opened: list[tuple[str | None, int]] = []
+    for event in yaml.parse(content, _Loader):
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, values))
+            sizes[event.anchor] = MOST_VALUES  # so that an alias inside its own anchor is refused
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            sizes[anchor] = values - before
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if values > MOST_VALUES or len(opened) > MOST_NESTING:
+            raise InputError(
+                f"a study file holds at most {MOST_VALUES:,} values, aliases expanded, "
+                f"nested at most {MOST_NESTING} deep."
+            )
+
+
+def _worded(error: yaml.MarkedYAMLError) -> str:
+    problem = error.problem or "this is not YAML"
+    line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+    if "twice" in problem:
+        return f"{line}{problem}."
+    if r"'\t'" in problem:
+        return f"{line}YAML allows no tab here. Use spaces."
+    return (
+        f"{line}{problem}. Check the indentation, and put single quotes around text that holds "
+        "a brace, a backslash, a colon, * or &, as in '{Case}.png'."
+    )

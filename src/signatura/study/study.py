@@ -1,0 +1,81 @@
+"""A whole study."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_validator
+
+from signatura.problems import InputError, did_you_mean
+from signatura.study.cohort import CohortSpec
+from signatura.study.outcomes import OutcomeSpec
+from signatura.study.report import ReportSpec
+from signatura.study.signatures import Named, SignatureSpec
+from signatura.study.spec import OneOrMany, Spec, Text
+from signatura.study.validation import ValidationSpec
+
+APPARENT, VALIDATION = "apparent", "validation"
+
+
+class Study(Spec):
+    name: Text = "Study"
+    seed: Annotated[int, Field(ge=0)] = 0
+    cohort: CohortSpec
+    outcomes: Annotated[dict[Text, OutcomeSpec], Field(min_length=1)]
+    signatures: Annotated[dict[Text, SignatureSpec], Field(min_length=1)]
+    yardsticks: OneOrMany[Named] = ()
+    validation: ValidationSpec = ValidationSpec()
+    external: dict[Text, dict[str, Any]] = Field(default_factory=dict)
+    report: ReportSpec = ReportSpec()
+
+    @model_validator(mode="after")
+    def _names_are_distinct(self) -> Self:
+        if taken := {APPARENT, VALIDATION} & set(self.external):
+            raise ValueError(f"external: '{min(taken)}' names a set of the results. Rename it.")
+        if taken := {yardstick.name for yardstick in self.yardsticks} & set(self.signatures):
+            raise ValueError(
+                f"'{min(taken)}' is a signature and a yardstick. Rename the signature."
+            )
+        return self
+
+    def external_cohort(self, name: str, base: CohortSpec) -> CohortSpec:
+        """`base` with this external cohort's keys laid over it.
+
+        `variables` and `images` are merged key by key, so that what is not mentioned is still
+        read as in development. Any other key is replaced whole, and null clears it.
+        """
+        given = {key: value for key, value in self.external[name].items() if key != "outcomes"}
+        settings = base.model_dump(exclude_defaults=True)
+        for key, depth in (("variables", 2), ("images", 2)):
+            if key in given:
+                given[key] = _laid_over(settings.get(key), given[key], depth)
+        return CohortSpec.parse(_laid_over(settings, given, 1), f"external.{name}")
+
+    def external_outcomes(self, name: str) -> dict[str, OutcomeSpec]:
+        """Those that the external cohort lists, or all; as a mapping, with keys overridden."""
+        place = f"external.{name}.outcomes"
+        given = self.external[name].get("outcomes") or list(self.outcomes)
+        if not isinstance(given, Mapping):
+            given = dict.fromkeys(map(str, given if isinstance(given, list) else [given]))
+        outcomes = {}
+        for outcome, keys in given.items():
+            if outcome not in self.outcomes:
+                raise InputError(
+                    f"{place}: there is no outcome '{outcome}'. "
+                    f"{did_you_mean(str(outcome), self.outcomes)}"
+                )
+            base = self.outcomes[outcome]
+            settings = _laid_over(base.model_dump(exclude_defaults=True), keys or {}, 1)
+            outcomes[outcome] = spec = OutcomeSpec.parse(settings, f"{place}.{outcome}")
+            if (spec.unit, spec.horizons) != (base.unit, base.horizons):
+                raise InputError(
+                    f"{place}.{outcome}: `unit` and `horizons` belong to the model and cannot "
+                    "differ here. Give this cohort's times in that unit, or as dates."
+                )
+        return outcomes
+
+
+def _laid_over(base: object, given: object, depth: int) -> object:
+    if depth == 0 or not (isinstance(base, Mapping) and isinstance(given, Mapping)):
+        return given
+    laid = {key: _laid_over(base.get(key), value, depth - 1) for key, value in given.items()}
+    return {key: value for key, value in {**base, **laid}.items() if value is not None}

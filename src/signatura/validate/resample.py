@@ -1,0 +1,69 @@
+"""Calls the one fit on a split, and scores its test patients. It knows nothing of what is inside."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from signatura.learn.fit import FIT_FAILURES, Fitter
+from signatura.learn.plan import Plan
+from signatura.learn.record import Fit
+from signatura.learn.steps import FitError
+from signatura.learn.training import Training
+from signatura.validate.splits import Split
+
+
+@dataclass(frozen=True)
+class Task:
+    plans: Mapping[str, Plan]
+    everyone: Training
+    split: Split
+    locked: bool = False
+    """Whether these are the fits that are kept."""
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What one split's fit settled on."""
+
+    learner: str
+    features: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
+@dataclass
+class SplitResult:
+    split: Split
+    predictions: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """By signature. A failed fit leaves its test patients with no score."""
+    choices: dict[str, Choice] = field(default_factory=dict)
+    failures: dict[str, str] = field(default_factory=dict)
+    fits: dict[str, Fit] = field(default_factory=dict)
+
+
+def run_split(task: Task) -> SplitResult:
+    split, result = task.split, SplitResult(task.split)
+    fitter = Fitter(task.plans, split.training(task.everyone))
+    tested = task.everyone.patients[split.tested]
+    for name in task.plans:
+        try:
+            fit = fitter.fit(name)
+        except FIT_FAILURES as error:
+            known = isinstance(error, FitError)
+            if task.locked and not known:
+                raise
+            result.failures[name] = str(error) if known else "the fit broke down numerically."
+            table = pd.DataFrame({"id": tested.ids, "score": np.nan})
+        else:
+            features = fit.signature.pipeline.names
+            result.choices[name] = Choice(fit.record.learner, features, fit.record.notes)
+            if task.locked:
+                result.fits[name] = fit
+            if not len(tested):
+                continue
+            table = fit.signature.predict(tested)
+        if split.drawn[split.tested].any():
+            table["drawn"] = split.drawn[split.tested][tested.first_rows]
+        result.predictions[name] = table.assign(repeat=split.repeat, fold=split.fold)
+    return result

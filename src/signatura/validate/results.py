@@ -1,0 +1,81 @@
+"""All that a run found, as the report and the Python API receive it."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from signatura.cohort.cohort import Cohort, Exclusion
+from signatura.learn.plan import Plan
+from signatura.learn.record import Fit
+from signatura.learn.training import Training
+from signatura.model.model import Model, in_public_order
+from signatura.study.study import Study
+from signatura.validate.evaluation import Evaluation, Scheme, Truth
+from signatura.validate.resample import SplitResult
+
+
+@dataclass(frozen=True)
+class SetResult:
+    """One outcome on one set: `apparent`, `validation` or an external cohort."""
+
+    scheme: Scheme
+    cohort: Cohort
+    members: Training
+    """The set's rows of `cohort`, with their outcome."""
+    truth: Truth
+    predictions: pd.DataFrame
+    evaluation: Evaluation
+    not_scorable: dict[str, str]
+    """Signatures whose inputs this set lacks, and what it lacks."""
+
+
+@dataclass(frozen=True)
+class OutcomeResult:
+    everyone: Training
+    """All rows of the development cohort that have this outcome."""
+    fits: dict[str, Fit]
+    """The locked model's, by signature. They were trained on the `apparent` set."""
+    resamples: list[SplitResult]
+    """Empty for a hold-out, where the locked model is the one that was tested."""
+    sets: dict[str, SetResult]
+    exclusions: dict[str | None, tuple[Exclusion, ...]]
+    """In order, from the sheet to this outcome: of development (None) and each external cohort."""
+
+
+@dataclass(frozen=True)
+class Results:
+    study: Study
+    plans: dict[str, Plan]
+    cohort: Cohort
+    model: Model
+    outcomes: dict[str, OutcomeResult]
+    warnings: tuple[str, ...]
+    """They may name patients and files."""
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """As in `metrics.csv`."""
+        table = pd.concat(
+            each.evaluation.metrics.assign(outcome=outcome, set=name)
+            for outcome, result in self.outcomes.items()
+            for name, each in result.sets.items()
+        )
+        columns = ["outcome", "signature", "set", "metric", "horizon", "value", "low", "high"]
+        return table[columns].reset_index(drop=True)
+
+    @property
+    def headlines(self) -> pd.DataFrame:
+        """The rows of `metrics` with each outcome's C-index or AUC."""
+        metrics = self.metrics
+        main = {name: each.everyone.outcome.headline_metric for name, each in self.outcomes.items()}
+        return metrics[metrics["metric"] == metrics["outcome"].map(main)]
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """As in `predictions.csv`."""
+        table = pd.concat(
+            each.predictions.assign(outcome=outcome, set=name)
+            for outcome, result in self.outcomes.items()
+            for name, each in result.sets.items()
+        )
+        return in_public_order(table.reset_index(drop=True))

@@ -1,0 +1,71 @@
+"""Gathers one set's predictions, and evaluates them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import pandas as pd
+
+from signatura.cohort.cohort import Cohort
+from signatura.learn.training import Training
+from signatura.model.model import InputsAtHand
+from signatura.model.signature import Signature
+from signatura.problems import listing
+from signatura.validate.evaluation import Evaluation, Scheme, Truth, evaluate
+from signatura.validate.resample import SplitResult
+from signatura.validate.results import SetResult
+from signatura.validate.yardsticks import Yardstick
+
+
+def predict_set(signatures: Mapping[str, Signature], rows: Training) -> pd.DataFrame:
+    tables = [
+        each.predict(rows.patients).assign(signature=name) for name, each in signatures.items()
+    ]
+    if not tables:
+        return pd.DataFrame()
+    return pd.concat(tables, ignore_index=True).assign(repeat=1, fold=1)
+
+
+def pooled(splits: Iterable[SplitResult]) -> pd.DataFrame:
+    tables: dict[str, list[pd.DataFrame]] = {}
+    for split in splits:
+        for name, table in split.predictions.items():
+            tables.setdefault(name, []).append(table.assign(signature=name))
+    return pd.concat([table for each in tables.values() for table in each], ignore_index=True)
+
+
+def truth_of(rows: Training) -> Truth:
+    patients = rows.patients
+    groups = patients.groups[patients.first_rows]
+    return Truth(ids=tuple(patients.ids), outcome=rows.patient_outcome, groups=groups)
+
+
+def evaluate_set(
+    scheme: Scheme,
+    cohort: Cohort,
+    rows: Training,
+    predictions: pd.DataFrame,
+    yardsticks: Mapping[str, Yardstick],
+) -> SetResult:
+    patients, truth = rows.patients, truth_of(rows)
+    scores = {
+        name: patients.per_patient(each.scores(cohort)[patients.rows])
+        for name, each in yardsticks.items()
+    }
+    evaluation = Evaluation.from_rows({})
+    if len(predictions):
+        existing = pd.DataFrame(scores, index=patients.ids)
+        evaluation = evaluate(predictions, truth, scheme, yardsticks=existing, seed=rows.seed)
+    return SetResult(scheme, cohort, rows, truth, predictions, evaluation, {})
+
+
+def evaluate_external(
+    signatures: Mapping[str, Signature],
+    cohort: Cohort,
+    inputs: InputsAtHand,
+    rows: Training,
+    yardsticks: Mapping[str, Yardstick],
+) -> SetResult:
+    lacking = {name: inputs.lacking(each.pipeline.needs) for name, each in signatures.items()}
+    scorable = {name: each for name, each in signatures.items() if not lacking[name]}
+    result = evaluate_set("held_out", cohort, rows, predict_set(scorable, rows), yardsticks)
+    return replace(result, not_scorable={k: listing(what) for k, what in lacking.items() if what})

@@ -1,0 +1,109 @@
+"""Carries out a prepared study in memory: measure, fit, lock, evaluate."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from signatura.cohort.cohort import Cohort
+from signatura.learn.training import Training
+from signatura.parallel import map_tasks
+from signatura.problems import InputError, listing
+from signatura.study.study import APPARENT, VALIDATION
+from signatura.validate.evaluation import Scheme
+from signatura.validate.resample import SplitResult, Task, run_split
+from signatura.validate.results import OutcomeResult, Results, SetResult
+from signatura.validate.sets import evaluate_external, evaluate_set, pooled, predict_set
+from signatura.workflow.lock import lock_model
+from signatura.workflow.prepared import Prepared, members
+
+
+def carry_out(prepared: Prepared, jobs: int | None) -> Results:
+    measure_everyone(prepared, jobs)
+    fitted = fit_splits(prepared, jobs)
+    model = lock_model(prepared, {name: splits[0].fits for name, splits in fitted.items()})
+    for external in prepared.externals.values():
+        external.inputs.measure(model.needs, jobs)
+    outcomes = {name: _evaluated(prepared, name, splits) for name, splits in fitted.items()}
+    warnings = tuple(prepared.findings.warnings)
+    return Results(prepared.study, prepared.plans, prepared.cohort, model, outcomes, warnings)
+
+
+def measure_everyone(prepared: Prepared, jobs: int | None) -> None:
+    """Each row alone and blind to its outcome, so it may be done once, ahead of every split."""
+    patients, findings = prepared.patients, prepared.findings
+    for measurement in prepared.needs.measurements:
+        for image, reader in patients.records.scans:
+            if image == measurement.image:
+                with findings.collecting():
+                    results = patients.outlined_by(reader).measure(measurement, jobs)
+                    noted: dict[str, list[str]] = {}
+                    for row_id, result in zip(prepared.cohort.ids, results, strict=True):
+                        for note in result.notes if result else ():
+                            noted.setdefault(note, []).append(row_id)
+                    for note, ids in noted.items():
+                        findings.warn(f"image '{image}' of {listing(ids)}: {note}")
+    findings.raise_errors()
+
+
+def fit_splits(prepared: Prepared, jobs: int | None) -> dict[str, list[SplitResult]]:
+    """For each outcome: the locked model's split, then the resamples."""
+    tasks = [
+        (
+            name,
+            Task(prepared.plans_for(name), prepared.trainings[name], split, split is design.locked),
+        )
+        for name, design in prepared.designs.items()
+        for split in (design.locked, *design.resamples)
+    ]
+    # A lone task leaves the cores to its heavy steps.
+    work = [
+        replace(t, everyone=replace(t.everyone, jobs=jobs if len(tasks) == 1 else 1))
+        for _, t in tasks
+    ]
+    fitted: dict[str, list[SplitResult]] = {name: [] for name in prepared.designs}
+    for (name, _), result in zip(
+        tasks, map_tasks(run_split, work, jobs=jobs, title="Fitting"), strict=True
+    ):
+        fitted[name].append(result)
+    failures = [
+        f"signatures.{signature}, outcome '{name}': {reason}"
+        for name, splits in fitted.items()
+        for signature, reason in splits[0].failures.items()
+    ]
+    if failures:
+        raise InputError(*failures)
+    return fitted
+
+
+def _evaluated(prepared: Prepared, outcome: str, splits: list[SplitResult]) -> OutcomeResult:
+    everyone, (locked, *resamples) = prepared.trainings[outcome], splits
+    cohort, yardsticks = prepared.cohort, prepared.yardsticks
+
+    def of_development(scheme: Scheme, rows: Training, predictions: pd.DataFrame) -> SetResult:
+        return evaluate_set(scheme, cohort, rows, predictions, yardsticks)
+
+    trained = everyone[locked.split.drawn > 0]
+    signatures = {name: fit.signature for name, fit in locked.fits.items()}
+    apparent = predict_set(signatures, trained)
+    sets = {APPARENT: of_development("apparent", trained, apparent)}
+    if not resamples:
+        tested = everyone[locked.split.tested]
+        sets[VALIDATION] = of_development("held_out", tested, pooled([locked]))
+    elif prepared.study.validation.bootstrap:
+        both = pd.concat([apparent.assign(repeat=0, drawn=1), pooled(resamples)], ignore_index=True)
+        sets[VALIDATION] = of_development("bootstrap", everyone, both)
+    else:
+        sets[VALIDATION] = of_development("cross_validation", everyone, pooled(resamples))
+
+    cohorts: dict[str | None, Cohort] = {None: cohort}
+    for name, external in prepared.externals.items():
+        if outcome in external.cohort.outcomes:
+            cohorts[name] = external.cohort
+            rows = members(external.cohort, external.inputs.patients, outcome, everyone.seed)
+            sets[name] = evaluate_external(
+                signatures, external.cohort, external.inputs, rows, external.yardsticks
+            )
+    exclusions = {
+        name: each.exclusions + each.outcomes[outcome].exclusions for name, each in cohorts.items()
+    }
+    return OutcomeResult(everyone, locked.fits, resamples, sets, exclusions)

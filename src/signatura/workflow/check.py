@@ -1,0 +1,129 @@
+"""Lists every problem of a study and its cohorts, and shows how they were read."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import pandas as pd
+
+from signatura.cohort.cohort import Cohort
+from signatura.learn.training import INNER_FOLDS
+from signatura.measure.measurement import Measurement
+from signatura.measure.scans import Scan, attempt
+from signatura.parallel import map_tasks
+from signatura.problems import InputError, listing
+from signatura.study.file import StudyLike
+from signatura.workflow.prepare import prepare
+from signatura.workflow.prepared import Prepared
+
+DEVELOPMENT = "development"
+
+
+@dataclass(frozen=True)
+class Checked:
+    errors: list[str]
+    warnings: list[str] = field(default_factory=list)
+    columns: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """How each column was read: `column, used, reading, missing`."""
+    exclusions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    outcomes: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`cohort, outcome, rows, patients, events`."""
+    images: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """`image, figure, cases, lowest, median, highest`, of region sizes and grey levels."""
+    fits: int = 0
+    """How many times a signature is fitted, inner folds included."""
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
+
+
+def check(study: StudyLike, *, jobs: int | None = None) -> Checked:
+    """Never raises for a user's mistake: the mistakes are in `errors`."""
+    try:
+        prepared = prepare(study, jobs)
+    except InputError as error:
+        return Checked(list(error.problems))
+    images = _image_figures(prepared, jobs)
+    cohorts = {DEVELOPMENT: prepared.cohort} | {k: v.cohort for k, v in prepared.externals.items()}
+    return Checked(
+        errors=prepared.findings.errors,
+        warnings=prepared.findings.warnings,
+        columns=_columns(prepared),
+        exclusions=_exclusions(cohorts),
+        outcomes=_outcomes(cohorts),
+        images=images,
+        fits=_count_fits(prepared),
+    )
+
+
+def _columns(prepared: Prepared) -> pd.DataFrame:
+    cohort = prepared.cohort
+    beside = (name for each in prepared.yardsticks.values() for name in each.columns)
+    used = {header for name in beside for header in cohort.matching(name)}
+    used = used.union(prepared.needs.columns, *(each.columns for each in cohort.outcomes.values()))
+    missing = cohort.table.isna().sum()
+    rows = [
+        (name, name in used, each.reading, missing[name]) for name, each in cohort.columns.items()
+    ]
+    return pd.DataFrame(rows, columns=["column", "used", "reading", "missing"])
+
+
+def _exclusions(cohorts: dict[str, Cohort]) -> pd.DataFrame:
+    rows = [
+        (name, outcome, each.reason, len(each.ids))
+        for name, cohort in cohorts.items()
+        for outcome, source in (("all", cohort), *cohort.outcomes.items())
+        for each in source.exclusions
+    ]
+    return pd.DataFrame(rows, columns=["cohort", "outcome", "reason", "rows"])
+
+
+def _outcomes(cohorts: dict[str, Cohort]) -> pd.DataFrame:
+    rows = []
+    for name, cohort in cohorts.items():
+        for outcome, known in cohort.outcomes.items():
+            owners = (cohort.patients[row] for row in known.rows)
+            events = dict(zip(owners, known.values.event, strict=True))
+            rows.append((name, outcome, len(known.rows), len(events), sum(events.values())))
+    return pd.DataFrame(rows, columns=["cohort", "outcome", "rows", "patients", "events"])
+
+
+def _image_figures(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
+    patients, findings = prepared.patients, prepared.findings
+    figures = [
+        (image, "region size in voxels", scan.inspection.voxels)
+        for image in prepared.kinds
+        for scan in filter(None, patients.scans(image))
+    ]
+    for measurement in prepared.needs.measurements:
+        image = measurement.image
+        scans = {i: s for i, s in zip(prepared.cohort.ids, patients.scans(image), strict=True) if s}
+        tasks = [(scan, measurement) for scan in scans.values()]
+        results = map_tasks(partial(attempt, _preview), tasks, jobs=jobs, title=f"Checking {image}")
+        flat = []
+        for row_id, result in zip(scans, results, strict=True):
+            if isinstance(result, InputError):
+                findings.error(f"{row_id}, image '{image}': {result}")
+                continue
+            figures += [(image, name, value) for name, value in result.items()]
+            flat += [row_id] * (result.get("grey levels") == 1)
+        if flat:
+            findings.warn(
+                f"image '{image}' has one grey level, and so no texture, for {listing(flat)}. "
+                "If that is many, lower `bin_width` or give a `bin_count`."
+            )
+    table = pd.DataFrame(figures, columns=["image", "figure", "value"]).astype({"value": float})
+    summary = {"cases": "size", "lowest": "min", "median": "median", "highest": "max"}
+    return table.groupby(["image", "figure"], sort=False)["value"].agg(**summary).reset_index()
+
+
+def _preview(scan: Scan, measurement: Measurement) -> dict[str, float]:
+    return scan.compute(("preview", measurement), measurement.preview)
+
+
+def _count_fits(prepared: Prepared) -> int:
+    return sum(
+        (1 + len(design.resamples)) * (1 + INNER_FOLDS) * max(len(plan.learners), 1)
+        for outcome, design in prepared.designs.items()
+        for plan in prepared.plans_for(outcome).values()
+    )

@@ -1,0 +1,133 @@
+"""What would make a result wrong or misleading, though every file can be read."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from signatura.arrays import Floats, Ints
+from signatura.cohort.images import find_copies
+from signatura.learn.learners.regression import PlainRegression
+from signatura.learn.plan import Plan
+from signatura.learn.training import Training
+from signatura.measure.records import Records
+from signatura.model.inputs import Needs
+from signatura.outcomes import Binary
+from signatura.problems import Findings, InputError, listing
+
+FEWEST_EVENTS = 5
+MOST_BOOTSTRAP_PARAMETERS = 20
+GIVEAWAY_CONCORDANCE = 0.9
+GIVEAWAY_CHANCE = 1e-9
+
+
+def copied_rows(*cohorts: Records) -> list[tuple[int, int]]:
+    """Pairs of rows with the same picture: within one cohort, or one from each of two."""
+    found = [
+        (side, row, scan.inspection)
+        for side, records in enumerate(cohorts)
+        for (_, reader), scans in records.scans.items()
+        for row, scan in enumerate(scans)
+        if scan and reader == "mask"
+    ]
+    pairs = (sorted((found[a][:2], found[b][:2])) for a, b in find_copies([f[2] for f in found]))
+    return sorted({(a[1], b[1]) for a, b in pairs if b[0] - a[0] == len(cohorts) - 1})
+
+
+def groups_with_copies(records: Records, findings: Findings) -> Ints:
+    """The group of each row: its patient, joined with any patient who shares a picture."""
+    names, owner = np.unique(records.patient_ids, return_inverse=True)
+    links = sorted({(owner[a], owner[b]) for a, b in copied_rows(records) if owner[a] != owner[b]})
+    for first, second in links:
+        findings.warn(
+            f"{names[first]} and {names[second]} have the same picture. They are kept on one side "
+            "of every split; check whether they are one patient."
+        )
+    ends = np.array(links, dtype=int).reshape(-1, 2).T
+    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(names), len(names)))
+    return np.asarray(connected_components(graph, directed=False)[1][owner], dtype=np.int64)
+
+
+def require_events(training: Training, who: str) -> None:
+    outcome = training.patient_outcome
+    events, others = int(outcome.event.sum()), int((~outcome.event).sum())
+    if events < FEWEST_EVENTS or (isinstance(outcome, Binary) and others < FEWEST_EVENTS):
+        raise InputError(
+            f"{who} has {events} patients with the event and {others} without, and a model needs "
+            f"at least {FEWEST_EVENTS}. Check `positive` and `keep`."
+        )
+
+
+def warn_of_weak_inputs(
+    everyone: Training, outcome: str, plans: Mapping[str, Plan], findings: Findings
+) -> None:
+    """These look at all patients, so they only ever warn: no fit hears of them."""
+    needs = Needs.of_all(plan.needs for plan in plans.values())
+    known = everyone.patients.known(needs.columns, needs.images)
+    shares = dict(zip([*needs.columns, *needs.images], 1 - known.mean(axis=0), strict=True))
+    if sparse := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.5]:
+        findings.warn(f"mostly missing, and so mostly imputed: {listing(sparse)}.")
+    if giveaways := list(_giveaways(everyone, needs.columns)):
+        findings.warn(
+            f"these may give the outcome '{outcome}' away: {listing(giveaways)}. "
+            "Use a column only if it is known before the outcome is."
+        )
+
+
+def _giveaways(everyone: Training, columns: tuple[str, ...]) -> Iterator[str]:
+    first = everyone.patients[everyone.patients.first_rows]
+    outcome = everyone.patient_outcome
+    event = outcome.event.astype(float)
+    for name in columns:
+        if name in first.records.levels:
+            kinds = pd.factorize(np.array([str(cell) for cell in first.levels(name)]))[0]
+            values = _event_rate_of_kind(kinds, event)
+            concordance = outcome.concordance(values)
+        else:
+            values = first.numbers([name])[:, 0]
+            known = ~np.isnan(values)
+            kinds = np.where(known, values == 1 if np.isin(values[known], (0, 1)).all() else 0, 2)
+            concordance = outcome[known].concordance(values[known]) if known.sum() >= 20 else 0.5
+            concordance = max(concordance, 1 - concordance)
+        if concordance >= GIVEAWAY_CONCORDANCE:
+            yield f"{name} (alone it reaches {concordance:.2f})"
+        elif count := _largest_pure_kind(kinds, event):
+            yield f"{name} (all {count} patients with one of its values have the same outcome)"
+
+
+def _event_rate_of_kind(kinds: Ints, event: Floats) -> Floats:
+    """Each patient's value as its event rate. A rare value, which would fit by chance, says nothing."""
+    sizes = np.bincount(kinds)
+    return np.where(sizes >= 5, np.bincount(kinds, event) / sizes, event.mean())[kinds]
+
+
+def _largest_pure_kind(kinds: Ints, event: Floats) -> int:
+    """The size of a value's patients who all share one outcome, where chance cannot explain it."""
+    sizes, events = np.bincount(kinds), np.bincount(kinds, event)
+    chance = np.where(events == 0, 1 - event.mean(), event.mean()) ** sizes
+    return int(
+        sizes[((events == 0) | (events == sizes)) & (chance < GIVEAWAY_CHANCE)].max(initial=0)
+    )
+
+
+def refuse_flexible_bootstrap(
+    plans: Mapping[str, Plan], records: Records, findings: Findings
+) -> None:
+    """A flexible model remembers the patients that a resample shares with the cohort, and the
+    correction then falls far short: nearest neighbours get 0.82 on pure noise."""
+    for name, plan in plans.items():
+        parameters = sum(
+            max(len({level for cell in records.levels[column] for level in cell or ()}) - 1, 1)
+            if column in records.levels
+            else 1
+            for column in plan.needs.columns
+        )
+        plain = all(isinstance(learner, PlainRegression) for _, learner in plan.learners)
+        only_columns = [source for source, _ in plan.sources] == ["columns"]
+        if not (plain and only_columns and parameters <= MOST_BOOTSTRAP_PARAMETERS):
+            findings.error(
+                f"validation: `bootstrap` is sound only for plain regression on `columns` with at "
+                f"most {MOST_BOOTSTRAP_PARAMETERS} parameters, which '{name}' is not. Use `folds`."
+            )

@@ -1,0 +1,49 @@
+"""Puts fitted signatures together into a model that names no patient and no local folder."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path, PureWindowsPath
+
+from signatura.learn.record import Fit
+from signatura.model.inputs import Needs
+from signatura.model.model import Model, OutcomeModel
+from signatura.study.images import ImageSpec
+from signatura.workflow.prepared import Prepared
+
+_PATTERNS = ("image", "mask", "second_mask", "repeat_mask")
+
+
+def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Model:
+    cohort, study = prepared.cohort, prepared.study
+    outcomes = {
+        outcome: OutcomeModel(
+            definition=study.outcomes[outcome].model_copy(update={"keep": {}}),
+            signatures={name: fit.signature for name, fit in by_name.items()},
+        )
+        for outcome, by_name in fits.items()
+    }
+    needs = Needs.of_all(
+        f.signature.pipeline.needs for each in fits.values() for f in each.values()
+    )
+    images = {name: _portable(cohort.spec.images[name], cohort.folder) for name in needs.images}
+    return Model(
+        name=study.name,
+        cohort=cohort.locked_spec(needs.columns).model_copy(update={"images": images}),
+        images={name: prepared.kinds[name] for name in needs.images},
+        outcomes=outcomes,
+    )
+
+
+def _portable(spec: ImageSpec, folder: Path) -> ImageSpec:
+    patterns = {key: getattr(spec, key) for key in _PATTERNS}
+    return spec.model_copy(update={k: _relative(p, folder) for k, p in patterns.items() if p})
+
+
+def _relative(pattern: str, folder: Path) -> str:
+    """An absolute pattern as seen from the sheet; from another drive, from its first `{Column}`."""
+    if not PureWindowsPath(pattern).root:
+        return pattern
+    if Path(pattern).anchor == folder.absolute().anchor:
+        return Path(os.path.relpath(pattern, folder)).as_posix()
+    parts = PureWindowsPath(pattern).parts
+    return "/".join(parts[next((i for i, part in enumerate(parts) if "{" in part), -1) :])

@@ -1,0 +1,132 @@
+"""Reads a study and its cohorts, and finds every problem before any long work."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+import numpy as np
+
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.images import Reader
+from signatura.cohort.load import load_cohort
+from signatura.learn.plan import Plan, check_references
+from signatura.learn.steps import Scene
+from signatura.measure.kinds import ImageKind
+from signatura.measure.patients import Patients
+from signatura.measure.records import Records
+from signatura.measure.scans import Scans, absent_columns, find_scans
+from signatura.model.inputs import Needs
+from signatura.problems import Findings, InputError, did_you_mean
+from signatura.study.file import StudyLike, read_study
+from signatura.study.study import Study
+from signatura.validate.splits import design_splits
+from signatura.validate.yardsticks import Yardstick, parse_yardstick
+from signatura.workflow import hazards
+from signatura.workflow.external import prepare_external
+from signatura.workflow.prepared import Prepared, members, rows_with_an_outcome
+
+
+def prepare(given: StudyLike, jobs: int | None) -> Prepared:
+    """Raises `InputError` only where the study or its sheet cannot be read at all."""
+    study, folder = read_study(given)
+    findings = Findings()
+    plans, yardsticks = _parse_steps(study, findings)
+    needs = Needs.of_all(plan.needs for plan in plans.values())
+    beside = [name for each in yardsticks.values() for name in each.columns]
+    used = (*needs.columns, *beside, *study.report.columns)
+    try:
+        cohort = load_cohort(study.cohort, study.outcomes, folder, findings, used=used)
+    except InputError as error:
+        raise InputError(*dict.fromkeys([*findings.errors, *error.problems])) from None
+
+    scans, kinds = _read_images(cohort, needs.images, findings, jobs)
+    scene = Scene(cohort, scans, folder, _reserved_columns(study, cohort))
+    bound = {}
+    for name, plan in plans.items():
+        with findings.collecting():
+            bound[name] = plan.bind(scene)
+    needs = Needs.of_all(plan.needs for plan in bound.values())
+    records = Records.of(cohort, needs.columns, scans)
+    patients = Patients.everyone(records, hazards.groups_with_copies(records, findings))
+    prepared = Prepared(study, folder, findings, cohort, bound, yardsticks, kinds, patients)
+
+    for name, yardstick in yardsticks.items():
+        with findings.collecting(f"yardsticks.{name}"):
+            yardstick.scores(cohort)
+    for name in study.report.columns:
+        with findings.collecting("report"):
+            _header(cohort, name)
+    for name in cohort.outcomes:
+        if prepared.plans_for(name):
+            with findings.collecting(f"outcome '{name}'"):
+                _design(prepared, name)
+    if study.validation.bootstrap:
+        hazards.refuse_flexible_bootstrap(bound, records, findings)
+    for name in study.external:
+        with findings.collecting():
+            prepared.externals[name] = prepare_external(name, prepared, jobs)
+    return prepared
+
+
+def _parse_steps(study: Study, findings: Findings) -> tuple[dict[str, Plan], dict[str, Yardstick]]:
+    plans, yardsticks = {}, {}
+    for name, spec in study.signatures.items():
+        with findings.collecting():
+            plans[name] = Plan.parse(name, spec, tuple(study.outcomes))
+    with findings.collecting():
+        check_references(plans, study.signatures)
+    for given in study.yardsticks:
+        with findings.collecting():
+            yardsticks[given.name] = parse_yardstick(given)
+    return plans, yardsticks
+
+
+def _read_images(
+    cohort: Cohort, images: Iterable[str], findings: Findings, jobs: int | None
+) -> tuple[Scans, dict[str, ImageKind]]:
+    readable = []
+    for image in images:
+        if image in cohort.spec.images:
+            with findings.collecting(f"cohort.images.{image}"):
+                for column in cohort.spec.images[image].columns:
+                    _header(cohort, column)
+            readable += [] if absent_columns(cohort, image) else [image]
+    rows = rows_with_an_outcome(cohort)
+    scans = find_scans(cohort, readable, findings, rows=rows, readers=get_args(Reader), jobs=jobs)
+    kinds = {}
+    for image in readable:
+        if kind := ImageKind.commonest(scans[image, "mask"]):
+            kinds[image] = kind
+            with findings.collecting():
+                kind.require(image, scans[image, "mask"], cohort.ids)
+    return scans, kinds
+
+
+def _reserved_columns(study: Study, cohort: Cohort) -> frozenset[str]:
+    spec, validation = cohort.spec, study.validation
+    named = [spec.id, spec.patient, validation.column, validation.by]
+    reserved = {header for name in named if name for header in cohort.matching(name)}
+    return frozenset(reserved.union(*(each.columns for each in cohort.outcomes.values())))
+
+
+def _design(prepared: Prepared, outcome: str) -> None:
+    study, cohort = prepared.study, prepared.cohort
+    everyone = members(cohort, prepared.patients, outcome, study.seed)
+    prepared.trainings[outcome] = everyone
+    hazards.require_events(everyone, "the cohort")
+    hazards.warn_of_weak_inputs(everyone, outcome, prepared.plans_for(outcome), prepared.findings)
+
+    column = study.validation.column or study.validation.by
+    if column == "centre" and cohort.spec.centre:
+        column = cohort.spec.centre
+    marks = cohort.cells[_header(cohort, column)].to_numpy() if column else np.array([])
+    rows = everyone.patients.rows if column else []
+    design = design_splits(study.validation, everyone, list(marks[rows]))
+    if design.locked.tested.any():
+        hazards.require_events(design.locked.training(everyone), "the training set")
+    prepared.designs[outcome] = design
+
+
+def _header(cohort: Cohort, name: str) -> str:
+    if not (found := cohort.matching(name)):
+        raise InputError(f"there is no column '{name}'. {did_you_mean(name, cohort.columns)}")
+    return found[0]

@@ -1,0 +1,61 @@
+"""A study with its cohorts read and its steps resolved, ready to be fitted."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from signatura.cohort.cohort import Cohort
+from signatura.learn.plan import Plan
+from signatura.learn.training import Training
+from signatura.measure.kinds import ImageKind
+from signatura.measure.patients import Patients
+from signatura.model.inputs import Needs
+from signatura.model.model import InputsAtHand
+from signatura.problems import Findings
+from signatura.study.study import Study
+from signatura.validate.splits import Design
+from signatura.validate.yardsticks import Yardstick
+
+
+@dataclass(frozen=True)
+class External:
+    cohort: Cohort
+    inputs: InputsAtHand
+    yardsticks: dict[str, Yardstick]
+    """Those whose columns it has."""
+
+
+@dataclass
+class Prepared:
+    """Whole only if `findings` holds no error."""
+
+    study: Study
+    folder: Path
+    findings: Findings
+    cohort: Cohort
+    plans: dict[str, Plan]
+    yardsticks: dict[str, Yardstick]
+    kinds: dict[str, ImageKind]
+    patients: Patients
+    trainings: dict[str, Training] = field(default_factory=dict)
+    """By outcome: every row that has it."""
+    designs: dict[str, Design] = field(default_factory=dict)
+    externals: dict[str, External] = field(default_factory=dict)
+
+    @property
+    def needs(self) -> Needs:
+        return Needs.of_all(plan.needs for plan in self.plans.values())
+
+    def plans_for(self, outcome: str) -> dict[str, Plan]:
+        return {name: plan for name, plan in self.plans.items() if outcome in plan.outcomes}
+
+
+def members(cohort: Cohort, patients: Patients, outcome: str, seed: int) -> Training:
+    """The rows that have this outcome."""
+    known = cohort.outcomes[outcome]
+    return Training(patients[known.rows], known.values, seed)
+
+
+def rows_with_an_outcome(cohort: Cohort) -> list[int]:
+    """Or every row where no outcome could be read, so that their images are still checked."""
+    rows = {int(row) for outcome in cohort.outcomes.values() for row in outcome.rows}
+    return sorted(rows) if cohort.outcomes else list(range(len(cohort.ids)))

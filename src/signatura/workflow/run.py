@@ -1,0 +1,34 @@
+"""The main job."""
+
+from pathlib import Path
+
+from signatura.model.storage import save_model
+from signatura.report.csv import write_csv
+from signatura.study.file import StudyLike
+from signatura.validate.results import Results
+from signatura.workflow.carry_out import carry_out
+from signatura.workflow.output import writing_to
+from signatura.workflow.patient_files import write_patient_files
+from signatura.workflow.prepare import prepare
+
+_ALWAYS_WRITTEN = ("report.html", "metrics.csv", "predictions.csv", "model/model.json")
+
+
+def run(study: StudyLike, out: str | Path | None = None, *, jobs: int | None = None) -> Results:
+    """Validates and locks every signature of a study, and writes the results to `out`.
+
+    `study` is a study file, or its content as a mapping. Without `out`, nothing is written.
+    `jobs` processes are used, by default one for each core; the results do not depend on it.
+    A user's mistakes raise one `InputError` that lists them all.
+    """
+    prepared = prepare(study, jobs)
+    prepared.findings.raise_errors()
+    if out is None:
+        return carry_out(prepared, jobs)
+    with writing_to(Path(out), _ALWAYS_WRITTEN) as folder:
+        results = carry_out(prepared, jobs)
+        save_model(results.model, folder / "model")
+        write_csv(results.metrics, folder / "metrics.csv")
+        write_csv(results.predictions, folder / "predictions.csv")
+        write_patient_files(prepared, results.model.needs, folder / "patients", jobs)
+    return results
