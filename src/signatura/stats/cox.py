@@ -74,7 +74,7 @@ class CoxLikelihood(Likelihood):
         rows = np.lexsort((-time, stratum))
         rows = rows[time[rows] >= first_event[stratum[rows]]]
         self._time, self._event, self._stratum = time[rows], event[rows], stratum[rows]
-        self._weights = case_weights(weights, len(time))[rows]
+        self._rows, self._weights = rows, case_weights(weights, len(time))[rows]
         self._efron = ties == "efron"
 
         x = np.asarray(x, dtype=float)[rows]
@@ -85,18 +85,23 @@ class CoxLikelihood(Likelihood):
         self.start = np.zeros(self._design.shape[1])
 
     def __call__(self, parameters: Floats) -> Point:
-        return Point(*self._sums(self._design, parameters, 0)[:3])
+        return Point(*self._sums(self._design, parameters, self._weights)[:3])
+
+    def emphasised(self, parameters: Floats, emphasis: Floats) -> Point:
+        """With each event's term multiplied by `emphasis`, a function of the row's time."""
+        counts = self._weights * emphasis[self._rows]
+        return Point(*self._sums(self._design, parameters, counts)[:3])
 
     def penalty_gradient(self, parameters: Floats, root: Floats) -> Floats:
         # With u = x root, each risk set adds its third central moment of u, summed over one pair
         # of axes: cov(u, |u|^2) - 2 cov(u, u) mean(u).
         white = self._design @ root
         columns = np.column_stack([white, (white**2).sum(axis=1)])
-        *_, information, drift = self._sums(columns, parameters, len(parameters))
-        return np.linalg.solve(root.T, information[:-1, -1] / 2 - drift[:-1])
+        *_, information, drift = self._sums(columns, parameters, self._weights, len(parameters))
+        return np.linalg.solve(root.T, information[:-1, -1] / 2 - drift[:-1]).astype(float)
 
     def _sums(
-        self, columns: Floats, parameters: Floats, drifting: int
+        self, columns: Floats, parameters: Floats, counts: Floats, drifting: int = 0
     ) -> tuple[float, Floats, Floats, Floats]:
         return _risk_set_sums(
             np.ascontiguousarray(columns),
@@ -104,6 +109,7 @@ class CoxLikelihood(Likelihood):
             self._time,
             self._event,
             self._weights,
+            counts,
             self._stratum,
             self._efron,
             drifting,
@@ -117,15 +123,17 @@ def _risk_set_sums(
     time: Floats,
     event: Bools,
     weights: Floats,
+    counts: Floats,
     stratum: Ints,
     efron: bool,
     drifting: int,
 ) -> tuple[float, Floats, Floats, Floats]:
     """Log-likelihood, gradient, information, and the sum of cov(x, u) mean(u) over events.
 
-    u is the first `drifting` columns. Two sets are kept as running mass, mean and scatter: 0 is
-    those at risk, 1 the events at the present time. Masses are relative to the highest score so
-    far, so nothing overflows or cancels however far apart the scores are.
+    u is the first `drifting` columns. A row has its weight in a risk set, and `counts` as an event.
+    Two sets are kept as running mass, mean and scatter: 0 is those at risk, 1 the events at the
+    present time. Masses are relative to the highest score so far, so nothing overflows or cancels
+    however far apart the scores are.
     """
     rows, width = x.shape
     loglik, gradient = 0.0, np.zeros(width)
@@ -154,10 +162,10 @@ def _risk_set_sums(
             mass[side] += risk
         if event[row]:
             tied += 1
-            tied_weight += weights[row]
-            loglik += weights[row] * score[row]
+            tied_weight += counts[row]
+            loglik += counts[row] * score[row]
             for a in range(width):
-                gradient[a] += weights[row] * x[row, a]
+                gradient[a] += counts[row] * x[row, a]
         more = row + 1 < rows and time[row + 1] == time[row] and stratum[row + 1] == stratum[row]
         if more or not tied:
             continue

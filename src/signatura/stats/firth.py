@@ -8,11 +8,14 @@ likelihood in Cox regression".
 from functools import partial
 
 import numpy as np
+from scipy.optimize import brentq
+from scipy.special import chdtrc
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.stats.cox import CoxLikelihood
+from signatura.stats.estimate import Z_95
 from signatura.stats.logistic import LogisticLikelihood
-from signatura.stats.regression import Likelihood, Point, Regression, maximise
+from signatura.stats.regression import Likelihood, Point, Regression, inverse, maximise
 
 
 def fit_firth_logistic(x: Floats, label: Bools, weights: Floats | None = None) -> Regression:
@@ -39,6 +42,57 @@ def fit_firth(likelihood: Likelihood) -> Regression:
     return likelihood.regression(
         at, point._replace(information=information), separated=separated, firth=True
     )
+
+
+class Profile:
+    """Tests and intervals by the profile penalised likelihood. Wald's mislead under separation."""
+
+    def __init__(self, likelihood: Likelihood) -> None:
+        self._likelihood = likelihood
+        self._best = maximise(partial(_penalised, likelihood), likelihood.start)
+
+    def p(self, columns: Ints) -> float:
+        """The joint test that these columns' coefficients are 0; 1 if all are aliased."""
+        tested = columns[~self._likelihood.aliased[columns]]
+        if not len(tested):
+            return 1.0
+        return float(chdtrc(len(tested), self._deviance(tested, self._likelihood.start)[0]))
+
+    def interval(self, column: int) -> tuple[float, float]:
+        """The 95% limits of a coefficient that is not aliased."""
+        return self._limit(column, -1), self._limit(column, 1)
+
+    def _limit(self, column: int, side: int) -> float:
+        row = self._likelihood.transform[column]
+        slope = inverse(self._best.point.information) @ row
+        one_error = side * slope / np.sqrt(row @ slope)
+        # Each search starts from the profile's last point inside the interval, to stay on it.
+        inside, reached, heading = self._best.at, 0.0, one_error
+
+        def excess(errors: float) -> float:
+            nonlocal inside, reached, heading
+            deviance, at = self._deviance(np.array([column]), inside + (errors - reached) * heading)
+            if deviance < Z_95**2 and errors > reached + 0.1:
+                inside, reached, heading = at, errors, (at - inside) / (errors - reached)
+            return float(np.sqrt(min(deviance, 1e3))) - Z_95
+
+        near, far = 0.0, 1.0
+        while excess(far) < 0:
+            near, far = far, 1.5 * far + 0.5
+        known = {near: -1.0, far: 1.0}
+        errors = brentq(lambda at: known.get(at) or excess(at), near, far, xtol=1e-8)
+        return float(row @ (self._best.at + errors * one_error))
+
+    def _deviance(self, columns: Ints, start: Floats) -> tuple[float, Floats]:
+        """Twice the fall from the best fit, with these coefficients held as they are at `start`."""
+        free = np.linalg.qr(self._likelihood.transform[columns].T, "complete").Q[:, len(columns) :]
+
+        def held(move: Floats) -> Point:
+            value, score, information = _penalised(self._likelihood, start + free @ move)
+            return Point(value, score @ free, free.T @ information @ free)
+
+        best = maximise(held, np.zeros(free.shape[1]))
+        return max(2 * (self._best.point.value - best.point.value), 0.0), start + free @ best.at
 
 
 def _inverse_root(information: Floats) -> Floats:

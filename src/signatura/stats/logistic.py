@@ -67,12 +67,12 @@ class LogisticLikelihood(Likelihood):
 
     def penalty_gradient(self, parameters: Floats, root: Floats) -> Floats:
         risk, _, leverage = self._leverage(parameters, root)
-        return (leverage * (0.5 - risk)) @ self._design
+        return np.asarray((leverage * (0.5 - risk)) @ self._design)
 
     def firth_information(self, parameters: Floats, root: Floats) -> Floats:
         """As logistf: each row's leverage is added to its weight."""
         _, variance, leverage = self._leverage(parameters, root)
-        return (self._design.T * (variance * (self._weights + leverage))) @ self._design
+        return np.asarray((self._design.T * (variance * (self._weights + leverage))) @ self._design)
 
     def _leverage(self, parameters: Floats, root: Floats) -> tuple[Floats, Floats, Floats]:
         log_odds = self._design @ parameters

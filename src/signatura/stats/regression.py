@@ -37,6 +37,15 @@ class Regression:
     def standard_errors(self) -> Floats:
         return np.sqrt(np.diag(self.covariance))
 
+    @property
+    def variance_inflation(self) -> Floats:
+        """Of each column, from the coefficients' correlations as `rms::vif`; NaN if aliased."""
+        used, factors = ~self.aliased, np.full(len(self.aliased), np.nan)
+        errors = self.standard_errors[used]
+        correlation = self.covariance[np.ix_(used, used)] / np.outer(errors, errors)
+        factors[used] = np.diag(inverse(correlation))
+        return factors
+
     def wald_p(self, columns: Sequence[int] | Ints) -> float:
         """The joint test that these columns' coefficients are 0; 1 if all are aliased."""
         tested = [column for column in columns if not self.aliased[column]]
@@ -50,10 +59,10 @@ def quadratic_form(vector: Floats, covariance: Floats) -> float:
     """v' C^-1 v, whatever the units of each entry."""
     spread = np.sqrt(np.diag(covariance))
     z = vector / spread
-    return max(float(z @ _inverse(covariance / np.outer(spread, spread)) @ z), 0.0)
+    return max(float(z @ inverse(covariance / np.outer(spread, spread)) @ z), 0.0)
 
 
-def _inverse(matrix: Floats) -> Floats:
+def inverse(matrix: Floats) -> Floats:
     """Of a symmetric matrix. A direction that is lost in rounding gets a huge variance."""
     values, vectors = np.linalg.eigh(matrix)
     floor = max(1e-15 * values.max(initial=0), 1e-100)
@@ -91,7 +100,7 @@ def orthogonal_basis(x: Floats, centred: Floats) -> Basis:
     transform = np.zeros((width, len(kept)))
     triangle = np.triu(found[: len(kept)] @ scaled[kept].T)
     transform[used] = np.linalg.inv(triangle) * np.sqrt(rows) / size[used, None]
-    return Basis(centred @ transform, transform, ~transform.any(axis=1))
+    return Basis(centred @ transform, transform, ~np.isin(np.arange(width), used))
 
 
 class Point(NamedTuple):
@@ -116,7 +125,7 @@ def maximise(objective: Callable[[Floats], Point], start: Floats) -> Maximum:
     """
     at, point = start, objective(start)
     for _ in range(500):
-        step = _inverse(point.information) @ point.score
+        step = inverse(point.information) @ point.score
         gain, length = step @ point.score, np.sqrt(step @ step)
         if length < 1e-9 or gain < (1e-12 if length > 1e-3 else 1e-17):
             break
@@ -166,7 +175,7 @@ class Likelihood(ABC):
         return Regression(
             coefficients=self.transform @ at,
             intercept=self.intercept(at),
-            covariance=self.transform @ _inverse(point.information) @ self.transform.T,
+            covariance=self.transform @ inverse(point.information) @ self.transform.T,
             loglik=point.value,
             null_loglik=self(self.start).value,
             aic=2 * (len(at) - point.value),
