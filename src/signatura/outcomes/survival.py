@@ -113,7 +113,7 @@ class Survival(Outcome):
         return figures
 
     def until(self, status: Status) -> Self:
-        return replace(self, time=self.time.clip(max=status.horizon), event=status.case)
+        return replace(self, time=self.time.clip(max=status.horizon or np.inf), event=status.case)
 
     def mean_calibration(self, status: Status, risk: Floats) -> tuple[Estimate, Estimate]:
         """The intercept is the shift of log hazard that makes the mean risk Kaplan-Meier's.
@@ -129,7 +129,7 @@ class Survival(Outcome):
         fitted = self.risk(linear + shift)
         steepness = share @ (np.exp(linear + shift) * (1 - fitted))
         excess = rate.deviations - share * (fitted - rate.value)
-        log_ratio, events = np.log(rate.value / (share @ risk)), self.weight @ status.case
+        log_ratio, events = np.log(rate.value / (share @ risk)), float(self.weight @ status.case)
         return (
             Estimate(shift, excess / steepness),
             Estimate.from_error(log_ratio, events**-0.5, excess),

@@ -45,7 +45,7 @@ class Pairs:
         lower, later = _partners(self.turn, score, fold, self.second, counts)
         concordant = np.einsum("i,ib,ib->b", self.first, counts, lower)
         pairs = np.einsum("i,ib,ib->b", self.first, counts, later)
-        return concordant / np.where(pairs > 0, pairs, np.nan)
+        return np.asarray(concordant / np.where(pairs > 0, pairs, np.nan))
 
     def estimate(self, score: Floats, fold: Ints | None = None) -> Estimate:
         """The share with each patient's influence on it: the infinitesimal jackknife."""
@@ -77,7 +77,7 @@ def _partners(
     return lower, later
 
 
-@njit(cache=True)  # type: ignore[untyped-decorator, unused-ignore]
+@njit(cache=True)
 def _sweep(
     order: Ints,
     turn: Ints,

@@ -43,7 +43,7 @@ class KaplanMeier:
 
     @property
     def censored(self) -> Floats:
-        return self.at_risk - np.append(self.at_risk[1:], 0) - self.events
+        return -np.diff(self.at_risk, append=0) - self.events
 
     @cached_property
     def band(self) -> Floats:

@@ -26,7 +26,7 @@ def spread(values: Floats) -> Floats:
     known = ~np.isnan(values)
     if known.sum() < 2:
         return np.zeros(len(values))
-    return np.where(known, values - values[known].mean(), 0) / np.sqrt(known.sum() - 1.0)
+    return np.where(known, (values - values[known].mean()) / np.sqrt(known.sum() - 1), 0)
 
 
 def pool_repeats(repeats: Sequence[Estimate]) -> Estimate:
