@@ -40,7 +40,7 @@ def test_hmrn(data):
     assert list(table["Ldh"].cat.categories) == ["low", "normal", "raised"]
 
 
-def test_lung_follow_up_from_dates_equals_the_published_days(data):
+def test_lung_follow_up_from_dates(data):
     cohort, outcome = load(
         data / "nsclc-sheet",
         {"start": "CT Date", "events": "Date of Death", "last_seen": "Date of Last Known Alive"},
@@ -52,9 +52,12 @@ def test_lung_follow_up_from_dates_equals_the_published_days(data):
     died = outcome.values.event
     assert (len(died), died.sum()) == (211, 63)
     assert list(died) == list(cohort.table["Survival Status"] == "Dead")
-    # The published days count from surgery.
-    days = cohort.table["Time to Death (days)"] + cohort.table["Days between CT and surgery"]
-    np.testing.assert_array_equal(outcome.values.time[died], days[died])
+    plain = pd.read_csv(data / "nsclc-sheet" / LUNG, index_col="Case ID").loc[list(cohort.ids)]
+    start, death, seen = (
+        pd.to_datetime(plain[name], format="%m/%d/%Y")
+        for name in ("CT Date", "Date of Death", "Date of Last Known Alive")
+    )
+    np.testing.assert_array_equal(outcome.values.time, (death.fillna(seen) - start).dt.days)
     assert cohort.columns["Weight (lbs)"].kind == "number"
 
 

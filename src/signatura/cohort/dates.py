@@ -1,9 +1,12 @@
 """Reads dates. The order of day and month comes from a whole column, never from one cell."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, timedelta
 
+import numpy as np
+
+from signatura.cohort.reading import MEND, Reading
 from signatura.cohort.text import fold
 
 ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
@@ -19,6 +22,52 @@ BETWEEN = r"(?:[-/., 年月]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d))"
 CLOCK = r"(?:[ t:]\d\d?:\d\d[\d:.]* ?(?:[ap]m|z|[+-]\d\d:?\d\d)?)?"
 DATE = re.compile(rf"{PART}{BETWEEN}{PART}{BETWEEN}{PART}[日.]?{CLOCK}")
 EXCEL_EPOCH = date(1899, 12, 30)
+EITHER_ORDER = (
+    "the order of day, month and year is ambiguous. Set `date_order` in the cohort to dmy, mdy "
+    "or ymd."
+)
+SWAPPED = (
+    "these stayed text while every other date has a day up to 12, so a spreadsheet has probably "
+    "swapped day and month in the others. Enter the dates again as 2021-03-31."
+)
+
+
+def read_dates(
+    cells: Sequence[str], texts: Collection[str], beyond: Callable[[], list[str]]
+) -> Reading:
+    """`texts` are the cells that are not missing; `beyond` gives the sheet's or study's order."""
+    found = {text: readings(text, numbers=True) for text in texts}
+    orders = best_orders(found.values())
+    unordered = {text for text, fitting in found.items() if _depends_on_order(fitting)}
+    if unordered:
+        orders = beyond() or orders
+    values: dict[str, date] = {}
+    odd = {}
+    for text, fitting in found.items():
+        days = {fitting.get(order) for order in orders}
+        if not fitting:
+            odd[text] = f"not a date such as 2021-03-31. {MEND}."
+        elif None in days:
+            odd[text] = "day and month are not in the order of the other  Correct it."
+        elif len(days) > 1:
+            odd[text] = EITHER_ORDER
+        else:
+            values[text] = fitting[orders[0]]
+    if _half_converted(values, set(values) - unordered):
+        odd |= dict.fromkeys(unordered, SWAPPED)
+    order = f", {ORDER_WORDS[orders[0]]}" if len(orders) == 1 else ""
+    read = np.array([values.get(cell) for cell in cells], dtype="datetime64[s]")
+    return Reading("date", "date", read, f"dates{order}", odd)
+
+
+def _half_converted(days: dict[str, date], converted: set[str]) -> bool:
+    """Excel set to the other order converts exactly the dates with a day up to 12, and wrongly."""
+    early = {text for text, day in days.items() if day.day <= 12}
+    return early == converted and min(len(early), len(days) - len(early)) > 3
+
+
+def _depends_on_order(fitting: dict[str, date]) -> bool:
+    return len({fitting.get(order) for order in ORDERS}) > 1
 
 
 def readings(text: str, *, numbers: bool = False) -> dict[str, date]:

@@ -7,7 +7,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
 from itertools import islice
@@ -17,6 +17,7 @@ import charset_normalizer
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from signatura.cohort.numbers import EITHER
 from signatura.cohort.text import INVISIBLE, Headers, number_text
 from signatura.problems import InputError, did_you_mean
 
@@ -24,7 +25,7 @@ MAX_BYTES = 300_000_000
 MAX_CELLS = 20_000_000
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
 ZIP, OLE, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
-WITH_TAB = re.compile(r"(.+\.(?:xls[xmb]?|ods))#(.+)", re.IGNORECASE)
+WITH_TAB = re.compile(r"(.+\.xls[xmb]?)#(.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Grid:
     rows: dict[int, list[str]]
     """The rows that hold anything, by the number that a spreadsheet shows beside them."""
     typed: bool
-    """Numbers were stored as numbers, so a point is certainly a decimal point."""
+    """Any `1.234` was stored as a number, so its point is certainly a decimal point."""
 
 
 def split_tab(path: Path) -> tuple[Path, str | None]:
@@ -69,7 +70,7 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy()]
-    return Grid(name, _numbered((map(_cell_text, row) for row in rows), start=0), typed=True)
+    return _typed_grid(name, rows, start=0)
 
 
 def _limit(name: str, size: int, most: int, unit: str) -> None:
@@ -82,10 +83,16 @@ def _limit(name: str, size: int, most: int, unit: str) -> None:
 
 def _numbered(rows: Iterable[Iterable[str]], start: int = 1) -> dict[int, list[str]]:
     trimmed = (
-        [(cell if cell.isascii() else cell.translate(INVISIBLE)).strip() for cell in row]
+        [(cell if cell.isascii() else cell.strip().strip(INVISIBLE)).strip() for cell in row]
         for row in rows
     )
     return {number: row for number, row in enumerate(trimmed, start) if any(row)}
+
+
+def _typed_grid(name: str, rows: Sequence[Sequence[object]], start: int) -> Grid:
+    texts = {cell.strip() for row in rows for cell in row if isinstance(cell, str)}
+    typed = not any("." in text and EITHER.fullmatch(text) for text in texts)
+    return Grid(name, _numbered((map(_cell_text, row) for row in rows), start), typed)
 
 
 def _cell_text(value: object) -> str:
@@ -116,19 +123,19 @@ def _tabs(name: str, content: bytes, tab: str | None) -> list[Grid]:
 
 def _tab_grid(name: str, tab: CalamineSheet) -> Grid:
     _limit(name, tab.total_height * tab.total_width, MAX_CELLS, "cells")
-    rows = [list(map(_cell_text, row)) for row in tab.to_python(skip_empty_area=False)]
+    rows = tab.to_python(skip_empty_area=False)
     # A cell merged over several rows, such as a patient's name, belongs to each of them.
     for (top, left), (bottom, _) in tab.merged_cell_ranges or ():
         for row in rows[top + 1 : bottom + 1]:
             row[left : left + 1] = rows[top][left : left + 1]
-    return Grid(name, _numbered(rows), typed=True)
+    return _typed_grid(name, rows, start=1)
 
 
 def _text_grid(name: str, content: bytes) -> Grid:
     decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
     if decoded is None:
         raise InputError(f"{name} is not text that can be read. Save it as xlsx or 'CSV UTF-8'.")
-    text = str(decoded)
+    text = str(decoded).replace("\0", "")  # Fixed-width exports pad with it.
     delimiter = max("\t;,|", key=lambda each: _agreeing_rows(text[:2_000_000], each))
     _limit(name, text.count(delimiter) + text.count("\n"), MAX_CELLS, "cells")
     rows = _numbered(_split(text, delimiter))

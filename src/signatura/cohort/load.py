@@ -9,10 +9,10 @@ import pandas as pd
 
 from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort, Column
-from signatura.cohort.columns import Values
 from signatura.cohort.grids import frame_grid, read_grids
 from signatura.cohort.joining import identifiers, join, renamed
 from signatura.cohort.outcomes import read_outcome
+from signatura.cohort.reading import Values
 from signatura.cohort.selection import Selection
 from signatura.cohort.sheets import Sheet, find_sheet
 from signatura.cohort.text import Headers, fold, is_missing, natural_order
@@ -47,7 +47,7 @@ def load_cohort(
     in_paths = _path_columns(spec)
     names = [*private, *spec.columns, *used, *in_paths]
     names += [name for outcome in outcomes.values() for name in (*outcome.columns, *outcome.keep)]
-    variables = Variables(joined, spec, names, findings)
+    variables = Variables(joined, spec, names, _forced_types(spec, outcomes), findings)
     _declare(variables, spec, partial=partial)
     spec = _without_absent(spec, variables, optional=partial, scoring=partial and not outcomes)
 
@@ -58,14 +58,13 @@ def load_cohort(
     rows = chosen.rows
     _check_patients(variables, private[-1], rows)
 
-    types = _forced_types(spec, outcomes, variables) | dict.fromkeys(private, "category")
     for pattern in [*used, *spec.spacing_columns, *filter(None, [spec.centre])]:
         for name in variables.headers.matching(pattern):
-            variables.require(name, rows, variables.read(name, types.get(name)))
+            variables.require(name, rows)
     for name in filter(variables.has, in_paths):
         variables.require_unique(variables.find(name))
     read = {name: read_outcome(name, each, chosen, private) for name, each in outcomes.items()}
-    columns = {name: _column(variables, name, types.get(name), rows) for name in variables.cells}
+    columns = {name: _column(variables, name, rows) for name in variables.cells}
     cells = np.array(list(variables.cells.values()), dtype=object).T[rows]
     return Cohort(
         spec=spec,
@@ -172,22 +171,18 @@ def _check_patients(variables: Variables, name: str, rows: Ints) -> None:
         )
 
 
-def _forced_types(
-    spec: CohortSpec, outcomes: Mapping[str, OutcomeSpec], variables: Variables
-) -> dict[str, ColumnType]:
+def _forced_types(spec: CohortSpec, outcomes: Mapping[str, OutcomeSpec]) -> dict[str, ColumnType]:
     """The types that follow from a column's part in the study."""
     types: dict[str | None, ColumnType] = dict.fromkeys(spec.spacing_columns, "number")
     for outcome in outcomes.values():
         types |= dict.fromkeys([outcome.start, outcome.last_seen, *outcome.events], "date")
         types[outcome.time] = "number"
-    types[spec.centre] = "category"
-    return {variables.find(n): each for n, each in types.items() if n and variables.has(n)}
+    types |= dict.fromkeys([spec.id, spec.patient, spec.centre], "category")
+    return {name: each for name, each in types.items() if name}
 
 
-def _column(
-    variables: Variables, name: str, as_type: ColumnType | None, rows: Ints
-) -> tuple[Column, Values]:
-    reading, variable = variables.read(name, as_type), variables.specs.get(name, AS_IT_IS)
+def _column(variables: Variables, name: str, rows: Ints) -> tuple[Column, Values]:
+    reading, variable = variables.read(name), variables.specs.get(name, AS_IT_IS)
     values, words = reading.values[rows], reading.words
     if isinstance(values, pd.Categorical) and not variable.levels:
         values = values.remove_unused_categories()

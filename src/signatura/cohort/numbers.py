@@ -45,10 +45,12 @@ def _sure(mark: str) -> str:
 
 def plain_numbers(cells: Sequence[str], notation: Notation) -> Floats | None:
     """A shortcut for feature tables: None unless all is in the sheet's own notation or missing."""
-    mark = notation.sheet_mark or notation.declared_mark or "."
     text = "\n".join(cells)
-    if ("," if mark == "." else ".") in text or notation.declared_mark not in (None, mark):
-        return None
+    for mark in ".,":
+        if mark in text and (
+            mark != notation.sheet_mark or notation.declared_mark not in (None, mark)
+        ):
+            return None
     if OTHER_LINE.search(text) or "-" in cells:
         words = {cell for cell in cells if not cell[-1:].isdigit() or OTHER_LINE.search(cell)}
         if not all(map(is_missing, words)):
@@ -65,8 +67,8 @@ def plain_numbers(cells: Sequence[str], notation: Notation) -> Floats | None:
 class Numbers:
     values: dict[str, float]
     ambiguous: set[str]
-    marks: set[str]
-    """The decimal marks that were met."""
+    stray_commas: list[str]
+    """Read with a decimal comma, though their column or sheet has decimal points."""
 
 
 def read_numbers(texts: Collection[str], notation: Notation) -> Numbers:
@@ -82,12 +84,16 @@ def read_numbers(texts: Collection[str], notation: Notation) -> Numbers:
     marks = {found["mark"] for found in sure.values()} - {None}
     groups = {found.groupdict().get("group") for found in sure.values()}
     values = {text: _value(found[0], found["mark"]) for text, found in sure.items()}
+    # 1.250 beside a bare 230 is more likely thousands than a fixed number of decimals.
+    padded = bool(sure) and any(text.endswith("0") for text in either)
     for text, found in either.items():
-        decimal = _is_decimal(found["mark"], marks, groups, notation)
+        decimal = _is_decimal(found["mark"], marks, groups, notation, None if padded else ".")
         if decimal is not None:
             values[text] = _value(found[0], found["mark"] if decimal else None)
     finite = {text: value for text, value in values.items() if math.isfinite(value)}
-    return Numbers(finite, set(either) - set(values), marks)
+    pointed = "." in marks or notation.sheet_mark == "."
+    strays = [text for text, found in sure.items() if pointed and found["mark"] == ","]
+    return Numbers(finite, set(either) - set(values), strays)
 
 
 def _value(text: str, mark: str | None) -> float:
@@ -96,7 +102,7 @@ def _value(text: str, mark: str | None) -> float:
 
 
 def _is_decimal(
-    mark: str, marks: set[str], groups: set[str | None], notation: Notation
+    mark: str, marks: set[str], groups: set[str | None], notation: Notation, usual: str | None
 ) -> bool | None:
     """Whether the mark in `1,234` is a decimal mark, given those of its column. None: unknown."""
     if marks == {mark} or (notation.typed and mark == "."):
@@ -107,4 +113,4 @@ def _is_decimal(
         return True
     if notation.declared_mark:
         return None if notation.sheet_mark == mark else False
-    return True if not marks and mark == (notation.sheet_mark or ".") else None
+    return True if not marks and mark == (notation.sheet_mark or usual) else None

@@ -9,9 +9,9 @@ import pandas as pd
 
 from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import CohortOutcome
-from signatura.cohort.columns import Reading
+from signatura.cohort.reading import Reading
 from signatura.cohort.selection import Selection
-from signatura.cohort.text import UNKNOWN, fold, is_missing, meaning, stage_of
+from signatura.cohort.text import UNKNOWN, fold, is_missing, meaning
 from signatura.outcomes import Binary, Outcome, Survival
 from signatura.problems import InputError, listing
 from signatura.study.outcomes import OutcomeSpec
@@ -110,7 +110,8 @@ class _Reader:
         """`unknown` is not "no event" in a column that says that in another way."""
         cells = self.variables.recoded(name)
         unknown = np.array([bool(UNKNOWN.fullmatch(fold(cell))) for cell in cells])
-        return unknown & bool((np.array(list(map(is_missing, cells))) & ~unknown).any())
+        blank = np.array([is_missing(cell) for cell in cells]) & ~unknown
+        return unknown if blank.any() else blank
 
     def _status(self, name: str) -> Bools:
         variables, positive = self.variables, self.spec.positive
@@ -120,7 +121,7 @@ class _Reader:
         texts = {meaning(cells[row]): cells[row] for row in self.chosen.rows if not missing[row]}
         if positive:
             event = variables.holding_any(name, positive, all_occur=not self.cohort.partial)
-        elif texts.keys() <= {"0", "1"} and not any(map(_is_numeral, texts.values())):
+        elif texts.keys() <= {"0", "1"}:
             event = variables.holding(name, "1")
         else:
             raise InputError(
@@ -152,7 +153,3 @@ class _Reader:
                 f"{who} patient of {len(seen)} has the event, so there is nothing to predict. "
                 f"Look at {columns}, `positive` and `keep`."
             )
-
-
-def _is_numeral(text: str) -> bool:
-    return stage_of(text) is not None and not fold(text).isdigit()

@@ -19,7 +19,7 @@ SUMMARY = re.compile(
     r"(grand |sub)?totals?|sum|mean|average|median|sd|min|max|count|summe|gesamt|mittelwert"
     r"|合计|总计|平均值?|均值"
 )
-NOTE = re.compile(r"[#*†(].*|.*: .*|[注备].*:.*|\S+ \S+ .+|\d+ (rows|records|patients|cases)")
+NOTE = re.compile(r"\W+|[#*†(].*|.*: .*|[注备].*:.*|\S+ \S+ .+|\d+ (rows|records|patients|cases)")
 
 
 @dataclass(frozen=True)
@@ -130,22 +130,34 @@ def _header_line(grid: Grid, keys: set[str]) -> int:
     """The row that names the key column, or else the first that is no mere title."""
     first = dict(islice(grid.rows.items(), HEADER_WITHIN))
     widths = {line: len(_filled(row)) for line, row in first.items()}
-    keyed = [line for line, row in first.items() if keys and keys & set(map(fold, row))]
-    if not keyed:
-        return next(line for line in first if 2 * widths[line] > max(widths.values()))
-    line = max(keyed, key=widths.__getitem__)
-    # Of a header in two rows, the lower one names the columns.
-    return line + 1 if line + 1 in keyed else line
+    wide = [line for line in first if 2 * widths[line] > max(widths.values())]
+    for line in (*wide, *first):
+        for column, name in enumerate(first[line]):
+            if fold(name) in keys:
+                # Of a header in two rows, the lower one names the columns.
+                return line + (_cell(first.get(line + 1, []), column) == name)
+    return wide[0]
 
 
 def _footer(body: dict[int, list[str]], key_at: int | None) -> list[int]:
     """The last rows, as far as they are totals or lone notes."""
     lines: list[int] = []
+    model = next(iter(body.values()), [])
     for line, row in islice(reversed(body.items()), max(len(body) - 1, 0)):
         first, *others = _filled(row)
-        key = "".join(row[key_at : key_at + 1]) if key_at is not None else first
-        total = key in ("", first) and SUMMARY.fullmatch(re.split(" ?[:(]", fold(first))[0])
-        if not (total or (not others and NOTE.fullmatch(fold(first)))):
+        above = _cell(model, row.index(first))
+        keyless = key_at is None or _cell(row, key_at) in ("", first)
+        total = keyless and _is_total(first) and not _is_total(above)
+        note = not others and NOTE.fullmatch(fold(first)) and not NOTE.fullmatch(fold(above))
+        if not (total or note):
             break
         lines.insert(0, line)
     return lines
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column] if column < len(row) else ""
+
+
+def _is_total(text: str) -> bool:
+    return bool(SUMMARY.fullmatch(re.split(" ?[:(]", fold(text))[0]))

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 
-INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"))
+INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufeff"
 DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
+PLAIN = DASHES | dict.fromkeys(map(ord, INVISIBLE))
 YES_NO = {
     **dict.fromkeys(["yes", "y", "true", "ja", "wahr", "是"], 1),
     **dict.fromkeys(["no", "n", "false", "nein", "falsch", "否"], 0),
@@ -29,7 +30,7 @@ EMPTY = re.compile(
 def fold(text: str) -> str:
     """Text without its letter case, stray spaces, character width and kind of dash."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).translate(INVISIBLE).translate(DASHES)
+        text = unicodedata.normalize("NFKC", text).translate(PLAIN)
     return " ".join(text.casefold().split())
 
 

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import filterfalse
 
 import numpy as np
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.cohort import dates
-from signatura.cohort.columns import Reading, read_column, recode
+from signatura.cohort.categories import recode
+from signatura.cohort.columns import read_column
 from signatura.cohort.joining import Joined
 from signatura.cohort.numbers import Notation
-from signatura.cohort.text import Headers, meaning
+from signatura.cohort.reading import Reading
+from signatura.cohort.text import Headers, fold, is_missing, meaning
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
 
@@ -29,9 +32,15 @@ class Variables:
     """Reads each column once, over all rows. Odd cells count only in rows that are `require`d."""
 
     def __init__(
-        self, joined: Joined, spec: CohortSpec, names: Iterable[str], findings: Findings
+        self,
+        joined: Joined,
+        spec: CohortSpec,
+        names: Iterable[str],
+        types: dict[str, ColumnType],
+        findings: Findings,
     ) -> None:
-        """Columns take the spelling that they have in `names`."""
+        """Columns take the spelling that they have in `names`. `types` overrule the variables'."""
+        self._types = {fold(name): each for name, each in types.items()}
         self.ids, self.findings, self._spec = joined.ids, findings, spec
         self._clashes = dict(joined.clashes)
         spelling = self._spellings(Headers(joined.cells), list(names))
@@ -69,6 +78,8 @@ class Variables:
             return
         source = self.find(variable.source)
         name = self.find(name) if self.has(name) else name
+        if name == source:
+            raise InputError("it is derived from itself. Give it a new name.")
         if variable.limits:
             values = np.asarray(self.numbers(source).values)
             answers = np.where(within(values, variable), "yes", "no")
@@ -83,6 +94,7 @@ class Variables:
         return recode(self.cells[name], self.specs.get(name, AS_IT_IS))
 
     def read(self, name: str, as_type: ColumnType | None = None) -> Reading:
+        as_type = as_type or self._types.get(fold(name))
         if (name, as_type) not in self._readings:
             home, variable = self._homes[name], self.specs.get(name, AS_IT_IS)
             self._readings[name, as_type] = read_column(
@@ -106,7 +118,7 @@ class Variables:
             proven = [
                 dates.best_orders(map(dates.readings, set(cells)))
                 for cells in home.columns.values()
-                if dates.readings(max(cells, key=len))
+                if dates.readings(next(filterfalse(is_missing, cells), ""))
             ]
             self._orders[home.name] = [o for o in dates.ORDERS if all(o in p for p in proven)]
         return self._orders[home.name]
@@ -119,13 +131,15 @@ class Variables:
             self.findings.error(problem)
         for problem in self._problems(name, rows, reading.doubtful):
             self.findings.warn(problem)
-        if source := self.sources.get(name):
-            self.require(source, rows, self.numbers(source) if self.specs[name].limits else _NONE)
+        if (source := self.sources.get(name)) and self.specs[name].limits:
+            self.require(source, rows, self.numbers(source))
         return reading
 
     def require_unique(self, name: str) -> None:
         if name in self._clashes:
             self.findings.error(self._clashes[name])
+        if name in self.sources:
+            self.require_unique(self.sources[name])
 
     def _problems(self, name: str, rows: Ints, texts: dict[str, str]) -> list[str]:
         if not texts:
@@ -134,7 +148,7 @@ class Variables:
         places: dict[str, dict[str, None]] = {}
         for row in rows:
             if problem := texts.get(cells[row]):
-                place = f"'{cells[row]:.40}' ({self.ids[row]}, row {home.lines[row]})"
+                place = f"{cells[row][:40]!r} ({self.ids[row]}, row {home.lines[row]})"
                 places.setdefault(problem, {})[place] = None
         return [f"{self.place(name)}: {listing(at)}: {why}" for why, at in places.items()]
 
@@ -142,15 +156,12 @@ class Variables:
         return f"{self._homes[name].name}, column '{name}'"
 
     def holding(self, name: str, value: str) -> Bools:
-        """The rows whose cell is `value`, before or after `map`, or has it among several."""
+        """The rows whose cell, after `map`, is `value` or has it among several."""
         reading, wanted = self.read(name), meaning(value)
-        texts = list(zip(self.cells[name], self.recoded(name), strict=True))
-        if reading.kind == "several":
-            texts = [
-                (*pair, *(held or ())) for pair, held in zip(texts, reading.values, strict=True)
-            ]
-        elif reading.kind == "number":
-            texts = [(*pair, str(n)) for pair, n in zip(texts, reading.values, strict=True)]
+        texts = [
+            (cell, *read) if isinstance(read, tuple) else (cell, str(read))
+            for cell, read in zip(self.recoded(name), reading.values, strict=True)
+        ]
         same = {each: wanted in map(meaning, each) for each in set(texts)}
         return np.array([same[each] for each in texts])
 
@@ -167,7 +178,7 @@ class Variables:
             raise InputError(*problems)
         for problem in problems:
             self.findings.warn(problem)
-        return np.logical_or.reduce(list(found.values()))
+        return np.asarray(np.any(list(found.values()), axis=0))
 
     def relatives(self, names: Iterable[str]) -> tuple[str, ...]:
         """These columns, their sources, and all that is derived from either."""
@@ -178,6 +189,3 @@ class Variables:
         names = list(names)
         roots = set(map(root, names))
         return tuple(dict.fromkeys([*names, *(n for n in self.cells if root(n) in roots)]))
-
-
-_NONE = Reading("category", "category", np.empty(0), "")

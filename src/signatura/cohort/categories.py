@@ -1,0 +1,85 @@
+"""Reads categories, and applies a variable's `map`, `missing`, `levels` and `split`."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from signatura.cohort.reading import MEND, Reading
+from signatura.cohort.text import PLAIN_NUMBER, fold, is_missing, meaning, natural_order
+from signatura.problems import listing
+from signatura.study.cohort import ColumnType, VariableSpec
+
+
+def recode(cells: Sequence[str], variable: VariableSpec) -> Sequence[str]:
+    """The cells after the study's `missing` and `map`."""
+    changes = variable.map | dict.fromkeys(variable.missing, "")
+    if not changes:
+        return cells
+    changed = _lookup(changes, set(cells))
+    return [changed.get(cell, cell) for cell in cells]
+
+
+def _lookup(table: dict[str, str], texts: set[str]) -> dict[str, str]:
+    """Each text's entry, by its spelling if possible and else by its meaning."""
+    spelt = {fold(key): value for key, value in table.items()}
+    meant = {meaning(key): value for key, value in table.items()}
+    found = {text: spelt.get(fold(text), meant.get(meaning(text))) for text in texts}
+    return {text: value for text, value in found.items() if value is not None}
+
+
+def read_categories(cells: Sequence[str], variable: VariableSpec, as_type: ColumnType) -> Reading:
+    parts = {cell: _parts(cell, variable) for cell in set(cells)}
+    texts = {part for each in parts.values() for part in each}
+    named = [*variable.map.values(), *filter(None, [variable.reference]), *variable.levels]
+    labels = _lookup({level: level for level in variable.levels or named if level}, texts)
+    free = {
+        text: meaning(text) if PLAIN_NUMBER.fullmatch(fold(text)) else " ".join(text.split())
+        for text in sorted(texts - set(labels))
+        if not is_missing(text) or (as_type == "signs" and fold(text) == "-")
+    }
+    odd = {}
+    if variable.levels:
+        problem = f"not one of the levels {listing(variable.levels, 12)}. {MEND} or `levels`."
+        odd = {cell: problem for cell, each in parts.items() if free.keys() & set(each)}
+    else:
+        # Of several spellings, the commonest is shown.
+        uses = Counter(part for cell in cells for part in parts[cell])
+        shown = {fold(free[text]): free[text] for text in sorted(free, key=uses.__getitem__)}
+        labels |= {text: shown[fold(label)] for text, label in free.items()}
+    levels = list(variable.levels) or sorted(set(labels.values()), key=natural_order)
+    if variable.split:
+        held = {
+            cell: tuple(sorted({labels[p] for p in each if p in labels}, key=fold)) or None
+            for cell, each in parts.items()
+        }
+        several = np.fromiter((held[cell] for cell in cells), dtype=object, count=len(cells))
+        return Reading(
+            as_type, "several", several, f"several values, cut at '{variable.split}'", odd
+        )
+    values = pd.Categorical([labels.get(cell) for cell in cells], levels, ordered=variable.ordered)
+    if variable.ordered:
+        return Reading(as_type, "ordinal", values, f"ordered: {' < '.join(levels)}", odd)
+    alike = {} if variable.levels else _look_alikes(labels)
+    return Reading(as_type, "category", values, "categories", odd, alike)
+
+
+def _look_alikes(labels: dict[str, str]) -> dict[str, str]:
+    """Levels that differ only by punctuation or a plural's s from a shorter one."""
+    shortest: dict[str, str] = {}
+    alike = {}
+    for text, label in sorted(labels.items(), key=lambda pair: len(pair[1])):
+        letters = re.sub(r"(?<=[a-z])[ .,_-]+(?=[a-z])|[.,;]$|(?<=[a-z]{4})s$", "", fold(label))
+        if (other := shortest.setdefault(letters, label)) != label:
+            alike[text] = f"read as another level than '{other}'. If it is the same, `map` it."
+    return alike
+
+
+def _parts(cell: str, variable: VariableSpec) -> Sequence[str]:
+    if not variable.split or is_missing(cell):
+        return [cell]
+    wide = "".join(chr(ord(c) + 0xFEE0) if "!" <= c <= "~" else c for c in variable.split)
+    parts = cell.replace(wide, variable.split).split(variable.split)
+    return recode([part.strip() for part in parts], variable) if len(parts) > 1 else parts
