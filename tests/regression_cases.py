@@ -1,7 +1,6 @@
 """The designs behind R's regression answers, and awkward synthetic ones."""
 
 import numpy as np
-
 from r_reference import answers, dataset
 
 ROTTERDAM = ["age", "meno", "size20to50", "sizegt50", "grade", "nodes", "pgr", "er", "hormon"]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-
 from r_reference import dataset
 from regression_cases import close, result
+
 from signatura.problems import InputError
 from signatura.stats.combat import fit_combat
 
@@ -50,7 +50,7 @@ def test_a_batch_of_one_corrects_means_only():
 @pytest.mark.parametrize("features", [[0], [0, 0]])
 def test_too_few_features_for_a_prior_get_equal_means(features):
     corrected = fit_combat(X[:, features], BATCH).apply(X[:, features], BATCH)
-    close([corrected[BATCH == each].mean() for each in range(3)], [X[:, 0].mean()] * 3)
+    close([corrected[each == BATCH].mean() for each in range(3)], [X[:, 0].mean()] * 3)
 
 
 def test_a_constant_covariate_is_harmless_and_a_confounded_one_refused():

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-
 from r_reference import answers, dataset
 from regression_cases import ROTTERDAM, close, result, survival
+
 from signatura.stats.cox import fit_cox, log_baseline_hazard
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -1,10 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import fisher_exact
-
 from r_reference import dataset
 from regression_cases import close, result
+from scipy.stats import fisher_exact
+
 from signatura.stats import group_tests
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-
 from r_reference import dataset
 from regression_cases import close, result
+
 from signatura.stats.icc import icc
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from regression_cases import PIMA, close, labelled, result
 from scipy.special import expit
 
-from regression_cases import PIMA, close, labelled, result
 from signatura.stats.logistic import fit_intercept, fit_logistic
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from regression_cases import close
 from scipy.stats import f
 
-from regression_cases import close
 from signatura.stats.multiple_imputation import impute, nelson_aalen, pool, pooled_joint_p
 
 ESTIMATES = np.array([[0.52, 0.61, 0.43, 0.58, 0.49], [-0.2, -0.35, -0.1, -0.28, -0.15]]).T

@@ -1,6 +1,6 @@
 import numpy as np
-
 from regression_cases import close, result
+
 from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
 
 WITH_GAP = np.array([0.01, np.nan, 0.04, 0.04, 0.03, 0.5])

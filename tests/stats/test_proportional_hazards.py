@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
+from regression_cases import ROTTERDAM, close, design, result, survival
 from scipy.stats import rankdata
 
-from regression_cases import ROTTERDAM, close, design, result, survival
 from signatura.stats.cox import CoxLikelihood
 from signatura.stats.proportional_hazards import (
     kaplan_meier_scale,

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from regression_cases import close, small_cohort
 from scipy.optimize import linprog
 
-from regression_cases import close, small_cohort
 from signatura.stats.cox import fit_cox
 from signatura.stats.firth import fit_firth_cox, fit_firth_logistic
 from signatura.stats.logistic import fit_logistic

@@ -1,6 +1,6 @@
 import pytest
-
 from regression_cases import close, result
+
 from signatura.stats.sample_size import binary_sample_size, survival_sample_size
 
 CASES = {

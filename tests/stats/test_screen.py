@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from scipy.stats import chi2
-
 from r_reference import answers
 from regression_cases import PIMA, close, labelled, small_cohort, survival
+from scipy.stats import chi2
+
 from signatura.stats.cox import fit_cox
 from signatura.stats.logistic import fit_logistic
 from signatura.stats.screen import screen_cox, screen_logistic

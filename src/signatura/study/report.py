@@ -1,0 +1,83 @@
+"""The `report` part of a study: the tables that describe its cohort."""
+
+from collections.abc import Mapping
+from typing import Self
+
+from pydantic import Field, ModelWrapValidatorHandler, field_validator, model_validator
+
+from signatura.study.spec import OneOrMany, Spec, Text
+
+
+class SelectionSpec(Spec):
+    """Written like a signature's steps: `stepwise`, `{univariable: 0.05}`, or a list of both."""
+
+    univariable: float | None = Field(default=None, gt=0, le=1)
+    """A variable enters the multivariable model if its univariable p is below this."""
+    stepwise: bool = False
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _read_steps(cls, given: object, validate: ModelWrapValidatorHandler[Self]) -> Self:
+        if isinstance(given, cls):
+            return given
+        settings: dict[str, object] = {}
+        for step in given if isinstance(given, list | tuple) else [given]:
+            if isinstance(step, Mapping):
+                settings.update(step)
+            elif isinstance(step, str):
+                settings[step] = 0.05 if step == "univariable" else True
+            else:
+                raise ValueError(f"write stepwise or {{univariable: 0.05}}, not {step!r}.")
+        return validate(settings)
+
+
+class RegressionSpec(Spec):
+    columns: OneOrMany[Text] = ()
+    always: OneOrMany[Text] = ()
+    """In the multivariable model whatever `select` says."""
+    select: SelectionSpec = SelectionSpec()
+    strata: OneOrMany[Text] = ()
+    time_interactions: OneOrMany[Text] = ()
+    imputations: int = Field(default=0, ge=0, le=200)
+    """How many imputed copies to pool; 0 for complete cases."""
+
+    @field_validator("imputations")
+    @classmethod
+    def _refuse_single_imputation(cls, imputations: int) -> int:
+        if imputations == 1:
+            raise ValueError("one imputation cannot be pooled. Write 20, or 0 for complete cases.")
+        return imputations
+
+    @model_validator(mode="after")
+    def _refuse_strata_as_terms(self) -> Self:
+        if both := [name for name in self.strata if name in self.forced]:
+            raise ValueError(
+                f"'{both[0]}' is among the strata, which get no hazard ratio. "
+                "Take it out of `strata`, or out of `always` and `time_interactions`."
+            )
+        return self
+
+    @property
+    def forced(self) -> tuple[str, ...]:
+        return (*self.always, *self.time_interactions)
+
+
+class ReportSpec(Spec):
+    """Where `describe` or `regression.columns` is empty, the signatures' columns stand in."""
+
+    describe: OneOrMany[Text] = ()
+    kaplan_meier_by: OneOrMany[Text] = ()
+    regression: RegressionSpec = RegressionSpec()
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """Every sheet column that is named, once."""
+        model = self.regression
+        named = (
+            *self.describe,
+            *self.kaplan_meier_by,
+            *model.columns,
+            *model.forced,
+            *model.strata,
+        )
+        return tuple(dict.fromkeys(named))

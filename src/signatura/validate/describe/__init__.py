@@ -1,0 +1,10 @@
+"""Tables of numbers that describe a cohort. None of them feeds the locked model.
+
+Each takes one row for each patient, typed as `Cohort.table`, and counts every row once.
+"""
+
+from signatura.validate.describe.ratios import RegressionTables, regression_tables
+from signatura.validate.describe.size import sample_size_table
+from signatura.validate.describe.table_one import TableOne, table_one
+
+__all__ = ["RegressionTables", "TableOne", "regression_tables", "sample_size_table", "table_one"]

@@ -1,0 +1,165 @@
+"""Univariable and multivariable tables of hazard or odds ratios."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from signatura.cohort.cohort import Column
+from signatura.outcomes import Outcome
+from signatura.problems import listing
+from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
+from signatura.stats.stepwise import stepwise
+from signatura.study.report import RegressionSpec
+from signatura.validate.describe.design import Design, Patients
+from signatura.validate.describe.models import model_of
+from signatura.validate.describe.rows import COLUMNS, Row, term_rows
+from signatura.validate.describe.variables import Variable, read_variables
+
+_EVENTS_A_PARAMETER = 10
+_MOST_CELLS = 3e7
+"""Of patients by events by parameters, which a model with time interactions holds in memory."""
+
+
+@dataclass(frozen=True, eq=False)
+class RegressionTables:
+    """Both tables have a row for each number and each level, in the order to show.
+
+    - `variable`, `label`: the sheet's column, and its name to show. A column of several values
+      gives one label for each. `level`: empty for a number, whose ratio is for one unit more.
+    - `reference`: true for the level that the others are compared with; its ratio is 1.
+    - `time_interaction`: true for the product with log(time), in the outcome's unit. The ratio at
+      time t is then the plain row's times t to the power of the log of this row's.
+    - `ratio`, `low`, `high`, `p`: hazard or odds ratio, 95% limits and test. NaN if not estimable.
+    - `overall_p`: the joint test of all of the variable's levels, on each of its rows; and
+      `p_bonferroni`, `p_benjamini_hochberg`: the same, adjusted for the table's variables.
+    - `patients`, `events`: of the model. `level_patients`, `level_events`: of those known to have
+      the level; NaN for a number.
+    - `interval`: `Wald`, `profile` or `Rubin`. `firth`: whether separation called for Firth's fit.
+    - `vif`, `schoenfeld_p`, `global_schoenfeld_p`: of the column, the variable and the model,
+      without time interactions. Schoenfeld's are NaN for a label.
+    - `forced`: in the model by the study's word. `after_selection`: the same patients chose the
+      model's variables, so its p-values and intervals are too small.
+    """
+
+    ratio_name: str
+    univariable: pd.DataFrame
+    multivariable: pd.DataFrame
+    """Empty if no such model can be fitted; a note says why."""
+    notes: tuple[str, ...]
+    """Sentences for below the tables. They name no patient."""
+
+
+def regression_tables(
+    table: pd.DataFrame,
+    columns: Mapping[str, Column],
+    outcome: Outcome,
+    spec: RegressionSpec,
+    seed: int = 0,
+) -> RegressionTables:
+    """Regress `outcome` on `spec.columns` and the forced-in columns. `seed` drives imputation."""
+    notes: list[str] = []
+    names = [name for name in (*spec.columns, *spec.forced) if name not in spec.strata]
+    variables = read_variables(table, columns, names, notes)
+    strata = [each.as_levels() for each in read_variables(table, columns, spec.strata, notes)]
+    patients = Patients(model_of(outcome))
+    incomplete = [each.label for each in (*variables, *strata) if not each.known.all()]
+    if spec.imputations and incomplete:
+        patients = patients.with_imputations([*variables, *strata], spec.imputations, seed)
+        notes.append(
+            f"Missing values of {listing(incomplete)} were imputed {spec.imputations} times by "
+            "chained equations that include the outcome, and pooled by Rubin's rules."
+        )
+    forced = [each for each in variables if each.column in spec.forced]
+    varying = [each.column for each in variables if each.column in spec.time_interactions]
+    if not patients.model.has_time and (strata or varying):
+        notes.append("A label has no time: strata enter as factors, and time interactions do not.")
+        variables, forced, strata, varying = variables + strata, forced + strata, [], []
+
+    alone = {each: _univariable(patients.design([each]), notes) for each in variables}
+    p = {each: rows[0][0]["overall_p"] if rows else np.nan for each, rows in alone.items()}
+    estimable = [each for each in variables if not np.isnan(p[each])]
+    entered = estimable
+    if (limit := spec.select.univariable) is not None:
+        entered = [each for each in entered if each in forced or p[each] < limit]
+    if spec.select.stepwise:
+        entered = _stepwise(patients.design(entered, strata), entered, forced, notes)
+    together = _multivariable(patients.design(entered, strata), varying, len(table), notes)
+    if together and strata:
+        notes.append(
+            f"The multivariable model is stratified by {listing(s.label for s in strata)}."
+        )
+    return RegressionTables(
+        outcome.ratio_name,
+        _table([term for terms in alone.values() for term in terms], forced, selected=False),
+        _table(together, forced, selected=limit is not None or spec.select.stepwise),
+        tuple(dict.fromkeys(notes)),
+    )
+
+
+def _univariable(design: Design, notes: list[str]) -> list[list[Row]]:
+    label = design.terms[0].variable.label
+    if not design.model.limiting_count:
+        notes.append(f"{label} is left out: its patients all have the same outcome.")
+        return []
+    if np.ptp(design.copies[0][0], axis=0).max(initial=0) == 0:
+        notes.append(f"{label} is left out: its patients all have the same value.")
+        return []
+    return term_rows(design, (), "its univariable model", notes)
+
+
+def _stepwise(
+    design: Design, variables: Sequence[Variable], forced: Sequence[Variable], notes: list[str]
+) -> list[Variable]:
+    """Under imputation, those that at least half of the copies keep."""
+    if not design.model.limiting_count:
+        return list(variables)
+    always = [index for index, each in enumerate(variables) if each in forced]
+    votes: Counter[int] = Counter()
+    for x, model in design.copies:
+        votes.update(stepwise(model.regress, x, design.columns, always))
+    notes.append(f"Stepwise selection by AIC used {len(design.model.event)} patients.")
+    return [each for index, each in enumerate(variables) if votes[index] >= len(design.copies) / 2]
+
+
+def _multivariable(
+    design: Design, varying: Sequence[str], everyone: int, notes: list[str]
+) -> list[list[Row]]:
+    patients, count = len(design.model.event), design.model.limiting_count
+    sizes = f"{design.parameters} parameters for {count} {design.model.limiting_name}"
+    if patients < everyone:
+        notes.append(
+            f"{patients} of {everyone} patients have every value of the multivariable model. "
+            "Set `imputations` to use them all."
+        )
+    if not design.terms:
+        notes.append("No variable entered the multivariable model.")
+        return []
+    if design.parameters >= count:
+        notes.append(f"No multivariable model is fitted: it has {sizes}. Name fewer columns.")
+        return []
+    if design.parameters * _EVENTS_A_PARAMETER > count:
+        notes.append(f"The multivariable model has {sizes}, so its ratios are likely too extreme.")
+    if varying and patients * count * design.parameters > _MOST_CELLS:
+        notes.append(f"Time interactions are left out: with {sizes} they need too much memory.")
+        varying = ()
+    return term_rows(design, varying, "the multivariable model", notes)
+
+
+def _table(terms: list[list[Row]], forced: Sequence[Variable], *, selected: bool) -> pd.DataFrame:
+    p = np.array([rows[0]["overall_p"] for rows in terms], dtype=float)
+    always = {variable.column for variable in forced}
+    rows = [
+        {
+            **row,
+            "p_bonferroni": strict,
+            "p_benjamini_hochberg": lenient,
+            "forced": row["variable"] in always,
+            "after_selection": selected,
+        }
+        for term, strict, lenient in zip(terms, bonferroni(p), benjamini_hochberg(p), strict=True)
+        for row in term
+    ]
+    return pd.DataFrame(rows, columns=COLUMNS)

@@ -1,0 +1,91 @@
+"""A sheet's columns as the variables of a table: numbers, or an indicator for each level."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from signatura.arrays import Bools, Floats
+from signatura.cohort.cohort import Column
+
+MOST_LEVELS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    column: str
+    label: str
+    values: Floats
+    """A row for each patient, NaN if missing: the number, or an indicator for each level."""
+    levels: tuple[str, ...] = ()
+    reference: str | None = None
+    """The level that the study prefers as the reference."""
+
+    @property
+    def known(self) -> Bools:
+        return np.asarray(~np.isnan(self.values[:, 0]))
+
+    def __getitem__(self, rows: Bools) -> Self:
+        return replace(self, values=self.values[rows])
+
+    def as_levels(self) -> Self:
+        """With each value of a number as a level."""
+        if self.levels:
+            return self
+        seen = np.unique(self.values[self.known])
+        levels = tuple(f"{value:.15g}" for value in seen)
+        return replace(self, values=_indicators(self.values == seen, self.known), levels=levels)
+
+
+def read_variables(
+    table: pd.DataFrame, columns: Mapping[str, Column], names: Iterable[str], notes: list[str]
+) -> list[Variable]:
+    """One for each column, or for each value of a column of several. `notes` gets the rest."""
+    variables = []
+    for name in dict.fromkeys(names):
+        column, cells = columns[name], table[name]
+        if column.kind == "date":
+            notes.append(f"{column.label} is left out: it holds dates.")
+        elif cells.isna().all():
+            notes.append(f"{column.label} is left out: no patient has a value.")
+        elif column.kind == "number":
+            variables.append(Variable(name, column.label, cells.to_numpy(dtype=float)[:, None]))
+        elif (distinct := cells.dropna().astype(object).explode().nunique()) > MOST_LEVELS:
+            notes.append(
+                f"{column.label} is left out: it has {distinct} levels, and a table takes "
+                f"{MOST_LEVELS}. Merge some with `map`."
+            )
+        elif column.kind == "several":
+            variables += _one_for_each_value(column, cells)
+        else:
+            variables.append(_factor(column, cells))
+    return variables
+
+
+def _factor(column: Column, cells: pd.Series) -> Variable:
+    factor = pd.Categorical(cells).remove_unused_categories()
+    levels = tuple(map(str, factor.categories))
+    values = _indicators(factor.codes[:, None] == np.arange(len(levels)), factor.codes >= 0)
+    reference = column.reference or (levels[0] if column.kind == "ordinal" else None)
+    return Variable(column.name, column.label, values, levels, reference)
+
+
+def _one_for_each_value(column: Column, cells: pd.Series) -> list[Variable]:
+    known = cells.notna().to_numpy()
+    held = [cell if present else () for cell, present in zip(cells, known, strict=True)]
+    return [
+        Variable(
+            column.name,
+            f"{column.label}: {value}",
+            _indicators(np.array([[value not in cell, value in cell] for cell in held]), known),
+            ("no", "yes"),
+            "no",
+        )
+        for value in sorted({value for cell in held for value in cell})
+    ]
+
+
+def _indicators(matches: Bools, known: Bools) -> Floats:
+    return np.where(known[:, None], matches, np.nan)
