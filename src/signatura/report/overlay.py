@@ -3,7 +3,7 @@
 import io
 
 import numpy as np
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image, ImageChops, ImageDraw, ImageFilter
 
 from signatura.cohort.images import Region
 from signatura.cohort.images.raster import Colours, Voxels, bounding_box
@@ -26,12 +26,14 @@ def overlay_png(region: Region) -> bytes:
     grey = Image.fromarray(_windowed(image, mask)).resize(size, Image.Resampling.BILINEAR)
     inside = Image.fromarray(mask.astype(np.uint8) * 255).resize(size, Image.Resampling.BOX)
     inside = inside.point(lambda level: 255 * (level > 0))
-    # The last entry of a palette of greys draws the line. A palette is a third of the bytes.
-    picture = grey.point(lambda level: min(level, 254))
+    # A palette of 64 greys and the line's colour keeps the file small.
+    picture = grey.point(lambda level: level // 4)
+    # A clear border closes the line where the lesion meets the image's edge.
+    ImageDraw.Draw(inside).rectangle((0, 0, size[0] - 1, size[1] - 1), outline=0)
     softened = inside.filter(ImageFilter.BoxBlur(1))
     edge = ImageChops.difference(inside, softened).point(lambda level: 255 * (level > 0))
-    picture.paste(255, mask=edge)
-    picture.putpalette([*np.repeat(np.arange(255), 3).tolist(), *OUTLINE])
+    picture.paste(64, mask=edge)
+    picture.putpalette([*np.repeat(np.arange(0, 256, 4), 3).tolist(), *OUTLINE])
     file = io.BytesIO()
     picture.save(file, "PNG", compress_level=1)
     return file.getvalue()
@@ -42,12 +44,7 @@ def _largest_slice(region: Region) -> tuple[Voxels, Voxels, tuple[float, ...]]:
     if image.ndim == 3:
         largest = int(np.argmax([np.count_nonzero(plane) for plane in mask]))
         image, mask = image[largest], mask[largest]
-    if region.affine is not None:
-        # As radiologists read it: the patient's left on the right, the front or the head on top.
-        for axis, direction in enumerate(region.affine[:3, 1::-1].T * [1, 1, -1]):
-            if direction[np.abs(direction).argmax()] < 0:
-                image, mask = np.flip(image, axis), np.flip(mask, axis)
-    return image, mask, region.spacing[-2:]
+    return region.face_forward(image), region.face_forward(mask), region.spacing[-2:]
 
 
 def _windowed(image: Voxels, mask: Voxels) -> Colours:

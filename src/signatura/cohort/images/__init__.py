@@ -1,8 +1,7 @@
 """Images and masks: from a row's file patterns to a region on one grid."""
 
 from signatura.cohort.images.case import Case, Reader, locate
-from signatura.cohort.images.copies import find_copies
-from signatura.cohort.images.inspection import Inspection, inspect_region
+from signatura.cohort.images.inspection import Inspection, find_copies, inspect_region
 from signatura.cohort.images.region import Region, load_region
 
 __all__ = [

@@ -48,7 +48,18 @@ def by_pixel(path: Path, mask: Raster, image: Raster, drawn_on: str | None) -> V
             f"The mask {path} is {size_text(values.shape)}, but its image is "
             f"{size_text(displayed)}. Outline this very image, and neither crop nor resize it."
         )
+    if mask.affine is not None and not _runs_as_a_picture(mask.affine, stored):
+        raise InputError(
+            f"The header of the mask {path} says that it is flipped or turned, so it may not line "
+            "up with its picture. Save it as PNG, or from ITK-SNAP with the picture open."
+        )
     return values
+
+
+def _runs_as_a_picture(affine: Floats, shape: tuple[int, ...]) -> bool:
+    """ITK writes axes of +1. A script's blank RAS header reads as -1, and is often transposed."""
+    axes = affine[:2, :2] / spacing_of(affine)[:0:-1]
+    return np.allclose(axes, np.eye(2)) or (np.allclose(axes, -np.eye(2)) and shape[1] != shape[2])
 
 
 def by_position(

@@ -1,11 +1,51 @@
-"""Finds the same picture under two names."""
+"""Finds the same image under two names, also when it was saved again in another format."""
 
+from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from itertools import combinations
 
-from signatura.cohort.images.inspection import Inspection
+import numpy as np
+from PIL import Image
+
+from signatura.cohort.images.raster import Voxels
+from signatura.cohort.images.region import Region
+
+SIDE = 48
+LEAST_SIMILARITY = 0.9
+"""Between a JPEG copy of quality 30 (0.93) and the nearest two frames of one lesion (0.75)."""
+ROWS_AT_ONCE = 512
 
 
-def find_copies(inspections: Sequence[Inspection]) -> list[tuple[int, int]]:
-    pairs = combinations(range(len(inspections)), 2)
-    return [(i, j) for i, j in pairs if inspections[i].likeness == inspections[j].likeness]
+def likeness(region: Region) -> str:
+    """The fine grain of a thumbnail, as text.
+
+    Anatomy and a scanner's lettering are alike from frame to frame, but speckle is not. Clipping
+    the grain lets faint speckle count as much as bright lettering.
+    """
+    picture = region.image if region.image.ndim == 2 else _projection(region)
+    small = Image.fromarray(picture.astype(np.float32))
+    thumbnail = np.asarray(small.resize((SIDE + 2, SIDE), Image.Resampling.BILINEAR))
+    grain = thumbnail[:, 1:-1] - (thumbnail[:, 2:] + thumbnail[:, :-2]) / 2
+    sizes = np.abs(grain[np.abs(grain) > 1e-6 * np.abs(thumbnail).max()])
+    # In 8 bits, less than one grey level may be the work of JPEG.
+    limit = 1 if picture.dtype == np.uint8 or not sizes.size else np.median(sizes)
+    return b64encode(
+        np.rint(127 * np.clip(grain / limit, -1, 1)).astype(np.int8).tobytes()
+    ).decode()
+
+
+def alike(likenesses: Sequence[str]) -> list[tuple[int, int]]:
+    """The pairs of positions whose grains have a cosine above `LEAST_SIMILARITY`."""
+    codes = np.frombuffer(b"".join(map(b64decode, likenesses)), np.int8)
+    grains = codes.reshape(-1, SIDE * SIDE).astype(np.float32)
+    grains /= np.maximum(np.linalg.norm(grains, axis=1, keepdims=True), 1)
+    pairs = []
+    for start in range(0, len(grains), ROWS_AT_ONCE):
+        similarity = grains[start : start + ROWS_AT_ONCE] @ grains[start:].T
+        found = np.argwhere(np.triu(similarity > LEAST_SIMILARITY, 1)) + start
+        pairs += [(int(one), int(other)) for one, other in found]
+    return pairs
+
+
+def _projection(region: Region) -> Voxels:
+    """The mean of the slices, facing one way however a converter has flipped the volume."""
+    return region.face_forward(region.image.mean(axis=0, dtype=np.float64))

@@ -1,9 +1,22 @@
 """What `check` needs to know of a region, small enough to cache."""
 
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import BaseModel
 
+from signatura.arrays import Bools
+from signatura.cohort.images.copies import alike, likeness
+from signatura.cohort.images.raster import Voxels, bounding_box, has_square
 from signatura.cohort.images.region import Region
 from signatura.study.images import Modality
+
+STROKE_CONTRAST = 70
+"""Grey levels. Speckle stays below 40, and a calliper exceeds 90."""
+EDGE = 3
+"""Pixels around the region that count too: callipers sit on its edge, and filters reach there."""
+WIDEST_PEN = 6
 
 
 class Inspection(BaseModel, frozen=True):
@@ -11,17 +24,52 @@ class Inspection(BaseModel, frozen=True):
     spacing_known: bool
     voxels: int
     warnings: tuple[str, ...]
+    """Sentences that name no patient, so that equal ones can be counted."""
     likeness: str
-    """A thumbnail of the image for `find_copies`, as text."""
+    """For `find_copies`."""
 
 
 def inspect_region(region: Region, modality: Modality | None) -> Inspection:
-    import hashlib
-
+    warnings = []
+    if region.image.ndim == 2:
+        if modality == "us" and region.image.dtype == np.uint8 and _has_strokes(region):
+            warnings.append(
+                "Callipers or text lie in the region or on its edge, and will be measured as "
+                "texture. Use a frame that was saved without them."
+            )
+        if _is_unfilled(region.mask[bounding_box(region.mask)]):
+            warnings.append("The mask looks like a line around the lesion. Fill it.")
     return Inspection(
         dimensions=region.image.ndim,
         spacing_known=region.spacing_known,
-        voxels=int(region.mask.sum()),
-        warnings=(),
-        likeness=hashlib.sha256(region.image.tobytes()).hexdigest(),
+        voxels=int(np.count_nonzero(region.mask)),
+        warnings=tuple(warnings),
+        likeness=likeness(region),
     )
+
+
+def find_copies(inspections: Sequence[Inspection]) -> list[tuple[int, int]]:
+    """The pairs of positions (lower first) that show the same image, whatever their masks."""
+    return alike([inspection.likeness for inspection in inspections])
+
+
+def _has_strokes(region: Region) -> bool:
+    """Whether a thin, bright, upright or slanting line runs over three rows.
+
+    The width of the beam smears every echo sideways, so only what was drawn is that narrow.
+    """
+    box = bounding_box(region.mask, margin=EDGE + 3)
+    grey = np.pad(region.image[box].astype(np.int16), ((1, 1), (3, 3)), mode="edge")
+    ridge: Voxels = grey[:, 2:-2] - np.maximum(grey[:, :-4], grey[:, 4:]) > STROKE_CONTRAST
+    beside = ridge[:, :-2] | ridge[:, 1:-1] | ridge[:, 2:]
+    strokes = beside[:-2] & ridge[1:-1, 1:-1] & beside[2:]
+    surroundings = sliding_window_view(np.pad(region.mask[box], EDGE), (2 * EDGE + 1,) * 2)
+    return bool(surroundings[strokes].any())
+
+
+def _is_unfilled(mask: Bools) -> bool:
+    enclosed = np.ones_like(mask)
+    for axis in (0, 1):
+        enclosed &= np.logical_or.accumulate(mask, axis)
+        enclosed &= np.flip(np.logical_or.accumulate(np.flip(mask, axis), axis), axis)
+    return bool(enclosed.sum() > 2 * mask.sum()) and not has_square(mask, WIDEST_PEN + 1)

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from signatura.arrays import Bools
-from signatura.cohort.images.raster import Voxels, bounding_box
+from signatura.cohort.images.raster import Voxels, bounding_box, has_square
 from signatura.problems import InputError, listing
 
 MOST_PLAIN_LABELS = 16
@@ -34,7 +33,7 @@ def binarise(path: Path, values: Voxels, label: int | None, *, lossy: bool) -> B
         mask[box] = cropped == levels[0]
     elif label in (None, 1, 255) and (half := _half_height(cropped, levels, lossy=lossy)):
         mask[box] = cropped > half
-    elif lossy or len(levels) > MOST_LABELS or (levels % 1).any():
+    elif lossy or not _are_labels(cropped, levels):
         raise InputError(
             f"The mask {path} has {len(levels)} different values, from {levels.min():g} to "
             f"{levels.max():g}. It looks like an image, a probability map or labels blurred by "
@@ -60,6 +59,14 @@ def _means_inside(level: float, label: int | None) -> bool:
     return label in (None, level) or (label in (1, 255) and (0 < level <= 1 or level == 255))
 
 
+def _are_labels(values: Voxels, levels: Voxels) -> bool:
+    """Labels are whole numbers and come in patches, where an image changes with each pixel."""
+    if len(levels) > MOST_LABELS or (levels % 1).any():
+        return False
+    middle = values[len(values) // 2]
+    return len(levels) <= MOST_PLAIN_LABELS or (middle[1:] != middle[:-1]).mean() < 0.4
+
+
 def _half_height(values: Voxels, levels: Voxels, *, lossy: bool) -> float | None:
     """The threshold of a mask that has one label and soft edges. None for anything else."""
     if not (lossy or len(levels) > MOST_PLAIN_LABELS or (levels % 1).any()):
@@ -71,8 +78,4 @@ def _half_height(values: Voxels, levels: Voxels, *, lossy: bool) -> float | None
     between = (values > 0.2 * height) & (np.abs(values - height) > 0.2 * height)
     if between.sum() > max(bright.size, 50):
         return None
-    for axis in (1, 2):
-        if between.shape[axis] < SOFT_EDGE_WIDTH:
-            return height / 2
-        between = np.asarray(sliding_window_view(between, SOFT_EDGE_WIDTH, axis).all(axis=-1))
-    return None if between.any() else height / 2
+    return None if has_square(between, SOFT_EDGE_WIDTH) else height / 2

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from signatura.arrays import Floats
+from signatura.arrays import Bools, Floats
 from signatura.problems import InputError
 
 Voxels: TypeAlias = NDArray[Any]
@@ -108,6 +109,14 @@ def bounding_box(values: Voxels, margin: int = 0) -> tuple[slice, ...]:
         stop = min(int(used[-1]) + 1 + margin, values.shape[axis])
         box.append(slice(max(int(used[0]) - margin, 0), stop))
     return tuple(box)
+
+
+def has_square(mask: Bools, side: int) -> bool:
+    """Whether a square of this side fits inside the mask, in any slice."""
+    if min(mask.shape[-2:]) < side:
+        return False
+    runs = sliding_window_view(mask, side, -1).all(axis=-1)
+    return bool(sliding_window_view(runs, side, -2).all(axis=-1).any())
 
 
 def translation(start: Sequence[float]) -> Floats:

@@ -41,6 +41,14 @@ class Region:
     affine: Floats | None = None
     """From an index (x, y, z, 1) to the patient's mm (LPS). None for a picture."""
 
+    def face_forward(self, plane: Voxels) -> Voxels:
+        """Flip a slice as radiologists read it: left on the right, the front or head on top."""
+        if self.affine is not None:
+            for axis, direction in enumerate(self.affine[:3, 1::-1].T * [1, 1, -1]):
+                if direction[np.abs(direction).argmax()] < 0:
+                    plane = np.flip(plane, axis)
+        return plane
+
     def write_nifti(self, values: Voxels, path: Path) -> None:
         """Save a map of the image's shape so that a viewer lays it over the image."""
         from signatura.cohort.images.volumes import write_nifti

@@ -71,12 +71,13 @@ def decode(path: Path, dataset: Dataset, frame: int) -> Voxels:
     # GDCM, pydicom's first choice, can end the whole process on a damaged JPEG.
     plugin = "pillow" if syntax == uid.JPEGBaseline8Bit else ""
     try:
-        return pixel_array(dataset, index=frame, decoding_plugin=plugin)
+        values = pixel_array(dataset, index=frame, decoding_plugin=plugin)
     except (RuntimeError, NotImplementedError) as error:
         raise InputError(
             f"The pixels of {path} cannot be decoded ({syntax.name}, {dataset.BitsStored} bits). "
             "Export it again, uncompressed."
         ) from error
+    return values.astype(values.dtype.newbyteorder("="), copy=False)
 
 
 def upright(dataset: Dataset, stored: Voxels) -> Voxels:

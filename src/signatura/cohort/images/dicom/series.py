@@ -100,7 +100,7 @@ def _refuse_other_content(place: Path, dataset: Dataset) -> None:
     if modality in MASK_KINDS:
         raise InputError(f"{place} is a mask ({modality}). Are image and mask swapped?")
     if "Rows" not in dataset:
-        raise InputError(f"{place} is a DICOM file that holds no image. Check the path.")
+        raise InputError(f"{place} holds no image, or is cut short. Check it, or export it again.")
     if "PerFrameFunctionalGroupsSequence" in dataset or frame_count(dataset) > 2**16:
         refuse_absurd_size(place, (frame_count(dataset), dataset.Rows, dataset.Columns))
 
