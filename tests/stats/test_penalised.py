@@ -225,6 +225,17 @@ def test_separation_ends_the_path_at_its_last_stable_point(kind):
     assert 0 < unpenalised.path.coefficients[unpenalised.minimum, 0] < np.inf
 
 
+@both_kinds
+def test_an_unpenalised_category_without_events_does_not_run_away(kind):
+    x, family = synthetic(kind)
+    x[:, 0] = ~family.cases[0] & (np.arange(60) < 15)
+    penalty = Penalty(factors=np.append(0, np.ones(11)))
+    path = fit_path(x, family, penalty)
+    assert len(path.strengths) > 20
+    assert np.all((path.coefficients[:, 0] > -40) & (path.coefficients[:, 0] < -10))
+    assert_optimal(x, family, penalty, path)
+
+
 def test_without_any_penalty_the_fit_is_plain_regression():
     x, family = synthetic(Binomial, columns=3)
     x = scale(x)

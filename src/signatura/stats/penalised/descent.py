@@ -45,6 +45,7 @@ class Descent:
         self._beta[:, -1] = family.null_intercepts(weights)
         self._earlier = self._beta.copy()
         self._inverse_sd = 1 / sd
+        self._held = np.append(factors > 0, True)
         self._usable = np.isfinite(sd)
         self.scores = np.zeros_like(weights)
         self.losses = np.zeros(len(weights))
@@ -92,7 +93,8 @@ class Descent:
     def _extrapolate(self, share: float) -> None:
         """Start from where the last move points, with no coefficient passing zero."""
         guess = self._beta.copy()
-        cells = np.flatnonzero((guess != 0) & self.moving[:, None])
+        # Nothing would pull back an unpenalised coefficient that drifts where the loss is flat.
+        cells = np.flatnonzero((guess != 0) & self.moving[:, None] & self._held)
         now = guess.flat[cells]
         ahead = now + share * (now - self._earlier.flat[cells])
         guess.flat[cells] = np.where(ahead * now > 0, ahead, 0)

@@ -15,6 +15,7 @@ from signatura.stats.penalised.quadratic import add_multiple, minimise_quadratic
 _MOST_STEPS = 60
 _MOST_HALVINGS = 30
 _ROUNDING = 1e-13
+_NEARLY_IN = 0.01  # a column this close to its threshold takes part in a step
 
 
 @njit(cache=True, error_model="numpy")
@@ -130,6 +131,7 @@ def minimise(
     loss = _half_deviance(score, event, weights, deaths, residual, mass, hazard)
 
     for _ in range(_MOST_STEPS):
+        # The intercept is profiled out: its own Newton step would leave residuals that sum to 0.
         imbalance, total_mass = 0.0, 1e-300
         if len(deaths) == 0:
             for i in range(rows):
@@ -147,7 +149,7 @@ def minimise(
                 slope = ridge * factors[j] * beta[j] + (threshold if beta[j] > 0 else -threshold)
                 excess = abs(pull - slope)
             worst = max(worst, excess)
-            if excess > -0.01 * threshold or beta[j] != 0:
+            if excess > -_NEARLY_IN * threshold or beta[j] != 0:
                 taken[size], floor[size], gradient[size] = j, bounded[j], pull
                 l1[size], l2[size] = threshold, ridge * factors[j]
                 start[size] = goal[size] = beta[j]

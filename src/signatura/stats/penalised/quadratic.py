@@ -1,6 +1,8 @@
 """The inner problem of a Newton step: penalised least squares.
 
 Over b, it minimises `-gradient'(b - start) + |root'(b - start)|^2 / 2 + l1'|b| + l2'b^2 / 2`.
+
+numba's cache of `newton.py` holds a copy of this code: delete `__pycache__` after editing it.
 """
 
 import numpy as np
@@ -38,6 +40,7 @@ def minimise_quadratic(
     curvature = np.empty(size)
     for j in range(size):
         curvature[j] = np.dot(root[j], root[j]) + _DAMPING
+    patience = 2 + size * size // 3000
     for sweep in range(1, _MOST_SWEEPS):
         largest = 0.0
         for j in range(size):
@@ -54,7 +57,7 @@ def minimise_quadratic(
                 largest = max(largest, abs(change) * (curvature[j] + l2[j]))
         if largest < tolerance:
             return
-        if sweep % (2 + size * size // 2000) == 0:
+        if sweep % patience == 0:
             _solve_nonzero(root, gradient, l1, l2, bounded, beta, moved)
 
 
