@@ -4,6 +4,9 @@ import pytest
 from r_reference import dataset
 from regression_cases import close, result
 
+from signatura.cohort.load import load_cohort
+from signatura.problems import Findings
+from signatura.study.cohort import CohortSpec
 from signatura.validate.describe import table_one
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -58,14 +61,25 @@ def test_several_values_are_counted_one_by_one(typed):
 def test_awkward_columns_give_notes_or_gaps(typed):
     table = pd.DataFrame(
         {
-            "Seen": pd.date_range("2020-01-01", periods=40),
+            "Seen": pd.date_range("2020-01-01", periods=60),
             "Empty": np.nan,
-            "Remark": [f"text {row}" for row in range(40)],
+            "Remark": [f"text {row}" for row in range(60)],
             "Constant": 0.5,
-            "One site": [1.5, 2.5] * 10 + [np.nan] * 20,
+            "One site": [1.5, 2.5] * 15 + [np.nan] * 30,
         }
     )
-    described = table_one(*typed(table), table.columns, ["a"] * 20 + ["b"] * 20)
+    described = table_one(*typed(table), table.columns, ["a"] * 30 + ["b"] * 30)
     assert [note.split()[0] for note in described.notes] == ["Seen", "Empty", "Remark"]
     assert described.comparisons["test"].tolist() == ["", ""]
-    assert described.summaries["missing"].tolist() == [0, 0, 0, 20, 0, 20]
+    assert described.summaries["missing"].tolist() == [0, 0, 0, 30, 0, 30]
+
+
+def test_a_sheets_yes_and_no_stay_words(tmp_path):
+    sheet = "ID,Fever,Age\na,Yes,70\nb,no,40\nc,,65\n"
+    (tmp_path / "sheet.csv").write_text(sheet, encoding="utf-8")
+    derived = {"Elderly": {"from": "Age", "above": 60}}
+    spec = CohortSpec.parse({"sheet": "sheet.csv", "id": "ID", "variables": derived})
+    cohort = load_cohort(spec, {}, tmp_path, Findings())
+    rows = table_one(cohort.table, cohort.columns, ["Fever", "Elderly"]).summaries
+    assert rows["level"].tolist() == ["no", "yes", "no", "yes"]
+    assert rows["count"].tolist() == [1, 1, 1, 2]

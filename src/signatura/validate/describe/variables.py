@@ -10,7 +10,7 @@ import pandas as pd
 from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import Column
 
-MOST_LEVELS = 30
+MOST_LEVELS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +50,8 @@ def read_variables(
             notes.append(f"{column.label} is left out: it holds dates.")
         elif cells.isna().all():
             notes.append(f"{column.label} is left out: no patient has a value.")
+        elif "yes and no" in column.reading and column.kind == "number":
+            variables.append(_yes_or_no(name, column.label, cells.to_numpy(dtype=float)))
         elif column.kind == "number":
             variables.append(Variable(name, column.label, cells.to_numpy(dtype=float)[:, None]))
         elif (distinct := cells.dropna().astype(object).explode().nunique()) > MOST_LEVELS:
@@ -73,18 +75,18 @@ def _factor(column: Column, cells: pd.Series) -> Variable:
 
 
 def _one_for_each_value(column: Column, cells: pd.Series) -> list[Variable]:
-    known = cells.notna().to_numpy()
-    held = [cell if present else () for cell, present in zip(cells, known, strict=True)]
     return [
-        Variable(
+        _yes_or_no(
             column.name,
             f"{column.label}: {value}",
-            _indicators(np.array([[value not in cell, value in cell] for cell in held]), known),
-            ("no", "yes"),
-            "no",
+            np.array([value in cell if isinstance(cell, tuple) else np.nan for cell in cells]),
         )
-        for value in sorted({value for cell in held for value in cell})
+        for value in sorted({value for cell in cells.dropna() for value in cell})
     ]
+
+
+def _yes_or_no(name: str, label: str, yes: Floats) -> Variable:
+    return Variable(name, label, np.column_stack([1.0 - yes, yes]), ("no", "yes"), "no")
 
 
 def _indicators(matches: Bools, known: Bools) -> Floats:

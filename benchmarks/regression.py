@@ -1,0 +1,60 @@
+"""CPU time of single fits and of univariable screens, beside scikit-survival and statsmodels.
+
+The data is synthetic. A peer's screen is timed on 20 columns and scaled up.
+"""
+
+from time import process_time
+
+import numpy as np
+from sksurv.linear_model import CoxPHSurvivalAnalysis
+from sksurv.util import Surv
+from statsmodels.api import Logit, add_constant
+from threadpoolctl import threadpool_limits
+
+from signatura.stats.cox import fit_cox
+from signatura.stats.logistic import fit_logistic
+from signatura.stats.screen import screen_cox, screen_logistic
+
+
+def seconds(job, x):
+    """The best of three, after one run that compiles."""
+    times = []
+    for _ in range(4):
+        start = process_time()
+        job(x)
+        times.append(process_time() - start)
+    return min(times[1:])
+
+
+def compare(rows, columns, screening):
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(rows, columns))
+    time = rng.exponential(np.exp(-x[:, 0] / 2))
+    event = rng.logistic(x[:, 0]) > 0
+    ones = np.ones(rows)
+    cox, logistic = (screen_cox, screen_logistic) if screening else (fit_cox, fit_logistic)
+    jobs = {
+        "Cox": (
+            lambda x: cox(x, time, event, ones),
+            lambda x: CoxPHSurvivalAnalysis(ties="efron").fit(x, Surv.from_arrays(event, time)),
+        ),
+        "logistic": (
+            lambda x: logistic(x, event, ones),
+            lambda x: Logit(event, add_constant(x)).fit(disp=False),
+        ),
+    }
+    for name, (ours, peer) in jobs.items():
+        own = seconds(ours, x)
+        if screening:
+            other = np.mean([seconds(peer, x[:, [column]]) for column in range(20)]) * columns
+        else:
+            other = seconds(peer, x)
+        job = f"{name} {'screen' if screening else 'fit'}, {rows} by {columns}"
+        print(f"{job:34}{own * 1000:8.1f} ms{other / own:8.1f} times as fast as the peer")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        compare(300, 10, screening=False)
+        compare(300, 5000, screening=True)
+        compare(400, 20000, screening=True)
