@@ -1,4 +1,4 @@
-"""Local binary patterns: which points on a circle or sphere are at least as bright as its centre."""
+"""Local binary patterns: which points on a circle or sphere are no darker than its centre."""
 
 from itertools import combinations, product
 from math import ceil, factorial, floor

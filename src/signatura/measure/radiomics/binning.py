@@ -25,7 +25,7 @@ def binned(values: Pixels, chosen: Filter, settings: RadiomicsSettings) -> Level
         count = bins.bin_count or 1
         if settings.ibsi:
             shares = count * (values.astype(np.float64) - low) / (float(high) - float(low) or 1)
-            return np.minimum(shares + 1, count).astype(np.uint16)
+            return np.array(np.minimum(shares + 1, count), np.uint16)
         if low == high:
             return np.full(len(values), count // 2 + 1, np.uint16)
         edges = np.linspace(low, high, count + 1)[:-1]
@@ -40,7 +40,7 @@ def binned(values: Pixels, chosen: Filter, settings: RadiomicsSettings) -> Level
             f"Use bin_width: {needed * width / 64:.2g}, or bin_count: 32."
         )
     if settings.ibsi:
-        return ((values.astype(np.float64) - low) / width + 1).astype(np.uint16)
+        return np.array((values.astype(np.float64) - low) / width + 1, np.uint16)
     edges = np.arange(low - low % width, float(high) + 2 * width, width)
     return _digitized(values, edges, width)
 

@@ -3,21 +3,22 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from math import prod
 
 import numpy as np
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.measure.radiomics.binning import Levels, binned
-from signatura.measure.radiomics.filter_settings import Filter, Plain
 from signatura.measure.radiomics.filters import filtered
+from signatura.measure.radiomics.histogram import Histograms, histograms
 from signatura.measure.radiomics.lattice import Lattice
-from signatura.measure.radiomics.names import FAMILY, FEATURES, SHAPES
-from signatura.measure.radiomics.prepare import Prepared, in_range, opened, prepared, ring_around
+from signatura.measure.radiomics.names import columns
+from signatura.measure.radiomics.prepare import in_range, opened, prepared, ring_around
 from signatura.measure.radiomics.resample import new_grid
 from signatura.measure.radiomics.scan import Pixels, Region, Scan
 from signatura.measure.radiomics.settings import RadiomicsSettings
 from signatura.measure.radiomics.shape import flat_shape, solid_shape
-from signatura.measure.radiomics.texture import Texture, intensity_features
+from signatura.measure.radiomics.texture import Texture, statistics
 
 
 @dataclass(frozen=True)
@@ -32,17 +33,25 @@ class Extraction:
 def extract_features(
     image: Pixels, mask: Bools, spacing: Sequence[float], settings: RadiomicsSettings
 ) -> Extraction:
-    """Measure a (y, x) or (z, y, x) image. Spacing is in mm by array axis; settings are resolved."""
-    scan, lesion = opened(image, mask, spacing, settings)
-    found: dict[str, float] = {}
-    notes, counts = [], []
-    for prefix, outline in _regions(scan, lesion, settings):
-        part = _measured(prepared(scan, outline, settings), settings)
-        found |= {prefix + name: value for name, value in part.values.items()}
-        notes += [f"The {'ring' if prefix else 'region'} {note}" for note in part.notes]
-        counts.append(part.grey_levels)
-    values = {name: found.get(name, np.nan) for name in feature_names(settings)}
-    return Extraction(values, tuple(notes), counts[0])
+    """Measure a (y, x) or (z, y, x) image, with mm by array axis and resolved settings."""
+    whole, lesion = opened(image, mask, spacing, settings)
+    values: list[float] = []
+    notes: list[str] = []
+    counts = []
+    for name, drawn in _regions(whole, lesion, settings):
+        scan, outline, region = prepared(whole, drawn, settings)
+        own: list[str] = []
+        counts.append(_occupied(scan.values(region), settings) if region else 0)
+        if outline is None:
+            own.append("is empty on the measured grid, so every feature is missing.")
+        elif region is None:
+            own.append("has no voxel in the range of `resegment`, so only its shape is measured.")
+        elif counts[-1] == 1 and region.size >= settings.min_voxels:
+            own.append("has one grey level, so its texture says nothing. Use narrower bins.")
+        values += _shape(outline, scan.spacing, settings, own).tolist()
+        values += _intensities(scan, region, settings, own).ravel().tolist()
+        notes += [f"The {name} {note}" for note in own]
+    return Extraction(dict(zip(feature_names(settings), values, strict=True)), (*notes,), counts[0])
 
 
 def grey_levels(
@@ -50,7 +59,7 @@ def grey_levels(
 ) -> int:
     """The occupied grey levels of the unfiltered region. To be quick, it skips the resampling."""
     scan, lesion = opened(image, mask, spacing, settings)
-    new_grid(scan, lesion, settings)
+    new_grid(scan, lesion, settings)  # for its refusal
     if (region := next(_regions(scan, lesion, settings))[1]) is None:
         return 0
     values = scan.values(region)
@@ -58,123 +67,96 @@ def grey_levels(
 
 
 @lru_cache(maxsize=16)
-def _column_names(
-    prefixes: tuple[str, ...], images: tuple[str, ...], features: tuple[str, ...]
-) -> tuple[str, ...]:
-    names = [f"original_{name}" for name in features if FAMILY[name] in SHAPES]
-    names += [f"{i}_{name}" for i in images for name in features if FAMILY[name] not in SHAPES]
-    return tuple(dict.fromkeys(prefix + name for prefix in prefixes for name in names))
-
-
 def feature_names(settings: RadiomicsSettings) -> tuple[str, ...]:
     """The columns that resolved settings yield, in order."""
-    prefixes = ("",) * settings.lesion + ("ring_",) * bool(settings.ring)
-    images = [name for f in settings.filters or () for name in f.images(len(settings.axes))]
-    return _column_names(prefixes, tuple(images), settings.features or ())
-
-
-def original(settings: RadiomicsSettings) -> Filter:
-    """The unfiltered image, with its own bins if it has any."""
-    return next((f for f in settings.filters or () if f.name == "original"), Plain(name="original"))
+    names = [f"original_{name}" for name in settings.shape_features]
+    names += [f"{i}_{name}" for i in settings.images for name in settings.intensity_features]
+    prefixes = [""] * settings.lesion + ["ring_"] * bool(settings.ring)
+    return tuple(prefix + name for prefix in prefixes for name in names)
 
 
 def _regions(
     scan: Scan, lesion: Region, settings: RadiomicsSettings
 ) -> Iterator[tuple[str, Region | None]]:
     if settings.lesion:
-        yield "", lesion
+        yield "region", lesion
     if settings.ring:
-        yield "ring_", ring_around(scan, lesion, settings.ring)
+        yield "ring", ring_around(scan, lesion, settings.ring)
 
 
 def _occupied(values: Pixels, settings: RadiomicsSettings) -> int:
     if not len(values):
         return 0
-    return int(np.count_nonzero(np.bincount(binned(values, original(settings), settings))))
-
-
-def _measured(case: Prepared, settings: RadiomicsSettings) -> Extraction:
-    """One region's features. Each note continues the words "The region"."""
-    scan, region = case.scan, case.region
-    if case.outline is None:
-        return Extraction({}, ("is empty on the measured grid, so every feature is missing.",), 0)
-    count = _occupied(scan.values(region), settings) if region else 0
-    families = {FAMILY[name] for name in settings.features or ()}
-    values, notes = _shape(case.outline, scan.spacing, families, settings)
-    if region is None:
-        notes.append("has no voxel in the range of `resegment`, so only its shape is measured.")
-    if region is None or families <= set(SHAPES):
-        return Extraction(values, tuple(notes), count)
-
-    texture = None
-    spans = sum(size > 1 for size in region.inside.shape)
-    if families <= {*SHAPES, "firstorder"}:
-        pass
-    elif region.size < settings.min_voxels:
-        notes.append(
-            f"has only {region.size} of the {settings.min_voxels} voxels that texture needs."
-        )
-    elif spans < settings.min_dimensions:
-        notes.append(
-            f"spans {spans} of the {settings.min_dimensions} dimensions that texture needs."
-        )
-    else:
-        texture = _RegionTexture(region, scan.spacing, settings)
-        if count == 1:
-            notes.append("has one grey level, so its texture says nothing. Use narrower bins.")
-
-    for chosen in settings.filters or ():
-        images = filtered(scan, region, chosen, settings)
-        for name, voxels in zip(chosen.images(len(settings.axes)), images, strict=True):
-            if voxels is None:
-                notes.append(f"lies in an image too thin for {name}, whose features are missing.")
-            elif not np.isfinite(voxels).all():
-                notes.append(f"has undefined voxels in {name}, whose features are missing.")
-            else:
-                levels = binned(voxels, chosen, settings)
-                rows = texture(levels) if texture else {}
-                if "firstorder" in families:
-                    rows["firstorder"] = _first_order(voxels, levels, scan.spacing, settings)
-                values |= _named(name, rows)
-    if texture and np.isnan(list(values.values())).any():
-        notes.append("is too small or scattered for some features, which are missing.")
-    return Extraction(values, tuple(notes), count)
-
-
-def _named(image: str, rows: dict[str, Floats]) -> dict[str, float]:
-    return {
-        f"{image}_{name}": value
-        for family, row in rows.items()
-        for name, value in zip(FEATURES[family], row.tolist(), strict=False)
-    }
+    return int(np.count_nonzero(np.bincount(binned(values, settings.original, settings))))
 
 
 def _shape(
-    outline: Region, spacing: tuple[float, ...], families: set[str], settings: RadiomicsSettings
-) -> tuple[dict[str, float], list[str]]:
-    rows, notes, inside = {}, [], outline.inside
-    if "shape" in families:
-        rows["shape"] = solid_shape(inside, np.array(spacing), settings.ibsi)
-    if "shape2D" in families:
-        axes = list(settings.axes)
-        plane = [inside.shape[axis] for axis in axes]
-        if np.prod(plane) == inside.size:
-            rows["shape2D"] = flat_shape(
-                inside.reshape(plane), np.array(spacing)[axes], settings.ibsi
-            )
+    outline: Region | None,
+    spacing: tuple[float, ...],
+    settings: RadiomicsSettings,
+    notes: list[str],
+) -> Floats:
+    values = np.full(len(settings.shape_features), np.nan)
+    if outline is None:
+        return values
+    inside, steps, axes = outline.inside, np.array(spacing), list(settings.axes)
+    plane = [inside.shape[axis] for axis in axes]
+    for family, (places, picks) in columns(settings.shape_features).items():
+        if family == "shape":
+            values[places] = solid_shape(inside, steps, settings.ibsi)[picks]
+        elif prod(plane) == inside.size:
+            values[places] = flat_shape(inside.reshape(plane), steps[axes], settings.ibsi)[picks]
         else:
             notes.append("covers several slices, so it has no 2D shape.")
-    return _named("original", rows), notes
+    return values
 
 
-def _first_order(
-    voxels: Pixels, levels: Levels, spacing: tuple[float, ...], settings: RadiomicsSettings
+def _intensities(
+    scan: Scan, region: Region | None, settings: RadiomicsSettings, notes: list[str]
 ) -> Floats:
-    ordered = voxels.astype(np.result_type(voxels.dtype, np.float32))
-    ordered.sort()
-    starts = np.array([0, len(voxels)])
-    rows = intensity_features(np.asarray(ordered, np.float64), levels, starts, spacing, settings)
-    return rows.ravel()
+    """One row an image."""
+    features, images = settings.intensity_features, settings.images
+    table = np.full((len(images), len(features)), np.nan)
+    if region is None or not features:
+        return table
+    wanted, texture, gaps = columns(features), None, False
+    if set(wanted) != {"firstorder"} and _has_texture(region, settings, notes):
+        texture = _RegionTexture(region, scan.spacing, settings)
+    starts = np.array([0, region.size])
+    each = ((f, v) for f in settings.filters or () for v in filtered(scan, region, f, settings))
+    for row, name, (chosen, voxels) in zip(table, images, each, strict=True):
+        if voxels is None:
+            notes.append(f"lies in an image too thin for {name}, whose features are missing.")
+            continue
+        ordered = voxels.astype(np.result_type(voxels.dtype, np.float32))
+        ordered.sort()
+        if not np.isfinite(ordered[[0, -1]]).all():
+            notes.append(f"has undefined voxels in {name}, whose features are missing.")
+            continue
+        levels = binned(voxels, chosen, settings)
+        held = histograms(levels, starts)
+        found = texture(levels, held) if texture else {}
+        if "firstorder" in wanted:
+            found["firstorder"] = statistics(ordered, starts, held, scan.spacing, settings)[0]
+        for family, values in found.items():
+            places, picks = wanted[family]
+            row[places] = values[picks]
+        gaps |= bool(texture and np.isnan(row).any())
+    if gaps:
+        notes.append("has no two voxels side by side, so some texture features are missing.")
+    return table
+
+
+def _has_texture(region: Region, settings: RadiomicsSettings, notes: list[str]) -> bool:
+    spans = sum(size > 1 for size in region.inside.shape)
+    for has, needs, what in (
+        (region.size, settings.min_voxels, "voxels"),
+        (spans, settings.min_dimensions, "dimensions"),
+    ):
+        if has < needs:
+            notes.append(f"has {has} of the {needs} {what} that texture needs, so that is missing.")
+            return False
+    return True
 
 
 class _RegionTexture:
@@ -190,12 +172,13 @@ class _RegionTexture:
             self._order = np.argsort(np.nonzero(region.inside)[axis], kind="stable")
             slices = np.split(region.inside, region.inside.shape[axis], axis)
             masks = np.array([mask for mask in slices if mask.any()])
-        lattice = Lattice.of(masks, max(settings.distances))
-        self._texture = Texture(lattice, spacing, settings, settings.features or ())
+        self._texture = Texture(Lattice.of(masks, max(settings.distances)), spacing, settings)
 
-    def __call__(self, levels: Levels) -> dict[str, Floats]:
-        top = int(levels.max())
-        found = self._texture(levels[self._order], top, levels.min() == top)
+    def __call__(self, levels: Levels, whole: Histograms) -> dict[str, Floats]:
+        levels, starts = levels[self._order], self._texture.lattice.starts
+        found = self._texture(
+            levels, histograms(levels, starts) if len(starts) > 2 else whole, whole
+        )
         return {family: _mean_of_defined(rows) for family, rows in found.items()}
 
 

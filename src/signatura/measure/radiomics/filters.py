@@ -1,7 +1,7 @@
 """Filtered intensities of a region, computed from as small a window as gives the whole's values."""
 
-from collections.abc import Iterator
-from math import ceil, prod
+from collections.abc import Callable, Iterator
+from math import prod
 
 import numpy as np
 import pywt
@@ -18,11 +18,17 @@ from signatura.measure.radiomics.filter_settings import (
     LaplacianOfGaussian,
     Wavelet,
 )
+from signatura.measure.radiomics.laplacian import laplacian
 from signatura.measure.radiomics.scan import Pixels, Region, Scan
 from signatura.measure.radiomics.settings import RadiomicsSettings
 
-_GAUSSIAN_REACH = 14
-"""In sigmas. ITK's recursive Gaussian falls as exp(-1.37 x), to below single precision here."""
+# Each is scaled so that the whole image's largest magnitude, its peak, stays what it is.
+_CURVES: dict[str, Callable[[Floats, float], Floats]] = {
+    "square": lambda x, peak: np.square(1 / np.sqrt(peak) * x),
+    "squareroot": lambda x, peak: np.copysign(np.sqrt(np.abs(x) * peak), x),
+    "logarithm": lambda x, peak: np.copysign(np.log(np.abs(x) + 1) * (peak / np.log(peak + 1)), x),
+    "exponential": lambda x, peak: np.exp(np.log(peak) / peak * x),
+}
 
 
 def filtered(
@@ -37,7 +43,7 @@ def filtered(
         case LaplacianOfGaussian() if settings.ibsi:
             yield from (ibsi_filters.laplacian(scan, region, s, settings) for s in chosen.sigma)
         case LaplacianOfGaussian():
-            yield from (_laplacian(scan, region, sigma) for sigma in chosen.sigma)
+            yield from (laplacian(scan, region, sigma) for sigma in chosen.sigma)
         case Gradient():
             yield _gradient(scan, region, chosen.use_spacing)
         case BinaryPattern2D():
@@ -47,20 +53,8 @@ def filtered(
         case _ if chosen.name == "original":
             yield scan.values(region)
         case _:
-            yield _pointwise(chosen.name, scan.values(region).astype(np.float64), scan.peak)
-
-
-def _pointwise(name: str, x: Floats, peak: float) -> Floats:
-    """Each curve is scaled so that the whole image's largest magnitude stays what it is."""
-    if peak == 0:
-        return x
-    if name == "square":
-        return np.square(1 / np.sqrt(peak) * x)
-    if name == "squareroot":
-        return np.copysign(np.sqrt(np.abs(x) * peak), x)
-    if name == "logarithm":
-        return np.copysign(np.log(np.abs(x) + 1) * (peak / np.log(peak + 1)), x)
-    return np.exp(np.log(peak) / peak * x)
+            values = scan.values(region).astype(np.float64)
+            yield _CURVES[chosen.name](values, scan.peak) if scan.peak else values
 
 
 def _gradient(scan: Scan, region: Region, use_spacing: bool) -> Pixels:
@@ -79,22 +73,6 @@ def _gradient(scan: Scan, region: Region, use_spacing: bool) -> Pixels:
         slope = np.subtract(ahead[region.inside], behind[region.inside], dtype=np.float64)
         squares += np.square(slope * (0.5 / scan.spacing[axis] if use_spacing else 0.5))
     return np.sqrt(squares).astype(np.float32)
-
-
-def _laplacian(scan: Scan, region: Region, sigma: float) -> Pixels | None:
-    import SimpleITK as sitk
-
-    steps = sigma / np.array(scan.spacing)
-    if (scan.stored.shape < np.maximum(np.ceil(steps) + 1, 4)).any():
-        return None
-    box = scan.around(region.box, [max(ceil(_GAUSSIAN_REACH * step), 4) for step in steps])
-    image = sitk.GetImageFromArray(scan.read(box))
-    image.SetSpacing(scan.spacing[::-1])
-    laplacian = sitk.LaplacianRecursiveGaussianImageFilter()
-    laplacian.SetNumberOfThreads(1)
-    laplacian.SetNormalizeAcrossScale(True)
-    laplacian.SetSigma(float(sigma))
-    return region.pick(sitk.GetArrayFromImage(laplacian.Execute(image)), box)
 
 
 def _wavelet_bands(

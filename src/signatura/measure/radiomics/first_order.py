@@ -4,23 +4,20 @@ import numpy as np
 from numba import njit
 
 from signatura.arrays import Floats, Ints
-from signatura.measure.radiomics.binning import Levels
-from signatura.measure.radiomics.tally import information
+from signatura.measure.radiomics.histogram import Histograms, information, log2
 
 
 @njit(cache=True, error_model="numpy")
 def first_order(
     ordered: Floats,
-    levels: Levels,
     starts: Ints,
-    top: int,
+    held: Histograms,
     shift: float,
     voxel_volume: float,
     normal_kurtosis: float,
 ) -> Floats:
     """One row a region. Within each, `ordered` rises; `normal_kurtosis` is subtracted."""
     out = np.empty((len(starts) - 1, 19))
-    histogram = np.zeros(top + 1, np.int64)
     for region in range(len(out)):
         x = ordered[starts[region] : starts[region + 1]]
         n, low, high = len(x), _quantile(x, 0.1), _quantile(x, 0.9)
@@ -33,26 +30,19 @@ def first_order(
         robust = _moments(x[first:stop])[1] if stop > first else np.nan
         power = m2 + (mean + shift) ** 2
 
-        own = levels[starts[region] : starts[region + 1]]
-        lowest, highest = top, 0
-        for level in own:
-            histogram[level] += 1
-            lowest, highest = min(lowest, level), max(highest, level)
-        entropy, uniformity, log_n = 0.0, 0.0, np.log2(n)
-        for level in range(lowest, highest + 1):
-            count = float(histogram[level])
-            entropy += information(count, float(n), log_n)
+        entropy, uniformity, log_n = 0.0, 0.0, log2(float(n))
+        for count in held.counts[held.starts[region] : held.starts[region + 1]]:
+            entropy += information(count, log_n)
             uniformity += count * count
-            histogram[level] = 0
 
         features = (
             x[0], low, _quantile(x, 0.5), high, x[-1], _quantile(x, 0.75) - _quantile(x, 0.25),
-            x[-1] - x[0], mean, m2, np.sqrt(m2), m3 / m2**1.5 if m2 else 0.0,
+            x[-1] - x[0], mean, m2, np.sqrt(m2), m3 / m2 / np.sqrt(m2) if m2 else 0.0,
             m4 / m2**2 - normal_kurtosis if m2 else 0.0, spread, robust,
             power * n, power * n * voxel_volume, np.sqrt(power), entropy / n, uniformity / n / n,
         )  # fmt: skip
-        for column, value in enumerate(features):
-            out[region, column] = value
+        for column in range(len(features)):
+            out[region, column] = features[column]
     return out
 
 

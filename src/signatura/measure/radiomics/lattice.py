@@ -21,9 +21,11 @@ class Lattice:
 
     Region r has the flat indices `voxels[starts[r]:starts[r + 1]]`, in rising order. An empty
     margin surrounds each, so no step to a neighbour leaves the array or reaches the next region.
+    `places` is `voxels` in the type that NumPy indexes fastest with.
     """
 
     shape: Ints
+    places: Ints
     voxels: Indices
     starts: Ints
 
@@ -36,12 +38,12 @@ class Lattice:
         padded[(slice(None), *(slice(margin, None) for _ in shape[1:]))] = masks
         voxels = np.flatnonzero(padded)
         starts = np.searchsorted(voxels, np.arange(len(masks) + 1) * padded[0].size)
-        return cls(shape, voxels.astype(np.uint32), starts)
+        return cls(shape, voxels, voxels.astype(np.uint32), starts)
 
     def grid(self, levels: Levels) -> Levels:
         """The flat array with each voxel's grey level, 0 elsewhere, and a last margin."""
         grid = np.zeros(self.shape.prod() + self.voxels[0] + 1, np.uint16)
-        grid[self.voxels] = levels
+        grid[self.places] = levels
         return grid
 
     def offsets(self, steps: Ints) -> Indices:

@@ -7,13 +7,13 @@ import numpy as np
 
 from signatura.arrays import Bools, Floats
 from signatura.measure.radiomics.binning import binned
-from signatura.measure.radiomics.extract import original
+from signatura.measure.radiomics.histogram import histograms
 from signatura.measure.radiomics.lattice import Lattice
-from signatura.measure.radiomics.names import FAMILY, FEATURES, SHAPES
+from signatura.measure.radiomics.names import columns
 from signatura.measure.radiomics.prepare import opened
 from signatura.measure.radiomics.scan import Pixels
 from signatura.measure.radiomics.settings import RadiomicsSettings
-from signatura.measure.radiomics.texture import Texture, intensity_features
+from signatura.measure.radiomics.texture import Texture, statistics
 from signatura.problems import InputError
 
 _WINDOW_VOXELS_AT_ONCE = 1 << 16
@@ -37,9 +37,9 @@ def feature_maps(
         raise InputError(f"A window's radius is 1 to {_WIDEST_RADIUS} voxels, not {radius}.")
     scan, region = opened(image, mask, spacing, settings)
     values = scan.values(region).astype(np.float64)
-    levels = binned(scan.values(region), original(settings), settings)
-    top, flat = int(levels.max()), levels.min() == levels.max()
-    names = [name for name in settings.features or () if FAMILY[name] not in SHAPES]
+    levels = binned(scan.values(region), settings.original, settings)
+    whole = histograms(levels, np.array([0, len(levels)]))
+    names = settings.intensity_features
 
     # Each voxel's number, from 1. Only the pages that hold the region are ever touched.
     numbers = np.zeros([size + 2 * radius for size in region.inside.shape], np.uint32)
@@ -50,7 +50,7 @@ def feature_maps(
     offsets = np.array(list(product(*sides))) @ numbers.strides // numbers.itemsize
     values, levels = np.insert(values, 0, np.inf), np.insert(levels, 0, 0)
 
-    maps = {name: np.empty(len(centres)) for name in names}
+    maps = np.empty((len(names), len(centres)))
     at_once = max(1, _WINDOW_VOXELS_AT_ONCE // len(offsets))
     for start in range(0, len(centres), at_once):
         part = slice(start, start + at_once)
@@ -58,12 +58,13 @@ def feature_maps(
         inside = windows > 0
         lattice = Lattice.of(inside.reshape(-1, *map(len, sides)), max(settings.distances))
         own = levels.take(windows[inside])
-        rows = Texture(lattice, scan.spacing, settings, names)(own, top, flat)
-        if any(FAMILY[name] == "firstorder" for name in names):
+        held = histograms(own, lattice.starts)
+        rows = Texture(lattice, scan.spacing, settings)(own, held, whole)
+        if "firstorder" in columns(names):
             ordered = np.sort(values.take(windows))
-            rows["firstorder"] = intensity_features(
-                ordered[ordered < np.inf], own, lattice.starts, scan.spacing, settings
+            rows["firstorder"] = statistics(
+                ordered[ordered < np.inf], lattice.starts, held, scan.spacing, settings
             )
-        for name in names:
-            maps[name][part] = rows[FAMILY[name]][:, FEATURES[FAMILY[name]].index(name)]
-    return maps
+        for family, (places, picks) in columns(names).items():
+            maps[places, part] = rows[family].T[picks]
+    return dict(zip(names, maps, strict=True))

@@ -1,6 +1,7 @@
 """PyRadiomics' name for each feature, by class, in the order that the kernels return them."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from signatura.problems import did_you_mean
 
@@ -40,10 +41,26 @@ FEATURES = {
     for family, names in _CLASSES.items()
 }
 FAMILY = {name: family for family, names in FEATURES.items() for name in names}
-SHAPES = ("shape", "shape2D")
 
 # Each is a function of another feature alone, so a whole class leaves it out.
 _ON_REQUEST = ("Compactness1", "Compactness2", "SphericalDisproportion", "StandardDeviation")
+
+
+@cache
+def columns(features: tuple[str, ...]) -> dict[str, tuple[list[int], list[int]]]:
+    """For each class in use: where its features stand in `features`, and in its kernel's rows."""
+    found: dict[str, tuple[list[int], list[int]]] = {}
+    for place, name in enumerate(features):
+        places, picks = found.setdefault(FAMILY[name], ([], []))
+        places.append(place)
+        picks.append(FEATURES[FAMILY[name]].index(name))
+    return found
+
+
+@cache
+def shape_and_rest(features: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    shape = tuple(name for name in features if name.startswith("shape"))
+    return shape, tuple(name for name in features if name not in shape)
 
 
 def expanded(chosen: Iterable[str]) -> tuple[str, ...]:

@@ -5,9 +5,10 @@ from numba import njit
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
+from signatura.measure.radiomics.histogram import Histograms
 from signatura.measure.radiomics.lattice import Indices
 
-_BLOCK = 1024
+_BLOCK = 2048
 
 
 @njit(cache=True)
@@ -18,56 +19,62 @@ def neighbours(grid: Levels, voxels: Indices, offsets: Indices, tolerance: int) 
     """
     out = np.empty((3, len(voxels)), np.uint32)
     count, alike = np.empty(_BLOCK, np.uint16), np.empty(_BLOCK, np.uint16)
-    total, limit = np.empty(_BLOCK, np.uint32), np.uint16(tolerance)
+    lowest, span = np.empty(_BLOCK, np.uint16), np.empty(_BLOCK, np.uint16)
+    total, short = np.empty(_BLOCK, np.uint32), np.uint16
     done = 0
     while done < len(voxels):
         first = np.int64(voxels[done])
         centre = grid[first : min(first + _BLOCK, voxels[-1] + 1)]
-        count[:], total[:], alike[:] = 0, 0, 0
+        for at, level in enumerate(centre):
+            lowest[at] = low = max(np.int32(level - tolerance), np.int32(1))
+            span[at] = level + tolerance - low
+            count[at] = total[at] = alike[at] = 0
         for offset in offsets:
-            for start in (first + offset, first - offset):
-                other = grid[start:]
-                for at in range(len(centre)):
-                    a, b = centre[at], other[at]
-                    count[at] += b > 0
-                    total[at] += b
-                    alike[at] += (b > 0) & (np.uint16(max(a, b) - min(a, b)) <= limit)
+            ahead, behind = grid[first + offset :], grid[first - offset :]
+            for at in range(len(centre)):
+                count[at] += short(ahead[at] > 0) + short(behind[at] > 0)
+                total[at] += short(ahead[at] + behind[at])
+            # A level below the lowest wraps round to a large number.
+            for at in range(len(centre)):
+                one, other = short(ahead[at] - lowest[at]), short(behind[at] - lowest[at])
+                alike[at] += short(one <= span[at]) + short(other <= span[at])
         while done < len(voxels) and voxels[done] < first + _BLOCK:
-            at = np.uint64(voxels[done] - first)
-            out[0, done], out[1, done], out[2, done] = count[at], total[at], alike[at]
+            place = np.uint64(voxels[done] - first)
+            out[0, done], out[1, done], out[2, done] = count[place], total[place], alike[place]
             done += 1
     return out
 
 
 @njit(cache=True, error_model="numpy")
 def tone_difference(
-    levels: Levels, around: Indices, starts: Ints, top: int, with_isolated: bool
+    levels: Levels, around: Indices, starts: Ints, held: Histograms, top: int, with_isolated: bool
 ) -> Floats:
     """One row a region. A voxel without neighbours differs by 0, if it counts at all."""
     out = np.zeros((len(starts) - 1, 5))
-    counts, gaps, present = np.zeros(top + 1), np.zeros(top + 1), np.empty(top + 1, np.uint32)
+    counts, gaps = np.zeros(top + 1), np.zeros(top + 1)
     for region in range(len(out)):
-        n = kinds = 0
-        for k in range(starts[region], starts[region + 1]):
-            level, count = levels[k], around[0, k]
-            if count or with_isolated:
-                present[kinds] = level
-                kinds += counts[level] == 0
-                counts[level] += 1
-                gaps[level] += abs(level - around[1, k] / count) if count else 0.0
-                n += 1
-        gap = weighted_gap = spread = imbalance = complexity = strength = 0.0
-        for a, i in enumerate(present[:kinds]):
+        present = held.levels[held.starts[region] : held.starts[region + 1]]
+        for a, i in enumerate(present):
+            counts[i], gaps[i] = held.counts[held.starts[region] + a], 0
+        for k in range(np.uint64(starts[region]), np.uint64(starts[region + 1])):
+            if around[0, k]:
+                gaps[levels[k]] += abs(levels[k] - around[1, k] / around[0, k])
+            elif not with_isolated:
+                counts[levels[k]] -= 1
+        n = kinds = gap = weighted_gap = spread = imbalance = complexity = strength = 0.0
+        for a, i in enumerate(present):
+            n += counts[i]
+            kinds += counts[i] > 0
             gap += gaps[i]
             weighted_gap += counts[i] * gaps[i]
-            for j in present[:a]:
-                distance, both = abs(float(i) - float(j)), counts[i] + counts[j]
-                spread += 2 * counts[i] * counts[j] * distance**2
-                imbalance += 2 * abs(i * counts[i] - j * counts[j])
-                complexity += 2 * distance * (counts[i] * gaps[i] + counts[j] * gaps[j]) / both
-                strength += 2 * both * distance**2
-        for i in present[:kinds]:
-            counts[i] = gaps[i] = 0
+            for b in range(a):
+                j = present[b]
+                if counts[i] and counts[j]:
+                    distance, both = float(i) - float(j), counts[i] + counts[j]
+                    spread += 2 * counts[i] * counts[j] * distance**2
+                    imbalance += 2 * abs(i * counts[i] - j * counts[j])
+                    complexity += 2 * distance * (counts[i] * gaps[i] + counts[j] * gaps[j]) / both
+                    strength += 2 * both * distance**2
         features = (
             n / weighted_gap if weighted_gap else 1e6,
             spread * gap / n / n / n / (kinds * (kinds - 1)) if kinds > 1 else 0.0,
@@ -75,6 +82,6 @@ def tone_difference(
             complexity / n,
             strength / n / gap if gap else 0.0,
         )
-        for column, value in enumerate(features):
-            out[region, column] = value if n else np.nan
+        for column in range(len(features)):
+            out[region, column] = features[column] if n else np.nan
     return out

@@ -1,25 +1,23 @@
 """From an image and its mask to the voxels that are measured."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from math import ceil
 
 import numpy as np
 
 from signatura.arrays import Bools
-from signatura.measure.radiomics.resample import refuse_too_many, resampled
-from signatura.measure.radiomics.scan import Pixels, Region, Scan, relative
+from signatura.measure.radiomics.resample import resampled
+from signatura.measure.radiomics.scan import (
+    Pixels,
+    Region,
+    Scan,
+    refuse_too_many,
+    relative,
+    shape_of,
+)
 from signatura.measure.radiomics.settings import RadiomicsSettings
 from signatura.problems import InputError
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """`outline` gives the shape and `region` the intensities; None is an empty one."""
-
-    scan: Scan
-    outline: Region | None
-    region: Region | None
 
 
 def opened(
@@ -65,15 +63,17 @@ def ring_around(scan: Scan, lesion: Region, width: float) -> Region | None:
     from scipy.ndimage import distance_transform_edt
 
     box = scan.around(lesion.box, [ceil(width / step) for step in scan.spacing])
-    refuse_too_many([side.stop - side.start for side in box], "Choose a narrower ring.")
+    refuse_too_many(shape_of(box), "Choose a narrower ring.")
     outside = ~lesion.mask(box)
     distance = distance_transform_edt(outside, sampling=scan.spacing)
     # Spacing is often stored in single precision, where ten steps of 0.1 mm exceed 1 mm.
     return Region.of(outside & (distance <= width * (1 + 1e-6)), box)
 
 
-def prepared(scan: Scan, outline: Region | None, settings: RadiomicsSettings) -> Prepared:
-    """Resample or crop, then re-segment."""
+def prepared(
+    scan: Scan, outline: Region | None, settings: RadiomicsSettings
+) -> tuple[Scan, Region | None, Region | None]:
+    """The resampled or cropped image, the region for shape and the re-segmented region."""
     if outline and (any(settings.resample or ()) or settings.pre_crop):
         if changed := resampled(scan, outline, settings):
             scan, outline = changed
@@ -83,15 +83,15 @@ def prepared(scan: Scan, outline: Region | None, settings: RadiomicsSettings) ->
             scan = replace(scan, stored=scan.stored[box])
             outline = Region(relative(outline.box, box), outline.inside)
     if outline is None:
-        return Prepared(scan, None, None)
+        return scan, None, None
     values = scan.values(outline)
     refuse_undefined(values)
     if not settings.resegment:
-        return Prepared(scan, outline, outline)
+        return scan, outline, outline
     kept = outline.inside.copy()
     kept[outline.inside] = in_range(values, settings)
     region = Region.of(kept, outline.box)
-    return Prepared(scan, region if settings.resegment_shape else outline, region)
+    return scan, region if settings.resegment_shape else outline, region
 
 
 def in_range(values: Pixels, settings: RadiomicsSettings) -> Bools:

@@ -1,34 +1,24 @@
 """The neighbourhood of a region on a new grid, by either convention."""
 
-from collections.abc import Sequence
-from math import ceil, prod
-from typing import Any
+from math import ceil
+from typing import TypeAlias
 
 import numpy as np
 
 from signatura.arrays import Floats
 from signatura.measure.radiomics.ibsi_filters import reach
-from signatura.measure.radiomics.scan import Box, Pixels, Region, Scan
+from signatura.measure.radiomics.scan import Box, Pixels, Region, Scan, refuse_too_many
 from signatura.measure.radiomics.settings import RadiomicsSettings
-from signatura.problems import InputError
 
-MOST_VOXELS = 100_000_000
+Grid: TypeAlias = tuple[Floats, Floats, list[int]]
+"""The new spacing, the first voxel's centre as an index into the old grid, and the shape."""
+
 SPLINE_REACH = 32
 """A cubic spline feels a voxel this far off by 0.268 ** 32, which is below rounding."""
 
 
-def refuse_too_many(shape: Sequence[float], remedy: str) -> None:
-    if prod(shape) > MOST_VOXELS:
-        raise InputError(
-            f"The region's box would be {' x '.join(f'{size:,.0f}' for size in shape)} voxels, "
-            f"and the limit is {MOST_VOXELS:,} in all. {remedy}"
-        )
-
-
-def new_grid(
-    scan: Scan, region: Region, settings: RadiomicsSettings
-) -> tuple[Floats, Floats, list[int]] | None:
-    """New spacing, first centre in old voxels, and shape. None if the spacing stays."""
+def new_grid(scan: Scan, region: Region, settings: RadiomicsSettings) -> Grid | None:
+    """The part of the new grid that the region and its filters need. None if the spacing stays."""
     old = np.array(scan.spacing)
     new = np.array((settings.resample or ())[::-1])
     keep = (new == 0) | ((np.array(region.inside.shape) == 1) & (not settings.ibsi))
@@ -81,7 +71,7 @@ def resampled(
     return Scan(image, tuple(spacing.tolist())), Region.of(mask >= 0.5 - 1e-9)
 
 
-def _as_pyradiomics(window: Pixels, box: Box, scan: Scan, grid: Any, method: str) -> Pixels:
+def _as_pyradiomics(window: Pixels, box: Box, scan: Scan, grid: Grid, method: str) -> Pixels:
     """ITK keeps the pixel type, so whole numbers are truncated; beyond the image lies 0."""
     import SimpleITK as sitk
 
@@ -104,7 +94,7 @@ def _as_pyradiomics(window: Pixels, box: Box, scan: Scan, grid: Any, method: str
     return np.asarray(sitk.GetArrayFromImage(resampler.Execute(image)))
 
 
-def _as_ibsi(window: Pixels, box: Box, scan: Scan, grid: Any, method: str) -> Pixels:
+def _as_ibsi(window: Pixels, box: Box, scan: Scan, grid: Grid, method: str) -> Pixels:
     from scipy.ndimage import affine_transform
 
     spacing, first, shape = grid

@@ -3,13 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import fsum, sqrt
+from math import fsum, prod, sqrt
 from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Ints
+from signatura.problems import InputError
+
+MOST_VOXELS = 100_000_000
 
 Pixels: TypeAlias = NDArray[Any]
 """Intensities in their own type: PyRadiomics' rounding depends on it."""
@@ -44,16 +47,28 @@ class Region:
 
     def coordinates(self) -> Ints:
         """Indices into the image, one row an axis."""
-        return np.array(np.nonzero(self.inside)) + [[side.start] for side in self.box]
+        return np.add(np.nonzero(self.inside), [[side.start] for side in self.box], dtype=np.int64)
 
     def pick(self, window: Pixels, box: Box) -> Pixels:
         """The region's voxels out of a window that covers `box`."""
         return window[relative(self.box, box)][self.inside]
 
     def mask(self, box: Box) -> Bools:
-        mask = np.zeros([side.stop - side.start for side in box], bool)
+        mask = np.zeros(shape_of(box), bool)
         mask[relative(self.box, box)] = self.inside
         return mask
+
+
+def refuse_too_many(shape: Sequence[float], remedy: str) -> None:
+    if prod(shape) > MOST_VOXELS:
+        raise InputError(
+            f"Measuring the region would take {' x '.join(f'{size:,.0f}' for size in shape)} voxels, "
+            f"and the limit is {MOST_VOXELS:,} in all. {remedy}"
+        )
+
+
+def shape_of(box: Box) -> list[int]:
+    return [side.stop - side.start for side in box]
 
 
 def relative(box: Box, outer: Box) -> Box:

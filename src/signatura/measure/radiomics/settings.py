@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
-from signatura.measure.radiomics.filter_settings import POINTWISE, Bins, Filter, Wavelet
-from signatura.measure.radiomics.names import FAMILY, FEATURES, expanded
+from signatura.measure.radiomics.filter_settings import POINTWISE, Bins, Filter, Plain, Wavelet
+from signatura.measure.radiomics.names import FAMILY, FEATURES, expanded, shape_and_rest
 from signatura.problems import InputError
 from signatura.study.images import Modality
 from signatura.study.spec import OneOrMany
@@ -89,6 +89,8 @@ class RadiomicsSettings(Bins):
     def _consistent(self) -> Self:
         if not self.lesion and self.ring is None:
             raise ValueError("lesion: false leaves nothing to measure. Add a ring.")
+        if len(set(self.images)) < len(self.images):
+            raise ValueError("filters: two of them give an image of the same name. Keep one.")
         if self.average_slices and not self.force_2d:
             raise ValueError("average_slices needs force_2d: true.")
         invariant = any(isinstance(f, Wavelet) and f.rotation_invariant for f in self.filters or ())
@@ -106,6 +108,24 @@ class RadiomicsSettings(Bins):
         if self.dimensions == 2:
             return (0, 1)
         return tuple(a for a in range(3) if not (self.force_2d and a == self.force_2d_axis))
+
+    @property
+    def shape_features(self) -> tuple[str, ...]:
+        return shape_and_rest(self.features or ())[0]
+
+    @property
+    def intensity_features(self) -> tuple[str, ...]:
+        """The features that are measured on each filtered image."""
+        return shape_and_rest(self.features or ())[1]
+
+    @property
+    def images(self) -> list[str]:
+        return [name for chosen in self.filters or () for name in chosen.images(len(self.axes))]
+
+    @property
+    def original(self) -> Filter:
+        """The unfiltered image, with its own bins if it has any."""
+        return next((f for f in self.filters or () if f.name == "original"), Plain(name="original"))
 
     def resolved(self, modality: Modality | None, dimensions: int) -> Self:
         """These settings with nothing left open; no modality gives PyRadiomics' defaults.

@@ -1,12 +1,18 @@
-"""The three matrices of grey level by size: runs (GLRLM), zones (GLSZM) and dependence (GLDM)."""
+"""The three matrices of grey level by size: runs (GLRLM), zones (GLSZM) and dependence (GLDM).
+
+A matrix is a flat `table` and a list of the `cells` in use, so that its cost follows those and
+not its extent. A cell's key is `row << shift | level`.
+"""
+
+from functools import cache
 
 import numpy as np
 from numba import njit
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
-from signatura.measure.radiomics.lattice import Indices
-from signatura.measure.radiomics.tally import information, tally
+from signatura.measure.radiomics.histogram import Histograms, information, log2
+from signatura.measure.radiomics.lattice import Indices, directions
 
 
 @njit(cache=True, error_model="numpy")
@@ -14,6 +20,7 @@ def runs(
     grid: Levels,
     voxels: Indices,
     starts: Ints,
+    held: Histograms,
     shift: int,
     offsets: Indices,
     weights: Floats,
@@ -30,87 +37,137 @@ def runs(
     longest = 0
     for size in shape[1:]:
         longest = max(longest, size)
-    table, cells, margins, sizes = _empty_matrix(longest + 1, shift)
-    keys, lengths = np.empty(len(voxels), np.uint32), np.zeros(len(grid), np.uint32)
+    table, cells, margins, sizes = _empty_matrix(longest + 2, shift)
+    # Each voxel's key holds its run's length so far, so `reached` counts runs at least that long.
+    keys, reached = np.zeros(len(grid), np.uint32), np.zeros(len(table), np.uint32)
+    longer, level_bits = np.uint32(1 << shift), np.uint32((1 << shift) - 1)
     for region in range(len(out)):
         own, row = voxels[starts[region] : starts[region + 1]], out[region]
-        used = matrices = np.int64(0)
+        present = held.levels[held.starts[region] : held.starts[region + 1]]
+        used = matrices = 0
         for direction, offset in enumerate(offsets):
-            if every_direction or _has_line(grid, own, offset, shape, steps[direction]):
-                ended = 0
+            if every_direction or _has_line(grid, own, offset, shape, steps, direction):
                 for voxel in own:
-                    level = grid[voxel]
-                    length = lengths[voxel - offset] * (grid[voxel - offset] == level) + 1
-                    lengths[voxel] = length
-                    keys[np.uint64(ended)] = length << shift | level
-                    ended += grid[voxel + offset] != level
-                used = tally(keys[:ended], weights[direction], table, cells, used)
+                    level, before = np.uint64(grid[voxel]), np.uint64(keys[voxel - offset])
+                    key = (before * np.uint64((before & level_bits) == level) | level) + longer
+                    keys[voxel] = key
+                    reached[key] += 1
+                for level in present:
+                    key = level + longer
+                    while reached[key]:
+                        ended = np.int64(reached[key]) - np.int64(reached[key + longer])
+                        cells[np.uint64(used)], reached[key] = key, 0
+                        used += (ended > 0) & (table[key] == 0)
+                        table[key] += weights[direction] * ended
+                        key += longer
             if used and (not merge or direction == len(offsets) - 1):
                 _add_features(table, cells[:used], shift, sizes, margins, row)
-                used, matrices = np.int64(0), matrices + 1
+                used, matrices = 0, matrices + 1
         for column in range(len(row)):
             row[column] /= matrices
     return out
 
 
-@njit(cache=True)
-def _has_line(grid: Levels, own: Indices, offset: int, shape: Ints, step: Ints) -> bool:
+@njit(cache=True, error_model="numpy")
+def _has_line(
+    grid: Levels, own: Indices, offset: int, shape: Ints, steps: Ints, direction: int
+) -> bool:
     for voxel in own:
         if grid[voxel + offset]:
             return True
     for voxel in own:
         room, rest = len(grid), np.int64(voxel)
-        for axis in range(len(step) - 1, -1, -1):
-            rest, at = divmod(rest, shape[axis + 1])
-            if step[axis]:
-                room = min(room, at if step[axis] < 0 else shape[axis + 1] - 1 - at)
+        for axis in range(len(shape) - 1, 0, -1):
+            rest, at = rest // shape[axis], rest % shape[axis]
+            step = steps[direction, axis - 1]
+            if step:
+                room = min(room, at if step < 0 else shape[axis] - 1 - at)
         for distance in range(2, room + 1):
             if grid[voxel + distance * offset]:
                 return True
     return False
 
 
+@cache
+def zone_links(dimensions: int, axes: tuple[int, ...]) -> Levels:
+    """For each set of earlier neighbours, as bits: how many to join, and then which.
+
+    Those that touch each other are in one zone already, so the first of them stands for all.
+    """
+    steps = directions(dimensions, axes, (1,))
+    count = len(steps)
+    touching = np.abs(steps[:, None] - steps).max(axis=2) <= 1
+    sets = np.arange(1 << count)
+    grown = ((sets[:, None] >> np.arange(count) & 1) @ touching > 0) @ (1 << np.arange(count))
+    links = np.zeros((len(sets), 6), np.uint16)
+    for step in range(count):
+        group = sets & 1 << step
+        chosen = np.flatnonzero(group)
+        links[chosen, 0] += 1
+        links[chosen, links[chosen, 0]] = step
+        for _ in range(count):
+            group = grown[group] & sets
+        sets ^= group
+    return links
+
+
 @njit(cache=True)
-def zones(grid: Levels, voxels: Indices, starts: Ints, shift: int, offsets: Indices) -> Floats:
+def zones(
+    grid: Levels, voxels: Indices, starts: Ints, shift: int, offsets: Indices, links: Levels
+) -> Floats:
     """One row a region. A zone is the voxels of one level that touch, if only at a corner."""
+    alike = np.zeros(len(grid), np.uint16)
+    for direction, offset in enumerate(offsets):
+        later, marks, bit = grid[offset:], alike[offset:], np.uint16(1 << direction)
+        for at in range(len(later)):
+            marks[at] |= bit * np.uint16(later[at] == grid[at])
+
+    # Union-find in which a voxel's parent always comes before it.
+    parents, members = np.empty(len(grid), np.uint32), np.empty(len(grid), np.uint32)
+    for voxel in voxels:
+        parents[voxel], members[voxel], root, mark = voxel, 1, voxel, alike[voxel]
+        for link in range(links[mark, 0]):
+            other = parents[voxel - offsets[links[mark, link + 1]]]
+            while parents[other] != other:
+                parents[other] = parents[parents[other]]
+                other = parents[other]
+            parents[max(root, other)] = root = min(root, other)
+
     out = np.zeros((len(starts) - 1, 16))
     # Sizes get rows as they turn up: n voxels make at most sqrt(2 n) different ones.
     table, cells, margins, sizes = _empty_matrix(int(np.sqrt(2 * len(voxels))) + 2, shift)
     row_of, rows = np.zeros(len(voxels) + 1, np.uint32), 0
-    keys, stack = np.empty(len(voxels), np.uint32), np.empty(len(voxels) + 1, np.uint32)
-    unseen = grid.copy()
     for region in range(len(out)):
-        found = 0
-        for seed in voxels[starts[region] : starts[region + 1]]:
-            level = unseen[seed]
-            if not level:
+        used = 0
+        for k in range(starts[region + 1] - 1, starts[region] - 1, -1):
+            voxel = voxels[np.uint64(k)]
+            size = members[voxel]
+            if parents[voxel] != voxel:
+                members[parents[voxel]] += size
                 continue
-            stack[0], unseen[seed], size, waiting = seed, 0, 0, 1
-            while waiting:
-                waiting, size = waiting - 1, size + 1
-                voxel = stack[waiting]
-                for offset in offsets:
-                    for neighbour in (voxel + offset, voxel - offset):
-                        if unseen[neighbour] == level:
-                            stack[waiting], unseen[neighbour] = neighbour, 0
-                            waiting += 1
             if not row_of[size]:
                 rows += 1
                 row_of[size], sizes[rows] = rows, size
-            keys[found] = row_of[size] << shift | level
-            found += 1
-        used = tally(keys[:found], 1.0, table, cells, np.int64(0))
+            cells[used] = key = np.uint32(row_of[size] << shift | grid[voxel])
+            used += table[key] == 0
+            table[key] += 1
         _add_features(table, cells[:used], shift, sizes, margins, out[region])
     return out
 
 
 @njit(cache=True)
-def dependence(keys: Indices, starts: Ints, shift: int, largest: int) -> Floats:
-    """One row a region. A voxel's size, in its key, is 1 plus its neighbours of a like level."""
+def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: int) -> Floats:
+    """One row a region. A voxel's size is 1 plus its neighbours of a like level, `most` at most."""
     out = np.zeros((len(starts) - 1, 16))
-    table, cells, margins, sizes = _empty_matrix(largest + 1, shift)
+    table, cells, margins, sizes = _empty_matrix(most + 2, shift)
     for region in range(len(out)):
-        used = tally(keys[starts[region] : starts[region + 1]], 1.0, table, cells, np.int64(0))
+        used = 0
+        for k in range(np.uint64(starts[region]), np.uint64(starts[region + 1])):
+            key = np.uint32((alike[k] + 1) << shift | levels[k])
+            if not table[key]:
+                cells[used] = key
+                used += 1
+            table[key] += 1
         _add_features(table, cells[:used], shift, sizes, margins, out[region])
     return out
 
@@ -129,21 +186,30 @@ def _empty_matrix(rows: int, shift: int) -> tuple[Floats, Indices, Floats, Float
 def _add_features(
     table: Floats, cells: Indices, shift: int, sizes: Floats, margins: Floats, out: Floats
 ) -> None:
+    """`table` and `margins` are left all zero."""
     n = level_sum = size_sum = 0.0
     for cell in cells:
-        count, row, level = table[cell], np.uint64(cell >> shift), cell & ((1 << shift) - 1)
-        margins[0, np.uint64(level)] += count
+        count, row, level = (
+            table[cell],
+            np.uint32(cell >> shift),
+            np.uint32(cell & (1 << shift) - 1),
+        )
+        margins[0, level] += count
         margins[1, row] += count
         n += count
         level_sum += count * level
         size_sum += count * sizes[row]
-    log_n, level_mean, size_mean = np.log2(n), level_sum / n, size_sum / n
+    log_n, share, level_mean, size_mean = log2(n), 1 / n, level_sum / n, size_sum / n
 
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
     level_variance = size_variance = entropy = level_squares = size_squares = 0.0
     for cell in cells:
-        count, row, level = table[cell], np.uint64(cell >> shift), cell & ((1 << shift) - 1)
-        i2, j2 = float(level * level), sizes[row] ** 2
+        count, row, level = (
+            table[cell],
+            np.uint32(cell >> shift),
+            np.uint32(cell & (1 << shift) - 1),
+        )
+        i2, j2 = float(level) ** 2, sizes[row] ** 2
         by_size, times_size, per_level = count / j2, count * j2, 1 / i2
         small += by_size
         large += times_size
@@ -155,16 +221,16 @@ def _add_features(
         large_high += times_size * i2
         level_variance += count * (level - level_mean) ** 2
         size_variance += count * (sizes[row] - size_mean) ** 2
-        entropy += information(count, n, log_n)
+        entropy += information(count, log_n)
         # The first cell of a row or column takes its whole margin, and leaves zero for the rest.
-        level_squares += margins[0, np.uint64(level)] ** 2
+        level_squares += margins[0, level] ** 2
         size_squares += margins[1, row] ** 2
-        table[cell] = margins[0, np.uint64(level)] = margins[1, row] = 0
+        table[cell] = margins[0, level] = margins[1, row] = 0
 
     sums = (
         small, large, low, high, small_low, small_high, large_low, large_high, level_variance,
-        size_variance, entropy, size_squares, size_squares / n, level_squares, level_squares / n,
-        n / size_mean,
+        size_variance, entropy, size_squares, size_squares * share, level_squares,
+        level_squares * share, n / size_mean,
     )  # fmt: skip
-    for column, value in enumerate(sums):
-        out[column] += value / n
+    for column in range(len(sums)):
+        out[column] += sums[column] * share

@@ -1,6 +1,5 @@
 """Runs the kernels of the chosen feature classes on a stack of regions."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -11,27 +10,27 @@ from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
 from signatura.measure.radiomics.cooccurrence import cooccurrence
 from signatura.measure.radiomics.first_order import first_order
+from signatura.measure.radiomics.histogram import Histograms
 from signatura.measure.radiomics.lattice import Indices, Lattice, directions
-from signatura.measure.radiomics.names import FAMILY
+from signatura.measure.radiomics.names import columns
 from signatura.measure.radiomics.neighbourhood import neighbours, tone_difference
+from signatura.measure.radiomics.scan import Pixels
 from signatura.measure.radiomics.settings import RadiomicsSettings
-from signatura.measure.radiomics.sizes import dependence, runs, zones
+from signatura.measure.radiomics.sizes import dependence, runs, zone_links, zones
 
 _NORMS = {"manhattan": 1.0, "euclidean": 2.0, "infinity": np.inf}
 
 
-def intensity_features(
-    ordered: Floats,
-    levels: Levels,
+def statistics(
+    ordered: Pixels,
     starts: Ints,
+    held: Histograms,
     spacing: tuple[float, ...],
     settings: RadiomicsSettings,
 ) -> Floats:
     """The first-order class, one row a region, from values that rise within each region."""
-    top, normal = int(levels.max()), 3.0 if settings.ibsi else 0.0
-    return first_order(
-        ordered, levels, starts, top, settings.intensity_shift, prod(spacing), normal
-    )
+    shift, normal = settings.intensity_shift, 3.0 if settings.ibsi else 0.0
+    return first_order(np.asarray(ordered, np.float64), starts, held, shift, prod(spacing), normal)
 
 
 @dataclass(frozen=True)
@@ -41,42 +40,40 @@ class Texture:
     lattice: Lattice
     spacing: tuple[float, ...]
     settings: RadiomicsSettings
-    features: Collection[str]
 
-    def __call__(self, levels: Levels, top: int, flat: bool) -> dict[str, Floats]:
-        """Each class that holds a chosen feature, one row a region.
+    def __call__(self, levels: Levels, held: Histograms, lesion: Histograms) -> dict[str, Floats]:
+        """Each class that holds a chosen feature, one row a region of the lattice.
 
-        `top` is the highest grey level of the whole lesion, and `flat` says that it is the only.
+        `held` counts the `levels` of those regions, and `lesion` those of the whole lesion.
         """
-        lattice, settings, chosen = self.lattice, self.settings, self._families
-        stack = lattice.grid(levels), lattice.voxels, lattice.starts
+        lattice, settings = self.lattice, self.settings
+        chosen = columns(settings.intensity_features)
+        grid, voxels, starts = stack = lattice.grid(levels), lattice.voxels, lattice.starts
+        top = int(lesion.levels[-1])
         shift, merge = top.bit_length(), settings.weighting is not None
         steps, offsets, lengths = self._touching
-        _, far_offsets, far_lengths = self._distant
+        _, far, far_lengths = self._distant
         found = {}
         if "glcm" in chosen:
             weights = np.exp(-(far_lengths**2)) if settings.weighting in _NORMS else far_lengths
-            with_mcc = "glcm_MCC" in self.features
-            found["glcm"] = cooccurrence(*stack, top, shift, far_offsets, weights, merge, with_mcc)
-            found["glcm"][:, -1] += flat
+            mcc = "glcm_MCC" in settings.intensity_features
+            found["glcm"] = cooccurrence(*stack, held, top, far, weights, merge, mcc)
+            if len(lesion.levels) == 1:
+                found["glcm"][:, -1] = 1
         if "glrlm" in chosen:
             found["glrlm"] = runs(
-                *stack, shift, offsets, lengths, merge, lattice.shape, steps, settings.ibsi
+                *stack, held, shift, offsets, lengths, merge, lattice.shape, steps, settings.ibsi
             )
         if "glszm" in chosen:
-            found["glszm"] = zones(*stack, shift, offsets)
+            links = zone_links(len(self.spacing), settings.axes)
+            found["glszm"] = zones(*stack, shift, offsets, links)
         if "gldm" in chosen or "ngtdm" in chosen:
-            around = neighbours(*stack[:2], far_offsets, settings.dependence_tolerance)
+            around = neighbours(grid, voxels, far, settings.dependence_tolerance)
         if "gldm" in chosen:
-            keys = (around[2] + 1) << shift | levels
-            found["gldm"] = dependence(keys, lattice.starts, shift, 2 * len(far_offsets) + 1)
+            found["gldm"] = dependence(levels, around[2], starts, shift, 2 * len(far))
         if "ngtdm" in chosen:
-            found["ngtdm"] = tone_difference(levels, around, lattice.starts, top, not settings.ibsi)
+            found["ngtdm"] = tone_difference(levels, around, starts, held, top, not settings.ibsi)
         return found
-
-    @cached_property
-    def _families(self) -> set[str]:
-        return {FAMILY[name] for name in self.features}
 
     @cached_property
     def _touching(self) -> tuple[Ints, Indices, Floats]:
