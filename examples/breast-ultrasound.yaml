@@ -5,7 +5,7 @@ seed: 0
 
 cohort:
   sheet:
-    - data/breast-usg/BrEaST-Lesions-USG-clinical-data-Dec-15-2023.xlsx
+    - data/breast-usg/BrEaST-Lesions-USG-clinical-data-Dec-15-2023.xlsx#BrEaST-Lesions-USG clinical dat
     - data/breast-usg/files.csv
   id: CaseID
   keep: {Classification: [benign, malignant]}

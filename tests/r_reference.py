@@ -15,4 +15,4 @@ def answers(topic):
 
 
 def dataset(name):
-    return pd.read_csv(FOLDER / f"{name}.csv", float_precision="round_trip")
+    return pd.read_csv(FOLDER / f"{name}.csv")

@@ -9,13 +9,17 @@ if TYPE_CHECKING:
     from signatura.demo import run_demo
     from signatura.model.storage import load_model
     from signatura.workflow.check import check
+    from signatura.workflow.extract import extract
     from signatura.workflow.predict import predict
     from signatura.workflow.run import run
+    from signatura.workflow.scan import scan
 
-__all__ = ["InputError", "check", "load_model", "predict", "run", "run_demo"]
+__all__ = ["InputError", "check", "extract", "load_model", "predict", "run", "run_demo", "scan"]
 
 _HOMES = {
     "check": "workflow.check",
+    "extract": "workflow.extract",
+    "scan": "workflow.scan",
     "load_model": "model.storage",
     "predict": "workflow.predict",
     "run": "workflow.run",

@@ -86,10 +86,64 @@ def predict(
     """Score new patients from their raw files."""
     from signatura.report.csv import refuse_to_replace, write_csv
 
-    refuse_to_replace(out, unless_it_starts_with=("id", "outcome", "signature", "score"))
+    refuse_to_replace(out, unless_it_has=("signature", "score", "flags", "model"))
     predictions = signatura.predict(model, sheet, jobs=jobs)
     write_csv(predictions, out)
     show.predictions(predictions, out)
+
+
+@app.command()
+def extract(
+    image: Annotated[
+        Path, typer.Argument(help="An image, or a sheet with Image and Mask columns.")
+    ],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    mask: Annotated[str | None, typer.Argument(help="Its mask. A * unites several.")] = None,
+    params: Annotated[Path | None, typer.Option(help="A PyRadiomics parameter file.")] = None,
+    modality: Annotated[
+        str | None, typer.Option(help="us, ct, pet or mr: its defaults in place of PyRadiomics'.")
+    ] = None,
+    label: Annotated[int | None, typer.Option(min=1, help="Which label of the mask.")] = None,
+    structure: Annotated[
+        list[str] | None, typer.Option(help="Which structure of an RTSTRUCT or SEG file.")
+    ] = None,
+    frame: Annotated[int | None, typer.Option(min=1, help="Which frame of a cine loop.")] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Compute radiomic features of one case, or of a batch."""
+    from signatura.report.csv import refuse_to_replace, write_csv
+
+    refuse_to_replace(out, unless_it_has=("Problem", "Notes"))
+    reading = {"label": label, "structure": structure or (), "frame": frame}
+    table = signatura.extract(
+        image, mask, params=params, modality=modality, reading=reading, jobs=jobs
+    )
+    write_csv(table, out)
+    failed = table[table["Problem"] != ""]
+    show.warnings([f"{row.Image}: {row.Notes}" for row in table.itertuples() if row.Notes])
+    show.line(f"Extracted {len(table) - len(failed)} of {len(table)} cases: {out}")
+    if len(failed):
+        raise InputError(*(f"{row.Image}: {row.Problem}" for row in failed.itertuples()))
+
+
+@app.command()
+def scan(
+    folder: Annotated[Path, typer.Argument(help="An export of DICOM files, in any order.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")] = Path("series.csv"),
+    export: Annotated[
+        Path | None, typer.Option(help="A folder to save each series in as NIfTI, for outlining.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """List the patients and series of a PACS export as a sheet."""
+    from signatura.report.csv import refuse_to_replace, write_csv
+
+    refuse_to_replace(out, unless_it_has=())
+    series = signatura.scan(folder, export=export, jobs=jobs)
+    write_csv(series, out)
+    show.table("Series", series[["Patient", "Date", "Modality", "Description", "Size"]].head(40))
+    show.warnings([problem for problem in series["Problem"] if problem])
+    show.line(f"Listed {len(series)} series: {out}")
 
 
 def main() -> None:

@@ -85,8 +85,10 @@ def write_cohort(folder: Path, seed: int, patients: int = 200) -> str:
 
     ones = np.ones(patients)
     survival = Survival(time=months, event=progressed, weight=ones, unit="months", horizons=())
+    c_index = survival.concordance(risk)
+    auc = Binary(event=refractory, weight=ones).concordance(risk)
     return (
-        "This cohort is synthetic. Its risk rises with age, stage, LDH and a patchy echo. That true "
-        f"risk, which a model can only approach, has a C-index of {survival.concordance(risk):.3f} "
-        f"and an AUC of {Binary(event=refractory, weight=ones).concordance(risk):.3f}."
+        "This cohort is synthetic. Its risk rises with age, stage, LDH and a patchy echo. That "
+        f"true risk, which a model can only approach, has a C-index of {c_index:.3f} and an AUC "
+        f"of {auc:.3f}."
     )

@@ -86,7 +86,7 @@ class Fitter:
         )
         ever_used = pool.features.columns(pool.features.among(set().union(*winner.used.values())))
         kept = Kept(winner.used, ever_used, pool.pipeline.narrowed(list(ever_used.names)))
-        rivals = {name: each and each.signature for name, each in contenders.items()}
+        rivals = {name: each.signature if each else None for name, each in contenders.items()}
         return Fit(
             winner.signature, record, winner.cross_fitted, kept, rivals if len(rivals) > 1 else {}
         )

@@ -1,6 +1,6 @@
 """Turns the signatures of a study file into checked steps."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Self, TypeVar
@@ -78,7 +78,8 @@ class Plan:
 
     @property
     def needs(self) -> Needs:
-        return Needs.of_all(source.needs for _, source in self.sources)
+        steps: Iterable[tuple[str, Step]] = (*self.sources, *self.preparers, *self.selectors)
+        return Needs.of_all(step.needs for _, step in steps)
 
     @property
     def upstream(self) -> tuple[str, ...]:
@@ -109,7 +110,8 @@ class Plan:
         return replace(plan, always=plan._resolved_always(scene))
 
     def _resolved_always(self, scene: Scene) -> tuple[str, ...]:
-        offered = {*self.needs.columns, *(f"{name} score" for name in self.upstream)}
+        offered = {name for _, source in self.sources for name in source.needs.columns}
+        offered |= {f"{name} score" for name in self.upstream}
         names: list[str] = []
         for given in self.always:
             found = [name for name in [*scene.cohort.matching(given), given] if name in offered]

@@ -97,7 +97,8 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
 def _withheld(offers: list[Offer], fold: int | None) -> set[str]:
     if all(offer.allowed is None for offer in offers):
         return set()
-    offered, allowed = set(), set()
+    offered: set[str] = set()
+    allowed: set[str] = set()
     for offer in offers:
         offered.update(offer.features.names)
         allowed.update(offer.features.names if offer.allowed is None else offer.allowed[fold])

@@ -44,6 +44,11 @@ class Step(Spec, ABC):
     """The setting that a bare value stands for, as in `{correlation: 0.9}`."""
     outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
 
+    @property
+    def needs(self) -> Needs:
+        """Before `bind`, columns may be patterns and measurements are not yet known."""
+        return Needs()
+
     def bind(self, scene: Scene) -> Self:
         """These settings with every pattern and default resolved; else an `InputError`."""
         return self
@@ -66,11 +71,6 @@ class Offer:
 
 
 class Source(Step):
-    @property
-    def needs(self) -> Needs:
-        """Before `bind`, columns may be patterns and measurements are not yet known."""
-        return Needs()
-
     @property
     def upstream(self) -> tuple[str, ...]:
         """The signatures that must be fitted first."""

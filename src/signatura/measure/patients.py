@@ -58,7 +58,7 @@ class Patients:
 
     def per_patient(self, row_scores: Floats) -> Floats:
         if self.records.per_patient == "max":
-            return np.maximum.reduceat(row_scores, self.first_rows)
+            return np.asarray(np.maximum.reduceat(row_scores, self.first_rows))
         return np.asarray(np.add.reduceat(row_scores, self.first_rows) / self.row_counts)
 
     def numbers(self, columns: Sequence[str]) -> Floats:

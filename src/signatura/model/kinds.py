@@ -1,7 +1,9 @@
 """Every class that a stored model may name. Loading a model can make no other."""
 
+from signatura.measure.colour_features import ColourFeatures
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.model.columns import SheetColumns
+from signatura.model.harmonise import Harmonise
 from signatura.model.inputs import ImageFeatures
 from signatura.model.scorers import Linear
 from signatura.model.signature import SignatureFeatures, SignatureScore
@@ -10,11 +12,13 @@ from signatura.parts import Part
 
 _PARTS: list[type[Part]] = [
     RadiomicFeatures,
+    ColourFeatures,
     SheetColumns,
     ImageFeatures,
     SignatureScore,
     SignatureFeatures,
     Fill,
+    Harmonise,
     Linear,
 ]
 KINDS = {part.kind: part for part in _PARTS}

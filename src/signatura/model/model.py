@@ -122,9 +122,9 @@ def in_public_order(table: pd.DataFrame) -> pd.DataFrame:
     """Predictions with their columns as users know them, whole numbers kept whole."""
     first = ["id", "outcome", "signature", "set", "repeat", "fold", "score"]
     last = ["risk_group", "called_positive", "drawn", "flags"]
-    risks = [name for name in table if name not in first + last]
+    risks = [name for name in table.columns if name not in first + last]
     whole = {"risk_group": "Int64", "called_positive": "boolean", "drawn": "Int64"}
-    table = table[[name for name in first + risks + last if name in table]]
+    table = table.filter(items=first + risks + last)
     return table.astype({name: kind for name, kind in whole.items() if name in table})
 
 

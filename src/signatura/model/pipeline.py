@@ -47,7 +47,7 @@ class Pipeline(Part):
         )
 
     def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
-        for each in self.inputs:
+        for each in self.inputs + self.transforms:
             yield from each.flags(patients)
         raw = self.raw_features(patients)
         for row, missing in enumerate(np.isnan(raw.values)):

@@ -1,7 +1,7 @@
 """Transforms change features by what was learned of them."""
 
 from abc import abstractmethod
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import replace
 from typing import ClassVar, Self
 
@@ -28,6 +28,9 @@ class Transform(Part):
     @abstractmethod
     def narrowed(self, names: Set[str]) -> Self:
         """The least of this transform that still gives `names`."""
+
+    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+        return iter(())
 
 
 class Columnwise(Transform):

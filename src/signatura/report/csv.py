@@ -22,14 +22,15 @@ def write_csv(table: pd.DataFrame, file: Path) -> None:
     file.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
 
 
-def refuse_to_replace(file: Path, unless_it_starts_with: Sequence[str]) -> None:
-    """A command may write over its own earlier table, known by its header, and nothing else."""
+def refuse_to_replace(file: Path, unless_it_has: Sequence[str]) -> None:
+    """A command may write over its own earlier table, known by these columns, and nothing else."""
     if file.suffix.lower() != ".csv":
         raise InputError(f"{file}: the table is written as CSV. Give a name that ends in .csv.")
     if file.exists() and file.stat().st_size:
         with file.open(encoding="utf-8-sig", errors="replace") as existing:
-            if not existing.readline().startswith(",".join(unless_it_starts_with)):
-                raise InputError(f"{file} exists and holds something else. Choose another name.")
+            header = existing.readline().rstrip().split(",")
+        if not unless_it_has or not set(unless_it_has) <= set(header):
+            raise InputError(f"{file} exists already. Remove it, or choose another name.")
 
 
 def _as_text(cell: object) -> object:

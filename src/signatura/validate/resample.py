@@ -1,4 +1,4 @@
-"""Calls the one fit on a split, and scores its test patients. It knows nothing of what is inside."""
+"""Calls the one fit on a split, knowing nothing of its inside, and scores the test patients."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -10,6 +10,7 @@ from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.model.model import Model, in_public_order
 from signatura.study.study import Study
+from signatura.validate.agreement import Agreement
 from signatura.validate.evaluation import Evaluation, Scheme, Truth
 from signatura.validate.resample import SplitResult
 
@@ -49,6 +50,8 @@ class Results:
     cohort: Cohort
     model: Model
     outcomes: dict[str, OutcomeResult]
+    agreement: Agreement
+    """Between readers, on all patients. No fit hears of it."""
     warnings: tuple[str, ...]
     """They may name patients and files."""
 

@@ -85,9 +85,8 @@ def _marked(column: str, values: tuple[str, ...], marks: list[str], everyone: Tr
         if folded(value) not in cells:
             raise InputError(f"no patient's '{column}' is '{value}'. {did_you_mean(value, marks)}")
     tested = np.isin(cells, [folded(value) for value in values])
-    torn = np.isin(
-        patients.groups, np.intersect1d(*(patients.groups[s] for s in (tested, ~tested)))
-    )
+    groups = patients.groups
+    torn = np.isin(groups, np.intersect1d(groups[tested], groups[~tested]))
     if torn.any():
         raise InputError(
             f"'{column}' puts one patient, or one picture, in both training and test: "

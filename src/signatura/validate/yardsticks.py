@@ -85,7 +85,7 @@ class _LymphomaIndex(Yardstick):
 
 
 class Ipi(_LymphomaIndex):
-    """0 to 5: age over 60, stage III or IV, ECOG 2 or more, raised LDH, over one extranodal site."""
+    """0 to 5: age over 60, stage III or IV, ECOG 2 or more, raised LDH, 2+ extranodal sites."""
 
     extranodal_sites: Text
     ldh_raised: Text | None = None
@@ -113,7 +113,8 @@ class NccnIpi(_LymphomaIndex):
     def points(self, parts: dict[str, Floats]) -> Floats:
         age = np.searchsorted([40, 60, 75], parts["age"])
         ldh = np.searchsorted([1, 3], self._ldh_ratio(parts))
-        return age + ldh + (parts["stage"] >= 3) + (parts["ecog"] >= 2) + parts["major_extranodal"]
+        others = [parts["stage"] >= 3, parts["ecog"] >= 2, parts["major_extranodal"]]
+        return np.asarray(np.sum([age, ldh, *others], axis=0, dtype=float))
 
 
 INDICES: dict[str, type[Yardstick]] = {"IPI": Ipi, "R-IPI": RevisedIpi, "NCCN-IPI": NccnIpi}

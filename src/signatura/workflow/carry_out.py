@@ -9,6 +9,7 @@ from signatura.learn.training import Training
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, listing
 from signatura.study.study import APPARENT, VALIDATION
+from signatura.validate.agreement import reader_agreement
 from signatura.validate.evaluation import Scheme
 from signatura.validate.resample import SplitResult, Task, run_split
 from signatura.validate.results import OutcomeResult, Results, SetResult
@@ -25,7 +26,9 @@ def carry_out(prepared: Prepared, jobs: int | None) -> Results:
         external.inputs.measure(model.needs, jobs)
     outcomes = {name: _evaluated(prepared, name, splits) for name, splits in fitted.items()}
     warnings = tuple(prepared.findings.warnings)
-    return Results(prepared.study, prepared.plans, prepared.cohort, model, outcomes, warnings)
+    agreement = reader_agreement(prepared.patients, prepared.needs, jobs)
+    study, cohort = prepared.study, prepared.cohort
+    return Results(study, prepared.plans, cohort, model, outcomes, agreement, warnings)
 
 
 def measure_everyone(prepared: Prepared, jobs: int | None) -> None:

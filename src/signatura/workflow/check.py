@@ -13,7 +13,7 @@ from signatura.parallel import map_tasks
 from signatura.problems import InputError, listing
 from signatura.study.file import StudyLike
 from signatura.workflow.prepare import prepare
-from signatura.workflow.prepared import Prepared
+from signatura.workflow.prepared import Prepared, exclusions_of
 
 DEVELOPMENT = "development"
 
@@ -72,8 +72,7 @@ def _exclusions(cohorts: dict[str, Cohort]) -> pd.DataFrame:
     rows = [
         (name, outcome, each.reason, len(each.ids))
         for name, cohort in cohorts.items()
-        for outcome, source in (("all", cohort), *cohort.outcomes.items())
-        for each in source.exclusions
+        for outcome, each in exclusions_of(cohort)
     ]
     return pd.DataFrame(rows, columns=["cohort", "outcome", "reason", "rows"])
 
@@ -90,7 +89,7 @@ def _outcomes(cohorts: dict[str, Cohort]) -> pd.DataFrame:
 
 def _image_figures(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
     patients, findings = prepared.patients, prepared.findings
-    figures = [
+    figures: list[tuple[str, str, float]] = [
         (image, "region size in voxels", scan.inspection.voxels)
         for image in prepared.kinds
         for scan in filter(None, patients.scans(image))
@@ -113,8 +112,9 @@ def _image_figures(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
                 "If that is many, lower `bin_width` or give a `bin_count`."
             )
     table = pd.DataFrame(figures, columns=["image", "figure", "value"]).astype({"value": float})
-    summary = {"cases": "size", "lowest": "min", "median": "median", "highest": "max"}
-    return table.groupby(["image", "figure"], sort=False)["value"].agg(**summary).reset_index()
+    values = table.groupby(["image", "figure"], sort=False)["value"]
+    summary = {"lowest": values.min(), "median": values.median(), "highest": values.max()}
+    return pd.DataFrame({"cases": values.size(), **summary}).reset_index()
 
 
 def _preview(scan: Scan, measurement: Measurement) -> dict[str, float]:

@@ -33,7 +33,7 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
         prepared.findings.adopt(findings, f"external.{name}")
 
     columns, images = sorted(inputs.columns), sorted(inputs.images)
-    known = patients[np.array(rows, dtype=int)].known(columns, images).any(axis=0)
+    known = patients[np.array(rows, dtype=int)].known(columns, images).sum(axis=0) > 0
     inputs = replace(
         inputs,
         patients=patients,

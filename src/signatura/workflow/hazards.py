@@ -98,7 +98,7 @@ def _giveaways(everyone: Training, columns: tuple[str, ...]) -> Iterator[str]:
 
 
 def _event_rate_of_kind(kinds: Ints, event: Floats) -> Floats:
-    """Each patient's value as its event rate. A rare value, which would fit by chance, says nothing."""
+    """Each value as its event rate. A rare one, which would fit by chance, says nothing."""
     sizes = np.bincount(kinds)
     return np.where(sizes >= 5, np.bincount(kinds, event) / sizes, event.mean())[kinds]
 

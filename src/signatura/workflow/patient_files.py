@@ -13,7 +13,7 @@ from signatura.model.inputs import ImageFeatures, Needs
 from signatura.parallel import map_tasks
 from signatura.report.csv import write_csv
 from signatura.report.overlay import overlay_png
-from signatura.workflow.prepared import Prepared
+from signatura.workflow.prepared import Prepared, exclusions_of
 
 
 def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: int | None) -> None:
@@ -39,8 +39,7 @@ def _write_cohort(
 ) -> None:
     excluded = [
         (row_id, outcome, each.reason)
-        for outcome, source in (("all", cohort), *cohort.outcomes.items())
-        for each in source.exclusions
+        for outcome, each in exclusions_of(cohort)
         for row_id in each.ids
     ]
     write_csv(
@@ -50,7 +49,7 @@ def _write_cohort(
     who = pd.DataFrame({"id": cohort.ids, "patient": cohort.patients})
     if columns := [name for name in needs.columns if name in patients.records.columns]:
         values = cohort.table[[patients.records.columns[name].name for name in columns]]
-        several = [name for name in values if cohort.columns[name].kind == "several"]
+        several = [name for name in values.columns if cohort.columns[name].kind == "several"]
         values = values.assign(**{n: values[n].map("; ".join, na_action="ignore") for n in several})
         write_csv(who.join(values, rsuffix=" (column)"), folder / "columns.csv")
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable
 from typing import get_args
 
-import numpy as np
-
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Reader
 from signatura.cohort.load import load_cohort
@@ -118,9 +116,8 @@ def _design(prepared: Prepared, outcome: str) -> None:
     column = study.validation.column or study.validation.by
     if column == "centre" and cohort.spec.centre:
         column = cohort.spec.centre
-    marks = cohort.cells[_header(cohort, column)].to_numpy() if column else np.array([])
-    rows = everyone.patients.rows if column else []
-    design = design_splits(study.validation, everyone, list(marks[rows]))
+    marks = cohort.cells[_header(cohort, column)].iloc[everyone.patients.rows] if column else ()
+    design = design_splits(study.validation, everyone, list(marks))
     if design.locked.tested.any():
         hazards.require_events(design.locked.training(everyone), "the training set")
     prepared.designs[outcome] = design

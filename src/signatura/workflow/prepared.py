@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from signatura.cohort.cohort import Cohort
+from signatura.cohort.cohort import Cohort, Exclusion
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
 from signatura.measure.kinds import ImageKind
@@ -53,6 +53,13 @@ def members(cohort: Cohort, patients: Patients, outcome: str, seed: int) -> Trai
     """The rows that have this outcome."""
     known = cohort.outcomes[outcome]
     return Training(patients[known.rows], known.values, seed)
+
+
+def exclusions_of(cohort: Cohort) -> list[tuple[str, Exclusion]]:
+    """Each with the outcome that it applies to, or `all`."""
+    by_outcome = [("all", cohort.exclusions)]
+    by_outcome += [(name, each.exclusions) for name, each in cohort.outcomes.items()]
+    return [(name, each) for name, exclusions in by_outcome for each in exclusions]
 
 
 def rows_with_an_outcome(cohort: Cohort) -> list[int]:

@@ -41,7 +41,7 @@ class Penalised(Learner):
             return PlainRegression().learn(candidates)
         x, family = candidates.features.values, candidates.training.outcome.family()
         penalties = [
-            Penalty(ratio, 1.0 - candidates.forced, candidates.features.roles == "score")
+            Penalty(ratio, (~candidates.forced).astype(float), candidates.features.roles == "score")
             for ratio in self.l1_ratios
         ]
         if len(penalties) == len(self.penalty) == 1:

@@ -1,12 +1,14 @@
 """Ways to narrow down features, by the name that a study gives each."""
 
 from signatura.learn.selectors.correlation import Correlation
+from signatura.learn.selectors.icc import Icc
 from signatura.learn.selectors.lasso import ElasticNetSelector, LassoSelector
 from signatura.learn.selectors.regression import Multivariable, Stepwise, Univariable
 from signatura.learn.selectors.variance import Variance
 from signatura.learn.steps import Selector
 
 SELECTORS: dict[str, type[Selector]] = {
+    "icc": Icc,
     "variance": Variance,
     "correlation": Correlation,
     "univariable": Univariable,

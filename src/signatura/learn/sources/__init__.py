@@ -1,5 +1,6 @@
 """Where a signature's features come from, by the key that a study gives each."""
 
+from signatura.learn.sources.colour import Colour
 from signatura.learn.sources.columns import Columns
 from signatura.learn.sources.radiomics import Radiomics
 from signatura.learn.sources.stacking import Scores, Selected
@@ -8,6 +9,7 @@ from signatura.learn.steps import Source
 SOURCES: dict[str, type[Source]] = {
     "columns": Columns,
     "radiomics": Radiomics,
+    "colour": Colour,
     "scores": Scores,
     "selected": Selected,
 }

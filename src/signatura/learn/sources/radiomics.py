@@ -23,6 +23,11 @@ class Radiomics(ImageSource, RadiomicsSettings):
             raise InputError(f"`params` gives every setting: move {listing(given)} into that file.")
         else:
             settings = read_parameter_file(scene.folder / self.params)
+        if settings.label not in (None, scene.cohort.spec.images[image].label or 1):
+            raise InputError(
+                f"the settings ask for label {settings.label}. In a study, the image says which "
+                f"label is read: add `label: {settings.label}` under cohort.images.{image}."
+            )
         return RadiomicFeatures(image=image, settings=settings.resolved(modality, dimensions))
 
     def describe(self) -> str:

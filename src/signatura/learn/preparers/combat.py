@@ -1,0 +1,108 @@
+"""Removes the differences between centres or scanners."""
+
+from typing import ClassVar, Self
+
+import numpy as np
+
+from signatura.arrays import Bools
+from signatura.cohort.text import fold
+from signatura.learn.preparers.impute import Impute
+from signatura.learn.sources.columns import MOST_LEVELS, Columns
+from signatura.learn.steps import FitError, Preparer, Scene
+from signatura.learn.training import Training
+from signatura.model.features import Features
+from signatura.model.harmonise import Harmonise, batches_of
+from signatura.model.inputs import Needs
+from signatura.model.pipeline import Pipeline
+from signatura.model.transforms import Transform
+from signatura.problems import InputError, did_you_mean, listing
+from signatura.stats.combat import fit_combat
+from signatura.study.spec import OneOrMany, Text
+
+
+class Combat(Preparer):
+    """Harmonises measured features. A sheet's own columns are harmonised only in a signature
+    that has nothing else, such as a table of features; `leave` spares some of them."""
+
+    shorthand: ClassVar[str] = "batch"
+
+    batch: Text | None = None
+    """The column that gives the batch; by default the cohort's `centre`."""
+    covariates: OneOrMany[Text] = ()
+    """Columns whose effect is kept."""
+    reference: Text | None = None
+    """The batch that the others are moved to; by default all move to their pooled mean."""
+    mean_only: bool = False
+    leave: OneOrMany[Text] = ()
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(columns=(*filter(None, [self.batch]), *self.covariates))
+
+    def bind(self, scene: Scene) -> Self:
+        def columns(names: tuple[str, ...]) -> tuple[str, ...]:
+            return Columns(names=names).bind(scene).names if names else ()
+
+        centre = scene.cohort.spec.centre
+        if not (self.batch or centre):
+            raise InputError("name the `batch` column, or give the cohort a `centre`.")
+        batch = columns((self.batch or centre or "",))[0]
+        values = scene.cohort.cells[batch].unique()
+        if len(values) > MOST_LEVELS:
+            raise InputError(f"'{batch}' has {len(values)} values, too many to be batches.")
+        if self.reference and fold(self.reference) not in map(fold, values):
+            hint = did_you_mean(self.reference, values)
+            raise InputError(f"no patient's '{batch}' is '{self.reference}'. {hint}")
+        bound = {"covariates": columns(self.covariates), "leave": columns(self.leave)}
+        return self.model_copy(update={**bound, "batch": None if batch == centre else batch})
+
+    def fit(self, features: Features, training: Training) -> Transform:
+        patients = training.patients
+        of_row = np.array(batches_of(patients, self.batch))
+        known = of_row != ""
+        batches, number = np.unique(of_row[known], return_inverse=True)
+        covariates = self._covariates(training)
+        kept = covariates.features(patients).values
+
+        scale, shift = np.ones((2, max(len(batches), 1), features.width)) * [[[1]], [[0]]]
+        effects = np.zeros((kept.shape[1], features.width))
+        moved = self._moved(features, training)
+        if len(batches) > 1 and moved.any():
+            # A split that holds none of the reference batch moves all to their pooled mean.
+            reference = np.flatnonzero(batches == fold(self.reference or ""))
+            try:
+                scale[:, moved], shift[:, moved], effects[:, moved] = fit_combat(
+                    features.values[known][:, moved],
+                    number,
+                    kept[known],
+                    reference=int(reference[0]) if len(reference) else None,
+                    mean_only=self.mean_only,
+                )
+            except InputError as error:
+                raise FitError(str(error)) from None
+        return Harmonise(
+            names=tuple(features.names),
+            column=self.batch,
+            batches=tuple(batches.tolist()),
+            covariates=covariates,
+            scale=scale,
+            shift=shift,
+            effects=effects,
+        )
+
+    def _moved(self, features: Features, training: Training) -> Bools:
+        movable = (features.roles == "number") & ~features.among({*self.covariates, *self.leave})
+        movable &= ~np.isin(features.values, (0, 1)).all(axis=0)
+        measured = movable & ~features.among(training.patients.records.columns)
+        return np.asarray(measured if measured.any() else movable)
+
+    def _covariates(self, training: Training) -> Pipeline:
+        if not self.covariates:
+            return Pipeline(inputs=(), transforms=(), names=())
+        [offer] = Columns(names=self.covariates).fit(training, {})
+        fill = Impute().fit(offer.features, training)
+        return Pipeline(inputs=(offer.input,), transforms=(fill,), names=fill.names)
+
+    def describe(self) -> str:
+        keeping = f", keeping the effects of {listing(self.covariates)}" if self.covariates else ""
+        return f"features were harmonised by ComBat across {self.batch or 'centres'}{keeping}"

@@ -1,0 +1,31 @@
+"""How well features agree when a region is outlined again."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from signatura.cohort.images import Reader
+from signatura.measure.patients import Patients
+from signatura.model.inputs import Input
+from signatura.stats.icc import icc
+
+REREADINGS: dict[Reader, str] = {"second_mask": "between readers", "repeat_mask": "within reader"}
+FEWEST_REREAD = 3
+
+
+def feature_agreement(inputs: Iterable[Input], patients: Patients) -> pd.DataFrame:
+    """`feature, comparison, cases, icc, low, high`: ICC(2,1), on the rows outlined twice."""
+    tables = []
+    for each in inputs:
+        for reader, comparison in REREADINGS.items():
+            again = patients.outlined_by(reader)
+            twice = again.known((), each.needs.images).all(axis=1) & bool(each.needs.images)
+            if twice.sum() < FEWEST_REREAD:
+                continue
+            first, second = each.features(patients[twice]), each.features(again[twice])
+            found = icc(np.stack([first.values, second.values], axis=1))
+            table = {"feature": first.names, "comparison": comparison, "cases": twice.sum()}
+            tables.append(pd.DataFrame(table | found._asdict())[first.roles == "number"])
+    columns = ["feature", "comparison", "cases", "icc", "low", "high"]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)

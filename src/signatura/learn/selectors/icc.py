@@ -1,0 +1,39 @@
+"""Drops features that change with who draws the outline."""
+
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field
+
+from signatura.learn.reproducibility import FEWEST_REREAD, feature_agreement
+from signatura.learn.steps import Candidates, FitError, Scene, Selection, Selector, Without
+from signatura.problems import InputError
+
+
+class Icc(Selector):
+    """Keeps a feature if its ICC(2,1) on the training patients who were outlined twice is above
+    `above`, both between and within readers. One of an image with a single outline is kept."""
+
+    shorthand: ClassVar[str] = "above"
+
+    above: Annotated[float, Field(gt=0, lt=1)] = 0.75
+
+    def bind(self, scene: Scene) -> Self:
+        if not any(any(scans) for (_, reader), scans in scene.scans.items() if reader != "mask"):
+            raise InputError(
+                "no patient has a `second_mask` or `repeat_mask`. Give some, or remove this step."
+            )
+        return self
+
+    def select(self, candidates: Candidates) -> Selection:
+        table = feature_agreement(candidates.pipeline.inputs, candidates.training.patients)
+        if table.empty:
+            raise FitError(
+                f"`icc` needs {FEWEST_REREAD} training patients with two outlines of an image "
+                "that this signature uses."
+            )
+        unsteady = set(table.loc[table["icc"] <= self.above, "feature"])
+        kept = ~candidates.features.among(unsteady)
+        return Without.settle(candidates.features, kept, icc=table.assign(threshold=self.above))
+
+    def describe(self) -> str:
+        return f"keeping features with an ICC(2,1) above {self.above:g} between two outlines"

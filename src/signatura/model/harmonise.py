@@ -1,0 +1,59 @@
+"""ComBat's correction, applied to one row at a time."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+
+from signatura.arrays import Ints
+from signatura.cohort.text import fold
+from signatura.measure.patients import Patients
+from signatura.model.features import Features
+from signatura.model.inputs import Needs
+from signatura.model.pipeline import Pipeline
+from signatura.model.transforms import Columnwise
+from signatura.parts import Array
+from signatura.stats.combat import Combat
+
+
+class Harmonise(Columnwise):
+    """A row of a batch that training never saw, or of none, is left as it is, and flagged."""
+
+    kind: ClassVar[str] = "combat"
+
+    column: str | None
+    """That gives the batch; None for the cohort's `centre`, which a new sheet may lack."""
+    batches: tuple[str, ...]
+    covariates: Pipeline
+    scale: Array
+    shift: Array
+    effects: Array
+
+    @property
+    def needs(self) -> Needs:
+        own = Needs(columns=(self.column,) if self.column else ())
+        return Needs.of_all([own, self.covariates.needs])
+
+    def apply(self, features: Features, patients: Patients) -> Features:
+        taken, covariates = features.named(self.names), self.covariates.features(patients).values
+        combat = Combat(self.scale, self.shift, self.effects)
+        return replace(taken, values=combat.apply(taken.values, self._batch(patients), covariates))
+
+    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+        for row in np.flatnonzero(self._batch(patients) < 0):
+            yield int(row), f"not harmonised: training never saw this {self.column or 'centre'}"
+
+    def _batch(self, patients: Patients) -> Ints:
+        number = {batch: index for index, batch in enumerate(self.batches)}
+        return np.array([number.get(each, -1) for each in batches_of(patients, self.column)])
+
+
+def batches_of(patients: Patients, column: str | None) -> list[str]:
+    """Each row's batch, as text to compare; empty where it has none."""
+    column = column or patients.records.centre
+    if column is None:
+        return [""] * len(patients)
+    if column in patients.records.levels:
+        return [fold(" ".join(cell or ())) for cell in patients.levels(column)]
+    return ["" if np.isnan(each) else f"{each:.15g}" for each in patients.numbers([column])[:, 0]]

@@ -1,0 +1,129 @@
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from PIL import Image
+from small_cohort import make_sheet, study_of, write_cohort
+
+from signatura.cli import main
+
+
+@pytest.fixture
+def command(monkeypatch, capsys, tmp_path):
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments):
+        monkeypatch.setattr(sys, "argv", ["signatura", *map(str, arguments), "--jobs", "1"])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, "".join(capsys.readouterr())
+
+    return call
+
+
+def write_study(folder, signatures, sheet=None):
+    study = study_of(
+        write_cohort(folder, make_sheet() if sheet is None else sheet), signatures, ["label"]
+    )
+    (folder / "study.yaml").write_text(yaml.safe_dump(study), encoding="utf-8")
+
+
+def test_the_demo_finds_its_planted_signal_and_writes_everything(command, tmp_path):
+    code, printed = command("demo")
+    results = tmp_path / "signatura-demo" / "results"
+    assert code == 0
+    assert "report.html" in printed
+    for name in (
+        "report.html",
+        "model/model.json",
+        "patients/overlays/bmode/P001.png",
+        "patients/radiomics-bmode.csv",
+    ):
+        assert (results / name).stat().st_size > 0
+    metrics = pd.read_csv(results / "metrics.csv")
+    assert list(metrics) == [
+        "outcome",
+        "signature",
+        "set",
+        "metric",
+        "horizon",
+        "value",
+        "low",
+        "high",
+    ]
+    figure = metrics.query("set == 'validation' and metric == 'c_index'").set_index("signature")[
+        "value"
+    ]
+    assert figure["combined"] > max(figure["clinical"], figure["radiomics"]) > 0.6
+    predictions = pd.read_csv(results / "predictions.csv")
+    assert list(predictions)[:7] == ["id", "outcome", "signature", "set", "repeat", "fold", "score"]
+    truth = pd.read_csv(tmp_path / "signatura-demo" / "cohort" / "truth.csv")["True risk score"]
+    scores = predictions.query("set == 'apparent' and outcome == 'pfs' and signature == 'combined'")
+    assert np.corrcoef(scores["score"], truth)[0, 1] > 0.8
+
+
+def test_a_mistake_exits_with_2_and_markup_stays_text(command, tmp_path):
+    write_study(tmp_path, {"s": {"columns": "[/bold]"}})
+    for arguments in (["check"], ["run", "--out", "out"]):
+        code, printed = command(*arguments, "study.yaml")
+        assert code == 2
+        assert "no column matches '[/bold]'" in printed
+
+
+def test_check_shows_how_each_column_was_read(command, tmp_path):
+    write_study(
+        tmp_path, {"s": {"columns": "stage"}}, make_sheet().assign(stage=["I", "III", "IV"] * 30)
+    )
+    code, printed = command("check", "study.yaml")
+    assert code == 0
+    assert "roman" in printed
+
+
+def test_predict_never_writes_over_the_users_sheet(command, tmp_path):
+    write_study(tmp_path, {"s": {"columns": "x0"}})
+    assert command("run", "study.yaml", "--out", "out")[0] == 0
+    before = (tmp_path / "sheet.csv").read_bytes()
+    codes = [
+        command("predict", "out/model", "--sheet", "sheet.csv", "--out", out)[0]
+        for out in ("p.csv", "p.csv", "sheet.csv")
+    ]
+    assert codes == [0, 0, 2]
+    assert (tmp_path / "sheet.csv").read_bytes() == before
+
+
+def test_extract_keeps_the_good_cases_of_a_batch(command, tmp_path):
+    folder = write_cohort(tmp_path / "cases", make_sheet(3), pictures=True)
+    names = ["P000", "gone", "P002"]
+    batch = {
+        "Case": ["007", "8", "9"],
+        "Image": [f"scans/{n}.png" for n in names],
+        "Mask": [f"scans/{n}_mask.png" for n in names],
+    }
+    pd.DataFrame(batch).to_csv(folder / "batch.csv", index=False)
+    (tmp_path / "params.yaml").write_text("featureClass:\n  firstorder: [Mean]\n")
+    code, printed = command(
+        "extract", "cases/batch.csv", "--params", "params.yaml", "--out", "f.csv"
+    )
+    table = pd.read_csv(tmp_path / "f.csv", dtype={"Case": str})
+    assert code == 2
+    assert "gone.png" in printed
+    assert table["Case"][0] == "007"
+    assert table["Problem"].notna().tolist() == [False, True, False]
+    grey = np.array(Image.open(folder / "scans/P002.png").convert("L"))
+    inside = np.array(Image.open(folder / "scans/P002_mask.png"))
+    assert table["original_firstorder_Mean"][2] == pytest.approx(grey[inside].mean())
+
+    assert (
+        command("extract", "cases/scans/P002.png", "cases/scans/P002_mask.png", "--out", "f.csv")[0]
+        == 0
+    )
+    alone = pd.read_csv(tmp_path / "f.csv")
+    assert alone["original_firstorder_Mean"][0] == table["original_firstorder_Mean"][2]
+
+
+def test_help_loads_no_numerical_library():
+    code = "import sys, signatura.cli; print({'numpy', 'pandas'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

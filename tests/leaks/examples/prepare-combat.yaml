@@ -1,0 +1,2 @@
+cohort: {centre: centre}
+signatures: {tried: {columns: ["x*"], prepare: {combat: {covariates: kind}}}}

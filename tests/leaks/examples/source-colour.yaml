@@ -1,0 +1,1 @@
+signatures: {tried: {colour: bmode}}

@@ -1,0 +1,1 @@
+signatures: {tried: {columns: ["x*", kind]}}

@@ -1,0 +1,2 @@
+signatures:
+  tried: {radiomics: {images: bmode, filters: original, features: firstorder}, select: lasso}

@@ -1,0 +1,3 @@
+signatures:
+  first: {columns: ["x*"], select: {univariable: {top: 3}}}
+  tried: {selected: first, columns: kind}

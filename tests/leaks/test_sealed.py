@@ -1,0 +1,185 @@
+"""No test patient influences the model, or another test patient's score.
+
+Every source, preparer, selector and learner is tried because it is in its table. One that cannot
+run on plain columns with its default settings has a file `examples/KIND-NAME.yaml`, whose keys
+are laid over the study. Its `files` names a module there whose `write(folder, sheet, wrecked)`
+adds inputs, wrecking those of the IDs in `wrecked`.
+"""
+
+import runpy
+from pathlib import Path
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from small_cohort import make_sheet, outcomes_from, study_of, write_cohort, write_picture
+
+import signatura
+from signatura.learn.learners import LEARNERS
+from signatura.learn.preparers import PREPARERS
+from signatura.learn.selectors import SELECTORS
+from signatura.learn.sources import SOURCES
+from signatura.learn.steps import Offer, Selection, Selector, Source
+from signatura.measure.measurement import Measured, Measurement
+from signatura.measure.patients import Patients
+from signatura.model.features import Features
+from signatura.model.inputs import Input, Needs
+from signatura.outcomes import Binary, Survival
+from signatura.parts import Array
+
+EXAMPLES = Path(__file__).parent / "examples"
+COLUMNS = ["x*", "kind"]
+TABLES = {"source": SOURCES, "prepare": PREPARERS, "select": SELECTORS, "learner": LEARNERS}
+
+
+@pytest.fixture(scope="module")
+def cohorts(tmp_path_factory):
+    """The same cohort twice; in the second, every test outcome and half the test inputs differ."""
+    sheet, rng = make_sheet(), np.random.default_rng(1)
+    tested = sheet.index[sheet["set"] == "test"]
+    wrecked, other = tested[::2], sheet.copy()
+    for name, values in outcomes_from(-3 * sheet.loc[tested, "x3"].to_numpy(), rng).items():
+        other.loc[tested, name] = values
+    numbers = [name for name in sheet if name.startswith("x")]
+    other.loc[wrecked, numbers] = rng.normal(40, 300, (len(wrecked), len(numbers))).round(3)
+    other.loc[wrecked[:3], "x0"] = np.nan
+    other.loc[wrecked, "kind"] = rng.choice(["angular", "round"], len(wrecked))
+    other.loc[wrecked, "centre"] = rng.choice(["east", "south"], len(wrecked))
+
+    root = tmp_path_factory.mktemp("sealed")
+    folders = [write_cohort(root / n, s, pictures=True) for n, s in (("a", sheet), ("b", other))]
+    for name in sheet.loc[wrecked, "id"]:
+        write_picture(folders[1], name, rng.normal(0, 4), rng)
+    return folders, sheet, set(sheet.loc[wrecked, "id"])
+
+
+@pytest.fixture
+def leaks(cohorts, tmp_path, monkeypatch):
+    """Runs a study on both cohorts, and names what differs that must not."""
+    folders, sheet, wrecked = cohorts
+
+    def find(signatures, outcomes=("pfs", "label"), files=None, **keys):
+        runs = []
+        for folder, spoilt in zip(folders, (set(), wrecked), strict=True):
+            if files:
+                runpy.run_path(str(EXAMPLES / files))["write"](folder, sheet, spoilt)
+            # With one cache, the second run would be handed the first one's fits.
+            monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path / folder.name))
+            runs.append(signatura.run(study_of(folder, signatures, outcomes, **keys), jobs=1))
+        scores = [run.predictions.query("set == 'validation'") for run in runs]
+        spared = [each[~each["id"].isin(wrecked)] for each in scores]
+        hit = [each.loc[each["id"].isin(wrecked), "score"] for each in scores]
+        assert spared[0]["score"].notna().all()
+        assert not hit[0].equals(hit[1]), "the model ignores its inputs, so this shows nothing"
+        same_model = runs[0].model.model_dump_json() == runs[1].model.model_dump_json()
+        return ["model"] * (not same_model) + ["scores"] * (not spared[0].equals(spared[1]))
+
+    return find
+
+
+@pytest.mark.parametrize(("kind", "name"), [(k, n) for k, table in TABLES.items() for n in table])
+def test_no_step_leaks(leaks, kind, name):
+    types = TABLES[kind][name].outcome_types
+    outcomes = ["pfs"] * (Survival in types) + ["label"] * (Binary in types)
+    step = {name: None} if kind == "prepare" else name
+    study = {"signatures": {"tried": {"columns": COLUMNS, kind: step}}, "outcomes": outcomes}
+    example = EXAMPLES / f"{kind}-{name}.yaml"
+    if example.exists() or kind == "source":
+        study |= yaml.safe_load(example.read_text(encoding="utf-8"))
+        assert name in yaml.safe_dump(study["signatures"])
+    assert leaks(**study) == []
+
+
+@pytest.mark.parametrize("rule", ["tertiles", "youden", "logrank"])
+def test_cut_offs_and_the_choice_of_learner_do_not_leak(leaks, rule):
+    signature = {"columns": COLUMNS, "learner": ["lasso", "ridge"], "risk_groups": rule}
+    assert leaks({"tried": signature}) == []
+
+
+class Peeking(Selector):
+    """Keeps what varies most among all patients, held-out ones included."""
+
+    def select(self, candidates):
+        everyone = Patients.everyone(candidates.training.patients.records)
+        features = candidates.pipeline.features(everyone).named(candidates.features.names)
+        spread = features.values.std(axis=0)
+        return Selection((spread >= np.median(spread)) | (features.names == "x0"))
+
+    def describe(self):
+        return "peeking"
+
+
+def test_a_leaky_step_is_caught(leaks, monkeypatch):
+    monkeypatch.setitem(SELECTORS, "peeking", Peeking)
+    assert leaks({"tried": {"columns": COLUMNS, "select": "peeking"}}) == ["model", "scores"]
+
+
+class Pixels(Measurement):
+    def measure(self, region):
+        return Measured(region.image[region.mask].astype(float))
+
+
+class BrightShare(Input):
+    kind: ClassVar[str] = "bright_share"
+    cut: Array
+
+    @property
+    def needs(self):
+        return Needs(images=("bmode",))
+
+    def features(self, patients):
+        shares = [
+            (each.values > self.cut).mean() for each in patients.measure(Pixels(image="bmode"))
+        ]
+        return Features.of(np.array(shares)[:, None], ["bright"])
+
+    def narrowed(self, names):
+        return self if "bright" in names else None
+
+
+class LearnsFromPixels(Source):
+    """Learns a grey level from the pooled pixels of patients with the event."""
+
+    peeks: bool = False
+
+    @property
+    def needs(self):
+        return Needs(images=("bmode",))
+
+    def fit(self, training, upstream):
+        patients = training.patients
+        taught = (
+            Patients.everyone(patients.records) if self.peeks else patients[training.outcome.event]
+        )
+        pixels = np.concatenate([each.values for each in taught.measure(Pixels(image="bmode"))])
+        share = BrightShare(cut=np.quantile(pixels, [0.9]))
+        return [Offer(share, share.features(patients))]
+
+    def describe(self):
+        return "bright pixels"
+
+
+@pytest.mark.parametrize(("peeks", "found"), [(False, []), (True, ["model", "scores"])])
+def test_a_source_may_learn_from_pixels(leaks, monkeypatch, peeks, found):
+    monkeypatch.setitem(SOURCES, "pixels", LearnsFromPixels)
+    assert leaks({"tried": {"pixels": {"peeks": peeks}}}) == found
+
+
+def test_in_cross_validation_a_patients_own_outcome_never_reaches_her_score(tmp_path):
+    """Folds are dealt by event, so only times change."""
+    sheet = make_sheet()
+    signatures = {"a": {"columns": COLUMNS, "select": "lasso"}, "b": {"scores": "a"}}
+
+    def scores(name):
+        folder = write_cohort(tmp_path / name, sheet)
+        study = study_of(folder, signatures, ["pfs"], validation={"folds": 3, "repeats": 1})
+        return signatura.run(study, jobs=1).predictions.query("set == 'validation'")
+
+    before = scores("before")
+    first = sheet["id"].isin(before.loc[before["fold"] == 1, "id"])
+    sheet.loc[first, "months"] = sheet.loc[first, "months"].to_numpy()[::-1]
+    after = scores("after")
+    pd.testing.assert_frame_equal(before[before["fold"] == 1], after[after["fold"] == 1])
+    assert not before[before["fold"] == 2].equals(after[after["fold"] == 2])
