@@ -26,9 +26,9 @@ from image_files import (
 from matplotlib.path import Path as Polygon
 from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
-from pydicom import uid
+from pydicom import dcmread, uid
 from pydicom.data import get_testdata_file
-from pydicom.encaps import encapsulate
+from pydicom.encaps import encapsulate, generate_frames
 from pydicom.sr.codedict import codes
 
 from signatura.cohort.images import Case, load_region
@@ -249,6 +249,22 @@ def test_lossless_encodings_of_other_programs(tmp_path, packed, plain):
     outline = save(tmp_path / "m.png", lesion((100, 100) if "SC" in plain else (64, 64)))
     one, other = (load(get_testdata_file(n, download=False), outline) for n in (packed, plain))
     assert_array_equal(one.image, other.image, strict=True)
+
+
+@pytest.mark.parametrize("name", ["MR_small_jpeg_ls_lossless", "MR_small_jp2klossless"])
+def test_a_misstated_size_is_refused(tmp_path, outline, name):
+    made = dcmread(get_testdata_file(f"{name}.dcm", download=False))
+    made.Rows += 10
+    with pytest.raises(InputError, match="again"):
+        load(store(tmp_path / "a", made), outline)
+
+
+def test_a_damaged_jpeg_header_is_refused(tmp_path, outline):
+    made = dcmread(get_testdata_file("SC_rgb_jpeg_dcmtk.dcm", download=False))
+    frame = next(generate_frames(made.PixelData))
+    made.PixelData = encapsulate([frame[:8] + bytes(60) + frame[68:]])
+    with pytest.raises(InputError, match="again"):
+        load(store(tmp_path / "a", made), outline)
 
 
 def test_monochrome1_is_inverted(tmp_path, outline):

@@ -23,10 +23,14 @@ def unpacked(archive, folder):
     return folder
 
 
-@pytest.mark.parametrize(("name", "count"), [("breast-usg", 252), ("ddti-thyroid", 187)])
-def test_clean_pictures_raise_no_alarm(data, name, count):
+@pytest.mark.parametrize(
+    ("name", "count", "touching_the_depth_scale"),
+    [("breast-usg", 252, []), ("ddti-thyroid", 187, [57, 87, 89, 95, 104])],
+)
+def test_clean_pictures_raise_no_alarm(data, name, count, touching_the_depth_scale):
     _, found = inspected(data / name)
-    assert [each.warnings for each in found] == [()] * count
+    assert len(found) == count
+    assert [i for i, each in enumerate(found) if each.warnings] == touching_the_depth_scale
     assert find_copies(found) == []
 
 

@@ -8,12 +8,12 @@ from pydantic import BaseModel
 
 from signatura.arrays import Bools
 from signatura.cohort.images.copies import alike, likeness
-from signatura.cohort.images.raster import Voxels, bounding_box, has_square
+from signatura.cohort.images.raster import bounding_box, has_square
 from signatura.cohort.images.region import Region
 from signatura.study.images import Modality
 
-STROKE_CONTRAST = 70
-"""Grey levels. Speckle stays below 40, and a calliper exceeds 90."""
+STROKE_CONTRAST = 80
+"""Grey levels. In three public sets, echoes reach 61 and callipers start at 94."""
 EDGE = 3
 """Pixels around the region that count too: callipers sit on its edge, and filters reach there."""
 WIDEST_PEN = 6
@@ -34,8 +34,8 @@ def inspect_region(region: Region, modality: Modality | None) -> Inspection:
     if region.image.ndim == 2:
         if modality == "us" and region.image.dtype == np.uint8 and _has_strokes(region):
             warnings.append(
-                "Callipers or text lie in the region or on its edge, and will be measured as "
-                "texture. Use a frame that was saved without them."
+                "Callipers, text or other marks lie in the region or on its edge, and will be "
+                "measured as texture. Use a frame that was saved without them."
             )
         if _is_unfilled(region.mask[bounding_box(region.mask)]):
             warnings.append("The mask looks like a line around the lesion. Fill it.")
@@ -58,9 +58,10 @@ def _has_strokes(region: Region) -> bool:
 
     The width of the beam smears every echo sideways, so only what was drawn is that narrow.
     """
-    box = bounding_box(region.mask, margin=EDGE + 3)
-    grey = np.pad(region.image[box].astype(np.int16), ((1, 1), (3, 3)), mode="edge")
-    ridge: Voxels = grey[:, 2:-2] - np.maximum(grey[:, :-4], grey[:, 4:]) > STROKE_CONTRAST
+    box = bounding_box(region.mask, margin=EDGE + 4)
+    grey = np.pad(region.image[box].astype(np.int16), ((1, 1), (4, 4)), mode="edge")
+    near, far = np.maximum(grey[:, 1:-5], grey[:, 5:-1]), np.maximum(grey[:, :-6], grey[:, 6:])
+    ridge = grey[:, 3:-3] - np.minimum(near, far) > STROKE_CONTRAST
     beside = ridge[:, :-2] | ridge[:, 1:-1] | ridge[:, 2:]
     strokes = beside[:-2] & ridge[1:-1, 1:-1] & beside[2:]
     surroundings = sliding_window_view(np.pad(region.mask[box], EDGE), (2 * EDGE + 1,) * 2)

@@ -15,6 +15,8 @@ from signatura.cohort.images.raster import Voxels, reading_file, refuse_absurd_s
 from signatura.problems import InputError
 
 PIXEL_MEASURES = "PixelMeasuresSequence"
+# GDCM, pydicom's first choice, ends the whole process on some damaged files of these kinds.
+DECODERS = {uid.JPEGBaseline8Bit: "pillow"} | dict.fromkeys(uid.JPEGLSTransferSyntaxes, "pyjpegls")
 
 
 @contextmanager
@@ -68,10 +70,8 @@ def plane_of(dataset: Dataset, frame: int = 0) -> Floats | None:
 def decode(path: Path, dataset: Dataset, frame: int) -> Voxels:
     """The stored values of one frame. pydicom has already turned any YBR into RGB."""
     syntax = dataset.file_meta.TransferSyntaxUID
-    # GDCM, pydicom's first choice, can end the whole process on a damaged JPEG.
-    plugin = "pillow" if syntax == uid.JPEGBaseline8Bit else ""
     try:
-        values = pixel_array(dataset, index=frame, decoding_plugin=plugin)
+        values = pixel_array(dataset, index=frame, decoding_plugin=DECODERS.get(syntax, ""))
     except (RuntimeError, NotImplementedError) as error:
         raise InputError(
             f"The pixels of {path} cannot be decoded ({syntax.name}, {dataset.BitsStored} bits). "
