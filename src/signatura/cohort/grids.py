@@ -14,6 +14,7 @@ from itertools import islice
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
@@ -23,7 +24,8 @@ from signatura.problems import InputError, did_you_mean
 
 MAX_BYTES = 300_000_000
 MAX_CELLS = 20_000_000
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252"]
+# GB2312 stands for GBK, whose wider forms would also accept most German or Spanish text.
+ENCODINGS = ["utf_8", "utf_16", "gb2312", "cp1252"]
 ZIP, OLE, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 WITH_TAB = re.compile(r"(.+\.xls[xmb]?)#(.+)", re.IGNORECASE)
 
@@ -35,6 +37,7 @@ class Grid:
     """The rows that hold anything, by the number that a spreadsheet shows beside them."""
     typed: bool
     """Any `1.234` was stored as a number, so its point is certainly a decimal point."""
+    encoding: str = "utf_8"
 
 
 def split_tab(path: Path) -> tuple[Path, str | None]:
@@ -69,7 +72,7 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
     _limit(name, frame.size, MAX_CELLS, "cells")
     if any(level is not None and level not in frame.columns for level in frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    rows = [list(frame.columns), *frame.astype(object).where(frame.notna(), "").to_numpy()]
+    rows = [list(frame.columns), *np.where(frame.isna(), "", frame.to_numpy(dtype=object)).tolist()]
     return _typed_grid(name, rows, start=0)
 
 
@@ -82,15 +85,16 @@ def _limit(name: str, size: int, most: int, unit: str) -> None:
 
 
 def _numbered(rows: Iterable[Iterable[str]], start: int = 1) -> dict[int, list[str]]:
+    trimmed = (list(map(str.strip, row)) for row in rows)
     trimmed = (
-        [(cell if cell.isascii() else cell.strip().strip(INVISIBLE)).strip() for cell in row]
-        for row in rows
+        row if "".join(row).isascii() else [cell.strip(INVISIBLE).strip() for cell in row]
+        for row in trimmed
     )
     return {number: row for number, row in enumerate(trimmed, start) if any(row)}
 
 
 def _typed_grid(name: str, rows: Sequence[Sequence[object]], start: int) -> Grid:
-    texts = {cell.strip() for row in rows for cell in row if isinstance(cell, str)}
+    texts = {cell.strip() for row in rows for cell in row if type(cell) is str}
     typed = not any("." in text and EITHER.fullmatch(text) for text in texts)
     return Grid(name, _numbered((map(_cell_text, row) for row in rows), start), typed)
 
@@ -122,7 +126,7 @@ def _tabs(name: str, content: bytes, tab: str | None) -> list[Grid]:
 
 
 def _tab_grid(name: str, tab: CalamineSheet) -> Grid:
-    _limit(name, tab.total_height * tab.total_width, MAX_CELLS, "cells")
+    _limit(name, (tab.total_height + 1) * (tab.total_width + 1), MAX_CELLS, "cells")
     rows = tab.to_python(skip_empty_area=False)
     # A cell merged over several rows, such as a patient's name, belongs to each of them.
     for (top, left), (bottom, _) in tab.merged_cell_ranges or ():
@@ -132,9 +136,13 @@ def _tab_grid(name: str, tab: CalamineSheet) -> Grid:
 
 
 def _text_grid(name: str, content: bytes) -> Grid:
-    decoded = charset_normalizer.from_bytes(content, cp_isolation=ENCODINGS).best()
+    # A sheet is no prose, and judged as prose its Ⅲ and ≥ count against UTF-8. So next to none
+    # of it is sampled, and what decides is which encodings are valid for the whole file.
+    decoded = charset_normalizer.from_bytes(
+        content, cp_isolation=ENCODINGS, steps=1, chunk_size=1, threshold=100
+    ).best()
     if decoded is None:
-        raise InputError(f"{name} is not text that can be read. Save it as xlsx or 'CSV UTF-8'.")
+        raise InputError(f"{name} is in no known text encoding. Save it as xlsx or 'CSV UTF-8'.")
     text = str(decoded).replace("\0", "")  # Fixed-width exports pad with it.
     delimiter = max("\t;,|", key=lambda each: _agreeing_rows(text[:2_000_000], each))
     _limit(name, text.count(delimiter) + text.count("\n"), MAX_CELLS, "cells")
@@ -148,7 +156,7 @@ def _text_grid(name: str, content: bytes) -> Grid:
                 f'{name}, row {number}: a quotation mark (") is not closed, and swallows the '
                 "rows below it. Close or delete it."
             )
-    return Grid(name, rows, typed=False)
+    return Grid(name, rows, typed=False, encoding=decoded.encoding)
 
 
 def _split(text: str, delimiter: str) -> Iterable[list[str]]:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -18,7 +19,7 @@ GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<group>[., ])\d{3}((?P=group)\d{3})*((?!(?P=group))(?P<mark>[.,])\d+)?"
 )
 EITHER = re.compile(r"[+-]?[1-9]\d{0,2}(?P<mark>[.,])\d{3}")
-OTHER_LINE = re.compile(r"[^0-9eE+.,\n-]")
+NUMERIC = dict.fromkeys(map(ord, "0123456789eE+-.,"))
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,16 @@ def plain_numbers(cells: Sequence[str], notation: Notation) -> Floats | None:
             mark != notation.sheet_mark or notation.declared_mark not in (None, mark)
         ):
             return None
-    if OTHER_LINE.search(text) or "-" in cells:
-        words = {cell for cell in cells if not cell[-1:].isdigit() or OTHER_LINE.search(cell)}
-        if not all(map(is_missing, words)):
-            return None
-        cells = ["" if cell in words else cell for cell in cells]
+    if text.count("\n") >= len(cells):
+        return None
+    lines = np.array(text.replace(",", ".").split("\n"), dtype=object)
+    rests = text.translate(NUMERIC).split("\n")
+    words = {"", "-", "."} | set(compress(lines, rests))
+    if not all(map(is_missing, words)):
+        return None
+    lines[[line in words for line in lines]] = "nan"
     try:
-        numbers = np.array([float(cell.replace(",", ".") or "nan") for cell in cells])
+        numbers = lines.astype(np.float64)
     except ValueError:
         return None
     return None if np.isinf(numbers).any() else numbers

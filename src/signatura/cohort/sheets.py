@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import Self
 
@@ -65,6 +65,10 @@ def find_sheet(grids: list[Grid], file: str, key: Collection[str], findings: Fin
     header = grid.rows[top]
     body = {line: row for line, row in grid.rows.items() if line > top and row != header}
     key_at = next((i for i, name in enumerate(header) if fold(name) in keys), None)
+    if doubt := _encoding_doubt(grid):
+        if key_at is None and not all(map(str.isascii, keys)):
+            raise InputError(f"No column '{listing(key)}' was found. {doubt}")
+        findings.warn(doubt)
     if len(header) > 1 and (footer := _footer(body, key_at)):
         first = [f"row {line} ('{_filled(body.pop(line))[0]:.40}')" for line in footer]
         findings.warn(f"{grid.name}: skipped as totals or notes: {listing(first)}.")
@@ -104,6 +108,17 @@ def with_columns(sheet: Sheet, named: Sequence[tuple[str, Sequence[str]]]) -> Sh
             clashes[name] = f"{sheet.name} has two columns '{name}'. Rename one in the sheet."
         columns[unique] = cells
     return replace(sheet, columns=columns, clashes=clashes)
+
+
+def _encoding_doubt(grid: Grid) -> str | None:
+    if grid.encoding.startswith("utf"):
+        return None
+    cells = (cell for row in grid.rows.values() for cell in row)
+    example = next(filterfalse(str.isascii, cells), None)
+    return example and (
+        f"{grid.name} is not Unicode, and was read as {grid.encoding}. If '{example:.40}' is "
+        "garbled, save it as xlsx or 'CSV UTF-8'."
+    )
 
 
 def _filled(row: list[str]) -> list[str]:
