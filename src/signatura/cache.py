@@ -16,7 +16,10 @@ from pydantic import BaseModel
 
 Value = TypeVar("Value")
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "numba", "scikit-learn", "simpleitk", "pillow", "pydicom")
+_LIBRARIES = (
+    *("numpy", "scipy", "pandas", "numba", "scikit-learn", "simpleitk", "pillow", "pydicom"),
+    *("pywavelets", "lightgbm", "scikit-survival", "torch", "timm", "monai"),
+)
 
 
 def cache_folder() -> Path:
@@ -45,7 +48,11 @@ def code_version(*packages: str) -> str:
     root = Path(__file__).parent
     files = sorted(file for package in packages for file in (root / package).rglob("*.py"))
     source = hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-    return digest(source, [metadata.version(library) for library in _LIBRARIES])
+    return digest(source, [_version(library) for library in _LIBRARIES])
+
+
+def _version(library: str) -> list[str]:
+    return [each.version for each in metadata.distributions(name=library)]
 
 
 def cached(shelf: str, key: str, compute: Callable[[], Value]) -> Value:

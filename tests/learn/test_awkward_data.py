@@ -68,7 +68,9 @@ def test_a_horizon_outside_follow_up_is_empty_and_the_rest_is_reported(tmp_path)
 
 def test_always_keeps_a_useless_variable_through_selection_and_penalty(tmp_path):
     signature = {"columns": ["x*", "kind"], "always": ["x7", "kind"]}
-    results = run(tmp_path, make_sheet(), signature | {"select": [{"univariable": 0.01}, "lasso"]})
+    results = run(
+        tmp_path, make_sheet(300), signature | {"select": [{"univariable": 0.01}, "lasso"]}
+    )
     names = results.model.outcomes["pfs"].signatures["s"].pipeline.names
     assert {"x0", "x7"} <= set(names)
     assert sum(name.startswith("kind=") for name in names) == 2

@@ -50,7 +50,7 @@ BOMB = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(
         (STUDY + "name: {Case}.png", "single quotes"),
         (STUDY + 'name: "C:\\Users\\me"', "a backslash"),
         (STUDY + "name: !!python/object/apply:os.getcwd []", "line 6"),
-        (STUDY + "seed: !!int many", "not YAML"),
+        (STUDY + "seed: !!int many", "no use for YAML's ! tags"),
         (STUDY + "yardsticks: [clinical]", "a signature and a yardstick"),
         (STUDY + BOMB, "aliases expanded"),
         (STUDY + "loop: &loop [*loop]", "aliases expanded"),

@@ -138,7 +138,7 @@ def test_a_copy_of_development_patients_in_another_sheet_is_refused(folder, tmp_
 @pytest.mark.parametrize("spoil", [lambda s: s.drop(columns="x1"), lambda s: s.assign(x1="n/a")])
 def test_an_external_cohort_without_an_input_scores_the_rest(folder, tmp_path, spoil):
     other = write_cohort(tmp_path, spoil(make_sheet(40, seed=1)))
-    signatures = PLAIN | {"t": {"columns": "x0"}, "u": PICTURES["s"]}
+    signatures = PLAIN | {"t": {"columns": "x0"}, "u": PICTURES["s"] | {"learner": "ridge"}}
     external = {"b": {"sheet": str(other / "sheet.csv"), "outcomes": ["label"]}}
     results = signatura.run(study_of(folder, signatures, external=external), jobs=1)
     assert results.outcomes["label"].sets["b"].not_scorable == {

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 from typing import Self, TypeVar
 
+from signatura.extras import require
 from signatura.learn.learners import LEARNERS
 from signatura.learn.preparers import PREPARERS
 from signatura.learn.selectors import SELECTORS
@@ -96,6 +97,7 @@ class Plan:
                 with findings.collecting(f"signatures.{self.name}, {name}"):
                     for outcome in set(self.outcomes) & set(outcomes):
                         _check_outcome(step, outcome, outcomes[outcome].values)
+                    require(*step.libraries)
                     done.append((name, step.bind(scene)))
             return tuple(done)
 

@@ -49,6 +49,11 @@ class Step(Spec, ABC):
         """Before `bind`, columns may be patterns and measurements are not yet known."""
         return Needs()
 
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The optional libraries that it imports when it is used; see `signatura.extras`."""
+        return ()
+
     def bind(self, scene: Scene) -> Self:
         """These settings with every pattern and default resolved; else an `InputError`."""
         return self

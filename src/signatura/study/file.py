@@ -84,6 +84,9 @@ def _refuse_excess(content: bytes) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(content, _Loader):
+        if getattr(event, "tag", None):
+            problem = "a study has no use for YAML's ! tags"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
             sizes[event.anchor] = MOST_VALUES  # so that an alias inside its own anchor is refused

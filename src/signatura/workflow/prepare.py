@@ -52,7 +52,8 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
             yardstick.scores(cohort)
     for name in study.report.columns:
         with findings.collecting("report"):
-            _header(cohort, name)
+            if any(_header(cohort, name) in each.columns for each in cohort.outcomes.values()):
+                raise InputError(f"'{name}' is part of an outcome, which every table shows anyway.")
     for name in cohort.outcomes:
         if prepared.plans_for(name):
             with findings.collecting(f"outcome '{name}'"):

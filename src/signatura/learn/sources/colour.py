@@ -17,8 +17,8 @@ class Colour(ImageSource, ColourSpec):
             raise InputError(f"'{image}' is no 2D ultrasound picture, so it has no colours.")
         if "stiffness" in self.measures and scene.cohort.spec.images[image].colour_bar is None:
             raise InputError(f"stiffness needs a `colour_bar` under cohort.images.{image}.")
-        settings = ColourSpec.model_validate(self.model_dump(exclude={"images"}))
+        settings = ColourSpec.model_validate(self.model_dump(exclude={"image_names"}))
         return ColourFeatures(image=image, settings=settings)
 
     def describe(self) -> str:
-        return f"{' and '.join(self.measures)} from the colours of {listing(self.images)}"
+        return f"{' and '.join(self.measures)} from the colours of {listing(self.image_names)}"

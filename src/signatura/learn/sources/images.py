@@ -21,7 +21,7 @@ class ImageSource(Source):
 
     shorthand: ClassVar[str] = "images"
 
-    images: Annotated[OneOrMany[Text], Field(min_length=1)]
+    image_names: Annotated[OneOrMany[Text], Field(alias="images", min_length=1)]
     _measurements: tuple[Measurement, ...] = PrivateAttr(())
 
     @abstractmethod
@@ -32,12 +32,12 @@ class ImageSource(Source):
 
     @property
     def needs(self) -> Needs:
-        return Needs(images=self.images, measurements=self._measurements)
+        return Needs(images=self.image_names, measurements=self._measurements)
 
     def bind(self, scene: Scene) -> Self:
         defined = scene.cohort.spec.images
         measurements = []
-        for image in self.images:
+        for image in self.image_names:
             if image not in defined:
                 raise InputError(
                     f"`cohort.images` has no image '{image}'. {did_you_mean(image, defined)}"

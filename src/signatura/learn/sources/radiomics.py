@@ -31,4 +31,4 @@ class Radiomics(ImageSource, RadiomicsSettings):
         return RadiomicFeatures(image=image, settings=settings.resolved(modality, dimensions))
 
     def describe(self) -> str:
-        return f"radiomic features of {listing(self.images)}"
+        return f"radiomic features of {listing(self.image_names)}"

@@ -1,0 +1,16 @@
+"""Libraries that the core does without, and the extra that installs each."""
+
+from importlib.util import find_spec
+
+from signatura.problems import InputError
+
+EXTRA_OF = {"lightgbm": "ml", "sksurv": "ml", "torch": "deep", "timm": "deep", "monai": "deep"}
+
+
+def require(*libraries: str) -> None:
+    for library in libraries:
+        if find_spec(library) is None:
+            raise InputError(
+                f"this needs {library}, which is not installed. In Signatura's folder, run: "
+                f'pip install ".[{EXTRA_OF[library]}]"'
+            )

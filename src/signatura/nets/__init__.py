@@ -1,0 +1,1 @@
+"""Network architectures. Importing this package does not import torch."""

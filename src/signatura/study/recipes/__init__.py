@@ -1,0 +1,47 @@
+"""The recipes: each is one paper's method, as a commented study file for its demo's cohort."""
+
+from collections.abc import Mapping
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from signatura.problems import InputError, did_you_mean
+
+RECIPES = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yaml"))}
+
+
+def _editor() -> YAML:
+    editor = YAML()
+    editor.preserve_quotes, editor.width = True, 100
+    editor.indent(mapping=2, sequence=4, offset=2)
+    return editor
+
+
+def open_recipe(name: str) -> Any:
+    """The recipe as mappings and lists that keep their comments when edited."""
+    if name not in RECIPES:
+        raise InputError(f"There is no recipe '{name}'. {did_you_mean(name, RECIPES)}")
+    return _editor().load(RECIPES[name])
+
+
+def as_text(study: Any) -> str:
+    text = StringIO()
+    _editor().dump(study, text)
+    return text.getvalue()
+
+
+def recipe_with(name: str, changes: Mapping[str, object]) -> str:
+    """The recipe's text with other values at paths such as `signatures.deep.network.epochs`.
+
+    A number in a path is a place in a list, from 0.
+    """
+    study = open_recipe(name)
+    for path, value in changes.items():
+        *parents, last = (int(key) if key.isdigit() else key for key in path.split("."))
+        node = study
+        for key in parents:
+            node = node[key]
+        node[last] = value
+    return as_text(study)
