@@ -41,7 +41,7 @@ def test_numbers(load_column, cells, values):
 def test_an_odd_cell_is_named_and_the_column_stays_numeric(load_column, odd):
     read = load_column(["10", odd, "12.5"])
     assert read.values == [10, None, 12.5]
-    assert f"sheet 1.csv, column 'x': '{odd}' (P2, row 3): not a number" in read.errors
+    assert f"sheet 1.csv, column 'x': '{odd}' (P2 in row 3): not a number" in read.errors
     assert load_column(["10", odd, "12.5"], used=[]).errors == ""
 
 
@@ -54,7 +54,7 @@ def test_mostly_censored_values_are_no_categories(load_column):
 def test_a_stray_decimal_comma_is_read_and_named(load_column):
     read = load_column(["11.5", "12,5"])
     assert read.values == [11.5, 12.5]
-    assert "'12,5' (P2, row 3)" in read.warnings
+    assert "'12,5' (P2 in row 3)" in read.warnings
 
 
 @pytest.mark.parametrize(("cell", "point", "comma"), [("1,250", 1250, 1.25), ("1.250", 1.25, 1250)])
@@ -95,7 +95,7 @@ def test_categories(load_column, cells, values):
 
 
 def test_levels_that_look_alike_are_named(load_column):
-    assert "'female.' (P2, row 3)" in load_column(["female", "female.", "male"]).warnings
+    assert "'female.' (P2 in row 3)" in load_column(["female", "female.", "male"]).warnings
     assert load_column(["T1", "T1a", "Tis", "+", "++"]).warnings == ""
 
 
@@ -109,7 +109,7 @@ def test_declared_levels(load_column):
         "Stage",
         "II",
     )
-    assert "'V' (P5, row 6): not one of the levels" in read.errors
+    assert "'V' (P5 in row 6): not one of the levels" in read.errors
 
 
 def test_map_missing_and_reference(load_column):

@@ -128,7 +128,7 @@ def test_derived_variables(load):
     np.testing.assert_array_equal(table["Elderly"], [0, 0, np.nan, 1])
     assert list(table["Late"]) == [0, 1, 0, 0]
     untidy = SHEET.replace("71", ">70")
-    assert "'>70' (P10, row 2)" in load(untidy, variables=variables, used=["Elderly"]).errors
+    assert "'>70' (P10 in row 2)" in load(untidy, variables=variables, used=["Elderly"]).errors
 
 
 def test_a_patient_alone_reads_as_in_development(load):

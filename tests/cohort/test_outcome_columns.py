@@ -56,7 +56,7 @@ def test_an_odd_time_breaks_the_outcome_unless_its_row_is_not_kept(load):
     text = "id,t,e,arm\nA,>60,0,b\nB,1,1,a\nC,2,0,a\n"
     read = load(text, outcome=DURATION, used=[])
     assert read.y is None
-    assert "'>60' (A, row 2)" in read.errors
+    assert "'>60' (A in row 2)" in read.errors
     read = load(text, outcome=DURATION | {"keep": {"arm": "a"}}, used=[])
     assert (list(read.y.rows), read.errors) == ([1, 2], "")
 

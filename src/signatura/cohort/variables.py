@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from itertools import filterfalse
+from itertools import filterfalse, starmap
 
 import numpy as np
 
@@ -145,12 +145,19 @@ class Variables:
         if not texts:
             return []
         cells, home = self.recoded(name), self._homes[name]
-        places: dict[str, dict[str, None]] = {}
+        found: dict[str, dict[str, list[int]]] = {}
         for row in rows:
-            if problem := texts.get(cells[row]):
-                place = f"{cells[row][:40]!r} ({self.ids[row]}, row {home.lines[row]})"
-                places.setdefault(problem, {})[place] = None
-        return [f"{self.place(name)}: {listing(at)}: {why}" for why, at in places.items()]
+            if why := texts.get(cells[row]):
+                found.setdefault(why, {}).setdefault(cells[row], []).append(row)
+
+        def located(text: str, at: list[int]) -> str:
+            places = dict.fromkeys(f"{self.ids[row]} in row {home.lines[row]}" for row in at)
+            return f"{text[:40]!r} ({listing(places, 3)})"
+
+        return [
+            f"{self.place(name)}: {listing(starmap(located, each.items()))}: {why}"
+            for why, each in found.items()
+        ]
 
     def place(self, name: str) -> str:
         return f"{self._homes[name].name}, column '{name}'"
