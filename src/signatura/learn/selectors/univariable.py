@@ -1,0 +1,89 @@
+"""Selection by one test for each variable. A category is kept or dropped whole."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import PositiveInt, model_validator
+
+from signatura.arrays import Floats
+from signatura.learn.selectors.regression import Probability
+from signatura.learn.selectors.variance import best
+from signatura.learn.steps import Candidates, Selection, Selector
+from signatura.outcomes import Binary, Outcome
+from signatura.stats import two_groups
+from signatura.stats.estimate import Z_95
+from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
+
+_GROUP_TESTS = {
+    "t": ("Welch's t", two_groups.welch_t),
+    "mann_whitney": ("Mann-Whitney", two_groups.mann_whitney),
+    "kruskal_wallis": ("Kruskal-Wallis", two_groups.kruskal_wallis),
+}
+_P_NAMES = {None: "p", "bonferroni": "Bonferroni-adjusted p", "fdr": "false discovery rate"}
+
+
+class Univariable(Selector):
+    """Its table has `variable, ratio, low, high, p, fdr, bonferroni, kept`.
+
+    The hazard or odds ratio is per unit, and from a regression whatever the test. It is missing
+    for a category of three or more levels, and for a variable that separates the outcome.
+    """
+
+    shorthand: ClassVar[str] = "p"
+
+    p: Probability = 0.05
+    top: PositiveInt | None = None
+    """The most variables to keep. Given alone, it keeps that many whatever their p."""
+    test: Literal["regression", "t", "mann_whitney", "kruskal_wallis"] = "regression"
+    adjust: Literal["bonferroni", "fdr"] | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _top_alone_lifts_p(cls, given: Any) -> Any:
+        alone = isinstance(given, dict) and given.get("top") and not given.get("adjust")
+        return {"p": 1, **given} if alone else given
+
+    def suits(self, outcome: Outcome) -> bool:
+        return isinstance(outcome, Binary) or self.test not in _GROUP_TESTS
+
+    def select(self, candidates: Candidates) -> Selection:
+        features, outcome = candidates.features, candidates.training.outcome
+        term, variables = pd.factorize(features.terms)
+        _, first, widths = np.unique(term, return_index=True, return_counts=True)
+        x = features.values[:, first]
+        screen = outcome.screen(x)
+        p, joint = screen.p, widths > 1
+        if self.test in _GROUP_TESTS:
+            weight = two_groups.counted(outcome.weight)
+            p = _GROUP_TESTS[self.test][1](x, outcome.event, weight)
+            joint = features.roles[first] == "indicator"
+        for each in np.flatnonzero(joint):
+            p[each] = self._category_p(features.values[:, term == each], outcome)
+
+        tests = {"p": p, "fdr": benjamini_hochberg(p), "bonferroni": bonferroni(p)}
+        passed = (tests[self.adjust or "p"] < self.p) | (self.p == 1)
+        kept = best(np.where(p > 0, -p, screen.strength), passed, self.top)
+        error = np.where((widths == 1) & np.isfinite(screen.standard_error), 0, np.nan)
+        error += screen.standard_error
+        with np.errstate(over="ignore"):
+            ratios = {
+                name: np.exp(screen.coefficient + side * Z_95 * error)
+                for name, side in (("ratio", 0), ("low", -1), ("high", 1))
+            }
+        table = pd.DataFrame({"variable": variables, **ratios, **tests, "kept": kept})
+        table.attrs["ratio"] = outcome.ratio_name
+        return Selection(kept[term], tables={"univariable": table})
+
+    def _category_p(self, indicators: Floats, outcome: Outcome) -> float:
+        if self.test not in _GROUP_TESTS:
+            return outcome.regress(indicators).wald_p(np.arange(indicators.shape[1]))
+        return two_groups.chi_square(indicators, outcome.event, two_groups.counted(outcome.weight))
+
+    def describe(self) -> str:
+        method = "regression"
+        if self.test in _GROUP_TESTS:
+            method = f"{_GROUP_TESTS[self.test][0]} or, for categories, chi-square tests"
+        limits = [f"{_P_NAMES[self.adjust]} < {self.p:g}"] * (self.p < 1)
+        limits += [f"the best {self.top}"] * bool(self.top)
+        return f"univariable {method} ({', '.join(limits) or 'all kept'})"

@@ -1,0 +1,78 @@
+"""Keeps what several selectors agree on."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+import pandas as pd
+from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
+
+from signatura.learn.steps import Candidates, Scene, Selection, Selector, parse_step
+from signatura.model.inputs import Needs
+from signatura.outcomes import Outcome
+from signatura.problems import InputError
+from signatura.study.signatures import Named
+
+
+class Vote(Selector):
+    """Each member selects from the same candidates. Its table has `feature`, a column for each
+    member, `votes` and `kept`, for the features that got any vote."""
+
+    shorthand: ClassVar[str] = "of"
+
+    of: Annotated[tuple[tuple[str, SerializeAsAny[Selector]], ...], Field(min_length=2)]
+    at_least: PositiveInt | None = None
+    """The votes that a feature needs; by default, more than half."""
+
+    @field_validator("of", mode="before")
+    @classmethod
+    def _parse_members(cls, given: Any) -> Any:
+        from signatura.learn.selectors import SELECTORS  # which lists this class
+
+        if not isinstance(given, list | tuple) or len(given) < 2:
+            raise ValueError("list two or more selectors, such as [lasso, {rfe: 10}, mrmr].")
+        members = [Named.parse(each, "vote") for each in given]
+        try:
+            return [(each.name, parse_step(SELECTORS, each, "member")) for each in members]
+        except InputError as error:
+            raise ValueError(str(error)) from None
+
+    @model_validator(mode="after")
+    def _can_be_won(self) -> Self:
+        if self.needed > len(self.of):
+            raise ValueError(f"`at_least` is {self.needed}, but only {len(self.of)} vote.")
+        return self
+
+    @property
+    def needed(self) -> int:
+        return self.at_least or len(self.of) // 2 + 1
+
+    @property
+    def needs(self) -> Needs:
+        return Needs.of_all(member.needs for _, member in self.of)
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return tuple(library for _, member in self.of for library in member.libraries)
+
+    def suits(self, outcome: Outcome) -> bool:
+        return all(member.suits(outcome) for _, member in self.of)
+
+    def bind(self, scene: Scene) -> Self:
+        return self.model_copy(update={"of": tuple((n, each.bind(scene)) for n, each in self.of)})
+
+    def select(self, candidates: Candidates) -> Selection:
+        ballots: dict[str, Any] = {}
+        settled, tables = [], {}
+        for place, (name, member) in enumerate(self.of, 1):
+            selection = member.select(candidates)
+            ballots[f"{name} {place}" if name in ballots else name] = selection.kept
+            settled.append((name, selection.settled or member))
+            tables |= selection.tables
+        table = pd.DataFrame(ballots, pd.Index(candidates.features.names, name="feature"))
+        votes = table.sum(axis=1).to_numpy()
+        kept = votes >= self.needed
+        tables["vote"] = table.assign(votes=votes, kept=kept)[votes > 0].reset_index()
+        return Selection(kept, self.model_copy(update={"of": tuple(settled)}), tables)
+
+    def describe(self) -> str:
+        members = "; ".join(member.describe() for _, member in self.of)
+        return f"keeping features chosen by at least {self.needed} of {len(self.of)} methods ({members})"

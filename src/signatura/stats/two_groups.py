@@ -1,0 +1,82 @@
+"""Tests of many columns at once against one label. Rows may be weighted; see `counted`.
+
+A test that cannot be made, as of a constant column, has p = 1.
+"""
+
+import numpy as np
+from scipy.special import chdtrc, ndtr, stdtr
+
+from signatura.arrays import Bools, Floats
+
+
+def counted(weight: Floats) -> Floats:
+    """Weights as counts of patients: scaled down, if need be, to sum to Kish's effective size.
+
+    A patient who stands in for censored ones is still one observation.
+    """
+    return weight * min(1.0, float(weight.sum() / (weight @ weight)))
+
+
+def welch_t(x: Floats, label: Bools, weight: Floats) -> Floats:
+    """Welch's t-test, with Satterthwaite's degrees of freedom."""
+    means, errors, sizes = [], [], []
+    with np.errstate(all="ignore"):
+        for rows in (label, ~label):
+            values, size = x[rows] - x[0], weight[rows].sum()
+            means.append(weight[rows] @ values / size)
+            errors.append(weight[rows] @ (values - means[-1]) ** 2 / (size * (size - 1)))
+            sizes.append(size)
+        variance = errors[0] + errors[1]
+        spread = errors[0] ** 2 / (sizes[0] - 1) + errors[1] ** 2 / (sizes[1] - 1)
+        freedom = np.where(spread > 0, variance**2 / spread, 1)
+        p = 2 * stdtr(freedom, -np.abs(means[0] - means[1]) / np.sqrt(variance))
+    return np.nan_to_num(p, nan=1.0)
+
+
+def kruskal_wallis(x: Floats, label: Bools, weight: Floats) -> Floats:
+    """Corrected for ties. For two groups it is Mann-Whitney's test with no continuity term."""
+    return _rank_test(x, label, weight, continuity=0)
+
+
+def mann_whitney(x: Floats, label: Bools, weight: Floats) -> Floats:
+    """By the normal approximation, corrected for ties and continuity."""
+    return _rank_test(x, label, weight, continuity=0.5)
+
+
+def _rank_test(x: Floats, label: Bools, weight: Floats, continuity: float) -> Floats:
+    size, cases = weight.sum(), weight @ label
+    ranks = midranks(x, weight) - size / 2
+    excess = (np.abs((weight * label) @ ranks) - continuity).clip(0)
+    with np.errstate(all="ignore"):
+        variance = weight @ ranks**2 * cases * (size - cases) / (size * (size - 1))
+        p = 2 * ndtr(-excess / np.sqrt(variance))
+    return np.where(variance > 1e-9, p, 1.0)
+
+
+def chi_square(indicators: Floats, label: Bools, weight: Floats) -> float:
+    """Pearson's test of one category, with no continuity correction.
+
+    It is n R² of the label on the indicators, which also holds for imputed shares of a level.
+    """
+    columns = np.column_stack([label, indicators])
+    centred = (columns - np.average(columns, axis=0, weights=weight)) * np.sqrt(weight)[:, None]
+    y, x = centred[:, 0], centred[:, 1:]
+    slopes, _, rank, _ = np.linalg.lstsq(x, y, rcond=1e-9)
+    if not rank or not y @ y > 1e-9:
+        return 1.0
+    return float(chdtrc(rank, weight.sum() * max(y @ x @ slopes, 0) / (y @ y)))
+
+
+def midranks(x: Floats, weight: Floats) -> Floats:
+    """In each column, the weight of the lower values plus half that of the equal ones."""
+    series = np.ascontiguousarray(x.T)
+    order = np.argsort(series, axis=1)
+    rises = np.diff(np.take_along_axis(series, order, axis=1), axis=1) > 0
+    through = np.cumsum(weight[order], axis=1)
+    below, up_to = np.zeros_like(through), through.copy()
+    below[:, 1:] = np.maximum.accumulate(through[:, :-1] * rises, axis=1)
+    up_to[:, :-1][~rises] = np.inf
+    up_to = np.minimum.accumulate(up_to[:, ::-1], axis=1)[:, ::-1]
+    ranks = np.empty_like(through)
+    np.put_along_axis(ranks, order, (below + up_to) / 2, axis=1)
+    return ranks.T
