@@ -3,20 +3,27 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
-from typing import Self, TypeVar
+from typing import Self
 
 from signatura.extras import require
 from signatura.learn.learners import LEARNERS
 from signatura.learn.preparers import PREPARERS
 from signatura.learn.selectors import SELECTORS
 from signatura.learn.sources import SOURCES
-from signatura.learn.steps import Learner, Preparer, Scene, Selector, Source, Step
+from signatura.learn.steps import (
+    AnyStep,
+    Learner,
+    Preparer,
+    Scene,
+    Selector,
+    Source,
+    Step,
+    parse_step,
+)
 from signatura.model.inputs import Needs
 from signatura.outcomes import Outcome
 from signatura.problems import Findings, InputError, did_you_mean
 from signatura.study.signatures import Named, RiskGroups, SignatureSpec
-
-AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,7 @@ class Plan:
             parsed = []
             for each in given:
                 with findings.collecting():
-                    parsed.append((each.name, _step(table, each, f"{place}{key}")))
+                    parsed.append((each.name, parse_step(table, each, f"{place}{key}")))
             return tuple(parsed)
 
         prepare = {"impute": None, **spec.prepare}
@@ -150,20 +157,8 @@ def _named(given: Mapping[str, object]) -> list[Named]:
     return [Named.model_validate({name: settings}) for name, settings in given.items()]
 
 
-def _step(table: Mapping[str, type[AnyStep]], given: Named, place: str) -> AnyStep:
-    if given.name not in table:
-        known = [*table, *SignatureSpec.model_fields] if table is SOURCES else table
-        raise InputError(f"{place}: '{given.name}' is unknown. {did_you_mean(given.name, known)}")
-    kind, settings = table[given.name], given.settings
-    if settings is None or settings is True:
-        settings = {}
-    elif not isinstance(settings, Mapping) and kind.shorthand:
-        settings = {kind.shorthand: settings}
-    return kind.parse(settings, f"{place}.{given.name}")
-
-
 def _check_outcome(step: Step, name: str, outcome: Outcome) -> None:
-    if not isinstance(outcome, step.outcome_types):
+    if not step.suits(outcome):
         raise InputError(
             f"this cannot learn the {type(outcome).__name__.lower()} outcome '{name}'. "
             "Choose another, or limit the signature with `outcomes`."

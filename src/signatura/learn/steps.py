@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,6 +20,8 @@ from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
 from signatura.model.transforms import Transform
 from signatura.outcomes import Binary, Outcome, Survival
+from signatura.problems import InputError, did_you_mean
+from signatura.study.signatures import Named, SignatureSpec
 from signatura.study.spec import Spec
 
 
@@ -54,6 +56,9 @@ class Step(Spec, ABC):
         """The optional libraries that it imports when it is used; see `signatura.extras`."""
         return ()
 
+    def suits(self, outcome: Outcome) -> bool:
+        return isinstance(outcome, self.outcome_types)
+
     def bind(self, scene: Scene) -> Self:
         """These settings with every pattern and default resolved; else an `InputError`."""
         return self
@@ -61,6 +66,22 @@ class Step(Spec, ABC):
     @abstractmethod
     def describe(self) -> str:
         """What it does, as a phrase for the report's methods paragraph."""
+
+
+AnyStep = TypeVar("AnyStep", bound=Step)
+
+
+def parse_step(table: Mapping[str, type[AnyStep]], given: Named, place: str) -> AnyStep:
+    if given.name not in table:
+        beside_keys = all(issubclass(kind, Source) for kind in table.values())
+        known = [*table, *SignatureSpec.model_fields] if beside_keys else table
+        raise InputError(f"{place}: '{given.name}' is unknown. {did_you_mean(given.name, known)}")
+    kind, settings = table[given.name], given.settings
+    if settings is None or settings is True:
+        settings = {}
+    elif not isinstance(settings, Mapping) and kind.shorthand:
+        settings = {kind.shorthand: settings}
+    return kind.parse(settings, f"{place}.{given.name}")
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,12 @@
 from signatura.learn.selectors.correlation import Correlation
 from signatura.learn.selectors.icc import Icc
 from signatura.learn.selectors.lasso import ElasticNetSelector, LassoSelector
-from signatura.learn.selectors.regression import Multivariable, Stepwise, Univariable
+from signatura.learn.selectors.mrmr import Mrmr
+from signatura.learn.selectors.regression import Multivariable, Stepwise
+from signatura.learn.selectors.rfe import Rfe
+from signatura.learn.selectors.univariable import Univariable
 from signatura.learn.selectors.variance import Variance
+from signatura.learn.selectors.vote import Vote
 from signatura.learn.steps import Selector
 
 SELECTORS: dict[str, type[Selector]] = {
@@ -16,4 +20,7 @@ SELECTORS: dict[str, type[Selector]] = {
     "stepwise": Stepwise,
     "lasso": LassoSelector,
     "elastic_net": ElasticNetSelector,
+    "rfe": Rfe,
+    "mrmr": Mrmr,
+    "vote": Vote,
 }
