@@ -4,6 +4,7 @@ from pathlib import Path
 
 from signatura.model.storage import save_model
 from signatura.report.csv import write_csv
+from signatura.report.study import write_report
 from signatura.study.file import StudyLike
 from signatura.validate.results import Results
 from signatura.workflow.carry_out import carry_out
@@ -11,7 +12,10 @@ from signatura.workflow.output import writing_to
 from signatura.workflow.patient_files import write_patient_files
 from signatura.workflow.prepare import prepare
 
-_ALWAYS_WRITTEN = ("report.html", "metrics.csv", "predictions.csv", "model/model.json")
+_ALWAYS_WRITTEN = (
+    *("report.html", "tables.xlsx", "tables.docx", "metrics.csv", "predictions.csv"),
+    *("model/model.json", "model/card.html"),
+)
 
 
 def run(study: StudyLike, out: str | Path | None = None, *, jobs: int | None = None) -> Results:
@@ -30,5 +34,6 @@ def run(study: StudyLike, out: str | Path | None = None, *, jobs: int | None = N
         save_model(results.model, folder / "model")
         write_csv(results.metrics, folder / "metrics.csv")
         write_csv(results.predictions, folder / "predictions.csv")
+        write_report(results, folder, jobs)
         write_patient_files(prepared, results.model.needs, folder / "patients", jobs)
     return results

@@ -1,0 +1,1 @@
+"""Each function here turns tables of numbers into one Matplotlib figure."""

@@ -1,0 +1,143 @@
+"""Kaplan-Meier curves, and the outcome by risk group and by rank of the score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from signatura.report.figures.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    LINE,
+    RED,
+    WIDTH,
+    Canvas,
+    Series,
+    width_of,
+    wrapped,
+)
+
+_HEIGHT = 1.5
+
+
+@dataclass(frozen=True)
+class Groups:
+    """A panel. It shows `curves` and `at_risk` if it has any, and else `rates`."""
+
+    title: str
+    remark: str
+    groups: Mapping[Any, Series]
+    curves: pd.DataFrame
+    at_risk: pd.DataFrame
+    rates: pd.DataFrame | None = None
+    strip: pd.DataFrame | None = None
+
+
+def survival(panels: Sequence[Groups], time_label: str) -> Figure:
+    canvas, top = Canvas(), 0.02
+    width = WIDTH / 2 if len(panels) > 1 else WIDTH * 0.7
+    margin = 0 if len(panels) > 1 else WIDTH * 0.13
+    for start in range(0, len(panels), 2):
+        pair = enumerate(panels[start : start + 2])
+        top = max(_curves(canvas, margin + n * width, top, width, p, time_label) for n, p in pair)
+    return canvas.finish(top)
+
+
+def risk_groups(panels: Sequence[Groups], time_label: str) -> Figure:
+    canvas, top = Canvas(), 0.02
+    for panel in panels:
+        if len(panel.curves):
+            end = _curves(canvas, 0, top, WIDTH * 0.55, panel, time_label)
+        else:
+            end = _rates(canvas, top, WIDTH * 0.55, panel)
+        if panel.strip is not None:
+            _strip(canvas, top, panel.strip, panel.groups, time_label)
+        top = end
+    return canvas.finish(top)
+
+
+def _heading(canvas: Canvas, left: float, top: float, width: float, panel: Groups) -> float:
+    canvas.title(left + 0.05, top, width - 0.05, panel.title)
+    canvas.text(left + 0.21, top + 0.24, wrapped(panel.remark, width - 0.25, 1), color=GREY)
+    return top + 0.38
+
+
+def _curves(
+    canvas: Canvas, left: float, top: float, width: float, panel: Groups, time_label: str
+) -> float:
+    top = _heading(canvas, left, top, width, panel)
+    names = {group: wrapped(each.label, 1.1) for group, each in panel.groups.items()}
+    margin = max(0.55, max(map(width_of, names.values())) + 0.42)
+    span = width - margin - 0.2
+    axes = canvas.axes(left + margin, top, span, _HEIGHT, time_label, "Free of the event")
+    last = panel.curves["time"].max() * 1.02 or 1
+    axes.set(xlim=(0, last), ylim=(0, 1.02), yticks=[0, 0.25, 0.5, 0.75, 1])
+    times = panel.at_risk["time"].unique()
+    axes.set_xticks(times, [f"{time:g}" for time in times])
+    y = top + _HEIGHT + 0.36
+    canvas.text(left + 0.05, y, "At risk", color=GREY)
+    y += LINE * 0.6
+    for group, curve in panel.curves.groupby("group", sort=False):
+        series = panel.groups[group]
+        axes.step(curve["time"], curve["survival"], where="post", **series.line)
+        marks = curve[curve["censored"] > 0]
+        axes.plot(marks["time"], marks["survival"], "|", color=series.colour, markeredgewidth=0.6)
+        if len(names) <= 3:
+            band = curve["time"], curve["low"], curve["high"]
+            axes.fill_between(*band, step="post", color=series.colour, alpha=0.12, linewidth=0)
+        half = (LINE * (names[group].count("\n") + 1) + 0.01) / 2
+        y += half
+        canvas.line([left + 0.05, left + 0.19], [y, y], linewidth=1.4, **series.line)
+        canvas.text(left + 0.23, y, names[group])
+        counts = panel.at_risk[panel.at_risk["group"] == group]
+        for time, count in zip(counts["time"], counts["at_risk"], strict=True):
+            canvas.text(left + margin + span * time / last, y, f"{count:.0f}", "center", size=7)
+        y += half
+    return y + 0.12
+
+
+def _rates(canvas: Canvas, top: float, width: float, panel: Groups) -> float:
+    top = _heading(canvas, 0, top, width, panel)
+    axes = canvas.axes(0.55, top, width - 0.9, _HEIGHT, y="Share with the event")
+    if (rates := panel.rates) is not None:
+        series = [panel.groups[group] for group in rates["group"]]
+        places = np.arange(len(rates))
+        axes.bar(places, rates["rate"], 0.5, color=[each.colour for each in series])
+        axes.vlines(places, rates["low"], rates["high"], INK, linewidth=0.8)
+        counts = zip(series, rates["events"], rates["n"], strict=True)
+        axes.set_xticks(places, [f"{each.label} risk\n{k} of {n}" for each, k, n in counts])
+        axes.set(xlim=(-0.7, len(rates) - 0.3), ylim=(0, 1), yticks=[0, 0.25, 0.5, 0.75, 1])
+    return top + _HEIGHT + 0.45
+
+
+def _strip(
+    canvas: Canvas, top: float, strip: pd.DataFrame, groups: Mapping[Any, Series], time_label: str
+) -> None:
+    """Scores above follow-up times; for a label, scores coloured by the outcome."""
+    left, width, ranked = WIDTH * 0.55, WIDTH * 0.45 - 0.7, "Patients, ranked by score"
+    canvas.title(left + 0.05, top, WIDTH * 0.45, "Score and outcome")
+    event, timed = strip["event"].to_numpy(dtype=bool), strip["time"].notna().any()
+    height = 0.7 if timed else _HEIGHT
+    scores = canvas.axes(left + 0.55, top + 0.38, width, height, "" if timed else ranked, "Score")
+    colours = [groups[each].colour for each in strip["risk_group"]]
+    thickness = min(0.9 * width * 72 / len(strip), 4)
+    bars = strip["rank"], 0, strip["score"]
+    scores.vlines(*bars, colours if timed else np.where(event, RED, BLUE), linewidth=thickness)
+    scores.set_xlim(0, len(strip) + 1)
+    scores.locator_params(nbins=4)
+    if not timed:
+        canvas.key(top + 0.12, [Series("Event", RED), Series("No event", BLUE)], left + 0.55)
+        return
+    scores.set_xticks([])
+    times = canvas.axes(left + 0.55, top + 1.2, width, 0.9, ranked, time_label)
+    for rows, face, label in ((event, INK, "Event"), (~event, "none", "Censored")):
+        dots = strip["rank"][rows], strip["time"][rows]
+        edge = INK if label == "Event" else GREY
+        times.plot(*dots, "o", markersize=2, mfc=face, mec=edge, mew=0.4, label=label)
+    times.set_xlim(0, len(strip) + 1)
+    times.locator_params(nbins=4)
+    times.legend(loc="lower left", bbox_to_anchor=(0, 1.95), ncols=2, handletextpad=0)

@@ -1,0 +1,100 @@
+"""A nomogram: rulers that turn a patient's values into points, and points into risks."""
+
+from collections.abc import Mapping, Sequence
+from math import nan
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from signatura.report.figures.canvas import BLUE, FAINT, INK, LINE, WIDTH, Canvas, width_of, wrapped
+from signatura.validate.explain.nomogram import Axis, Nomogram
+
+
+def nomogram(scales: Nomogram, labels: Mapping[str, str], risks: Mapping[str, str]) -> Figure:
+    canvas = Canvas()
+    titles = [wrapped(labels[axis.name], 2.0, 3) for axis in scales.axes]
+    left = max(map(width_of, [*titles, *risks.values(), "Total points"])) + 0.45
+    span = WIDTH - left - 0.35
+    tens = np.arange(0.0, 101, 10)
+    points = Axis("points", tens.tolist(), tens)
+    y = first = _ruler(canvas, 0.05, "Points", points, left, span / 100, BLUE, minor=5)
+    for title, axis in zip(titles, scales.axes, strict=True):
+        y = _ruler(canvas, y, title, axis, left, span / 100)
+    for x in left + span * tens / 100:
+        canvas.line([x, x], [first - 0.05, y], color=FAINT, linewidth=0.3, zorder=0)
+    per_point = span / scales.totals.points[-1]
+    y = _ruler(canvas, y + 0.1, "Total points", scales.totals, left, per_point, BLUE, minor=5)
+    for axis in scales.risks:
+        y = _ruler(canvas, y, risks[axis.name], axis, left, per_point)
+    return canvas.finish(y + 0.03)
+
+
+def _ruler(
+    canvas: Canvas,
+    top: float,
+    title: str,
+    axis: Axis,
+    left: float,
+    per_point: float,
+    colour: str = INK,
+    minor: int = 1,
+) -> float:
+    """Returns where it ends."""
+    places = left + per_point * axis.points
+    marks = (
+        _levels(axis.marks, places) if isinstance(axis.marks[0], str) else _numbers(axis, places)
+    )
+    above = any(tier < 0 for *_, tier in marks)
+    spare = LINE * title.count("\n") / 2
+    y = top + max(0.1 + LINE * above, spare + 0.08)
+    canvas.text(0.08, y, title, color=colour)
+    x, heights = [places.min(), places.max(), nan], [y, y, nan]
+    for place, middle, text, tier in marks:
+        level = y + (0.115 + LINE * tier if tier >= 0 else -0.115)
+        x += [place, place, nan]
+        heights += [y, y + np.sign(level - y) * 0.045, nan]
+        canvas.text(middle, level, text, "center", size=7, bbox={"fc": "white", "lw": 0, "pad": 0})
+    if minor > 1:
+        for place in np.linspace(places[0], places[-1], minor * (len(places) - 1) + 1):
+            x += [place, place, nan]
+            heights += [y, y + 0.022, nan]
+    canvas.line(x, heights, color=colour, linewidth=0.7, gid=axis.name)
+    return y + max(0.24 + LINE * max(tier for *_, tier in marks), spare + 0.1)
+
+
+_Mark = tuple[float, float, str, int]
+"""Where it is, the middle of its label, its label, and its tier: -1 above, from 0 below."""
+
+
+def _numbers(axis: Axis, places: np.ndarray) -> list[_Mark]:
+    """Evenly spaced marks are thinned evenly; the others give way to those before them."""
+    texts = [f"{mark:.10g}".replace("-", "−") for mark in axis.marks]
+    room = max(map(width_of, texts)) + 0.04
+    gaps = np.diff(places)
+    if len(gaps) and np.allclose(gaps, gaps[0]):
+        every = int(np.ceil(room / abs(gaps[0]))) if gaps[0] else len(places)
+        if every < len(places) - 1:
+            return [
+                (x, x, text, 0) for x, text in zip(places[::every], texts[::every], strict=True)
+            ]
+        return [(places[0], places[0], texts[0], 0), (places[-1], places[-1], texts[-1], -1)]
+    marks: list[_Mark] = []
+    for x, text in zip(places, texts, strict=True):
+        if all(abs(x - other) >= room for other, *_ in marks):
+            marks.append((x, x, text, 0))
+    return marks
+
+
+def _levels(levels: Sequence[object], places: np.ndarray) -> list[_Mark]:
+    """Every level is named: below the line, above it, or lower down."""
+    marks: list[_Mark] = []
+    for x, level in sorted(zip(places, map(str, levels), strict=True)):
+        text = wrapped(level, 2.4, 1)
+        half = width_of(text) / 2
+        middle = min(max(x, places.min() - 0.3 + half), WIDTH - 0.05 - half)
+        taken = {
+            t for _, m, other, t in marks if abs(m - middle) < half + width_of(other) / 2 + 0.05
+        }
+        tier = next(t for t in (0, -1, *range(1, len(places))) if t not in taken)
+        marks.append((x, middle, text, tier))
+    return marks

@@ -1,0 +1,87 @@
+"""A document apart from its format. All of its text is plain text, never markup."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+INDENT = "\N{EM SPACE}"
+
+
+@dataclass(frozen=True, eq=False)
+class Text:
+    text: str
+    style: Literal["plain", "answer", "warning", "note", "formula"] = "plain"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    """A row of one cell is a heading for the rows below it."""
+    notes: Sequence[str] = ()
+    numbers: pd.DataFrame | None = None
+    """The figures before rounding, for the workbook."""
+    text_columns: int = 1
+    """How many columns hold words. The rest hold figures."""
+    muted: Sequence[int] = ()
+    """Columns of secondary interest."""
+    folded: bool = False
+    """Whether a screen shows only the title until it is asked for more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    title: str
+    legend: str
+    draw: Callable[[], "matplotlib.figure.Figure"]
+    """Picklable, since another process may call it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Calculator:
+    """Only a page shows it. `calculator.js` documents `model`."""
+
+    model: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Text | Table | Figure | Calculator | Section
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+
+    def walk(self) -> Iterator[tuple[int, Block]]:
+        """Every block in reading order, after the number of sections around it."""
+
+        def visit(blocks: Sequence[Block], depth: int) -> Iterator[tuple[int, Block]]:
+            for block in blocks:
+                yield depth, block
+                if isinstance(block, Section):
+                    yield from visit(block.blocks, depth + 1)
+
+        return visit(self.sections, 0)
+
+    @cached_property
+    def numbers(self) -> dict[Block, int]:
+        """Blocks of each kind count from 1."""
+        counts: dict[type, int] = {}
+        numbers = {}
+        for _, block in self.walk():
+            numbers[block] = counts[type(block)] = counts.get(type(block), 0) + 1
+        return numbers

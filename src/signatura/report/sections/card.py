@@ -1,0 +1,98 @@
+"""The model card: what a locked model needs, what it gives, and how far it was tested."""
+
+from collections.abc import Iterator, Sequence
+
+from signatura.parts import Part
+from signatura.report import words
+from signatura.report.outline import Block, Section, Table, Text
+from signatura.report.sections import methods
+from signatura.report.sections.groups import cut_off_table
+from signatura.report.sections.summary import cautions, headline_table
+from signatura.report.subject import Subject
+from signatura.validate.results import Results
+
+
+def card(subjects: Sequence[Subject]) -> list[Section]:
+    results = subjects[0].results
+    use = [
+        Text("signatura predict model --sheet new-patients.csv --out scores.csv", "formula"),
+        Text(
+            "This gives each patient a score, risks and a risk group. A higher score means a "
+            "higher risk. The model is for research, and for patients like those it was trained on."
+        ),
+    ]
+    return [
+        Section("Use", use),
+        Section("Inputs", list(_inputs(results))),
+        Section("Validation", [Text(methods.validation(results))]),
+        *(Section(f"Outcome: {each.name}", list(_outcome(each))) for each in subjects),
+        Section("Training values", [_training_values(results)]),
+        Section("Software", [Text(methods.software(results))]),
+    ]
+
+
+def _inputs(results: Results) -> Iterator[Block]:
+    model, cohort = results.model, results.cohort
+
+    def users(kind: str, name: str) -> str:
+        needing = (k for _, k, s in model.signatures() if name in getattr(s.pipeline.needs, kind))
+        return words.series(results.plans[each].label for each in dict.fromkeys(needing))
+
+    rows = [
+        [name, "the row's or patient's ID", "all"]
+        for name in filter(None, dict.fromkeys([model.cohort.id, model.cohort.patient]))
+    ]
+    for name in model.needs.columns:
+        column, cells = cohort.columns[name], cohort.table[name]
+        form = {"number": "a number", "several": "several values in a cell"}.get(column.kind)
+        form = form or words.series(map(str, cells.cat.categories), "or")
+        if sources := model.cohort.sources(name):
+            form += f", derived from the column {sources[-1]}"
+        label = f"{column.label}: " * (column.label != name)
+        rows.append([name, label + form, users("columns", name)])
+    for name in model.needs.images:
+        spec = model.cohort.images[name]
+        form = f"an image ({spec.modality}) with its mask"
+        form += f", found by the columns {words.series(spec.columns)}" * bool(spec.columns)
+        rows.append([name, form, users("images", name)])
+    note = "A missing value is imputed and flagged. Without a whole column, there is no score."
+    yield Table(
+        "What a new sheet needs", ["Input", "Form", "Used by"], rows, [note], text_columns=3
+    )
+    yield from map(Text, map(methods.radiomics_settings, methods.radiomic_measurements(results)))
+
+
+def _outcome(subject: Subject) -> Iterator[Block]:
+    yield Text(methods.outcome_definition(subject))
+    for name, fit in subject.result.fits.items():
+        features = words.count(len(fit.signature.pipeline.names), "feature")
+        yield Text(f"The signature “{subject.label(name)}” is {fit.record.method}, on {features}.")
+    yield headline_table(subject)
+    yield from cautions(subject)
+    yield cut_off_table(subject)
+
+
+def _training_values(results: Results) -> Text:
+    keeping = [
+        f"{results.plans[name].label} for {outcome}"
+        for outcome, name, signature in results.model.signatures()
+        if _keeps_training_values(signature)
+    ]
+    if keeping:
+        return Text(
+            f"This model keeps feature values of training patients, without their IDs, in "
+            f"{words.series(keeping)}. Share it only as you would share those values.",
+            "warning",
+        )
+    return Text(
+        "This model keeps no training patient's row. It holds what was fitted, and summaries such "
+        "as each feature's median and range."
+    )
+
+
+def _keeps_training_values(part: object) -> bool:
+    """Of a scorer, or any other part, at any depth."""
+    if isinstance(part, Part):
+        own = getattr(part, "keeps_training_values", False)
+        return own or any(_keeps_training_values(value) for _, value in part)
+    return isinstance(part, tuple) and any(map(_keeps_training_values, part))

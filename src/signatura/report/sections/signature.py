@@ -1,0 +1,214 @@
+"""One locked signature: how it came about, its formula, and how to apply it by hand."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from math import isnan
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.learn.record import Fit
+from signatura.model.scorers import Linear
+from signatura.report import words
+from signatura.report.figures.features import effects, selection
+from signatura.report.figures.nomogram import nomogram as draw_nomogram
+from signatura.report.outline import Block, Calculator, Figure, Table, Text
+from signatura.report.sections.records import recorded
+from signatura.report.sections.regression import AFTER_SELECTION
+from signatura.report.subject import Subject, records
+from signatura.study.study import APPARENT
+from signatura.validate.explain.features import choice_shares, coefficient_table
+from signatura.validate.explain.nomogram import marks_over_training, nomogram
+from signatura.validate.explain.shap import shap_values, untraceable
+from signatura.validate.explain.terms import LinearForm, linear_form, opened
+
+MOST_AXES, MOST_FIELDS, MOST_DRAWN, MOST_LISTED = 12, 40, 15, 60
+
+
+@dataclass(frozen=True)
+class Explained:
+    subject: Subject
+    name: str
+
+    @property
+    def fit(self) -> Fit:
+        return self.subject.result.fits[self.name]
+
+    @property
+    def of(self) -> str:
+        return f"of {self.subject.label(self.name)} for {self.subject.name}"
+
+    @cached_property
+    def x(self) -> Floats:
+        """The features of the training rows."""
+        patients = self.subject.result.sets[APPARENT].members.patients
+        return self.fit.signature.pipeline.features(patients).values
+
+    def blocks(self) -> Iterator[Block]:
+        signature = self.fit.signature
+        yield self._story()
+        yield from self._selection()
+        yield from recorded(self.subject, self.of, self.fit.record.tables)
+        if not signature.pipeline.names:
+            return
+        if isinstance(signature.scorer, Linear):
+            yield self._coefficients(signature.scorer)
+        yield self._effects()
+        if form := linear_form(signature, self.subject.results.cohort):
+            yield self._formula(form)
+            yield self._nomogram(form)
+            yield self._calculator(opened(form, self.subject.results.cohort, MOST_FIELDS // 2))
+        else:
+            yield Text(
+                "This score is no weighted sum of its inputs as they were measured, so it has no "
+                "formula, nomogram or calculator. `signatura predict` applies it.",
+                "note",
+            )
+
+    def _story(self) -> Text:
+        record, resamples = self.fit.record, self.subject.result.resamples
+        kept, offered = record.funnel[-1][1], words.count(record.funnel[0][1], "candidate feature")
+        sentences = [f"The locked model is {record.method}. It uses {kept} of {offered}."]
+        choices = [each.choices[self.name] for each in resamples if self.name in each.choices]
+        learners = Counter(choice.learner for choice in choices)
+        if learners.keys() - {record.learner}:
+            used = words.series(f"{name} ({times})" for name, times in learners.most_common())
+            sentences.append(f"The fits of validation used {used}.")
+        sentences += record.notes
+        noted = Counter(note for choice in choices for note in choice.notes)
+        for note, times in noted.most_common():
+            if "failed" in note or (note not in record.notes and times >= len(choices) / 5):
+                sentences.append(f"In {times} of {len(resamples)} validation fits: {note}")
+        return Text(" ".join(sentences))
+
+    def _selection(self) -> Iterator[Figure]:
+        record = self.fit.record
+        if len(record.funnel) > 2 or "penalty_path" in record.tables:
+            locked = self.fit.signature.pipeline.names
+            commonest = choice_shares(self.subject.result.resamples, self.name).head(MOST_DRAWN)
+            shares = {
+                self.subject.feature_label(str(name)): (share, name in locked)
+                for name, share in commonest.items()
+            }
+            funnel = [(words.capital(step.replace("_", " ")), n) for step, n in record.funnel]
+            legend = "Counts are of the locked model." + " Its features are blue." * bool(shares)
+            yield Figure(f"Feature selection {self.of}", legend, partial(selection, funnel, shares))
+
+    def _coefficients(self, scorer: Linear) -> Table:
+        subject, funnel = self.subject, self.fit.record.funnel
+        table = coefficient_table(self.fit, scorer, self.x)
+        tested = bool(table["p"].notna().any())
+        selected = len(funnel) > 2 or bool(subject.results.plans[self.name].upstream)
+        shares = choice_shares(subject.result.resamples, self.name)
+        table["share_of_fits"] = table["feature"].map(shares).fillna(0 if len(shares) else np.nan)
+        rows = [
+            [
+                subject.feature_label(row.feature),
+                words.significant(row.coefficient, 4),
+                words.number(row.per_sd),
+                *[words.ratio(row.ratio, row.low, row.high)] * tested,
+                *[words.p_value(row.p) + "†" * selected] * tested,
+                *[f"{row.share_of_fits:.0%}"] * bool(len(shares)),
+            ]
+            for row in records(table.head(MOST_LISTED))
+        ]
+        header = ["Feature", "Coefficient", "Per SD"]
+        header += [f"{words.capital(subject.outcome.ratio_name)} (95% CI)", "p"] * tested
+        header += ["Kept in validation"] * bool(len(shares))
+        notes = [] if tested else ["Shrunken coefficients have no valid interval or p-value."]
+        if subject.results.plans[self.name].upstream:
+            notes.append("Another signature's score enters in SDs of its training scores.")
+        notes += [AFTER_SELECTION] * (tested and selected)
+        notes += [f"The workbook has all {len(table):,}."] * (len(table) > MOST_LISTED)
+        return Table(f"Coefficients {self.of}", header, rows, notes, table, folded=len(rows) > 20)
+
+    def _effects(self) -> Figure:
+        signature = self.fit.signature
+        scorer, seed = signature.scorer, self.subject.results.study.seed
+        shap = shap_values(scorer, self.x, signature.risk.regression, seed)
+        top = np.argsort(-np.abs(shap.values).mean(axis=0), kind="stable")[:MOST_DRAWN]
+        labels = [self.subject.feature_label(signature.pipeline.names[each]) for each in top]
+        per_sd = None
+        if isinstance(scorer, Linear):
+            per_sd = coefficient_table(self.fit, scorer, self.x)["per_sd"].to_numpy()[top]
+        dots = untraceable(shap.values[:, top], self.x[shap.rows][:, top])
+        legend = (
+            f"SHAP values ({shap.method}) of {words.count(len(shap.rows), 'training row')}. Over "
+            f"all features, a row's values add up to its {shap.quantity} less the base value of "
+            f"{words.number(shap.base)}."
+        )
+        if len(top) < self.x.shape[1]:
+            legend += f" The {len(top)} most important of {self.x.shape[1]} features are shown."
+        draw = partial(effects, labels, per_sd, *dots, shap.quantity)
+        return Figure(f"Effects of the features {self.of}", legend, draw)
+
+    def _formula(self, form: LinearForm) -> Text:
+        def signed(value: float) -> str:
+            return f"{'−' if value < 0 else '+'} {words.significant(abs(value), 6)}"
+
+        if len(form.terms) > MOST_LISTED:
+            return Text("The formula is too long to print; the workbook has its terms.", "note")
+        lines = [f"score = {words.significant(form.constant, 6)}"]
+        for term in form.terms:
+            label = self.subject.feature_label(term.name)
+            levels = [f"{signed(v)} if {label} is {k}" for k, v in term.levels.items() if v]
+            lines += [f"      {each}" for each in levels or [f"{signed(term.slope)} × {label}"]]
+        risk = self.fit.signature.risk
+        slope = "" if risk.slope == 1 else f"{words.significant(risk.slope, 6)} × "
+        shape = "1 − exp(−exp({}))" if self.subject.has_time else "1 / (1 + exp(−({})))"
+        for column, offset in risk.offsets.items():
+            shifted = f"{slope}score {signed(offset)}" if abs(offset) > 1e-9 else f"{slope}score"
+            value = words.NOT_ESTIMABLE if isnan(offset) else shape.format(shifted)
+            lines.append(f"{self.subject.risk_labels[column].lower()} = {value}")
+        return Text("\n".join(lines), "formula")
+
+    def _nomogram(self, form: LinearForm) -> Block:
+        if len(form.terms) > MOST_AXES:
+            return Text(
+                f"No nomogram is drawn: it would have {len(form.terms)} axes, and more than "
+                f"{MOST_AXES} cannot be read. A signature that takes this one under `scores` "
+                "shows it as one axis.",
+                "note",
+            )
+        scales = nomogram(form, self.fit.signature.risk, marks_over_training(form.terms))
+        labels = {term.name: self.subject.feature_label(term.name) for term in form.terms}
+        legend = "Read each value's points on the top scale, add them, and look below the total."
+        if any(term.upstream for term in form.terms):
+            legend += " Scores are as `signatura predict` prints them."
+        draw = partial(draw_nomogram, scales, labels, self.subject.risk_labels)
+        return Figure(f"Nomogram {self.of}", legend, draw)
+
+    def _calculator(self, form: LinearForm) -> Block:
+        if len(form.terms) > MOST_FIELDS:
+            return Text(
+                f"A calculator would need {len(form.terms)} fields, so there is none.", "note"
+            )
+        signature = self.fit.signature
+        offsets = {key: each for key, each in signature.risk.offsets.items() if not isnan(each)}
+        fields = [
+            {
+                "label": self.subject.feature_label(term.name),
+                "levels": list(term.levels.items()),
+                "slope": term.slope,
+                "if_missing": None if isnan(term.if_missing) else term.if_missing,
+                "range": f"{words.significant(term.low)} to {words.significant(term.high)}",
+                **({} if term.levels else {"low": term.low, "high": term.high}),
+            }
+            for term in form.terms
+        ]
+        return Calculator(
+            {
+                "title": f"Risk {self.of}",
+                "note": "An empty field is imputed as the model does. Yes is 1 and no is 0.",
+                "outputs": ["Score", *map(self.subject.risk_labels.get, offsets), "Risk group"],
+                "constant": form.constant,
+                "fields": fields,
+                "regression": signature.risk.regression,
+                "slope": signature.risk.slope,
+                "offsets": list(offsets.values()),
+                "cuts": signature.cuts,
+                "groups": words.risk_groups(len(signature.cuts)),
+            }
+        )

@@ -1,0 +1,176 @@
+"""The answer in plain words, and all that should temper it."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from math import isnan
+from typing import Any
+
+from signatura.report import words
+from signatura.report.figures.forest import Mark, forest
+from signatura.report.outline import INDENT, Block, Figure, Table, Text
+from signatura.report.subject import Subject, grouped, records
+from signatura.study.study import APPARENT, VALIDATION
+
+_SETTINGS = {
+    "folds": "in cross-validation",
+    "holdout": "in the test set",
+    "column": "in the test set",
+    "by": "in the left-out centres",
+    "bootstrap": "after correction for optimism",
+}
+
+
+def summary(subject: Subject) -> Iterator[Block]:
+    for name in subject.result.fits:
+        yield Text(answer(subject, name), "answer")
+    yield headline_table(subject)
+    yield from cautions(subject)
+    yield _headline_figure(subject)
+
+
+def answer(subject: Subject, signature: str) -> str:
+    sentences = []
+    for name in subject.tested_sets:
+        design = subject.results.study.validation.design
+        where = _SETTINGS[design] if name == VALIDATION else f"in the external cohort {name}"
+        who = "It" if sentences else f"The signature “{subject.label(signature)}”"
+        row = _headline(subject, name, signature)
+        if row is None or isnan(row.value):
+            sentences.append(f"{who} could not be evaluated {where}.")
+            continue
+        article = "an" if subject.metric == "AUC" else "a"
+        chance = ", which chance alone could give" if row.low <= 0.5 <= row.high else ""
+        sentences.append(
+            f"{who} has {article} {subject.metric} of {_with_interval(row.value, row)} "
+            f"{where}{chance}."
+        )
+        sentences += _verdicts(subject, name, signature)
+    return " ".join(sentences)
+
+
+def headline_table(subject: Subject) -> Table:
+    rows = []
+    for signature, series in subject.series.items():
+        cells = [series.label + " (yardstick)" * (signature in subject.yardsticks)]
+        for name in subject.sets:
+            row = _headline(subject, name, signature)
+            cells.append(words.estimate(row.value, row.low, row.high) if row else "not scorable")
+        rows.append(cells)
+    outcomes = [subject.result.sets[name].truth.outcome for name in subject.sets]
+    rows.append(["Patients (events)", *(f"{len(o)} ({o.event.sum()})" for o in outcomes)])
+    notes = [
+        f"{subject.metric} with its 95% interval: 0.5 is chance and 1 is perfect.",
+        "The apparent figure comes from the patients that the model was fitted to. It flatters "
+        "the model, and is no result.",
+    ]
+    if subject.yardsticks:
+        notes.append("A yardstick is evaluated on the patients who have it.")
+    return Table(
+        f"{subject.metric} for {subject.name}",
+        ["Signature", *subject.sets.values()],
+        rows,
+        notes,
+        subject.headlines,
+        muted=[len(subject.sets)],
+    )
+
+
+def cautions(subject: Subject) -> Iterator[Text]:
+    for sentences in (_too_small(subject), _failures(subject), _gaps(subject)):
+        if text := " ".join(sentences):
+            yield Text(text, "warning")
+
+
+def _headline(subject: Subject, name: str, signature: str) -> Any:
+    rows = records(subject.headlines)
+    return next((row for row in rows if (row.set, row.signature) == (name, signature)), None)
+
+
+def _with_interval(value: float, row: Any) -> str:
+    return f"{words.number(value)} (95% CI {words.number(row.low)} to {words.number(row.high)})"
+
+
+def _verdicts(subject: Subject, name: str, signature: str) -> Iterator[str]:
+    for row in records(subject.result.sets[name].evaluation.comparisons):
+        wanted = (row.signature, row.metric) == (signature, subject.outcome.headline_metric)
+        if not wanted or row.reference not in subject.yardsticks:
+            continue
+        if isnan(row.difference):
+            yield f"It cannot be compared with {row.reference} there."
+            continue
+        verdict = "beats" if row.low > 0 else "is worse than"
+        doubt = ", though not once the number of comparisons is allowed for"
+        if not (row.low > 0 or row.high < 0):
+            verdict, doubt = "is not shown to differ from", ""
+        yield (
+            f"It {verdict} {row.reference} on the same {words.count(row.n, 'patient')}"
+            f"{doubt * bool(row.p_adjusted >= 0.05)}: {words.number(row.value)} against "
+            f"{words.number(row.reference_value)}, a difference of "
+            f"{_with_interval(row.difference, row)}."
+        )
+
+
+def _too_small(subject: Subject) -> Iterator[str]:
+    short = [row for row in records(subject.sample_sizes()) if not row.met]
+    if short:
+        needs = (
+            f"{row.needed:,} for {subject.label(row.signature)} "
+            f"({words.count(row.parameters, 'candidate parameter')})"
+            for row in short
+        )
+        yield (
+            f"The cohort is small for these models. Training had {short[0].patients} patients "
+            f"with {words.count(short[0].events, 'event')}; Riley's criteria ask for "
+            f"{words.series(needs)}. Expect the features and coefficients to change with new data."
+        )
+
+
+def _failures(subject: Subject) -> Iterator[str]:
+    resamples = subject.result.resamples
+    for name, fit in subject.result.fits.items():
+        label, total = subject.label(name), len(resamples)
+        if not fit.signature.pipeline.names:
+            yield f"The locked model of {label} is empty: every patient gets the same score."
+        choices = [each.choices[name] for each in resamples if name in each.choices]
+        if empty := sum(not choice.features for choice in choices):
+            yield f"{empty} of {total} validation fits of {label} kept no feature."
+        reasons = Counter(each.failures[name] for each in resamples if name in each.failures)
+        for reason, times in reasons.items():
+            yield f"{times} of {total} validation fits of {label} failed and are left out: {reason}"
+        if failed := [learner for learner, rival in fit.rivals.items() if rival is None]:
+            yield f"For {label}, {words.series(failed)} failed and could not be chosen."
+
+
+def _gaps(subject: Subject) -> Iterator[str]:
+    for name in subject.tested_sets:
+        each, title = subject.result.sets[name], subject.sets[name]
+        for signature, lacking in each.not_scorable.items():
+            yield f"{subject.label(signature)} is not scorable in {name}, which lacks {lacking}."
+        for status in each.truth.outcome.statuses:
+            if status.problem and status.horizon:
+                when = subject.time(status.horizon)
+                yield f"{title}: figures at {when} are not estimable ({status.problem})."
+    for name, fit in subject.result.fits.items():
+        offsets = fit.signature.risk.offsets
+        if lost := [subject.risk_labels[key].lower() for key in offsets if isnan(offsets[key])]:
+            yield (
+                f"The locked model of {subject.label(name)} gives no {words.series(lost, 'or')}: "
+                "training has no event before that time, or no follow-up as long."
+            )
+
+
+def _headline_figure(subject: Subject) -> Figure:
+    labels, marks = [], []
+    for (name,), part in grouped(subject.headlines, "set"):
+        labels.append(subject.sets[name])
+        marks.append(Mark())
+        for row in records(part):
+            series, figures = subject.series[row.signature], (row.value, row.low, row.high)
+            labels.append(INDENT + series.label)
+            marks.append(Mark(words.estimate(*figures), *figures, series.colour, name == APPARENT))
+    return Figure(
+        f"{subject.metric} for {subject.name}",
+        "Lines are 95% intervals, and the dotted line is chance. Hollow marks are apparent.",
+        partial(forest, labels, {"": marks}, subject.metric, ratios=False),
+    )

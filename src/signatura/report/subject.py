@@ -1,0 +1,141 @@
+"""One outcome's results, with the names under which the report shows them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, isnan
+from typing import Any, TypeVar
+
+import pandas as pd
+
+from signatura.report import words
+from signatura.report.figures.canvas import Series
+from signatura.study.outcomes import OutcomeSpec
+from signatura.study.study import APPARENT, VALIDATION
+from signatura.validate.overview import Overview
+
+Item = TypeVar("Item")
+
+_VALIDATION_TITLES = {
+    "folds": "Cross-validation",
+    "holdout": "Test set",
+    "column": "Test set",
+    "by": "Left-out centres",
+    "bootstrap": "Bootstrap validation",
+}
+
+
+@dataclass(frozen=True)
+class Subject(Overview):
+    @property
+    def spec(self) -> OutcomeSpec:
+        return self.results.study.outcomes[self.name]
+
+    @property
+    def has_time(self) -> bool:
+        return not self.outcome.labels
+
+    @property
+    def metric(self) -> str:
+        return words.METRICS[self.outcome.headline_metric]
+
+    @property
+    def unit(self) -> str:
+        return self.spec.unit or ("days" if self.spec.start else "")
+
+    @property
+    def time_label(self) -> str:
+        return f"Time ({self.unit})" if self.unit else "Time"
+
+    @cached_property
+    def sets(self) -> dict[str, str]:
+        """Each set's title: validation, the external cohorts, and last the apparent set."""
+        externals = [name for name in self.result.sets if name not in (APPARENT, VALIDATION)]
+        return {
+            VALIDATION: _VALIDATION_TITLES[self.results.study.validation.design],
+            **{name: f"External: {name}" for name in externals},
+            APPARENT: "Apparent" if self.result.resamples else "Training set (apparent)",
+        }
+
+    @property
+    def tested_sets(self) -> list[str]:
+        return [name for name in self.sets if name != APPARENT]
+
+    @property
+    def drawn_sets(self) -> list[str]:
+        """A paper with a test set shows its training set beside it."""
+        names = self.tested_sets if self.result.resamples else self.sets
+        return [name for name in names if len(self.result.sets[name].predictions)]
+
+    @property
+    def yardsticks(self) -> list[str]:
+        return [each.name for each in self.results.study.yardsticks]
+
+    @cached_property
+    def series(self) -> dict[str, Series]:
+        """Each signature, then each yardstick. A signature has one colour for every outcome."""
+        plans = self.results.plans
+        signatures = {
+            name: Series.numbered(place, plan.label)
+            for place, (name, plan) in enumerate(plans.items())
+            if name in self.result.fits
+        }
+        return signatures | {name: Series.grey(n, name) for n, name in enumerate(self.yardsticks)}
+
+    def label(self, signature: str) -> str:
+        return self.series[signature].label
+
+    def feature_label(self, name: str) -> str:
+        columns, plans = self.results.cohort.columns, self.results.plans
+        if name in columns:
+            return columns[name].label
+        if name.endswith(" score") and (plan := plans.get(name.removesuffix(" score"))):
+            return f"{plan.label} score"
+        for end in (place for place, sign in enumerate(name) if sign == "="):
+            if name[:end] in columns:
+                return f"{columns[name[:end]].label}: {name[end + 1 :]}"
+        return name
+
+    def time(self, horizon: float) -> str:
+        """`12 months`; empty for no horizon."""
+        if isnan(horizon):
+            return ""
+        unit = self.unit.removesuffix("s") if horizon == 1 else self.unit
+        return f"{horizon:g} {unit}" if unit else f"time {horizon:g}"
+
+    @property
+    def risk_labels(self) -> dict[str, str]:
+        """By risk column."""
+        labels = [f"Risk by {self.time(each)}" for each in self.spec.horizons] or ["Risk"]
+        return dict(zip(self.outcome.risk_columns, labels, strict=False))
+
+    def evaluated(self, table: str, sets: list[str] | None = None) -> pd.DataFrame:
+        """One of `Evaluation`'s tables, for these sets or all, with a first column `set`."""
+        parts = {
+            name: getattr(self.result.sets[name].evaluation, table) for name in sets or self.sets
+        }
+        filled = {name: part for name, part in parts.items() if len(part)} or parts
+        return pd.concat(filled, names=["set"]).reset_index(level=0).reset_index(drop=True)
+
+    @cached_property
+    def headlines(self) -> pd.DataFrame:
+        metrics = self.evaluated("metrics")
+        return metrics[metrics["metric"] == self.outcome.headline_metric]
+
+
+def records(table: pd.DataFrame) -> Iterator[Any]:
+    """A table's rows, with its columns as attributes."""
+    return iter(table.itertuples(index=False))
+
+
+def grouped(table: pd.DataFrame, *keys: str) -> Iterator[tuple[Any, pd.DataFrame]]:
+    """In order of appearance, each with its tuple of keys. NaN is a key like any other."""
+    return iter(table.groupby(list(keys), sort=False, dropna=False))
+
+
+def parts(items: Sequence[Item], most: int) -> Iterator[tuple[str, Sequence[Item]]]:
+    """What one figure cannot hold, in even parts, each after an ending for its title."""
+    count = ceil(len(items) / most)
+    for part in range(count):
+        some = items[part * len(items) // count : (part + 1) * len(items) // count]
+        yield f" ({part + 1} of {count})" * (count > 1), some

@@ -1,0 +1,98 @@
+"""Numbers and names as a journal prints them."""
+
+from collections.abc import Iterable
+from math import isfinite, isnan
+
+NOT_ESTIMABLE = "not estimable"
+METRICS = {
+    "c_index": "C-index",
+    "uno_c": "Uno's C",
+    "auc": "AUC",
+    "brier": "Brier score",
+    "scaled_brier": "Scaled Brier score",
+    "calibration_slope": "Calibration slope",
+    "calibration_intercept": "Calibration intercept",
+    "observed_expected": "Observed / expected",
+    "accuracy": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "f1": "F1",
+    "nri": "NRI",
+    "nri_events": "NRI, events",
+    "nri_non_events": "NRI, non-events",
+    "idi": "IDI",
+    "group_ratio": "Ratio between risk groups",
+}
+
+
+def number(value: float, decimals: int = 3) -> str:
+    if isnan(value):
+        return "–"
+    if abs(value) >= 1e5:
+        return significant(value)
+    return f"{value:z.{decimals}f}".replace("-", "−")
+
+
+def significant(value: float, digits: int = 3) -> str:
+    """Whole numbers below a million keep all their digits."""
+    if not isfinite(value):
+        return "–" if isnan(value) else "∞" if value > 0 else "−∞"
+    whole = 10**digits <= abs(value) + 0.5 < 1e6
+    return (f"{value:.0f}" if whole else f"{value:z.{digits}g}").replace("-", "−")
+
+
+def limits(low: str, high: str) -> str:
+    return f"({low}\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}{high})"
+
+
+def estimate(value: float, low: float, high: float, decimals: int = 3) -> str:
+    if isnan(value):
+        return NOT_ESTIMABLE
+    known = not (isnan(low) and isnan(high))
+    interval = f" {limits(number(low, decimals), number(high, decimals))}" if known else ""
+    return number(value, decimals) + interval
+
+
+def ratio(value: float, low: float, high: float) -> str:
+    """Two decimals, or more where those would show 1.00 or 0.00."""
+    if 0.01 <= value < 1000 and not low < 0.005:
+        return estimate(value, low, high, 3 if abs(value - 1) < 0.05 else 2)
+    if isnan(value):
+        return NOT_ESTIMABLE
+    interval = "" if isnan(low) else f" {limits(significant(low, 2), significant(high, 2))}"
+    return significant(value) + interval
+
+
+def percent(value: float, low: float = float("nan"), high: float = float("nan")) -> str:
+    if isnan(value):
+        return NOT_ESTIMABLE
+    interval = "" if isnan(low) else f" {limits(number(100 * low, 1), number(100 * high, 1))}"
+    return f"{100 * value:.1f}%{interval}"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p)
+
+
+def p_is(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {number(p)}"
+
+
+def count(n: float, noun: str) -> str:
+    return f"{n:,.0f} {noun}{'' if n == 1 else 's'}"
+
+
+def series(items: Iterable[str], last: str = "and") -> str:
+    """`a, b and c`."""
+    *others, final = [*items] or [""]
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def risk_groups(cuts: int) -> tuple[str, ...]:
+    return ("Low", "Middle", "High") if cuts == 2 else ("Low", "High")

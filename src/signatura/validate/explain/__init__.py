@@ -1,0 +1,1 @@
+"""What a locked signature does with its inputs, as numbers."""

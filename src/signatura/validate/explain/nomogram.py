@@ -1,0 +1,76 @@
+"""A nomogram's scales, as R's `rms::nomogram` sets them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.model.signature import RiskScale
+from signatura.outcomes import Binary, Survival
+from signatura.validate.explain.terms import LinearForm, Term
+
+RISKS = (0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95, 0.01, 0.99)
+"""In the order in which they claim room for a label."""
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    name: str
+    marks: Sequence[float] | Sequence[str]
+    points: Floats
+
+
+@dataclass(frozen=True)
+class Nomogram:
+    """A patient's score is `score_at_zero + total points / points_per_unit`."""
+
+    axes: tuple[Axis, ...]
+    points_per_unit: float
+    score_at_zero: float
+    totals: Axis
+    risks: tuple[Axis, ...]
+    """By risk column: the total points of each risk that lies within `totals`."""
+
+
+def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[str, Sequence[float]]) -> Nomogram:
+    """`marks` gives each number's scale. An axis starts at 0 points, and the longest has 100."""
+    effects = [
+        np.array(list(term.levels.values()) or np.multiply(marks[term.name], term.slope))
+        for term in form.terms
+    ]
+    per_unit = 100 / max(float(np.ptp(each)) for each in effects)
+    at_zero = form.constant + sum(float(each.min()) for each in effects)
+    axes = tuple(
+        Axis(term.name, list(term.levels) or marks[term.name], per_unit * (each - each.min()))
+        for term, each in zip(form.terms, effects, strict=True)
+    )
+    totals = round_marks(0, sum(axis.points.max() for axis in axes), 14)
+    link = {"logistic": Binary.link, "cox": Survival.link}[risk.regression]
+    risks = []
+    for column, offset in risk.offsets.items():
+        points = per_unit * ((link(np.array(RISKS)) - offset) / risk.slope - at_zero)
+        inside = (points >= 0) & (points <= totals[-1])
+        if inside.any():
+            risks.append(Axis(column, np.array(RISKS)[inside].tolist(), points[inside]))
+    return Nomogram(axes, per_unit, at_zero, Axis("total", totals, np.array(totals)), tuple(risks))
+
+
+def marks_over_training(terms: Sequence[Term]) -> dict[str, list[float]]:
+    """A range between small whole numbers, such as a stage's, gets whole marks."""
+    marks = {}
+    for term in terms:
+        if not term.levels:
+            counted = term.low % 1 == term.high % 1 == 0
+            most = int(min(term.high - term.low, 10)) if counted else 10
+            marks[term.name] = round_marks(term.low, term.high, most)
+    return marks
+
+
+def round_marks(low: float, high: float, most: int) -> list[float]:
+    """Multiples of 1, 2 or 5 times a power of ten that cover the range in about `most` steps."""
+    least = (high - low) / most
+    steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])
+    step = steps[np.argmax(steps >= least * (1 - 1e-9))]
+    counts = np.arange(np.floor(low / step + 1e-9), np.ceil(high / step - 1e-9) + 1)
+    return [float(f"{count * step:.12g}") + 0 for count in counts]

@@ -1,0 +1,74 @@
+"""SHAP values: each feature's share of a row's score."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from signatura.arrays import Floats, Ints
+from signatura.model.scorers import Linear, Scorer
+
+MOST_SCORED = 100_000
+"""The rows that the permutation method may score in all."""
+_MOST_EXPLAINED, _MOST_REFERENCES = 200, 32
+
+
+@dataclass(frozen=True, eq=False)
+class Shap:
+    """For each of `rows`, `base + values.sum(axis=1)` is the scorer's score."""
+
+    rows: Ints
+    values: Floats
+    base: float
+    quantity: str
+    method: str
+
+
+def shap_values(scorer: Scorer, x: Floats, regression: str, seed: int) -> Shap:
+    """Interventional SHAP values of the score, against the rows of `x` themselves.
+
+    `regression` is the outcome's, `logistic` or `cox`, which names a score on the log scale.
+    """
+    on_log_scale = {"logistic": "log odds", "cox": "log hazard ratio"}[regression]
+    quantity = f"score ({on_log_scale})" if scorer.log_scale else "score"
+    if isinstance(scorer, Linear):
+        parts = scorer.contributions(x)
+        base = float(scorer.score(x).mean())
+        return Shap(np.arange(len(x)), parts - parts.mean(axis=0), base, quantity, "exact")
+
+    rng = np.random.default_rng(seed)
+    walks = max(MOST_SCORED // (2 * x.shape[1] + 2), 1)
+    rows = np.sort(rng.permutation(len(x))[: min(_MOST_EXPLAINED, max(walks // 4, 1))])
+    references = x[rng.permutation(len(x))[: min(_MOST_REFERENCES, walks // len(rows))]]
+    values = np.zeros((len(rows), x.shape[1]))
+    for reference in references:
+        order = rng.permutation(x.shape[1])
+        # An order and its reverse together are exact for interactions of two features.
+        values += _walk(scorer, x[rows], reference, order)
+        values += _walk(scorer, x[rows], reference, order[::-1])
+    method = f"sampled from {2 * len(references)} orders of the features"
+    base = float(scorer.score(references).mean())
+    return Shap(rows, values / (2 * len(references)), base, quantity, method)
+
+
+def untraceable(values: Floats, x: Floats) -> tuple[Floats, Floats]:
+    """SHAP values and the features' ranks from 0 to 1, each column sorted on its own.
+
+    No row is then one patient, and the order of the IDs is gone.
+    """
+    order = np.lexsort((x, values), axis=0)
+    ranks = np.empty(x.shape)
+    for place, column in enumerate(x.T):
+        distinct, rank = np.unique(column, return_inverse=True)
+        ranks[:, place] = rank / max(len(distinct) - 1, 1)
+    return np.take_along_axis(values, order, 0), np.take_along_axis(ranks, order, 0)
+
+
+def _walk(scorer: Scorer, x: Floats, reference: Floats, order: Ints) -> Floats:
+    """The change of score as each feature in turn goes from the reference's value to the row's."""
+    mixed = np.tile(reference, (len(x), 1))
+    changes, before = np.empty(x.shape), scorer.score(mixed)
+    for column in order:
+        mixed[:, column] = x[:, column]
+        after = scorer.score(mixed)
+        changes[:, column], before = after - before, after
+    return changes

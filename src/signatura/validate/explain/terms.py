@@ -1,0 +1,160 @@
+"""A linear signature as a sum of terms, in the units that a user reads off a sheet."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from math import nan
+from typing import Self
+
+import numpy as np
+
+from signatura.cohort.cohort import Cohort
+from signatura.model.columns import Factor, SheetColumns, indicator_name
+from signatura.model.inputs import Input
+from signatura.model.pipeline import Pipeline
+from signatura.model.scorers import Linear
+from signatura.model.signature import Signature, SignatureFeatures, SignatureScore
+from signatura.model.transforms import Fill
+
+
+@dataclass(frozen=True)
+class Term:
+    """Adds `slope * value` to the score or, if it has `levels`, the value's entry there."""
+
+    name: str
+    if_missing: float
+    """What it adds when the value is missing; NaN if no one number says."""
+    slope: float = 0.0
+    low: float = nan
+    high: float = nan
+    """A number's range in training."""
+    levels: dict[str, float] = field(default_factory=dict)
+    upstream: Signature | None = None
+    """The signature whose score this is, in the units that `predict` prints."""
+
+    def times(self, factor: float) -> Self:
+        levels = {level: factor * value for level, value in self.levels.items()}
+        return replace(
+            self, if_missing=factor * self.if_missing, slope=factor * self.slope, levels=levels
+        )
+
+    def plus(self, other: Self) -> Self:
+        """Two terms of one variable as one."""
+        return replace(
+            self,
+            if_missing=self.if_missing + other.if_missing,
+            slope=self.slope + other.slope,
+            levels={level: value + other.levels[level] for level, value in self.levels.items()},
+        )
+
+
+@dataclass(frozen=True)
+class LinearForm:
+    constant: float
+    terms: tuple[Term, ...]
+
+
+def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
+    """None unless the score is linear in the inputs as they were measured."""
+    scorer, pipeline = signature.scorer, signature.pipeline
+    fills = _fills(pipeline)
+    if not isinstance(scorer, Linear) or fills is None:
+        return None
+    slopes = dict(zip(pipeline.names, scorer.coefficients.tolist(), strict=True))
+    constant = scorer.intercept - float(scorer.coefficients @ scorer.centres)
+    inputs = list(_inputs(pipeline))
+    scores = {each.name: each.signature for each in inputs if isinstance(each, SignatureScore)}
+    factors: dict[str, tuple[str, Factor]] = {
+        indicator_name(column, level): (column, factor)
+        for each in inputs
+        if isinstance(each, SheetColumns)
+        for column, factor in each.factors.items()
+        for level in factor.levels
+    }
+    terms: dict[str, Term] = {}
+    for name, low, high in zip(pipeline.names, signature.lowest, signature.highest, strict=True):
+        slope = slopes[name]
+        term = Term(name, slope * fills[name], slope, float(low), float(high))
+        if name in scores:
+            spread = scores[name].spread
+            term = _in_own_units(term, scores[name])
+            constant -= term.slope * spread.mean
+        elif name in factors:
+            term = _as_category(term, *factors[name])
+        elif name in cohort.columns and cohort.columns[name].kind == "ordinal":
+            ranked = enumerate(cohort.table[name].cat.categories, 1)
+            term = Term(name, term.if_missing, levels={str(k): slope * n for n, k in ranked})
+        _add(terms, term)
+    return LinearForm(constant, tuple(terms.values()))
+
+
+def opened(form: LinearForm, cohort: Cohort, most: int) -> LinearForm:
+    """With each score that needs only a few columns of the sheet replaced by those columns."""
+    constant = form.constant
+    terms: dict[str, Term] = {}
+    for term in form.terms:
+        parts = [term]
+        needs = term.upstream.pipeline.needs if term.upstream else None
+        inner = linear_form(term.upstream, cohort) if term.upstream else None
+        if inner and needs and not needs.images and len(needs.columns) <= most:
+            inner = opened(inner, cohort, most)
+            constant += term.slope * inner.constant
+            parts = [each.times(term.slope) for each in inner.terms]
+        for part in parts:
+            _add(terms, part)
+    return LinearForm(constant, tuple(terms.values()))
+
+
+def _add(terms: dict[str, Term], term: Term) -> None:
+    terms[term.name] = terms[term.name].plus(term) if term.name in terms else term
+
+
+def _in_own_units(term: Term, upstream: Signature) -> Term:
+    spread = upstream.spread
+    slope = term.slope / spread.sd
+    ends = (term.low * spread.sd + spread.mean, term.high * spread.sd + spread.mean)
+    return Term(term.name, slope * _score_of_nothing(upstream), slope, *ends, upstream=upstream)
+
+
+def _as_category(indicator: Term, column: str, factor: Factor) -> Term:
+    if factor.several:
+        return Term(indicator.name, indicator.if_missing, levels={"no": 0, "yes": indicator.slope})
+    levels = {
+        level: indicator.slope * (indicator_name(column, level) == indicator.name)
+        for level in (*factor.others, *factor.levels)
+    }
+    return Term(column, indicator.if_missing, levels=levels)
+
+
+def _score_of_nothing(signature: Signature) -> float:
+    """The score of a patient whose inputs are all missing."""
+    fills = _fills(signature.pipeline)
+    if fills is None:
+        return nan
+    for each in _inputs(signature.pipeline):
+        if isinstance(each, SignatureScore):
+            inner = np.array([_score_of_nothing(each.signature)])
+            fills[each.name] = each.signature.spread.standardise(inner)[0]
+    x = np.array([[fills[name] for name in signature.pipeline.names]])
+    return nan if np.isnan(x).any() else float(signature.scorer.score(x)[0])
+
+
+def _inputs(pipeline: Pipeline) -> Iterator[Input]:
+    for each in pipeline.inputs:
+        yield from _inputs(each.pipeline) if isinstance(each, SignatureFeatures) else [each]
+
+
+def _fills(pipeline: Pipeline) -> dict[str, float] | None:
+    """What stands in for each missing feature; None if any step does more than fill them."""
+    fills: dict[str, float] = {}
+    for transform in reversed(pipeline.transforms):
+        if not isinstance(transform, Fill):
+            return None
+        fills.update(zip(transform.names, transform.values.tolist(), strict=True))
+    direct: set[str] = set()
+    for each in pipeline.inputs:
+        if isinstance(each, SignatureFeatures):
+            if (inner := _fills(each.pipeline)) is None:
+                return None
+            fills.update({name: inner[name] for name in inner.keys() - direct})
+        direct.update(name for name in pipeline.names if each.narrowed({name}))
+    return fills

@@ -1,0 +1,202 @@
+"""The patients behind one outcome's results: who they are, and whether they are enough."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import PureWindowsPath
+
+import numpy as np
+import pandas as pd
+
+from signatura.cohort.cohort import Cohort, Column
+from signatura.cohort.text import fold
+from signatura.learn.training import Training
+from signatura.outcomes import Outcome
+from signatura.study.study import APPARENT, VALIDATION
+from signatura.validate.describe import (
+    RegressionTables,
+    TableOne,
+    regression_tables,
+    sample_size_table,
+    table_one,
+)
+from signatura.validate.describe.variables import read_variables
+from signatura.validate.evaluation import KaplanMeierTables, kaplan_meier
+from signatura.validate.results import OutcomeResult, Results
+
+MOST_DEFAULT_COLUMNS = 36
+MOST_CURVES = 8
+
+
+@dataclass(frozen=True)
+class Flow:
+    """From a cohort's sheet to the patients who have the outcome."""
+
+    start: int
+    left_out: list[tuple[str, int]]
+    patients: int
+    events: int
+
+
+@dataclass(frozen=True)
+class Overview:
+    results: Results
+    name: str
+    """The outcome's."""
+
+    @property
+    def result(self) -> OutcomeResult:
+        return self.results.outcomes[self.name]
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        """Of the development cohort, with one value for each patient."""
+        return self.result.everyone.patient_outcome
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        return _first_rows(self.results.cohort, self.result.everyone)
+
+    @cached_property
+    def signature_columns(self) -> list[str]:
+        """Those of the smallest signature first, since a large one holds measured features."""
+        needed = [self.results.plans[name].needs.columns for name in self.result.fits]
+        return self._headers(name for columns in sorted(needed, key=len) for name in columns)
+
+    def flows(self) -> dict[str | None, Flow]:
+        """Of development (None) and each external cohort."""
+        flows = {}
+        for name, exclusions in self.result.exclusions.items():
+            cohort = self.result.sets[name or APPARENT].cohort
+            outcome = self.result.sets[name].truth.outcome if name else self.outcome
+            study = self.results.study
+            spec = (study.external_outcomes(name) if name else study.outcomes)[self.name]
+            rules = [*cohort.spec.keep.items(), *spec.keep.items()]
+            left_out = [
+                (_shareable(each.reason, rules, len(outcome)), each.patients)
+                for each in exclusions
+                if each.patients
+            ]
+            start = len(outcome) + sum(count for _, count in left_out)
+            flows[name] = Flow(start, left_out, len(outcome), int(outcome.event.sum()))
+        return flows
+
+    def by_outcome(self, without: str, with_event: str) -> TableOne:
+        groups = pd.Categorical.from_codes(
+            self.outcome.event.astype(int), pd.Index([without, with_event])
+        )
+        return table_one(self.table, self.results.cohort.columns, self._described(), groups)
+
+    def by_set(self, titles: Mapping[str, str]) -> TableOne | None:
+        """Training and test set, or each centre, or the development cohort; then the external
+        ones. `titles` names the sets. A column counts as missing where a cohort lacks it."""
+        result, cohort = self.result, self.results.cohort
+        parts = {
+            titles[name]: (each.cohort, each.members)
+            for name, each in result.sets.items()
+            if name != VALIDATION or not result.resamples
+        }
+        centres = [each.split for each in result.resamples if each.split.label]
+        if centres:
+            del parts[titles[APPARENT]]
+            parts = {c.label: (cohort, result.everyone[c.tested]) for c in centres} | parts
+        if len(parts) < 2:
+            return None
+        event = Column(f"Event of {self.name}", "category", f"Event of {self.name}", "")
+        columns = {name: cohort.columns[name] for name in self._described()}
+        tables = [
+            _comparable(each, rows, columns).assign(
+                **{event.name: np.where(rows.patient_outcome.event, "yes", "no")}
+            )
+            for each, rows in parts.values()
+        ]
+        table = pd.concat(tables, ignore_index=True).reindex(columns=[*columns, event.name])
+        for name, column in columns.items():
+            if column.kind in ("ordinal", "category"):
+                levels = [*cohort.table[name].cat.categories, *table[name].dropna()]
+                table[name] = pd.Categorical(
+                    table[name].astype(object), list(dict.fromkeys(levels))
+                )
+        codes = np.repeat(np.arange(len(parts)), [len(each) for each in tables])
+        groups = pd.Categorical.from_codes(codes, pd.Index(list(parts)))
+        return table_one(table, columns | {event.name: event}, table.columns, groups)
+
+    def regressions(self) -> RegressionTables:
+        spec = self.results.study.report.regression
+        keys = ("always", "strata", "time_interactions")
+        named = {key: tuple(self._headers(getattr(spec, key))) for key in keys}
+        spec = spec.model_copy(update={**named, "columns": tuple(self._or_default(spec.columns))})
+        columns = self.results.cohort.columns
+        return regression_tables(self.table, columns, self.outcome, spec, self.results.study.seed)
+
+    def survival_by_variable(self, notes: list[str]) -> dict[str, KaplanMeierTables]:
+        """By label. A number with many values is cut at its median."""
+        names = self._headers(self.results.study.report.kaplan_meier_by)
+        found = {}
+        for variable in read_variables(self.table, self.results.cohort.columns, names, notes):
+            if len((coded := variable.as_levels()).levels) <= MOST_CURVES:
+                levels, codes = list(coded.levels), np.nan_to_num(coded.values).argmax(axis=1)
+            elif variable.levels:
+                notes.append(f"{variable.label} is left out: it has over {MOST_CURVES} levels.")
+                continue
+            else:
+                median = np.nanmedian(variable.values)
+                levels, codes = [f"≤ {median:g}", f"> {median:g}"], variable.values[:, 0] > median
+            groups = pd.Categorical.from_codes(
+                np.where(variable.known, codes, -1), pd.Index(levels)
+            )
+            found[variable.label] = kaplan_meier(self.outcome, groups)
+        return found
+
+    def sample_sizes(self) -> pd.DataFrame:
+        """Each signature's most demanding row of `sample_size_table`, for its training patients.
+
+        Its parameters are its candidates, and those of the signatures that it builds on.
+        """
+        outcome, fits = self.result.sets[APPARENT].truth.outcome, self.result.fits
+        rows = []
+        for name in fits:
+            candidates = sum(fits[each].record.funnel[0][1] for each in self._lineage(name))
+            table = sample_size_table(outcome, max(candidates, 1)).assign(signature=name)
+            rows.append(table.nlargest(1, "needed"))
+        return pd.concat(rows, ignore_index=True)
+
+    def _lineage(self, name: str) -> set[str]:
+        return {name}.union(*map(self._lineage, self.results.plans[name].upstream))
+
+    def _described(self) -> list[str]:
+        return self._or_default(self.results.study.report.describe)
+
+    def _or_default(self, names: tuple[str, ...]) -> list[str]:
+        return self._headers(names) if names else self.signature_columns[:MOST_DEFAULT_COLUMNS]
+
+    def _headers(self, names: Iterable[str]) -> list[str]:
+        """Never the columns of IDs, whose values would become a table's rows."""
+        cohort = self.results.cohort
+        private = {fold(cohort.spec.id), fold(cohort.spec.patient or "")}
+        found = (header for name in names for header in cohort.matching(name))
+        return [header for header in dict.fromkeys(found) if fold(header) not in private]
+
+
+def _first_rows(cohort: Cohort, rows: Training) -> pd.DataFrame:
+    patients = rows.patients
+    return cohort.table.iloc[patients.rows[patients.first_rows]].reset_index(drop=True)
+
+
+def _comparable(cohort: Cohort, rows: Training, columns: Mapping[str, Column]) -> pd.DataFrame:
+    """Those of `columns` that this cohort has, and reads in the same way."""
+    table = _first_rows(cohort, rows)
+    headers = {name: found[0] for name in columns if (found := cohort.matching(name))}
+    alike = {k: h for k, h in headers.items() if cohort.columns[h].kind == columns[k].kind}
+    return pd.DataFrame({name: table[header] for name, header in alike.items()}, index=table.index)
+
+
+def _shareable(reason: str, rules: Iterable[tuple[str, object]], kept: int) -> str:
+    """A `keep` list of paths, or with a value for every few patients, may identify them."""
+    for column, rule in rules:
+        head = f"{column} is not "
+        values = rule if isinstance(rule, tuple) else ()
+        telling = len(values) > kept / 5 or any(PureWindowsPath(each).root for each in values)
+        if telling and fold(reason).startswith(fold(head)):
+            return f"{head}among those that the study keeps"
+    return reason
