@@ -1,7 +1,12 @@
 """Ways to turn features into a score, by the name that a study gives each."""
 
+from signatura.learn.learners.boosting import AdaBoost, GradientBoosting, LightGbm
+from signatura.learn.learners.forests import DecisionTree, RandomForest
+from signatura.learn.learners.margins import Lda, SurvivalSvm, Svm
+from signatura.learn.learners.networks import FuzzyNetwork, Mlp
 from signatura.learn.learners.penalised import ElasticNet, Lasso, Ridge
 from signatura.learn.learners.regression import Cox, Logistic
+from signatura.learn.learners.simple import NaiveBayes, NearestNeighbours
 from signatura.learn.steps import Learner
 
 LEARNERS: dict[str, type[Learner]] = {
@@ -10,4 +15,16 @@ LEARNERS: dict[str, type[Learner]] = {
     "lasso": Lasso,
     "ridge": Ridge,
     "elastic_net": ElasticNet,
+    "svm": Svm,
+    "lda": Lda,
+    "decision_tree": DecisionTree,
+    "naive_bayes": NaiveBayes,
+    "knn": NearestNeighbours,
+    "random_forest": RandomForest,
+    "gradient_boosting": GradientBoosting,
+    "lightgbm": LightGbm,
+    "adaboost": AdaBoost,
+    "mlp": Mlp,
+    "fuzzy_network": FuzzyNetwork,
+    "survival_svm": SurvivalSvm,
 }

@@ -1,0 +1,137 @@
+"""Gradient boosting for a label and for survival, LightGBM and AdaBoost."""
+
+from math import ceil
+from typing import ClassVar, Self
+
+import numpy as np
+from scipy.stats import loguniform, uniform
+
+from signatura.learn.learners.forests import Depth, ForBothOutcomes, LeafSize, Share, TreeCount
+from signatura.learn.learners.nodes import joined, lightgbm_nodes, sklearn_nodes
+from signatura.learn.learners.sample import Sample, survival_records
+from signatura.learn.learners.tuned import Space, Tuned
+from signatura.model.scorers import Scorer
+from signatura.outcomes import Binary
+
+_REHEARSED_RATE = 0.4
+
+
+class GradientBoosting(ForBothOutcomes):
+    shorthand: ClassVar[str] = "trees"
+    title: ClassVar[str] = "gradient boosting"
+    space: ClassVar[Space] = {
+        "trees": list(range(200, 1001, 100)),
+        "learning_rate": loguniform(0.01, 0.2),
+        "depth": [1, 2, 3],
+        "subsample": uniform(0.6, 0.4),
+    }
+
+    trees: TreeCount = 100
+    learning_rate: Share = 0.05
+    depth: Depth = 2
+    subsample: Share = 0.8
+    min_leaf: LeafSize = 5
+
+    def rehearsal(self) -> Self:
+        """The same distance in fewer, longer steps: what counts is trees times learning rate."""
+        distance = self.trees * self.learning_rate
+        trees = min(self.trees, max(ceil(distance / _REHEARSED_RATE), 20))
+        return self.model_copy(update={"trees": trees, "learning_rate": distance / trees})
+
+    def fit(self, sample: Sample) -> Scorer:
+        settings = {
+            "n_estimators": self.trees,
+            "learning_rate": self.learning_rate,
+            "max_depth": self.depth,
+            "subsample": self.subsample,
+            "min_samples_leaf": self.min_leaf,
+            "random_state": sample.seed,
+        }
+        base = 0.0
+        if isinstance(sample.outcome, Binary):
+            from sklearn.ensemble import GradientBoostingClassifier
+
+            booster = sample.fitted(GradientBoostingClassifier(**settings))
+            base = np.log(booster.init_.class_prior_[1] / booster.init_.class_prior_[0])
+        else:
+            from sksurv.ensemble import GradientBoostingSurvivalAnalysis
+
+            sample = sample.resampled()  # Its risk sets would ignore weights.
+            records = survival_records(sample.outcome.event, sample.outcome.follow_up)
+            booster = GradientBoostingSurvivalAnalysis(**settings).fit(sample.z, records)
+        trees = [each.tree_ for each in booster.estimators_[:, 0]]
+        nodes = (sklearn_nodes(tree, tree.value[:, 0, 0] * self.learning_rate) for tree in trees)
+        return joined(nodes, sample.scaling, base=base)
+
+
+class LightGbm(Tuned):
+    shorthand: ClassVar[str] = "trees"
+    title: ClassVar[str] = "LightGBM"
+    space: ClassVar[Space] = {
+        "trees": [50, 100, 200, 400],
+        "learning_rate": loguniform(0.01, 0.2),
+        "depth": [1, 2, 3, 4],
+        "min_leaf": [5, 10, 20],
+    }
+
+    trees: TreeCount = 100
+    learning_rate: Share = 0.05
+    depth: Depth = 3
+    min_leaf: LeafSize = 10
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return ("lightgbm",)
+
+    def fit(self, sample: Sample) -> Scorer:
+        from lightgbm import LGBMClassifier
+
+        booster = LGBMClassifier(
+            n_estimators=self.trees,
+            learning_rate=self.learning_rate,
+            max_depth=self.depth,
+            min_child_samples=self.min_leaf,
+            reg_lambda=1.0,
+            max_bin=63,
+            monotone_constraints=sample.slopes,
+            random_state=sample.seed,
+            deterministic=True,
+            force_col_wise=True,
+            n_jobs=1,
+            verbose=-1,
+        )
+        trees = sample.fitted(booster).booster_.dump_model()["tree_info"]
+        return joined((lightgbm_nodes(tree["tree_structure"]) for tree in trees), sample.scaling)
+
+
+class AdaBoost(Tuned):
+    shorthand: ClassVar[str] = "trees"
+    title: ClassVar[str] = "AdaBoost"
+    space: ClassVar[Space] = {
+        "trees": [25, 50, 100, 200],
+        "learning_rate": loguniform(0.05, 1),
+        "depth": [1, 2],
+    }
+
+    trees: TreeCount = 50
+    learning_rate: Share = 0.5
+    depth: Depth = 1
+
+    def fit(self, sample: Sample) -> Scorer:
+        from sklearn.ensemble import AdaBoostClassifier
+        from sklearn.tree import DecisionTreeClassifier
+
+        booster = AdaBoostClassifier(
+            DecisionTreeClassifier(max_depth=self.depth, monotonic_cst=sample.slopes),
+            n_estimators=self.trees,
+            learning_rate=self.learning_rate,
+            random_state=sample.seed,
+        )
+        sample.fitted(booster)
+        # It stops early at a perfect tree, and the remaining weights are zero.
+        says = 2 * booster.estimator_weights_ / booster.estimator_weights_.sum()
+        nodes = (
+            sklearn_nodes(each.tree_, np.where(each.tree_.value[:, 0].argmax(axis=1), say, -say))
+            for each, say in zip(booster.estimators_, says, strict=False)
+        )
+        return joined(nodes, sample.scaling)

@@ -1,0 +1,61 @@
+"""Copies the libraries' trees into plain arrays."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from signatura.arrays import Floats, Ints
+from signatura.model.scaling import Scaling
+from signatura.model.trees import LEAF, Trees
+
+
+class Nodes(NamedTuple):
+    """One tree, depth first, as `Trees` holds it."""
+
+    feature: Ints
+    value: Floats
+    right: Ints
+
+
+def sklearn_nodes(tree: Any, leaves: Floats) -> Nodes:
+    """Of a `tree_` that was grown depth first, with a value for each node."""
+    is_leaf = tree.children_left < 0
+    return Nodes(
+        np.where(is_leaf, LEAF, tree.feature),
+        np.where(is_leaf, leaves, tree.threshold),
+        tree.children_right,
+    )
+
+
+def lightgbm_nodes(root: Mapping[str, Any]) -> Nodes:
+    """Of a `tree_structure` in LightGBM's dump."""
+    rows: list[list[float]] = []
+
+    def add(node: Mapping[str, Any]) -> None:
+        if "leaf_value" in node:
+            rows.append([LEAF, node["leaf_value"], 0])
+            return
+        rows.append(row := [node["split_feature"], node["threshold"], 0])
+        add(node["left_child"])
+        row[2] = len(rows)
+        add(node["right_child"])
+
+    add(root)
+    feature, value, right = np.array(rows, dtype=float).T
+    return Nodes(feature.astype(int), value, right.astype(int))
+
+
+def joined(trees: Iterable[Nodes], scaling: Scaling, **output: Any) -> Trees:
+    """`output` is the scorer's `base` or `link`."""
+    features, values, rights = zip(*trees, strict=True)
+    sizes = [len(each) for each in features]
+    roots = np.cumsum([0, *sizes[:-1]])
+    return Trees(
+        scaling=scaling,
+        roots=roots.astype(np.int32),
+        feature=np.concatenate(features).astype(np.int32),
+        value=np.concatenate(values),
+        right=(np.concatenate(rights) + np.repeat(roots, sizes)).astype(np.int32),
+        **output,
+    )

@@ -1,0 +1,68 @@
+"""Training rows as a library takes them."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signatura.arrays import Bools, Floats
+from signatura.learn.steps import Candidates, FitError
+from signatura.model.scaling import Scaling
+from signatura.outcomes import Outcome
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    z: Floats
+    """Z-scores of the candidates that vary, in the rows that have weight."""
+    outcome: Outcome
+    """With weights that average 1."""
+    varying: Bools
+    scaling: Scaling
+    rising: Bools
+    """The columns of `z` that are other models' scores."""
+    seed: int
+
+    @classmethod
+    def of(cls, candidates: Candidates) -> Self:
+        training, features = candidates.training, candidates.features
+        counted = training.outcome.weight > 0
+        outcome, x = training.outcome[counted], features.values[counted]
+        if not outcome.event.any() or np.ptp(outcome.residuals) == 0:
+            raise FitError("the training patients all have the same outcome.")
+        weight, varying = outcome.weight / outcome.weight.mean(), np.ptp(x, axis=0) > 0
+        x = x[:, varying]
+        centres = np.average(x, axis=0, weights=weight)
+        scales = np.sqrt(np.average((x - centres) ** 2, axis=0, weights=weight))
+        scaling = Scaling(centres=centres, scales=scales)
+        rising = features.roles[varying] == "score"
+        seed = int(training.rng("learner").integers(2**31))
+        return cls(scaling.apply(x), outcome.weighted(weight), varying, scaling, rising, seed)
+
+    @property
+    def slopes(self) -> list[int] | None:
+        """`rising`, as the monotonic constraints of trees."""
+        return [int(each) for each in self.rising] if self.rising.any() else None
+
+    def fitted(self, estimator: Any) -> Any:
+        """A classifier that takes weights, fitted to these rows."""
+        return estimator.fit(self.z, self.outcome.event, sample_weight=self.outcome.weight)
+
+    def resampled(self) -> Self:
+        """For a learner that takes no weights: as many rows, each drawn as often as its weight
+        says, rounded up or down by lot. Equal weights leave the rows as they are."""
+        weight, rng = self.outcome.weight, np.random.default_rng(self.seed)
+        if np.ptp(weight) == 0:
+            return self
+        order = rng.permutation(len(weight))
+        marks = np.arange(len(weight)) + rng.random()
+        rows = order[np.searchsorted(weight[order].cumsum()[:-1], marks)]
+        return replace(
+            self, z=self.z[rows], outcome=self.outcome[rows].weighted(np.ones(len(rows)))
+        )
+
+
+def survival_records(event: Bools, time: Floats) -> NDArray[Any]:
+    """An outcome as scikit-survival takes it."""
+    return np.asarray(np.rec.fromarrays([event, time], names="event,time"))

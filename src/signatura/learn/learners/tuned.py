@@ -1,0 +1,125 @@
+"""The base of the learners that work on z-scores and can search for their settings."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, computed_field
+
+from signatura.arrays import Bools
+from signatura.learn.learners.regression import PlainRegression
+from signatura.learn.learners.sample import Sample
+from signatura.learn.steps import Candidates, Learned, Learner
+from signatura.model.scorers import Scorer
+from signatura.model.trees import Trees
+from signatura.outcomes import Binary, Outcome, Survival
+
+SURVIVAL_DRAWS = 10
+
+Space: TypeAlias = Mapping[str, Any]
+"""For each setting, a list to pick from or a SciPy distribution."""
+
+
+class Tuned(Learner):
+    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary,)
+    title: ClassVar[str]
+    space: ClassVar[Space]
+
+    search: Annotated[int, Field(ge=0, le=1000)] | None = None
+    """How many random draws of settings to try; by default 10 for survival and none for a label."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def free(self) -> tuple[str, ...]:
+        """What a search may set. A field, so that the cache tells a default from a given value."""
+        return tuple(name for name in self.space if name not in self.model_fields_set)
+
+    @abstractmethod
+    def fit(self, sample: Sample) -> Scorer:
+        """A scorer of the sample's varying columns, on their own scales."""
+
+    def rehearsal(self) -> Self:
+        """What stands in for these settings in a search, where a cheaper fit ranks as well."""
+        return self
+
+    def learn(self, candidates: Candidates) -> Learned:
+        by_default = SURVIVAL_DRAWS * isinstance(candidates.training.outcome, Survival)
+        count = by_default if self.search is None else self.search
+        if not count or not self.free:
+            return replace(self._learn_once(candidates), settled=self._with({}))
+
+        draws = self._draws(count, candidates.training.rng("search"))
+        figures = [self._with(draw).rehearsal()._validate(candidates) for draw in draws]
+        best = int(np.argmax(figures))
+        table = pd.DataFrame(draws).assign(
+            concordance=figures, chosen=np.arange(len(draws)) == best
+        )
+        settled = self._with(draws[best])
+        return replace(settled._learn_once(candidates), settled=settled, tables={"search": table})
+
+    def describe(self) -> str:
+        settings = self.model_dump(exclude={"search", "free"}, exclude_none=True)
+        searched = self.free if self.search != 0 else ()
+        if self.search is None and Survival not in self.outcome_types:
+            searched = ()
+        given = [
+            f"{name} {_worded(each)}" for name, each in settings.items() if name not in searched
+        ]
+        text = f"{self.title} ({', '.join(given)})" if given else self.title
+        if searched:
+            where = " for survival" * (self.search is None and Binary in self.outcome_types)
+            draws = self.search or SURVIVAL_DRAWS
+            text += (
+                f", tuned{where} by {draws} random draws of {', '.join(searched)} in inner folds"
+            )
+        return text.replace("_", " ")
+
+    def _with(self, settings: Mapping[str, Any]) -> Self:
+        return self.model_copy(update={**settings, "search": 0})
+
+    def _draws(self, count: int, rng: np.random.Generator) -> list[dict[str, Any]]:
+        def draw(among: Any) -> Any:
+            if isinstance(among, list):
+                return among[rng.integers(len(among))]
+            return float(f"{among.rvs(random_state=rng):.3g}")
+
+        drawn = [tuple(draw(self.space[name]) for name in self.free) for _ in range(count)]
+        return [dict(zip(self.free, each, strict=True)) for each in dict.fromkeys(drawn)]
+
+    def _validate(self, candidates: Candidates) -> float:
+        """The mean concordance over the inner folds."""
+        folds = candidates.training.folds()
+
+        def figure(held: Bools) -> float:
+            learned, tested = self._learn_once(candidates.rows(~held)), candidates.training[held]
+            scores = learned.scorer.score(candidates.features.values[held][:, learned.used])
+            return tested.patient_outcome.concordance(tested.patients.per_patient(scores))
+
+        return float(np.mean([figure(folds == fold) for fold in np.unique(folds)]))
+
+    def _learn_once(self, candidates: Candidates) -> Learned:
+        from sklearn import config_context
+        from sklearn.exceptions import ConvergenceWarning
+
+        sample = Sample.of(candidates)
+        if not sample.varying.any():
+            return PlainRegression().learn(candidates)
+        # The libraries would check their settings anew for each tree. Their caps on iterations
+        # are meant here: a network or a margin is good long before it has converged.
+        with config_context(skip_parameter_validation=True), warnings.catch_warnings():
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            scorer = self.fit(sample)
+        used = sample.varying.copy()
+        if isinstance(scorer, Trees):
+            scorer, used[sample.varying] = scorer.narrowed()
+        return Learned(scorer, used)
+
+
+def _worded(value: object) -> str:
+    if isinstance(value, tuple):
+        return "-".join(map(str, value))
+    return f"{value:g}" if isinstance(value, float) else str(value)

@@ -1,0 +1,79 @@
+"""The one scorer of every tree, forest and boosted ensemble."""
+
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+from pydantic import model_validator
+
+from signatura.arrays import Bools, Floats, Ints
+from signatura.model.scaling import ScaledScorer, Scaling, check_shape, log_odds
+from signatura.parts import Array
+
+LEAF = -1
+
+
+class Trees(ScaledScorer):
+    """`link(base + the sum of one leaf from each tree)`.
+
+    Nodes lie depth first, tree after tree. A row goes to the next node if its z-score, rounded
+    to float32 as the libraries round it, is at most the threshold; otherwise to `right`.
+    """
+
+    kind: ClassVar[str] = "trees"
+
+    roots: Array
+    feature: Array
+    """Of each node; `LEAF` for a leaf."""
+    value: Array
+    """A split's threshold, or a leaf's value."""
+    right: Array
+    base: float = 0.0
+    link: Literal["identity", "log_odds", "log1p"] = "identity"
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        """Every step leads forward within its own tree, so every walk ends at a leaf."""
+        count = self.feature.size
+        check_shape(self.roots, self.roots.size)
+        for array in (self.feature, self.value, self.right):
+            check_shape(array, count)
+        whole = all(each.dtype == np.int32 for each in (self.roots, self.feature, self.right))
+        sizes = np.diff(self.roots.astype(np.int64), append=count)
+        if not whole or self.value.dtype != float or sizes.sum() != count or (sizes < 1).any():
+            raise ValueError("the trees' arrays do not fit together")
+        ends = np.repeat(self.roots + sizes, sizes)
+        forward = (np.arange(count) + 1 < self.right) & (self.right < ends)
+        known = (self.feature >= 0) & (self.feature < self.scaling.width)
+        if not ((self.feature == LEAF) | (forward & known)).all():
+            raise ValueError("a tree's branch leads nowhere")
+        return self
+
+    def of_z(self, z: Floats) -> Floats:
+        leaves = _sum_leaves(z.astype(np.float32), self.roots, self.feature, self.value, self.right)
+        total: Floats = self.base + leaves
+        if self.link == "identity":
+            return total
+        return log_odds(total) if self.link == "log_odds" else np.log1p(total)
+
+    def narrowed(self) -> tuple[Self, Bools]:
+        """The same trees over only the features that they split on, and which those are."""
+        used = np.isin(np.arange(self.scaling.width), self.feature)
+        place = np.append(used.cumsum() - 1, LEAF).astype(np.int32)
+        scaling = Scaling(centres=self.scaling.centres[used], scales=self.scaling.scales[used])
+        return type(self)(**dict(self) | {"scaling": scaling, "feature": place[self.feature]}), used
+
+
+@njit(cache=True, boundscheck=True)
+def _sum_leaves(
+    z: NDArray[np.float32], roots: Ints, feature: Ints, value: Floats, right: Ints
+) -> Floats:
+    total = np.zeros(len(z))
+    for root in roots:
+        for row in range(len(z)):
+            node = root
+            while feature[node] != LEAF:
+                node = node + 1 if z[row, feature[node]] <= value[node] else right[node]
+            total[row] += value[node]
+    return total

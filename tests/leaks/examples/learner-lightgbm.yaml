@@ -1,0 +1,2 @@
+signatures:
+  tried: {columns: ["x*", kind], learner: [{lightgbm: {trees: 10}}]}

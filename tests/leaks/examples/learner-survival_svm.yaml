@@ -1,0 +1,2 @@
+signatures:
+  tried: {columns: ["x*", kind], learner: [{survival_svm: {search: 2}}]}
