@@ -1,47 +1,16 @@
 """Selection by plain Cox or logistic regression. A category is kept or dropped whole."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, ClassVar
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, PositiveInt, model_validator
+from pydantic import Field
 
 from signatura.arrays import Bools, Floats
-from signatura.learn.selectors.variance import best
 from signatura.learn.steps import Candidates, FitError, Selection, Selector
 from signatura.stats.stepwise import stepwise
 
 Probability = Annotated[float, Field(gt=0, le=1)]
-
-
-class Univariable(Selector):
-    shorthand: ClassVar[str] = "p"
-
-    p: Probability = 0.05
-    top: PositiveInt | None = None
-    """The most variables to keep. Given alone, it keeps that many whatever their p."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _top_alone_lifts_p(cls, given: Any) -> Any:
-        return {"p": 1, **given} if isinstance(given, dict) and given.get("top") else given
-
-    def select(self, candidates: Candidates) -> Selection:
-        features, outcome = candidates.features, candidates.training.outcome
-        screen = outcome.screen(features.values)
-        terms = features.by_term()
-        p = np.array([screen.p[columns[0]] for columns in terms.values()])
-        for position, columns in enumerate(terms.values()):
-            if len(columns) > 1:
-                fit = outcome.regress(features.values[:, columns])
-                p[position] = fit.wald_p(np.arange(len(columns)))
-        passed = best(-p, (p < self.p) | (self.p == 1), self.top)
-        table = pd.DataFrame({"variable": list(terms), "p": p, "kept": passed})
-        return Selection(_columns_of(candidates, passed), tables={"univariable": table})
-
-    def describe(self) -> str:
-        limits = [f"p < {self.p:g}"] * (self.p < 1) + [f"the best {self.top}"] * bool(self.top)
-        return f"univariable regression ({', '.join(limits) or 'all kept'})"
 
 
 class Multivariable(Selector):

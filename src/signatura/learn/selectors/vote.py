@@ -75,4 +75,4 @@ class Vote(Selector):
 
     def describe(self) -> str:
         members = "; ".join(member.describe() for _, member in self.of)
-        return f"keeping features chosen by at least {self.needed} of {len(self.of)} methods ({members})"
+        return f"keeping what at least {self.needed} of {len(self.of)} methods chose ({members})"
