@@ -21,7 +21,7 @@ from signatura.learn.steps import (
     parse_step,
 )
 from signatura.model.inputs import Needs
-from signatura.outcomes import Outcome
+from signatura.outcomes import Outcome, Survival
 from signatura.problems import Findings, InputError, did_you_mean
 from signatura.study.signatures import Named, RiskGroups, SignatureSpec
 
@@ -163,3 +163,5 @@ def _check_outcome(step: Step, name: str, outcome: Outcome) -> None:
             f"this cannot learn the {type(outcome).__name__.lower()} outcome '{name}'. "
             "Choose another, or limit the signature with `outcomes`."
         )
+    if isinstance(outcome, Survival):
+        require(*step.survival_libraries)

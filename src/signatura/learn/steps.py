@@ -45,6 +45,8 @@ class Step(Spec, ABC):
     shorthand: ClassVar[str | None] = None
     """The setting that a bare value stands for, as in `{correlation: 0.9}`."""
     outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
+    survival_libraries: ClassVar[tuple[str, ...]] = ()
+    """Like `libraries`, but needed only for a survival outcome."""
 
     @property
     def needs(self) -> Needs:

@@ -3,11 +3,15 @@
 from signatura.measure.colour_features import ColourFeatures
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.model.columns import SheetColumns
+from signatura.model.distances import FuzzyRules, Neighbours, SupportVectors, TwoGaussians
 from signatura.model.harmonise import Harmonise
 from signatura.model.inputs import ImageFeatures
+from signatura.model.perceptron import Perceptron
+from signatura.model.scaling import Margin
 from signatura.model.scorers import Linear
 from signatura.model.signature import SignatureFeatures, SignatureScore
 from signatura.model.transforms import Fill
+from signatura.model.trees import Trees
 from signatura.parts import Part
 
 _PARTS: list[type[Part]] = [
@@ -20,5 +24,12 @@ _PARTS: list[type[Part]] = [
     Fill,
     Harmonise,
     Linear,
+    Margin,
+    Trees,
+    SupportVectors,
+    Neighbours,
+    TwoGaussians,
+    FuzzyRules,
+    Perceptron,
 ]
 KINDS = {part.kind: part for part in _PARTS}
