@@ -18,6 +18,8 @@ cohort:
       image: "{image}"
       mask: "{mask}"
       spacing: {column: Pixel_size, unit: cm}
+    # The same pictures, measured in pixels, for a hospital whose files have no pixel size.
+    unscaled: {modality: us, image: "{image}", mask: "{mask}", spacing: pixels}
 
 outcomes:
   malignant: {label: Classification, positive: malignant}
@@ -31,6 +33,21 @@ signatures:
     select: [{correlation: 0.9}, lasso]
   combined:
     scores: [clinical, radiomics]
+  spacing_free:
+    label: radiomics with no pixel size
+    radiomics: [unscaled]
+    select: [{correlation: 0.9}, lasso]
 
 yardsticks: [BIRADS]   # the radiologist's verdict
 validation: {folds: 5, repeats: 5}
+
+# B-mode frames of 35 patients, up to two each, from "BUS-UCLM: Breast ultrasound lesion
+# segmentation dataset". It has no descriptors and no pixel size, so only `spacing_free` is scored.
+external:
+  uclm:
+    sheet: data/bus-uclm/files.csv
+    id: image
+    patient: patient
+    keep: {mode: bmode}
+    images: {bmode: null}
+    outcomes: {malignant: {label: label}}

@@ -19,7 +19,7 @@ from signatura.cohort.images import (
     locate,
 )
 from signatura.parallel import map_tasks
-from signatura.problems import Findings, InputError
+from signatura.problems import Findings, InputError, listing
 from signatura.study.images import Modality, SpacingColumn
 
 Value = TypeVar("Value")
@@ -64,14 +64,16 @@ def find_scans(
 
     work = partial(attempt, _inspect)
     results = map_tasks(work, list(tasks.values()), jobs=jobs, title="Reading images")
+    warned: dict[tuple[str, str], dict[str, None]] = {}
     for (image, reader, row), result in zip(tasks, results, strict=True):
-        place = f"{cohort.ids[row]}, image '{image}'"
         if isinstance(result, InputError):
-            findings.error(f"{place}: {result}")
+            findings.error(f"{cohort.ids[row]}, image '{image}': {result}")
             continue
         scans[image, reader][row] = result
         for warning in result.inspection.warnings:
-            findings.warn(f"{place}: {warning}")
+            warned.setdefault((image, warning), {})[cohort.ids[row]] = None
+    for (image, warning), ids in warned.items():
+        findings.warn(f"image '{image}' of {listing(ids, 100)}: {warning}")
     return scans
 
 

@@ -89,7 +89,7 @@ def _marked(column: str, values: tuple[str, ...], marks: list[str], everyone: Tr
     torn = np.isin(groups, np.intersect1d(groups[tested], groups[~tested]))
     if torn.any():
         raise InputError(
-            f"'{column}' puts one patient, or one picture, in both training and test: "
-            f"{listing(ids[torn])}. Give these rows the same value."
+            f"'{column}' puts one patient, or a copy of her picture or values, in both training "
+            f"and test: {listing(ids[torn])}. Give these rows the same value."
         )
     return tested

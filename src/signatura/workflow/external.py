@@ -9,8 +9,8 @@ from signatura.cohort.load import load_cohort
 from signatura.measure.patients import Patients
 from signatura.model.model import gather_inputs
 from signatura.problems import Findings, listing
-from signatura.workflow import hazards
 from signatura.workflow.prepared import External, Prepared, rows_with_an_outcome
+from signatura.workflow.twins import copied_rows, groups_with_twins
 
 
 def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> External:
@@ -27,7 +27,7 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
         rows = rows_with_an_outcome(cohort)
         inputs = gather_inputs(cohort, needs, prepared.kinds, findings, rows, jobs)
         records = inputs.patients.records
-        patients = Patients.everyone(records, hazards.groups_with_copies(records, findings))
+        patients = Patients.everyone(records, groups_with_twins(cohort, records, findings))
         _refuse_overlap(prepared, cohort, patients, findings)
     finally:
         prepared.findings.adopt(findings, f"external.{name}")
@@ -57,7 +57,7 @@ def _refuse_overlap(
     prepared: Prepared, cohort: Cohort, patients: Patients, findings: Findings
 ) -> None:
     ours, theirs = prepared.patients.records, patients.records
-    pairs = hazards.copied_rows(ours, theirs)
+    pairs = copied_rows(ours, theirs)
     if shared := [f"{theirs.ids[b]} (as {ours.ids[a]})" for a, b in pairs]:
         findings.error(f"it shares pictures with development: {listing(shared)}. Leave them out.")
     if shared := _same_patients(prepared, cohort):

@@ -4,11 +4,8 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from signatura.arrays import Floats, Ints
-from signatura.cohort.images import find_copies
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
@@ -21,33 +18,6 @@ FEWEST_EVENTS = 5
 MOST_BOOTSTRAP_PARAMETERS = 20
 GIVEAWAY_CONCORDANCE = 0.9
 GIVEAWAY_CHANCE = 1e-9
-
-
-def copied_rows(*cohorts: Records) -> list[tuple[int, int]]:
-    """Pairs of rows with the same picture: within one cohort, or one from each of two."""
-    found = [
-        (side, row, scan.inspection)
-        for side, records in enumerate(cohorts)
-        for (_, reader), scans in records.scans.items()
-        for row, scan in enumerate(scans)
-        if scan and reader == "mask"
-    ]
-    pairs = (sorted((found[a][:2], found[b][:2])) for a, b in find_copies([f[2] for f in found]))
-    return sorted({(a[1], b[1]) for a, b in pairs if b[0] - a[0] == len(cohorts) - 1})
-
-
-def groups_with_copies(records: Records, findings: Findings) -> Ints:
-    """The group of each row: its patient, joined with any patient who shares a picture."""
-    names, owner = np.unique(records.patient_ids, return_inverse=True)
-    links = sorted({(owner[a], owner[b]) for a, b in copied_rows(records) if owner[a] != owner[b]})
-    for first, second in links:
-        findings.warn(
-            f"{names[first]} and {names[second]} have the same picture. They are kept on one side "
-            "of every split; check whether they are one patient."
-        )
-    ends = np.array(links, dtype=int).reshape(-1, 2).T
-    graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(names), len(names)))
-    return np.asarray(connected_components(graph, directed=False)[1][owner], dtype=np.int64)
 
 
 def require_events(training: Training, who: str) -> None:

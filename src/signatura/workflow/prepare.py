@@ -21,6 +21,7 @@ from signatura.validate.yardsticks import Yardstick, parse_yardstick
 from signatura.workflow import hazards
 from signatura.workflow.external import prepare_external
 from signatura.workflow.prepared import Prepared, members, rows_with_an_outcome
+from signatura.workflow.twins import groups_with_twins
 
 
 def prepare(given: StudyLike, jobs: int | None) -> Prepared:
@@ -44,7 +45,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
             bound[name] = plan.bind(scene)
     needs = Needs.of_all(plan.needs for plan in bound.values())
     records = Records.of(cohort, needs.columns, scans)
-    patients = Patients.everyone(records, hazards.groups_with_copies(records, findings))
+    patients = Patients.everyone(records, groups_with_twins(cohort, records, findings))
     prepared = Prepared(study, folder, findings, cohort, bound, yardsticks, kinds, patients)
 
     for name, yardstick in yardsticks.items():
