@@ -1,0 +1,78 @@
+"""A label derived from survival: whether the event came by a set time."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Self
+
+from signatura.arrays import Bools, Floats
+from signatura.outcomes.binary import Binary
+from signatura.outcomes.survival import Survival
+from signatura.stats.censoring import Censoring
+from signatura.stats.estimate import Estimate
+from signatura.stats.regression import Regression
+from signatura.stats.screen import Screen
+from signatura.stats.two_groups import counted
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class EventBy(Binary):
+    """A patient censored before `by` has no label, and so a weight of 0. The others stand in for
+    her, with weights of 1 / G(min(T, by)-), where G is Kaplan-Meier's chance to stay uncensored.
+
+    One who was last seen at exactly `by` was free of the event by then. Indexing keeps the
+    weights, as an evaluation needs; `recounted` learns them afresh from the rows at hand.
+    """
+
+    by: float
+    unit: str
+    time: Floats
+    failed: Bools
+    """Whether `time` ends in the event, early or late."""
+    uncensored_weight: Floats
+
+    @classmethod
+    def of(cls, survival: Survival, by: float) -> Self:
+        event = survival.event & (survival.time <= by)
+        known = event | (survival.time >= by)
+        inverse = Censoring(survival.time.clip(max=by), known, survival.weight).before_own_time()
+        return cls(
+            event=event,
+            weight=survival.weight * known * inverse,
+            by=by,
+            unit=survival.unit,
+            time=survival.time,
+            failed=survival.event,
+            uncensored_weight=survival.weight,
+        )
+
+    @property
+    def survival(self) -> Survival:
+        return Survival(
+            event=self.failed,
+            weight=self.uncensored_weight,
+            time=self.time,
+            unit=self.unit,
+            horizons=(self.by,),
+        )
+
+    @property
+    def case_weight(self) -> Floats:
+        return self.uncensored_weight
+
+    def recounted(self, case_weight: Floats) -> Self:
+        return self.of(self.survival.weighted(case_weight), self.by)
+
+    def regress(self, x: Floats) -> Regression:
+        return self._labelled.regress(x[self.weight > 0])
+
+    def screen(self, x: Floats) -> Screen:
+        return self._labelled.screen(x[self.weight > 0])
+
+    def log_ratios(self, x: Floats) -> list[Estimate]:
+        return Binary(event=self.event, weight=self.weight).log_ratios(x)
+
+    @property
+    def _labelled(self) -> Binary:
+        """Weighted so that a test does not count the censored as if they had been observed."""
+        return Binary(event=self.event, weight=counted(self.weight))[self.weight > 0]
