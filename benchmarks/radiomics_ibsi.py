@@ -104,7 +104,9 @@ def response_table():
         else:
             wavelet, wanted, level = re.split("; ", test.parameters)[:3]
             chosen = _wavelet(wavelet, int(level[-1]), "invariant" in test.parameters)
-        settings = _settings(filters=[chosen], padding=test.padding, force_2d=test.dimension == "2D")
+        settings = _settings(
+            filters=[chosen], padding=test.padding, force_2d=test.dimension == "2D"
+        )
         image, spacing = read_volume(DATA / "ibsi2" / "phantoms" / f"{test.phantom}.nii.gz")
         scan, region = opened(image, np.ones(image.shape, bool), spacing, settings)
         (chosen,) = settings.filters
@@ -118,13 +120,21 @@ def filtered_feature_table():
     """IBSI 2's second phase: statistics of the CT, unfiltered and after LoG and wavelets."""
     reference = pd.read_csv(DATA / "ibsi2" / "phase2_reference_values.csv")
     tables, case = [], _phantom("ct_phantom")
-    for letter, keys, bands in (("A", {"force_2d": True}, ("LH", "HH")), ("B", {"resample": 1}, ("LLH", "HHH"))):
+    for letter, keys, bands in (
+        ("A", {"force_2d": True}, ("LH", "HH")),
+        ("B", {"resample": 1}, ("LLH", "HHH")),
+    ):
         filters = ["original", {"log": {"sigma": 1.5}}, _wavelet("db3", 2, True)]
         settings = _settings(
             filters=filters, features="firstorder", resegment=[-1000, 400], bin_count=32, **keys
         )
         values = extract_features(*case, settings).values
-        images = {1: "original", 3: "log-sigma-1-5-mm-3D", 6: f"wavelet-{bands[0]}", 7: f"wavelet2-{bands[1]}"}
+        images = {
+            1: "original",
+            3: "log-sigma-1-5-mm-3D",
+            6: f"wavelet-{bands[0]}",
+            7: f"wavelet2-{bands[1]}",
+        }
         for number, image in images.items():
             found = {tag: values.get(f"{image}_{name}") for name, tag in TAGS.items()}
             tables.append(_judged(reference[reference.config == f"{number}.{letter}"], found))
@@ -140,7 +150,9 @@ def main():
         print(f"{name}: {computed.passed.sum()} of {len(computed)} pass; {len(table)} listed")
         if not computed.passed.all():
             failed = True
-            shown = computed.columns.intersection(["config", "test", "tag", "value", "tolerance", "ours"])
+            shown = computed.columns.intersection(
+                ["config", "test", "tag", "value", "tolerance", "ours"]
+            )
             print(computed.loc[~computed.passed, shown].to_string(index=False))
     return failed
 

@@ -29,7 +29,7 @@ def binned(values: Pixels, chosen: Filter, settings: RadiomicsSettings) -> Level
         if low == high:
             return np.full(len(values), count // 2 + 1, np.uint16)
         edges = np.linspace(low, high, count + 1)[:-1]
-        return _digitized(values, edges, (float(high) - float(low)) / count)
+        return _digitized(values, edges, float(low), count / (float(high) - float(low)))
     absolute = settings.resegment_mode == "absolute" and chosen.name == "original"
     if settings.ibsi and settings.resegment and absolute:
         low = min(settings.resegment)
@@ -41,13 +41,14 @@ def binned(values: Pixels, chosen: Filter, settings: RadiomicsSettings) -> Level
         )
     if settings.ibsi:
         return np.array((values.astype(np.float64) - low) / width + 1, np.uint16)
-    edges = np.arange(low - low % width, float(high) + 2 * width, width)
-    return _digitized(values, edges, width)
+    low -= low % width
+    edges = np.arange(low, float(high) + 2 * width, width)
+    return _digitized(values, edges, float(low), 1 / width)
 
 
-def _digitized(values: Pixels, edges: Pixels, width: float) -> Levels:
+def _digitized(values: Pixels, edges: Pixels, low: float, per_unit: float) -> Levels:
     bounds = np.concatenate([[-np.inf], edges[1:], [np.inf]])
-    return _search(np.asarray(values, np.float64), bounds, float(edges[0]), 1 / width)
+    return _search(np.asarray(values, np.float64), bounds, low, per_unit)
 
 
 @njit(cache=True)
@@ -55,7 +56,8 @@ def _search(values: Floats, bounds: Floats, low: float, per_unit: float) -> Leve
     """`np.digitize`, from a guess that is wrong only where rounding decides."""
     levels = np.empty(len(values), np.uint16)
     for k, value in enumerate(values):
-        index = np.uint64(min(max((value - low) * per_unit, 0.0), len(bounds) - 2))
+        guess = (value - low) * per_unit
+        index = np.uint64(np.int64(min(guess, len(bounds) - 2.0) if guess > 0 else 0.0))
         while value < bounds[index]:
             index -= np.uint64(1)
         index += np.uint64(1)

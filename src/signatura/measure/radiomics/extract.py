@@ -12,7 +12,7 @@ from signatura.measure.radiomics.binning import Levels, binned
 from signatura.measure.radiomics.filters import filtered
 from signatura.measure.radiomics.histogram import Histograms, histograms
 from signatura.measure.radiomics.lattice import Lattice
-from signatura.measure.radiomics.names import columns
+from signatura.measure.radiomics.names import Names, columns
 from signatura.measure.radiomics.prepare import in_range, opened, prepared, ring_around
 from signatura.measure.radiomics.resample import new_grid
 from signatura.measure.radiomics.scan import Pixels, Region, Scan
@@ -66,12 +66,16 @@ def grey_levels(
     return _occupied(values[in_range(values, settings)], settings)
 
 
-@lru_cache(maxsize=16)
-def feature_names(settings: RadiomicsSettings) -> tuple[str, ...]:
+def feature_names(settings: RadiomicsSettings) -> Names:
     """The columns that resolved settings yield, in order."""
-    names = [f"original_{name}" for name in settings.shape_features]
-    names += [f"{i}_{name}" for i in settings.images for name in settings.intensity_features]
-    prefixes = [""] * settings.lesion + ["ring_"] * bool(settings.ring)
+    prefixes = ("",) * settings.lesion + ("ring_",) * bool(settings.ring)
+    return _joined(prefixes, settings.shape_features, settings.images, settings.intensity_features)
+
+
+@lru_cache(maxsize=16)
+def _joined(prefixes: Names, shape: Names, images: Names, rest: Names) -> Names:
+    names = [f"original_{name}" for name in shape]
+    names += [f"{image}_{name}" for image in images for name in rest]
     return tuple(prefix + name for prefix in prefixes for name in names)
 
 

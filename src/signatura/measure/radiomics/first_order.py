@@ -4,7 +4,7 @@ import numpy as np
 from numba import njit
 
 from signatura.arrays import Floats, Ints
-from signatura.measure.radiomics.histogram import Histograms, information, log2
+from signatura.measure.radiomics.histogram import Histograms, x_log_x
 
 
 @njit(cache=True, error_model="numpy")
@@ -30,9 +30,9 @@ def first_order(
         robust = _moments(x[first:stop])[1] if stop > first else np.nan
         power = m2 + (mean + shift) ** 2
 
-        entropy, uniformity, log_n = 0.0, 0.0, log2(float(n))
+        entropy, uniformity = x_log_x(n), 0
         for count in held.counts[held.starts[region] : held.starts[region + 1]]:
-            entropy += information(count, log_n)
+            entropy -= x_log_x(count)
             uniformity += count * count
 
         features = (

@@ -5,17 +5,17 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from signatura.arrays import Floats, Ints
+from signatura.arrays import Ints
 from signatura.measure.radiomics.binning import Levels
 
-_LOG2 = np.log2(np.maximum(np.arange(512), 1))
+_X_LOG_X = np.arange(512) * np.log2(np.arange(512).clip(1))
 
 
 class Histograms(NamedTuple):
     """Region r holds the rising `levels[starts[r]:starts[r + 1]]`, each so many times."""
 
     levels: Levels
-    counts: Floats
+    counts: Ints
     starts: Ints
 
 
@@ -24,9 +24,9 @@ def histograms(levels: Levels, starts: Ints) -> Histograms:
 
 
 @njit(cache=True)
-def _count(levels: Levels, starts: Ints, top: int) -> tuple[Levels, Floats, Ints]:
+def _count(levels: Levels, starts: Ints, top: int) -> tuple[Levels, Ints, Ints]:
     room = min(len(levels), top * len(starts)) + 1
-    present, counts = np.empty(room, np.uint16), np.empty(room)
+    present, counts = np.empty(room, np.uint16), np.empty(room, np.int64)
     firsts, seen = np.zeros(len(starts), np.int64), np.zeros(top + 1, np.int64)
     used = 0
     for region in range(len(starts) - 1):
@@ -43,13 +43,8 @@ def _count(levels: Levels, starts: Ints, top: int) -> tuple[Levels, Floats, Ints
 
 
 @njit(cache=True)
-def log2(count: float) -> float:
-    """Looked up for the small whole numbers of a map's windows, and 0 for 0."""
-    whole = int(count)
-    return float(_LOG2[np.uint64(whole)] if whole == count and whole < 512 else np.log2(count))
-
-
-@njit(cache=True)
-def information(count: float, log_total: float) -> float:
-    """-count log2(count / total): summed over cells and divided by the total, an entropy."""
-    return count * (log_total - log2(count))
+def x_log_x(count: float) -> float:
+    """Counts that sum to n have an entropy of (x_log_x(n) - sum of x_log_x(count)) / n bits."""
+    if count < len(_X_LOG_X) and count == int(count):
+        return float(_X_LOG_X[np.uint64(count)])
+    return float(count * np.log2(count))

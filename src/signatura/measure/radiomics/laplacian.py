@@ -8,6 +8,7 @@ from functools import lru_cache
 from math import ceil, prod
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from signatura.arrays import Floats
 from signatura.measure.radiomics.scan import Pixels, Region, Scan, refuse_too_many, shape_of
@@ -30,11 +31,11 @@ def laplacian(scan: Scan, region: Region, sigma: float) -> Pixels | None:
     box = scan.around(region.box, [ceil(_REACH * width) for width in widths])
     refuse_too_many(shape_of(box), f"Choose a smaller sigma than {sigma} mm.")
     window = np.asarray(scan.read(box), np.float64)
-    matrices = [_matrices(*along) for along in zip(widths, region.box, box, strict=True)]
+    matrices = [_matrices(sigma, *along) for along in zip(widths, region.box, box, strict=True)]
     axes = range(window.ndim)[::-1]
     total = np.zeros(region.size, np.float32)
     for curved in axes:
-        term = _applied(matrices[curved][1] * sigma**2, window, curved)
+        term = _applied(matrices[curved][1], window, curved)
         for axis in axes:
             if axis != curved:
                 term = _applied(matrices[axis][0], term.astype(np.float64), axis)
@@ -51,20 +52,21 @@ def _applied(matrix: Floats, window: Floats, axis: int) -> Pixels:
     return result.astype(np.float32).reshape(*before, -1, *after)
 
 
-def _matrices(width: float, wanted: slice, given: slice) -> Floats:
-    """Smoothing and second derivative, each as (wanted position, given position)."""
-    responses, tails = _responses(width)
+def _matrices(sigma: float, width: float, wanted: slice, given: slice) -> Floats:
+    """Smoothing and scaled second derivative, each as (wanted position, given position)."""
+    responses, tails = _responses(width) * np.array([[1], [sigma**2]])
     last = responses.shape[1] - 1
     rows = np.arange(wanted.start, wanted.stop) - given.start
-    columns = np.arange(given.stop - given.start)
-    matrices: Floats = responses.take(np.abs(rows[:, None] - columns), axis=1, mode="clip")
+    size = given.stop - given.start
+    line = responses.take(np.abs(np.arange(-rows[-1], size - rows[0])), axis=1, mode="clip")
+    matrices = sliding_window_view(line, size, axis=1)[:, ::-1].copy()
     matrices[:, :, 0] = tails[:, rows.clip(max=last)]
-    matrices[:, :, -1] = tails[:, (columns[-1] - rows).clip(max=last)]
+    matrices[:, :, -1] = tails[:, (size - 1 - rows).clip(max=last)]
     return matrices
 
 
 @lru_cache(maxsize=32)
-def _responses(width: float) -> tuple[Floats, Floats]:
+def _responses(width: float) -> Floats:
     """One side of both impulse responses, and their sums from each distance outwards."""
     steps = np.arange(ceil(2 * _REACH * width) + 3)
     x = steps / width
@@ -80,4 +82,4 @@ def _responses(width: float) -> tuple[Floats, Floats]:
     curved /= curved @ steps**2
     responses = np.array([smooth, curved])
     responses[:, -1] = 0
-    return responses, responses[:, ::-1].cumsum(axis=1)[:, ::-1]
+    return np.array([responses, responses[:, ::-1].cumsum(axis=1)[:, ::-1]])

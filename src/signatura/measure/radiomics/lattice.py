@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 from functools import cache
 from itertools import product
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
+from numba import njit
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Ints
@@ -14,6 +15,9 @@ from signatura.measure.radiomics.binning import Levels
 Indices: TypeAlias = NDArray[np.uint32]
 """Unsigned, so that the kernels need no test for a negative index."""
 
+Counts: TypeAlias = NDArray[Any]
+"""Whole numbers, which are faster, unless directions are weighted by their length."""
+
 
 @dataclass(frozen=True)
 class Lattice:
@@ -21,11 +25,9 @@ class Lattice:
 
     Region r has the flat indices `voxels[starts[r]:starts[r + 1]]`, in rising order. An empty
     margin surrounds each, so no step to a neighbour leaves the array or reaches the next region.
-    `places` is `voxels` in the type that NumPy indexes fastest with.
     """
 
     shape: Ints
-    places: Ints
     voxels: Indices
     starts: Ints
 
@@ -38,17 +40,23 @@ class Lattice:
         padded[(slice(None), *(slice(margin, None) for _ in shape[1:]))] = masks
         voxels = np.flatnonzero(padded)
         starts = np.searchsorted(voxels, np.arange(len(masks) + 1) * padded[0].size)
-        return cls(shape, voxels, voxels.astype(np.uint32), starts)
+        return cls(shape, voxels.astype(np.uint32), starts)
 
     def grid(self, levels: Levels) -> Levels:
         """The flat array with each voxel's grey level, 0 elsewhere, and a last margin."""
-        grid = np.zeros(self.shape.prod() + self.voxels[0] + 1, np.uint16)
-        grid[self.places] = levels
-        return grid
+        return _scattered(levels, self.voxels, int(self.shape.prod() + self.voxels[0] + 1))
 
     def offsets(self, steps: Ints) -> Indices:
         strides = np.cumprod([1, *self.shape[:1:-1]])[::-1]
         return np.asarray(steps @ strides, np.uint32)
+
+
+@njit(cache=True)
+def _scattered(levels: Levels, voxels: Indices, size: int) -> Levels:
+    grid = np.zeros(size, np.uint16)
+    for k, voxel in enumerate(voxels):
+        grid[voxel] = levels[k]
+    return grid
 
 
 @cache

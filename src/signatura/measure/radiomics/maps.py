@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
+from numba import njit
 
-from signatura.arrays import Bools, Floats
-from signatura.measure.radiomics.binning import binned
+from signatura.arrays import Bools, Floats, Ints
+from signatura.measure.radiomics.binning import Levels, binned
 from signatura.measure.radiomics.histogram import histograms
-from signatura.measure.radiomics.lattice import Lattice
+from signatura.measure.radiomics.lattice import Indices, Lattice
 from signatura.measure.radiomics.names import columns
 from signatura.measure.radiomics.prepare import opened
 from signatura.measure.radiomics.scan import Pixels
@@ -48,23 +49,49 @@ def feature_maps(
     numbers.ravel()[centres] = np.arange(1, len(values) + 1)
     sides = [range(-radius, radius + 1) if a in settings.axes else [0] for a in range(image.ndim)]
     offsets = np.array(list(product(*sides))) @ numbers.strides // numbers.itemsize
-    values, levels = np.insert(values, 0, np.inf), np.insert(levels, 0, 0)
+    full = Lattice.of(np.ones([1, *map(len, sides)], bool), max(settings.distances))
 
     maps = np.empty((len(names), len(centres)))
     at_once = max(1, _WINDOW_VOXELS_AT_ONCE // len(offsets))
     for start in range(0, len(centres), at_once):
         part = slice(start, start + at_once)
-        windows = numbers.take(centres[part, None] + offsets)
-        inside = windows > 0
-        lattice = Lattice.of(inside.reshape(-1, *map(len, sides)), max(settings.distances))
-        own = levels.take(windows[inside])
-        held = histograms(own, lattice.starts)
+        voxels, starts, own, windows = _windows(
+            numbers.ravel(), centres[part], offsets, full.voxels, full.shape.prod(), levels, values
+        )
+        lattice = Lattice(np.array([len(windows), *full.shape[1:]]), voxels, starts)
+        held = histograms(own, starts)
         rows = Texture(lattice, scan.spacing, settings)(own, held, whole)
         if "firstorder" in columns(names):
-            ordered = np.sort(values.take(windows))
-            rows["firstorder"] = statistics(
-                ordered[ordered < np.inf], lattice.starts, held, scan.spacing, settings
-            )
+            windows.sort()
+            ordered = windows[windows < np.inf]
+            rows["firstorder"] = statistics(ordered, starts, held, scan.spacing, settings)
         for family, (places, picks) in columns(names).items():
             maps[places, part] = rows[family].T[picks]
     return dict(zip(names, maps, strict=True))
+
+
+@njit(cache=True)
+def _windows(
+    numbers: Indices,
+    centres: Ints,
+    offsets: Ints,
+    slots: Indices,
+    size: int,
+    levels: Levels,
+    values: Floats,
+) -> tuple[Indices, Ints, Levels, Floats]:
+    """The windows as a lattice's voxels, starts and levels, and their values padded with inf."""
+    room = len(centres) * len(offsets)
+    voxels, own = np.empty(room, np.uint32), np.empty(room, np.uint16)
+    starts, used = np.zeros(len(centres) + 1, np.int64), 0
+    windows = np.full((len(centres), len(offsets)), np.inf)
+    for window, centre in enumerate(centres):
+        for k, offset in enumerate(offsets):
+            number = numbers[np.uint64(centre + offset)]
+            if number:
+                at, source = np.uint64(used), np.uint64(number - 1)
+                voxels[at], own[at] = window * size + slots[k], levels[source]
+                windows[window, k] = values[source]
+                used += 1
+        starts[window + 1] = used
+    return voxels[:used], starts, own[:used], windows

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable
 from functools import cache
+from typing import TypeAlias
 
 from signatura.problems import did_you_mean
+
+Names: TypeAlias = tuple[str, ...]
 
 _CLASSES = {
     "shape": """MeshVolume VoxelVolume SurfaceArea SurfaceVolumeRatio Sphericity Compactness1
@@ -47,7 +50,7 @@ _ON_REQUEST = ("Compactness1", "Compactness2", "SphericalDisproportion", "Standa
 
 
 @cache
-def columns(features: tuple[str, ...]) -> dict[str, tuple[list[int], list[int]]]:
+def columns(features: Names) -> dict[str, tuple[list[int], list[int]]]:
     """For each class in use: where its features stand in `features`, and in its kernel's rows."""
     found: dict[str, tuple[list[int], list[int]]] = {}
     for place, name in enumerate(features):
@@ -58,12 +61,12 @@ def columns(features: tuple[str, ...]) -> dict[str, tuple[list[int], list[int]]]
 
 
 @cache
-def shape_and_rest(features: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def shape_and_rest(features: Names) -> tuple[Names, Names]:
     shape = tuple(name for name in features if name.startswith("shape"))
     return shape, tuple(name for name in features if name not in shape)
 
 
-def expanded(chosen: Iterable[str]) -> tuple[str, ...]:
+def expanded(chosen: Iterable[str]) -> Names:
     """Classes (`glcm`) and single features (`glcm_Contrast`) as single features, each once."""
     names: list[str] = []
     for choice in chosen:

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
 import yaml
 
-from signatura.measure.radiomics.filter_settings import POINTWISE
 from signatura.measure.radiomics.settings import RadiomicsSettings
 from signatura.problems import Findings, InputError, did_you_mean
 
@@ -38,11 +38,7 @@ _FILTERS: dict[str, tuple[str, dict[str, str]]] = {
     "Original": ("original", {}),
     "LoG": ("log", {"sigma": "sigma"}),
     "Wavelet": ("wavelet", {key: key for key in ("wavelet", "level", "start_level")}),
-    **dict(zip(
-        ("Square", "SquareRoot", "Logarithm", "Exponential"),
-        ((name, {}) for name in POINTWISE),
-        strict=True,
-    )),
+    **{name: (name.lower(), {}) for name in ("Square", "SquareRoot", "Logarithm", "Exponential")},
     "Gradient": ("gradient", {"gradientUseSpacing": "use_spacing"}),
     "LBP2D": (
         "lbp_2d",
@@ -56,7 +52,7 @@ _FILTERS: dict[str, tuple[str, dict[str, str]]] = {
             "lbp3DIcosphereSubdivision": "subdivision",
         },
     ),
-}  # fmt: skip
+}
 _FILTER_OPTIONS = {theirs: ours for _, keys in _FILTERS.values() for theirs, ours in keys.items()}
 _INTERPOLATORS = {
     **dict.fromkeys(("sitkNearestNeighbor", "1"), "nearest"),
@@ -67,14 +63,17 @@ _ONLY_VALUE = {"symmetricalGLCM": True, "label_channel": 0}
 # These change no feature's value: masks are always aligned by physical position.
 _WITHOUT_EFFECT = ("additionalInfo", "correctMask", "geometryTolerance")
 _KNOWN = (*_SETTINGS, *_FILTER_OPTIONS, *_ONLY_VALUE, *_WITHOUT_EFFECT)
+_SECTION_OF = {"features": "featureClass", "filters": "imageType"}
 _SECTIONS = ("setting", "imageType", "featureClass", "voxelSetting")
 
 
 def read_parameter_file(path: Path | str) -> RadiomicsSettings:
     """The settings of a YAML or JSON file, with PyRadiomics' defaults for all that it omits."""
     try:
+        if (text := charset_normalizer.from_path(path).best()) is None:
+            raise InputError(f"{path}: a parameter file is YAML or JSON, and this is not text.")
         # JSON may be indented with tabs, which YAML forbids.
-        content = yaml.safe_load(Path(path).read_text("utf-8-sig", "replace").expandtabs())
+        content = yaml.safe_load(str(text).expandtabs())
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path}: this parameter file cannot be read. {error}") from None
     try:
@@ -94,7 +93,9 @@ def _translated(content: dict[str, Any]) -> RadiomicsSettings:
     ours["filters"] = []
     for image_type, own in image_types.items():
         with findings.collecting("imageType"):
-            ours["filters"].append(_filter(image_type, _mapping(own, image_type), shared))
+            chosen = _filter(image_type, _mapping(own, image_type), shared)
+            if image_type != "LoG" or chosen.get("sigma"):  # PyRadiomics has no default sigma
+                ours["filters"].append(chosen)
     features = []
     for family, names in _mapping(content.get("featureClass"), "featureClass").items():
         listed = names if isinstance(names, list) else [names]
@@ -130,6 +131,8 @@ def _settings(shared: dict[str, Any], findings: Findings) -> dict[str, Any]:
             ours[_SETTINGS[key]] = "equal" if value == "no_weighting" else value
     if "bin_count" in ours:
         del ours["bin_width"]
+    if isinstance(ours.get("resample"), list) and not any(ours["resample"]):
+        ours["pre_crop"] = True  # as PyRadiomics does when the spacing stays
     if "interpolator" in shared and shared["interpolator"] is None:
         ours["resample"] = False
     return ours
@@ -163,7 +166,7 @@ def _mapping(given: object, place: str) -> dict[str, Any]:
 def _in_their_words(problem: str) -> str:
     """A message about our settings, with the place named as the file names it."""
     place, _, message = problem.partition(": ")
-    theirs = {ours: key for key, ours in _SETTINGS.items()} | {"features": "featureClass"}
+    theirs = {ours: key for key, ours in _SETTINGS.items()} | _SECTION_OF
     if inside := re.match(r"filters\.\d+\.(\w+)\.(\w+)", place):
         image_type, keys = next((t, k) for t, (name, k) in _FILTERS.items() if name == inside[1])
         theirs |= {ours: key for key, ours in keys.items()}

@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from signatura.arrays import Bools
-from signatura.measure.radiomics.resample import resampled
+from signatura.measure.radiomics.resample import new_grid, resampled
 from signatura.measure.radiomics.scan import (
     Pixels,
     Region,
@@ -38,7 +38,7 @@ def opened(
     if (region := Region.of(mask.astype(bool, copy=False))) is None:
         raise InputError("The mask is empty.")
     scan = Scan(image, tuple(map(float, spacing)), _computable)
-    refuse_undefined(scan.values(region))
+    _refuse_undefined(scan.values(region))
     if settings.normalize:
         scan = scan.normalized(settings.normalize_scale, settings.remove_outliers)
     return scan, region
@@ -50,7 +50,7 @@ def _computable(pixels: Pixels) -> Pixels:
     return pixels.astype(np.int8 if pixels.dtype == np.int8 else kind, copy=False)
 
 
-def refuse_undefined(values: Pixels) -> None:
+def _refuse_undefined(values: Pixels) -> None:
     if values.dtype.kind == "f" and (count := np.count_nonzero(~np.isfinite(values))):
         raise InputError(
             f"{count} voxels of the region are not a number, or infinite, or were resampled from "
@@ -74,18 +74,17 @@ def prepared(
     scan: Scan, outline: Region | None, settings: RadiomicsSettings
 ) -> tuple[Scan, Region | None, Region | None]:
     """The resampled or cropped image, the region for shape and the re-segmented region."""
-    if outline and (any(settings.resample or ()) or settings.pre_crop):
-        if changed := resampled(scan, outline, settings):
-            scan, outline = changed
-        elif not settings.ibsi:
-            # PyRadiomics also crops an image that has the wanted spacing, and its filters see that.
-            box = scan.around(outline.box, settings.pad_distance)
-            scan = replace(scan, stored=scan.stored[box])
-            outline = Region(relative(outline.box, box), outline.inside)
+    if outline and (grid := new_grid(scan, outline, settings)):
+        scan, outline = resampled(scan, outline, grid, settings)
+    elif outline and (settings.pre_crop or (any(settings.resample or ()) and not settings.ibsi)):
+        # PyRadiomics also crops an image that has the wanted spacing, and its filters see that.
+        box = scan.around(outline.box, settings.pad_distance)
+        scan = replace(scan, stored=scan.stored[box])
+        outline = Region(relative(outline.box, box), outline.inside)
     if outline is None:
         return scan, None, None
     values = scan.values(outline)
-    refuse_undefined(values)
+    _refuse_undefined(values)
     if not settings.resegment:
         return scan, outline, outline
     kept = outline.inside.copy()

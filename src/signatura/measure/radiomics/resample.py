@@ -24,6 +24,7 @@ def new_grid(scan: Scan, region: Region, settings: RadiomicsSettings) -> Grid | 
     keep = (new == 0) | ((np.array(region.inside.shape) == 1) & (not settings.ibsi))
     new = np.where(keep, old, new)
     if np.allclose(old, new):
+        refuse_too_many(region.inside.shape, "Resample to larger voxels.")
         return None
     ratio, size = old / new, np.array(scan.stored.shape)
     start, stop = np.array([(side.start, side.stop) for side in region.box]).T
@@ -44,17 +45,15 @@ def new_grid(scan: Scan, region: Region, settings: RadiomicsSettings) -> Grid | 
     first, last = np.maximum(first, 0), np.minimum(last, count - 1)
     refuse_too_many(
         (last - first + 1).tolist(),
-        f"Check the spacing ({scan.spacing} mm), or resample to larger voxels.",
+        f"Check the image's spacing, {scan.spacing} mm, or resample to larger voxels.",
     )
     return new, origin + first / ratio, (last - first + 1).astype(int).tolist()
 
 
 def resampled(
-    scan: Scan, region: Region, settings: RadiomicsSettings
-) -> tuple[Scan, Region | None] | None:
-    """The image and region on the new grid; None if the spacing stays."""
-    if (grid := new_grid(scan, region, settings)) is None:
-        return None
+    scan: Scan, region: Region, grid: Grid, settings: RadiomicsSettings
+) -> tuple[Scan, Region | None]:
+    """The image and the region, if any of it is left, on the new grid."""
     spacing, first, shape = grid
     last = first + (np.array(shape) - 1) * spacing / scan.spacing
     box = scan.around(

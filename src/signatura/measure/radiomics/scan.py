@@ -61,8 +61,9 @@ class Region:
 
 def refuse_too_many(shape: Sequence[float], remedy: str) -> None:
     if prod(shape) > MOST_VOXELS:
+        sides = " x ".join(f"{size:,.0f}" for size in shape)
         raise InputError(
-            f"Measuring the region would take {' x '.join(f'{size:,.0f}' for size in shape)} voxels, "
+            f"Measuring the region would take {sides} voxels, "
             f"and the limit is {MOST_VOXELS:,} in all. {remedy}"
         )
 

@@ -13,7 +13,7 @@ from pydantic import (
 )
 
 from signatura.measure.radiomics.filter_settings import POINTWISE, Bins, Filter, Plain, Wavelet
-from signatura.measure.radiomics.names import FAMILY, FEATURES, expanded, shape_and_rest
+from signatura.measure.radiomics.names import FAMILY, FEATURES, Names, expanded, shape_and_rest
 from signatura.problems import InputError
 from signatura.study.images import Modality
 from signatura.study.spec import OneOrMany
@@ -110,17 +110,17 @@ class RadiomicsSettings(Bins):
         return tuple(a for a in range(3) if not (self.force_2d and a == self.force_2d_axis))
 
     @property
-    def shape_features(self) -> tuple[str, ...]:
+    def shape_features(self) -> Names:
         return shape_and_rest(self.features or ())[0]
 
     @property
-    def intensity_features(self) -> tuple[str, ...]:
+    def intensity_features(self) -> Names:
         """The features that are measured on each filtered image."""
         return shape_and_rest(self.features or ())[1]
 
     @property
-    def images(self) -> list[str]:
-        return [name for chosen in self.filters or () for name in chosen.images(len(self.axes))]
+    def images(self) -> Names:
+        return tuple(name for f in self.filters or () for name in f.images(len(self.axes)))
 
     @property
     def original(self) -> Filter:

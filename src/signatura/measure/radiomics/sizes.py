@@ -11,8 +11,8 @@ from numba import njit
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
-from signatura.measure.radiomics.histogram import Histograms, information, log2
-from signatura.measure.radiomics.lattice import Indices, directions
+from signatura.measure.radiomics.histogram import Histograms, x_log_x
+from signatura.measure.radiomics.lattice import Counts, Indices, directions
 
 
 @njit(cache=True, error_model="numpy")
@@ -23,7 +23,7 @@ def runs(
     held: Histograms,
     shift: int,
     offsets: Indices,
-    weights: Floats,
+    weights: Counts,
     merge: bool,
     shape: Ints,
     steps: Ints,
@@ -37,10 +37,10 @@ def runs(
     longest = 0
     for size in shape[1:]:
         longest = max(longest, size)
-    table, cells, margins, sizes = _empty_matrix(longest + 2, shift)
+    table, cells, margins, sizes = _empty_matrix(longest + 2, shift, weights)
     # Each voxel's key holds its run's length so far, so `reached` counts runs at least that long.
     keys, reached = np.zeros(len(grid), np.uint32), np.zeros(len(table), np.uint32)
-    longer, level_bits = np.uint32(1 << shift), np.uint32((1 << shift) - 1)
+    longer = np.uint32(1 << shift)
     for region in range(len(out)):
         own, row = voxels[starts[region] : starts[region + 1]], out[region]
         present = held.levels[held.starts[region] : held.starts[region + 1]]
@@ -48,10 +48,11 @@ def runs(
         for direction, offset in enumerate(offsets):
             if every_direction or _has_line(grid, own, offset, shape, steps, direction):
                 for voxel in own:
-                    level, before = np.uint64(grid[voxel]), np.uint64(keys[voxel - offset])
-                    key = (before * np.uint64((before & level_bits) == level) | level) + longer
-                    keys[voxel] = key
-                    reached[key] += 1
+                    # All bits set if the run goes on. A comparison would become a costly branch.
+                    goes_on = (np.int64(grid[voxel] ^ grid[voxel - offset]) - 1) >> 16
+                    keys[voxel] = (keys[voxel - offset] & goes_on | grid[voxel]) + longer
+                for voxel in own:
+                    reached[keys[voxel]] += 1
                 for level in present:
                     key = level + longer
                     while reached[key]:
@@ -135,7 +136,7 @@ def zones(
 
     out = np.zeros((len(starts) - 1, 16))
     # Sizes get rows as they turn up: n voxels make at most sqrt(2 n) different ones.
-    table, cells, margins, sizes = _empty_matrix(int(np.sqrt(2 * len(voxels))) + 2, shift)
+    table, cells, margins, sizes = _empty_matrix(int(np.sqrt(2 * len(voxels))) + 2, shift, starts)
     row_of, rows = np.zeros(len(voxels) + 1, np.uint32), 0
     for region in range(len(out)):
         used = 0
@@ -159,7 +160,7 @@ def zones(
 def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: int) -> Floats:
     """One row a region. A voxel's size is 1 plus its neighbours of a like level, `most` at most."""
     out = np.zeros((len(starts) - 1, 16))
-    table, cells, margins, sizes = _empty_matrix(most + 2, shift)
+    table, cells, margins, sizes = _empty_matrix(most + 2, shift, starts)
     for region in range(len(out)):
         used = 0
         for k in range(np.uint64(starts[region]), np.uint64(starts[region + 1])):
@@ -173,21 +174,22 @@ def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: i
 
 
 @njit(cache=True)
-def _empty_matrix(rows: int, shift: int) -> tuple[Floats, Indices, Floats, Floats]:
+def _empty_matrix(rows: int, shift: int, like: Counts) -> tuple[Counts, Indices, Counts, Ints]:
     """Table, cells, room for both margins, and the size that each row stands for."""
-    sizes = np.zeros(rows)
+    sizes = np.zeros(rows, np.int64)
     for row in range(rows):
         sizes[row] = row
     cells = np.empty((rows << shift) + 1, np.uint32)
-    return np.zeros(rows << shift), cells, np.zeros((2, max(rows, 1 << shift))), sizes
+    margins = np.zeros((2, max(rows, 1 << shift)), like.dtype)
+    return np.zeros(rows << shift, like.dtype), cells, margins, sizes
 
 
 @njit(cache=True, error_model="numpy")
 def _add_features(
-    table: Floats, cells: Indices, shift: int, sizes: Floats, margins: Floats, out: Floats
+    table: Counts, cells: Indices, shift: int, sizes: Ints, margins: Counts, out: Floats
 ) -> None:
     """`table` and `margins` are left all zero."""
-    n = level_sum = size_sum = 0.0
+    n = level_sum = size_sum = level_squares = size_squares = 0
     for cell in cells:
         count, row, level = (
             table[cell],
@@ -199,17 +201,17 @@ def _add_features(
         n += count
         level_sum += count * level
         size_sum += count * sizes[row]
-    log_n, share, level_mean, size_mean = log2(n), 1 / n, level_sum / n, size_sum / n
+    entropy, share, level_mean, size_mean = x_log_x(n), 1 / n, level_sum / n, size_sum / n
 
     small = large = low = high = small_low = small_high = large_low = large_high = 0.0
-    level_variance = size_variance = entropy = level_squares = size_squares = 0.0
+    level_variance = size_variance = 0.0
     for cell in cells:
         count, row, level = (
             table[cell],
             np.uint32(cell >> shift),
             np.uint32(cell & (1 << shift) - 1),
         )
-        i2, j2 = float(level) ** 2, sizes[row] ** 2
+        i2, j2 = float(level) ** 2, float(sizes[row]) ** 2
         by_size, times_size, per_level = count / j2, count * j2, 1 / i2
         small += by_size
         large += times_size
@@ -221,7 +223,7 @@ def _add_features(
         large_high += times_size * i2
         level_variance += count * (level - level_mean) ** 2
         size_variance += count * (sizes[row] - size_mean) ** 2
-        entropy += information(count, log_n)
+        entropy -= x_log_x(count)
         # The first cell of a row or column takes its whole margin, and leaves zero for the rest.
         level_squares += margins[0, level] ** 2
         size_squares += margins[1, row] ** 2
@@ -229,8 +231,8 @@ def _add_features(
 
     sums = (
         small, large, low, high, small_low, small_high, large_low, large_high, level_variance,
-        size_variance, entropy, size_squares, size_squares * share, level_squares,
-        level_squares * share, n / size_mean,
+        size_variance, entropy, float(size_squares), size_squares * share,
+        float(level_squares), level_squares * share, n / size_mean,
     )  # fmt: skip
     for column in range(len(sums)):
         out[column] += sums[column] * share

@@ -11,7 +11,7 @@ from signatura.measure.radiomics.binning import Levels
 from signatura.measure.radiomics.cooccurrence import cooccurrence
 from signatura.measure.radiomics.first_order import first_order
 from signatura.measure.radiomics.histogram import Histograms
-from signatura.measure.radiomics.lattice import Indices, Lattice, directions
+from signatura.measure.radiomics.lattice import Counts, Indices, Lattice, directions
 from signatura.measure.radiomics.names import columns
 from signatura.measure.radiomics.neighbourhood import neighbours, tone_difference
 from signatura.measure.radiomics.scan import Pixels
@@ -76,16 +76,18 @@ class Texture:
         return found
 
     @cached_property
-    def _touching(self) -> tuple[Ints, Indices, Floats]:
+    def _touching(self) -> tuple[Ints, Indices, Counts]:
         return self._directions((1,))
 
     @cached_property
-    def _distant(self) -> tuple[Ints, Indices, Floats]:
+    def _distant(self) -> tuple[Ints, Indices, Counts]:
         return self._directions(self.settings.distances)
 
-    def _directions(self, distances: tuple[int, ...]) -> tuple[Ints, Indices, Floats]:
+    def _directions(self, distances: tuple[int, ...]) -> tuple[Ints, Indices, Counts]:
         """Steps, their flat offsets, and their lengths in mm by the weighting's norm, or else 1."""
         steps = directions(len(self.spacing), self.settings.axes, distances)
         norm = _NORMS.get(self.settings.weighting or "")
-        lengths = np.linalg.norm(steps * self.spacing, norm, 1) if norm else np.ones(len(steps))
+        lengths = (
+            np.linalg.norm(steps * self.spacing, norm, 1) if norm else np.ones(len(steps), int)
+        )
         return steps, self.lattice.offsets(steps), lengths
