@@ -1,1 +1,1 @@
-"""Network architectures. Importing this package does not import torch."""
+"""Neural networks. Only `settings` can be imported without PyTorch."""

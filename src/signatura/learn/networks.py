@@ -1,0 +1,107 @@
+"""One network's trainings on a split: with all its rows, and without each inner fold."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from filelock import FileLock
+
+from signatura.arrays import Bools, Floats
+from signatura.cache import cache_folder, cached, code_version, digest
+from signatura.learn.folds import deal_folds
+from signatura.learn.steps import FitError
+from signatura.learn.training import Training
+from signatura.measure.backbones import Backbone
+from signatura.model.network import pooled_features
+from signatura.model.scorers import Linear
+from signatura.model.signature import Spread
+from signatura.nets.settings import Layout, Pictures, Schedule, Targets
+
+STOPPING_SHARE = 5
+"""One group in this many is set aside to stop the training."""
+
+
+@dataclass(frozen=True)
+class Start:
+    name: str
+    """Fit for a report: never a folder."""
+    layout: Layout
+    pretrained: Backbone | None
+
+
+@dataclass(frozen=True)
+class Taught:
+    scores: Floats
+    """Of every row of the split, in SDs of this network's own rows; NaN with no image."""
+    curve: pd.DataFrame
+    """`epoch, training_loss, stopping_loss, kept`."""
+    head: Linear
+    backbone: Backbone | None
+    """Kept only of the training with all rows."""
+
+
+@dataclass(frozen=True)
+class Course:
+    start: Start
+    schedule: Schedule
+    x: Pictures
+    seen: Bools
+    """The rows that have any image."""
+    training: Training
+    without_fold: int | None
+
+
+def teach(course: Course) -> Taught | None:
+    """None if the training diverged. Each is cached, so that a run that was stopped goes on."""
+    training, start = course.training, course.start
+    outcome = training.outcome
+    key = digest(
+        code_version("learn", "nets"),
+        (start.layout, start.pretrained, course.schedule, course.without_fold, training.seed),
+        (outcome.follow_up, outcome.event, outcome.weight, training.folds()),
+        (np.unique(training.patients.groups, return_inverse=True)[1], course.seen, *course.x),
+    )
+    return cached("networks", key, lambda: _teach(course))
+
+
+def _teach(course: Course) -> Taught | None:
+    from signatura.nets.training import Lesson, device, train
+
+    training, start, fold = course.training, course.start, course.without_fold
+    outcome, rng = training.outcome, training.rng(f"network without {fold}")
+    own = course.seen & (outcome.weight > 0) & (training.folds() != fold)
+    rows, groups, event = np.flatnonzero(own), training.patients.groups[own], outcome.event[own]
+    if len(np.unique(groups)) < 2 * STOPPING_SHARE or len(np.unique(groups[event])) < 2:
+        raise FitError("too few patients, or too few with an event, have the network's images.")
+    stops = np.zeros(len(rows), dtype=bool)
+    if course.schedule.patience:
+        shares = deal_folds(groups, event, STOPPING_SHARE, rng)
+        stops = shares == np.bincount(shares, event).argmax()
+    targets = Targets(outcome.follow_up, outcome.event, outcome.weight)
+    lesson = Lesson(course.x, targets, rows[~stops], rows[stops])
+    title = start.name + ("" if fold is None else f" without inner fold {fold + 1}")
+    weights = start.pretrained.weights if start.pretrained else None
+    # Several splits may be fitted at once, and a GPU has room for one.
+    with nullcontext() if device() == "cpu" else FileLock(cache_folder() / "gpu.lock"):
+        seed = int(rng.integers(2**31))
+        trained = train(start.layout, weights, course.schedule, lesson, seed, title)
+    if trained is None:
+        return None
+
+    backbone = Backbone.of(start.layout, trained.body)
+    pooled = np.full((len(training), len(trained.head)), np.nan)
+    for row in np.flatnonzero(course.seen):
+        x = course.x[row]
+        pooled[row] = pooled_features(backbone, x) if fold is None else backbone.features(x)
+    if not np.isfinite(pooled[course.seen]).all():
+        return None
+    centres = pooled[own].mean(axis=0)
+    sd = Spread.of(
+        Linear(coefficients=trained.head, centres=centres, intercept=0).score(pooled[own])
+    ).sd
+    head = Linear(coefficients=trained.head / (sd or np.inf), centres=centres, intercept=0)
+    curve = pd.DataFrame(trained.losses, columns=["training_loss", "stopping_loss"])
+    curve.insert(0, "epoch", curve.index + 1)
+    curve["kept"] = curve["epoch"] == trained.best_epoch
+    return Taught(head.score(pooled), curve, head, backbone if fold is None else None)

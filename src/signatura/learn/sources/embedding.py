@@ -1,0 +1,52 @@
+"""The pooled features of a frozen, pretrained network."""
+
+from typing import Self
+
+from pydantic import PrivateAttr
+
+from signatura.learn.sources.images import ImageSource
+from signatura.learn.steps import Scene
+from signatura.measure.backbones import Backbone, Embedded
+from signatura.measure.crops import Margin, Side
+from signatura.measure.measurement import Measurement
+from signatura.nets.settings import UNTRAINED
+from signatura.problems import InputError, listing
+from signatura.study.images import Modality
+from signatura.study.spec import Text
+
+DEFAULT_BACKBONE = "densenet121.tv_in1k"
+DEFAULT_MARGIN = 0.2
+
+
+class Embedding(ImageSource):
+    backbone: Text = DEFAULT_BACKBONE
+    size: Side = 224
+    margin: Margin = DEFAULT_MARGIN
+    _frozen: tuple[str, Backbone] = PrivateAttr()
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return "torch", "timm"
+
+    def bind(self, scene: Scene) -> Self:
+        from signatura.nets.pretrained import fetch
+
+        if self.backbone in UNTRAINED:
+            raise InputError(f"'{self.backbone}' has no pretrained weights. Use it in `network`.")
+        name, layout, weights = fetch(self.backbone, scene.folder, 1, (self.size, self.size))
+        loaded = self.model_copy()
+        loaded._frozen = name, Backbone.of(layout, weights)
+        return super(Embedding, loaded).bind(scene)
+
+    def measurement(
+        self, image: str, modality: Modality, dimensions: int, scene: Scene
+    ) -> Measurement:
+        backbone = self._frozen[1]
+        return Embedded(image=image, shape=backbone.shape, margin=self.margin, backbone=backbone)
+
+    def describe(self) -> str:
+        return (
+            f"the pooled features of a frozen {self._frozen[0]} for {listing(self.image_names)}, "
+            f"cropped to the lesion with a margin of {self.margin:.0%}, resized to {self.size} × "
+            f"{self.size} and z-scored"
+        )

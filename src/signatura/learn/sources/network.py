@@ -1,0 +1,252 @@
+"""A network trained from end to end, inside the fit."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import fields, replace
+from typing import Annotated, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveInt, PrivateAttr, computed_field, model_validator
+
+from signatura.arrays import Floats, Ints
+from signatura.learn.heat_maps import heat_maps
+from signatura.learn.networks import STOPPING_SHARE, Course, Start, Taught, teach
+from signatura.learn.record import Fit
+from signatura.learn.sources.embedding import DEFAULT_BACKBONE, DEFAULT_MARGIN
+from signatura.learn.sources.images import ImageSource
+from signatura.learn.steps import FitError, Offer, Scene
+from signatura.learn.training import INNER_FOLDS, Training
+from signatura.measure.backbones import Backbone, libraries_of
+from signatura.measure.crops import Crop, Margin, Side, not_huge
+from signatura.model.features import Features
+from signatura.model.network import NetworkFeatures, stacked
+from signatura.nets.settings import UNTRAINED, Layout, Schedule, dimensions_of
+from signatura.parallel import map_tasks
+from signatura.problems import InputError, listing
+from signatura.study.images import Modality
+from signatura.study.spec import OneOrMany, Text
+
+LONG_SECONDS = 3600
+IN_SAMPLE = (
+    "Features of different trainings do not line up, so the network's were not cross-fitted: the "
+    "next steps saw them for the very patients who had trained it. That flatters the apparent "
+    "figures and this signature's weight in others. No held-out patient was touched."
+)
+
+
+class Network(ImageSource):
+    backbone: Annotated[OneOrMany[Text], Field(min_length=1)] = (DEFAULT_BACKBONE,)
+    """Of several, the one with the best cross-fitted score is taken."""
+    size: OneOrMany[Side] = ()
+    """x, y and perhaps z; or one number for all."""
+    margin: Margin = DEFAULT_MARGIN
+    separately: bool = False
+    """A network for each image, in place of one that takes them as channels."""
+    output: Literal["score", "features"] = "score"
+    epochs: PositiveInt = 96
+    cycle: PositiveInt = 32
+    patience: PositiveInt | None = 32
+    batch_size: Annotated[int, Field(ge=2)] = 32
+    learning_rate: Annotated[float, Field(gt=0)] = 0.01
+    momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
+    weight_decay: Annotated[float, Field(ge=0)] = 1e-4
+    dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
+    _starts: tuple[Start, ...] = PrivateAttr(())
+
+    @model_validator(mode="after")
+    def _has_one_shape(self) -> Self:
+        if len({dimensions_of(name) for name in self.backbone}) > 1:
+            raise ValueError("2D and 3D backbones cannot be in one list. Give each a signature.")
+        count = dimensions_of(self.backbone[0])
+        if len(self.size) not in (0, 1, count):
+            raise ValueError(f"'{self.backbone[0]}' is {count}D, so `size` needs {count} numbers.")
+        not_huge(self.shape)
+        for name in set(self.backbone) & set(UNTRAINED) - {"small_2d", "small_3d"}:
+            if min(self.shape) < 32 or ("vit" in name and np.remainder(self.shape, 16).any()):
+                raise ValueError(f"'{name}' needs a `size` such as 32, 48, 64 or more.")
+        return self
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def pretrained(self) -> list[str]:
+        """Puts the weights themselves into the key of a cached fit, as a folder may change."""
+        return [start.pretrained.key for start in self._starts if start.pretrained]
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        count = dimensions_of(self.backbone[0])
+        size = self.size or {2: (224, 224), 3: (128, 128, 96)}[count]
+        return (size * count)[:count][::-1]
+
+    @property
+    def schedule(self) -> Schedule:
+        schedule = Schedule(**{each.name: getattr(self, each.name) for each in fields(Schedule)})
+        return replace(schedule, cycle=min(self.cycle, self.epochs))
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        return tuple(library for name in self.backbone for library in libraries_of(name))
+
+    def measurement(self, image: str, modality: Modality, dimensions: int, scene: Scene) -> Crop:
+        if dimensions < len(self.shape):
+            raise InputError(f"'{self.backbone[0]}' takes volumes, and '{image}' is a picture.")
+        return Crop(image=image, shape=self.shape, margin=self.margin)
+
+    def bind(self, scene: Scene) -> Self:
+        bound = super().bind(scene)
+        bound._starts = tuple(self._start(name, scene) for name in dict.fromkeys(self.backbone))
+        return bound
+
+    def _start(self, name: str, scene: Scene) -> Start:
+        channels = 1 if self.separately else len(self.image_names)
+        if name in UNTRAINED:
+            return Start(name, Layout(name, channels, self.shape), None)
+        from signatura.nets.pretrained import fetch
+
+        name, layout, weights = fetch(name, scene.folder, channels, self.shape)
+        return Start(name, layout, Backbone.of(layout, weights))
+
+    @property
+    def _stacks(self) -> list[tuple[Crop, ...]]:
+        crops = tuple(each for each in self._measurements if isinstance(each, Crop))
+        return [(crop,) for crop in crops] if self.separately else [crops]
+
+    @property
+    def _cross_fits(self) -> bool:
+        return self.output == "score" or len(self._starts) > 1
+
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+        offers = [self._offer(crops, training) for crops in self._stacks]
+        tables = {
+            name: pd.concat([offer.tables[name] for offer in offers], ignore_index=True)
+            for name in offers[0].tables
+        }
+        notes = tuple(dict.fromkeys(note for offer in offers for note in offer.notes))
+        return [
+            replace(offer, tables=tables, notes=notes if offer is offers[0] else ())
+            for offer in offers
+        ]
+
+    def _offer(self, crops: tuple[Crop, ...], training: Training) -> Offer:
+        label, folds = "+".join(crop.image for crop in crops), training.folds()
+        x, seen = stacked(crops, training.patients)
+        starts, inner = self._starts, np.unique(folds).tolist() if self._cross_fits else []
+        taught: dict[tuple[int, int | None], Taught | None] = {}
+
+        def run(wanted: list[tuple[int, int | None]]) -> None:
+            courses = [Course(starts[i], self.schedule, x, seen, training, f) for i, f in wanted]
+            done = map_tasks(teach, courses, jobs=training.jobs, title=f"Training on {label}")
+            taught.update(zip(wanted, done, strict=True))
+
+        # Of several backbones, only the chosen one is worth training on all rows.
+        run([(i, fold) for i in range(len(starts)) for fold in [None] * (len(starts) == 1) + inner])
+        unseen = [_cross_fitted([taught[i, f] for f in inner], folds) for i in range(len(starts))]
+        merits = np.array([_concordance(scores, training) for scores in unseen])
+        best = int(np.nan_to_num(merits, nan=-1).argmax())
+        if (best, None) not in taught and unseen[best] is not None:
+            run([(best, None)])
+        final, scores = taught.get((best, None)), unseen[best]
+        if final is None or final.backbone is None or (inner and scores is None):
+            raise FitError("the network's training diverged. Lower its `learning_rate`.")
+
+        stem, head = f"{label} {final.backbone.architecture}", final.head
+        notes = [
+            f"{start.name} diverged on {label}, and was left out of the choice."
+            for start, each in zip(starts, unseen, strict=True)
+            if inner and each is None
+        ]
+        if self.output == "score" and scores is not None:
+            names = {f"{stem} score": 0}
+            made = NetworkFeatures(crops=crops, backbone=final.backbone, head=head, names=names)
+            features = Features.of(scores[:, None], list(names), "score")
+        else:
+            names = {f"{stem} {place}": place for place in range(len(head.coefficients))}
+            made = NetworkFeatures(crops=crops, backbone=final.backbone, head=None, names=names)
+            features = made.features(training.patients)
+            notes.append(IN_SAMPLE)
+        if merits[best] <= 0.5:
+            notes.append(
+                f"The network on {label} did no better than chance for training patients whom it "
+                f"had not seen (concordance {merits[best]:.2f})."
+            )
+        curves = [
+            each.curve.assign(without_fold=np.nan if fold is None else fold + 1)
+            for (i, fold), each in taught.items()
+            if i == best and each
+        ]
+        choice = {"backbone": [start.name for start in starts], "concordance": merits}
+        tables = {
+            "backbones": pd.DataFrame(choice | {"chosen": np.arange(len(starts)) == best}),
+            "learning_curves": pd.concat(curves),
+            "grad_cam": heat_maps(
+                crops, final.backbone, head.coefficients, training.patients, final.scores
+            ),
+        }
+        tables = {name: table.assign(network=label) for name, table in tables.items()}
+        return Offer(made, features, tables=tables, notes=tuple(notes))
+
+    def advice(self, training: Training, splits: int) -> Iterator[str]:
+        from signatura.nets.training import seconds_per_row
+
+        timed = [seconds_per_row(start.layout, self.schedule) for start in self._starts]
+        seconds, device = [each for each, _ in timed], timed[0][1]
+        inner = INNER_FOLDS * self._cross_fits
+        # A row that only stops the training is not propagated back, and costs about a third.
+        rows = len(training) * (1 - (2 / 3 / STOPPING_SHARE if self.patience else 0))
+        epoch = rows * (max(seconds) + sum(seconds) * inner * (1 - 1 / INNER_FOLDS))
+        networks = splits * len(self._stacks)
+        total = networks * self.epochs * epoch
+        span = f"{total / 3600:,.1f} hours" if total > LONG_SECONDS else f"{total / 60:.1f} minutes"
+        where = "one core, which `--jobs` shares out" if device == "cpu" else f"the GPU ({device})"
+        yield (
+            f"{networks * (1 + inner * len(seconds)):,} trainings of up to {self.epochs:,} epochs "
+            f"take up to about {span} on {where}."
+        )
+        if total > LONG_SECONDS:
+            half = [max(32, side // 32 * 16) for side in self.shape[::-1]]
+            cheaper = [f"`size: {half}`"] * (max(self.shape) > 32) + ["fewer `epochs`"]
+            cheaper += ["`validation: {holdout: 0.3}`"] * (splits > 1)
+            cheaper += ["one `backbone`"] * (len(seconds) > 1)
+            small = (
+                "`backbone: small_3d`" if len(self.shape) == 3 else "`embedding`, which is frozen"
+            )
+            yield f"Cheaper: {', '.join(cheaper)}, or {small}."
+
+    def describe(self) -> str:
+        names = [
+            f"{start.name} from {'pretrained' if start.pretrained else 'random'} weights"
+            for start in self._starts
+        ]
+        chosen = "the best by inner cross-validation of " * (len(names) > 1) + listing(names)
+        images = listing(self.image_names)
+        if len(self.image_names) > 1:
+            images = f"each of {images}" if self.separately else f"{images} as channels"
+        stopping = (
+            f"; the epoch with the least loss on an inner fifth of the patients was kept, with a "
+            f"patience of {self.patience}"
+        )
+        return (
+            f"the {'cross-fitted score' if self.output == 'score' else 'pooled features'} of a "
+            f"network ({chosen}) trained on {images} (cropped to the lesion with a margin of "
+            f"{self.margin:.0%}, resized to {' × '.join(map(str, self.shape[::-1]))} and z-scored; "
+            f"random flips and crops; dropout {self.dropout:g}; SGD with momentum "
+            f"{self.momentum:g}, weight decay {self.weight_decay:g} and batches of up to "
+            f"{self.batch_size}; cosine annealing from {self.learning_rate:g} in cycles of "
+            f"{self.schedule.cycle} epochs, for up to {self.epochs}{stopping * bool(self.patience)})"
+        )
+
+
+def _cross_fitted(inner: list[Taught | None], folds: Ints) -> Floats | None:
+    """Each row's score by the network that never saw its fold. None unless all were trained."""
+    scores = [each.scores for each in inner if each]
+    if not scores or len(scores) < len(inner):
+        return None
+    return np.asarray(np.choose(np.unique(folds, return_inverse=True)[1], scores))
+
+
+def _concordance(scores: Floats | None, training: Training) -> float:
+    if scores is None:
+        return np.nan
+    return training.patient_outcome.concordance(
+        training.patients.per_patient(np.nan_to_num(scores))
+    )

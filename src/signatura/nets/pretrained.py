@@ -1,0 +1,66 @@
+"""Fetches a timm backbone's weights, from the hub or a folder, and fits them to our channels."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import timm
+import torch
+from numpy.typing import NDArray
+
+from signatura.nets.architectures import build, size_arguments, tensors_of
+from signatura.nets.running import repeatable
+from signatura.nets.settings import UNTRAINED, Layout, Tensors
+from signatura.problems import InputError, did_you_mean
+
+
+def fetch(
+    name: str, folder: Path, channels: int, shape: tuple[int, ...]
+) -> tuple[str, Layout, Tensors]:
+    """The weights' public name, their layout, and the weights.
+
+    `name` is timm's, or a folder, seen from `folder`, as the hub's files would fill it.
+    """
+    local = folder / name
+    source = f"local-dir:{local}" if local.is_dir() else name.removeprefix("timm/")
+    if not local.is_dir() and source.partition(".")[0] not in timm.list_models():
+        hint = did_you_mean(source, [*UNTRAINED, *timm.list_pretrained()])
+        raise InputError(f"the backbone '{name}' is no folder, and no name of timm's. {hint}")
+    try:
+        with repeatable():
+            architecture = source.partition(".")[0]
+            if local.is_dir():
+                architecture = json.loads((local / "config.json").read_bytes())["architecture"]
+            # With its own classifier, timm insists on finding every weight.
+            sized = size_arguments(architecture, shape)
+            original: Any = timm.create_model(source, pretrained=True, **sized)
+            original.reset_classifier(0)
+            layout = Layout(architecture, 3, shape)
+            weights, probe = tensors_of(original), torch.randn(1, 3, *shape)
+            with torch.no_grad():
+                rebuilt = build(layout, weights).eval()(probe)
+                if not torch.allclose(rebuilt, original.eval()(probe), atol=1e-4):
+                    raise ValueError(f"they belong to an altered {architecture}")
+            layout = replace(layout, channels=channels)
+            wanted = build(layout).state_dict()
+    except Exception as error:  # The hub, timm and torch each have many kinds of their own.
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"the backbone '{name}' cannot be loaded for pictures of this `size` ({cause}). With "
+            "no internet, put its config.json and model.safetensors from huggingface.co/timm in "
+            "a folder, and give that as the `backbone`."
+        ) from None
+    public = ".".join(filter(None, [architecture, original.pretrained_cfg.get("tag")]))
+    return public, layout, {k: _rechannelled(v, wanted[k].shape) for k, v in weights.items()}
+
+
+def _rechannelled(weight: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """Channels past the third start at zero. Fewer than three take red, green and blue in turn."""
+    if weight.shape == shape:
+        return weight
+    fitted = np.zeros(shape, weight.dtype)
+    for colour in range(weight.shape[1]):
+        fitted[:, colour % shape[1]] += weight[:, colour]
+    return fitted

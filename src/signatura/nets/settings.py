@@ -1,0 +1,64 @@
+"""What a network is and how it is trained, as plain values."""
+
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+from numpy.typing import NDArray
+
+from signatura.arrays import Bools, Floats, Ints
+
+Tensors: TypeAlias = dict[str, NDArray[Any]]
+Pictures: TypeAlias = NDArray[Any]
+"""Rows by channels by (z,) y, x."""
+
+FROM_MONAI = (
+    *("resnet50_3d", "resnet101_3d", "densenet121_3d", "densenet169_3d"),
+    *("vit_3d", "simple_vit_3d"),
+)
+UNTRAINED = ("small_2d", "small_3d", "shufflenet_3d", *FROM_MONAI)
+"""The backbones that start from random weights. Every other name is timm's."""
+
+
+def dimensions_of(backbone: str) -> int:
+    return 3 if backbone in UNTRAINED and backbone.endswith("_3d") else 2
+
+
+@dataclass(frozen=True)
+class Layout:
+    architecture: str
+    channels: int
+    shape: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    cycle: int
+    patience: int | None
+    batch_size: int
+    learning_rate: float
+    momentum: float
+    weight_decay: float
+    dropout: float
+
+
+@dataclass(frozen=True)
+class Targets:
+    time: Floats
+    """NaN for a label."""
+    event: Bools
+    weight: Floats
+
+    def __getitem__(self, rows: Ints) -> Self:
+        return type(self)(self.time[rows], self.event[rows], self.weight[rows])
+
+
+@dataclass(frozen=True)
+class Trained:
+    body: Tensors
+    head: Floats
+    """The score is the pooled features times these, plus a constant that nothing needs."""
+    losses: list[tuple[float, float]]
+    """Of each epoch: on the rows that taught it, and on those that stop it (else NaN)."""
+    best_epoch: int
+    """The one whose weights these are, from 1."""
