@@ -12,7 +12,7 @@ from signatura.cohort.cohort import CohortOutcome
 from signatura.cohort.reading import Reading
 from signatura.cohort.selection import Selection
 from signatura.cohort.text import UNKNOWN, fold, is_missing, meaning
-from signatura.outcomes import Binary, Outcome, Survival
+from signatura.outcomes import Binary, EventBy, Outcome, Survival
 from signatura.problems import InputError, listing
 from signatura.study.outcomes import OutcomeSpec
 
@@ -66,6 +66,7 @@ class _Reader:
             values = Survival(
                 event=event[rows], weight=weight, time=time[rows], unit=unit, horizons=spec.horizons
             )
+            values = EventBy.of(values, spec.by) if spec.by else values
         return CohortOutcome(
             rows=np.flatnonzero(np.isin(self.cohort.rows, rows)),
             values=values,

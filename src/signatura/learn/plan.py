@@ -160,7 +160,7 @@ def _named(given: Mapping[str, object]) -> list[Named]:
 def _check_outcome(step: Step, name: str, outcome: Outcome) -> None:
     if not step.suits(outcome):
         raise InputError(
-            f"this cannot learn the {type(outcome).__name__.lower()} outcome '{name}'. "
+            f"this cannot learn the {'binary' if outcome.labels else 'survival'} outcome '{name}'. "
             "Choose another, or limit the signature with `outcomes`."
         )
     if isinstance(outcome, Survival):

@@ -27,7 +27,10 @@ class Training:
         return len(self.patients)
 
     def __getitem__(self, rows: Ints | Bools) -> Self:
-        return replace(self, patients=self.patients[rows], outcome=self.outcome[rows])
+        taken = self.outcome[rows]
+        return replace(
+            self, patients=self.patients[rows], outcome=taken.recounted(taken.case_weight)
+        )
 
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that no step's draws depend on another's."""
@@ -41,4 +44,4 @@ class Training:
     def patient_outcome(self) -> Outcome:
         """One value for each patient, with the weight of all her rows."""
         starts = self.patients.first_rows
-        return self.outcome[starts].weighted(np.add.reduceat(self.outcome.weight, starts))
+        return self.outcome[starts].recounted(np.add.reduceat(self.outcome.case_weight, starts))

@@ -2,6 +2,7 @@
 
 from signatura.outcomes.base import Outcome
 from signatura.outcomes.binary import Binary
+from signatura.outcomes.event_by import EventBy
 from signatura.outcomes.survival import Survival
 
-__all__ = ["Binary", "Outcome", "Survival"]
+__all__ = ["Binary", "EventBy", "Outcome", "Survival"]

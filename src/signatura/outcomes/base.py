@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from signatura.outcomes.curves import KaplanMeierTables
+    from signatura.outcomes.survival import Survival
     from signatura.stats.concordance import Pairs
     from signatura.stats.penalised import Family
     from signatura.stats.regression import Regression
@@ -49,6 +50,20 @@ class Outcome(ABC):
 
     def weighted(self, weight: Floats) -> Self:
         return replace(self, weight=weight)
+
+    @property
+    def case_weight(self) -> Floats:
+        """How many patients each row is, before any weight for censoring."""
+        return self.weight
+
+    def recounted(self, case_weight: Floats) -> Self:
+        """With these case weights, and any weight for censoring learned from these rows alone."""
+        return self.weighted(case_weight)
+
+    @property
+    def survival(self) -> Survival | None:
+        """The time to an event that this outcome is, or comes from."""
+        return None
 
     @property
     @abstractmethod

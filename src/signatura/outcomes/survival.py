@@ -34,6 +34,10 @@ class Survival(Outcome):
     calibration_groups: ClassVar[int] = 5
 
     @property
+    def survival(self) -> Survival:
+        return self
+
+    @property
     def risk_columns(self) -> tuple[str, ...]:
         return tuple(f"risk_{horizon:g}" for horizon in self.horizons)
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from signatura.problems import InputError, did_you_mean
 from signatura.study.cohort import CohortSpec
@@ -26,6 +26,18 @@ class Study(Spec):
     validation: ValidationSpec = ValidationSpec()
     external: dict[Text, dict[str, Any]] = Field(default_factory=dict)
     report: ReportSpec = ReportSpec()
+
+    @field_validator("outcomes")
+    @classmethod
+    def _complete_labels(cls, outcomes: dict[str, OutcomeSpec]) -> dict[str, OutcomeSpec]:
+        completed = dict(outcomes)
+        for name, spec in outcomes.items():
+            if spec.source in outcomes:
+                completed[name] = spec.completed_from(outcomes[spec.source])
+            elif spec.source:
+                hint = did_you_mean(spec.source, outcomes.keys() - {name})
+                raise ValueError(f"'{name}' is from '{spec.source}', which is no outcome. {hint}")
+        return completed
 
     @model_validator(mode="after")
     def _names_are_distinct(self) -> Self:
@@ -64,12 +76,14 @@ class Study(Spec):
                     f"{did_you_mean(str(outcome), self.outcomes)}"
                 )
             base = self.outcomes[outcome]
-            settings = _laid_over(base.model_dump(exclude_defaults=True), keys or {}, 1)
+            settings: object = base.model_dump(exclude_defaults=True)
+            for overrides in (given.get(base.source), keys):
+                settings = _laid_over(settings, overrides or {}, 1)
             outcomes[outcome] = spec = OutcomeSpec.parse(settings, f"{place}.{outcome}")
-            if (spec.unit, spec.horizons) != (base.unit, base.horizons):
+            if (spec.unit, spec.horizons, spec.by) != (base.unit, base.horizons, base.by):
                 raise InputError(
-                    f"{place}.{outcome}: `unit` and `horizons` belong to the model and cannot "
-                    "differ here. Give this cohort's times in that unit, or as dates."
+                    f"{place}.{outcome}: `unit`, `horizons` and `by` belong to the model and "
+                    "cannot differ here. Give this cohort's times in that unit, or as dates."
                 )
         return outcomes
 

@@ -28,7 +28,7 @@ class Split:
 
     def training(self, everyone: Training) -> Training:
         """A bootstrap's repeats of a patient are her weight, so no inner fold can part them."""
-        weighted = everyone.outcome.weighted(everyone.outcome.weight * self.drawn)
+        weighted = everyone.outcome.recounted(everyone.outcome.case_weight * self.drawn)
         return Training(everyone.patients, weighted, everyone.seed, everyone.jobs)[self.drawn > 0]
 
 

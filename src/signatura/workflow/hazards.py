@@ -22,11 +22,11 @@ GIVEAWAY_CHANCE = 1e-9
 
 def require_events(training: Training, who: str) -> None:
     outcome = training.patient_outcome
-    events, others = int(outcome.event.sum()), int((~outcome.event).sum())
+    events, others = int(outcome.event.sum()), int((outcome.weight[~outcome.event] > 0).sum())
     if events < FEWEST_EVENTS or (isinstance(outcome, Binary) and others < FEWEST_EVENTS):
         raise InputError(
             f"{who} has {events} patients with the event and {others} without, and a model needs "
-            f"at least {FEWEST_EVENTS}. Check `positive` and `keep`."
+            f"at least {FEWEST_EVENTS}. Check `positive`, `keep` and any `by`."
         )
 
 
