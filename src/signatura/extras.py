@@ -4,7 +4,8 @@ from importlib.util import find_spec
 
 from signatura.problems import InputError
 
-EXTRA_OF = {"lightgbm": "ml", "sksurv": "ml", "torch": "deep", "timm": "deep", "monai": "deep"}
+EXTRA_OF = {"lightgbm": "ml", "sksurv": "ml"}
+EXTRA_OF |= dict.fromkeys(["torch", "timm", "monai", "einops"], "deep")
 
 
 def require(*libraries: str) -> None:

@@ -79,6 +79,8 @@ def checked(found: Checked) -> None:
     table("Outcomes", found.outcomes)
     table("Images", found.images)
     warnings(found.warnings)
+    for advice in found.advice:
+        line(advice)
     if found.ok:
         line(f"No problems. The study needs {found.fits:,} fits.", "green")
 

@@ -90,7 +90,7 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
         standing=standing,
         funnel=(("candidates", len(standing[None])),),
         tables={name: table for offer in offers for name, table in offer.tables.items()},
-        notes=tuple(notes),
+        notes=(*(note for offer in offers for note in offer.notes), *notes),
     )
 
 

@@ -1,7 +1,7 @@
 """The four kinds of learned step. A step is its settings, and a method that learns by them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Self, TypeVar
@@ -96,12 +96,17 @@ class Offer:
     allowed: Mapping[int | None, frozenset[str]] | None = None
     """If set, the features that may be used without an inner fold, or with all rows (None)."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
 class Source(Step):
     @property
     def upstream(self) -> tuple[str, ...]:
         """The signatures that must be fitted first."""
+        return ()
+
+    def advice(self, training: Training, splits: int) -> Iterable[str]:
+        """What `check` should say about fitting this on `splits` sets of rows like these."""
         return ()
 
     @abstractmethod

@@ -1,11 +1,14 @@
 """Every class that a stored model may name. Loading a model can make no other."""
 
+from signatura.measure.backbones import Embedded
 from signatura.measure.colour_features import ColourFeatures
+from signatura.measure.crops import Crop
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.model.columns import SheetColumns
 from signatura.model.distances import FuzzyRules, Neighbours, SupportVectors, TwoGaussians
 from signatura.model.harmonise import Harmonise
 from signatura.model.inputs import ImageFeatures
+from signatura.model.network import NetworkFeatures
 from signatura.model.perceptron import Perceptron
 from signatura.model.scaling import Margin
 from signatura.model.scorers import Linear
@@ -17,6 +20,9 @@ from signatura.parts import Part
 _PARTS: list[type[Part]] = [
     RadiomicFeatures,
     ColourFeatures,
+    Crop,
+    Embedded,
+    NetworkFeatures,
     SheetColumns,
     ImageFeatures,
     SignatureScore,

@@ -31,6 +31,8 @@ class Checked:
     """`image, figure, cases, lowest, median, highest`, of region sizes and grey levels."""
     fits: int = 0
     """How many times a signature is fitted, inner folds included."""
+    advice: list[str] = field(default_factory=list)
+    """Such as the time that a network will take to train."""
 
     @property
     def ok(self) -> bool:
@@ -53,6 +55,7 @@ def check(study: StudyLike, *, jobs: int | None = None) -> Checked:
         outcomes=_outcomes(cohorts),
         images=images,
         fits=_count_fits(prepared),
+        advice=[] if prepared.findings.errors else _advice(prepared),
     )
 
 
@@ -119,6 +122,18 @@ def _image_figures(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
 
 def _preview(scan: Scan, measurement: Measurement) -> dict[str, float]:
     return scan.compute(("preview", measurement), measurement.preview)
+
+
+def _advice(prepared: Prepared) -> list[str]:
+    return [
+        f"{name} for {outcome}: {line}"
+        for outcome, design in prepared.designs.items()
+        for name, plan in prepared.plans_for(outcome).items()
+        for _, source in plan.sources
+        for line in source.advice(
+            design.locked.training(prepared.trainings[outcome]), 1 + len(design.resamples)
+        )
+    ]
 
 
 def _count_fits(prepared: Prepared) -> int:

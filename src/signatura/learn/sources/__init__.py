@@ -2,6 +2,8 @@
 
 from signatura.learn.sources.colour import Colour
 from signatura.learn.sources.columns import Columns
+from signatura.learn.sources.embedding import Embedding
+from signatura.learn.sources.network import Network
 from signatura.learn.sources.radiomics import Radiomics
 from signatura.learn.sources.stacking import Scores, Selected
 from signatura.learn.steps import Source
@@ -10,6 +12,8 @@ SOURCES: dict[str, type[Source]] = {
     "columns": Columns,
     "radiomics": Radiomics,
     "colour": Colour,
+    "embedding": Embedding,
+    "network": Network,
     "scores": Scores,
     "selected": Selected,
 }
