@@ -8,10 +8,11 @@ import numpy as np
 from signatura.arrays import Floats
 from signatura.stats.estimate import Estimate
 
-# Predictions of one cross-validation depend on each other through their training sets, which no
-# resampling of fixed predictions sees. benchmarks/coverage.py measures what these factors cover.
+# Factors of the variance. Predictions depend on each other through their training sets, which no
+# resampling of fixed predictions sees. benchmarks/coverage.py measures what the intervals cover.
 INFLATION_OF_ONE_REPEAT = 2.0
 INFLATION_OF_REPEATS = 1.25
+INFLATION_OF_BOOTSTRAP = 1.5
 
 
 def draw_counts(groups: int, resamples: int, rng: np.random.Generator) -> Floats:
@@ -62,7 +63,7 @@ def correct_optimism(apparent: Estimate, optimisms: Sequence[Estimate]) -> Estim
     return replace(
         apparent,
         value=apparent.value - float(np.nanmean(values)),
-        deviations=np.sqrt(INFLATION_OF_REPEATS * (1 + 1 / count)) * spread(values),
+        deviations=np.sqrt(INFLATION_OF_BOOTSTRAP * (1 + 1 / count)) * spread(values),
         note=apparent.note or _shortfall(optimisms, "resamples"),
     )
 
