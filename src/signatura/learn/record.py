@@ -21,6 +21,8 @@ class Record:
     """Each step, with the number of features left after it."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    inner: dict[str, float] = field(default_factory=dict)
+    """The concordance in the inner folds of each learner that did not fail."""
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,7 @@ class Choice:
     learner: str
     features: tuple[str, ...]
     notes: tuple[str, ...]
+    inner: dict[str, float]
 
 
 @dataclass
@@ -40,12 +42,17 @@ class SplitResult:
     choices: dict[str, Choice] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     fits: dict[str, Fit] = field(default_factory=dict)
+    rivals: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """By signature with several learners: the predictions of each, named under `signature`."""
 
 
 def run_split(task: Task) -> SplitResult:
     split, result = task.split, SplitResult(task.split)
     fitter = Fitter(task.plans, split.training(task.everyone))
     tested = task.everyone.patients[split.tested]
+    place: dict[str, Any] = {"repeat": split.repeat, "fold": split.fold}
+    if split.drawn[split.tested].any():
+        place["drawn"] = split.drawn[split.tested][tested.first_rows]
     for name in task.plans:
         try:
             fit = fitter.fit(name)
@@ -56,14 +63,18 @@ def run_split(task: Task) -> SplitResult:
             result.failures[name] = str(error) if known else "the fit broke down numerically."
             table = pd.DataFrame({"id": tested.ids, "score": np.nan})
         else:
-            features = fit.signature.pipeline.names
-            result.choices[name] = Choice(fit.record.learner, features, fit.record.notes)
+            record, features = fit.record, fit.signature.pipeline.names
+            result.choices[name] = Choice(record.learner, features, record.notes, record.inner)
             if task.locked:
                 result.fits[name] = fit
             if not len(tested):
                 continue
             table = fit.signature.predict(tested)
-        if split.drawn[split.tested].any():
-            table["drawn"] = split.drawn[split.tested][tested.first_rows]
-        result.predictions[name] = table.assign(repeat=split.repeat, fold=split.fold)
+            if fit.rivals and not task.locked:
+                result.rivals[name] = pd.concat(
+                    rival.predict(tested).assign(signature=learner, **place)
+                    for learner, rival in fit.rivals.items()
+                    if rival
+                )
+        result.predictions[name] = table.assign(**place)
     return result
