@@ -1,0 +1,1 @@
+"""Gene expression: matrices, GEO's files and raw Affymetrix arrays."""

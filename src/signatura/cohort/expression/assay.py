@@ -1,0 +1,98 @@
+"""How development's values were put on a log scale. A model holds new files to the same."""
+
+from collections.abc import Sequence
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.parts import Array, Part
+from signatura.problems import InputError, listing
+from signatura.study.expression import Scale
+
+Look: TypeAlias = Literal["log", "centred", "linear", "counts"]
+LOOKS: dict[Look, str] = {
+    "log": "values on a log scale",
+    "centred": "values centred near zero",
+    "linear": "values that are not on a log scale",
+    "counts": "RNA-seq counts",
+}
+TREATMENTS: dict[Scale, str] = {
+    "log": "taken as they are",
+    "linear": "taken as log2(1 + value)",
+    "counts": "taken as log2(1 + counts per million of their own sample)",
+}
+_HIGHEST_LOG = 50
+_WHOLE_PROFILE = 100  # probes; among fewer, an unlogged sample may have no high value
+_LIBRARY_SHARE = 0.99
+
+
+class Chip(Part):
+    name: str
+    shape: tuple[int, int]
+    cells: Array
+    """Every perfect match. An array's background and quantiles depend on all of them."""
+
+    def __str__(self) -> str:
+        return f"CEL files of the chip {self.name}, summarised by RMA"
+
+
+class Scaling(Part):
+    look: Look
+    """Of development's file."""
+    scale: Scale
+    library: tuple[str, ...] = ()
+    """The genes whose counts make up a sample's total."""
+
+    @classmethod
+    def settle(cls, look: Look, stated: Scale | None, probes: Sequence[str]) -> Self:
+        scale: Scale = stated or ("log" if look == "centred" else look)
+        return cls(look=look, scale=scale, library=tuple(probes) if scale == "counts" else ())
+
+    def __str__(self) -> str:
+        return f"a matrix of {LOOKS[self.scale]}, {TREATMENTS[self.scale]}"
+
+    def require(self, look: Look, file: str) -> None:
+        if look != self.look:
+            raise InputError(
+                f"{file} seems to hold {LOOKS[look]}, but the model was developed on "
+                f"{LOOKS[self.look]}. Give all of each sample's values, processed as in "
+                "development. An external cohort may state its `scale` instead."
+            )
+
+    def logged(self, values: Floats, probes: Sequence[str], file: str) -> Floats:
+        """Each row by itself."""
+        if self.scale == "log":
+            return values
+        if self.scale == "counts":
+            place = {probe: column for column, probe in enumerate(probes)}
+            if len(absent := [each for each in self.library if each not in place]) > (
+                1 - _LIBRARY_SHARE
+            ) * len(self.library):
+                raise InputError(
+                    f"{file} lacks {listing(absent, 3)}. Counts are divided by their sample's "
+                    "total, so give every gene that development had."
+                )
+            columns = np.array([place[each] for each in self.library if each in place])
+            totals = np.array([np.nansum(row[columns]) for row in values])
+            values = values * (1e6 / np.where(totals > 0, totals, np.nan))[:, None]
+        return np.log2(1 + values.clip(min=0))
+
+
+Assay: TypeAlias = Chip | Scaling
+
+
+def look_of(values: Floats, samples: Sequence[str], file: str) -> Look:
+    """Refuses a file in which some samples are logged and others are not."""
+    high = np.fmax.reduce(values, axis=1) > _HIGHEST_LOG
+    unlogged = high.mean() > 0.5
+    odd = np.flatnonzero(high != unlogged)
+    if len(odd) and (not unlogged or values.shape[1] >= _WHOLE_PROFILE):
+        raise InputError(
+            f"{file}: {listing(samples[row] for row in odd)} {'lack' if unlogged else 'have'} "
+            f"values above {_HIGHEST_LOG}, unlike the other samples. Put all on one scale."
+        )
+    negative = np.count_nonzero(values < 0) / np.count_nonzero(~np.isnan(values))
+    if unlogged:
+        return "linear" if negative or (values % 1 > 0).any() else "counts"
+    return "centred" if negative > 0.25 else "log"

@@ -1,0 +1,217 @@
+"""From a cohort's `expression` settings to a row of values for each of its rows."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signatura.arrays import Ints
+from signatura.cache import digest
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.affymetrix import read_cdf, read_cel
+from signatura.cohort.expression.assay import LOOKS, TREATMENTS, Assay, Chip, Scaling, look_of
+from signatura.cohort.expression.files import reading
+from signatura.cohort.expression.geo import ACCESSION, on_disk
+from signatura.cohort.expression.names import numbered, sample_places, without_dates
+from signatura.cohort.expression.samples import Expression
+from signatura.cohort.expression.tables import read_annotation, read_matrix
+from signatura.cohort.joining import identifiers
+from signatura.cohort.text import fold
+from signatura.parallel import map_tasks
+from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.stats.rma import correct_background
+from signatura.study.expression import ExpressionSpec
+
+_CEL = re.compile(r".*\.cel(\.gz)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class _Read:
+    assay: Assay
+    probes: list[str]
+    samples: dict[int, NDArray[Any]]
+    """By the cohort's row."""
+    sizes: Ints = field(default_factory=lambda: np.zeros(0, dtype=int))
+
+
+def has_expression(cohort: Cohort) -> bool:
+    file = cohort.spec.expression and cohort.spec.expression.file
+    return bool(file and (ACCESSION.fullmatch(file.upper()) or _path(cohort, file).exists()))
+
+
+def find_given(file: str | Path) -> str:
+    """A file or accession that a user names when scoring, as a path that is right anywhere."""
+    if not (path := on_disk(Path(file))).exists():
+        raise InputError(f"{file}: there is no such file or folder. Correct the path.")
+    return str(path.absolute())
+
+
+def portable(spec: ExpressionSpec) -> ExpressionSpec:
+    """As a model keeps it: with no local folder, and no accession that scoring would download."""
+    path = PureWindowsPath(spec.file or "")
+    if ACCESSION.fullmatch(path.name.upper()):
+        return spec.at(None)
+    return spec.at(path.name) if path.root or ".." in path.parts else spec
+
+
+def load_expression(
+    cohort: Cohort, findings: Findings, jobs: int | None, like: Assay | None = None
+) -> Expression:
+    """`like` is development's assay, where this is another cohort."""
+    spec = cohort.spec.expression
+    if spec is None or spec.file is None:
+        raise InputError("the cohort has none. Add `expression: {file: ...}` to it.")
+    path, samples = _path(cohort, spec.file), _samples(cohort, spec, optional=like is not None)
+    raw = path.is_dir() or bool(_CEL.fullmatch(path.name))
+    if like is not None and raw != isinstance(like, Chip):
+        kinds = ("a matrix", "CEL files")
+        raise InputError(
+            f"{path.name}: the model was developed on {kinds[not raw]}, so it cannot score "
+            f"{kinds[raw]}, whose values would be on another scale. Give {kinds[not raw]}."
+        )
+    if raw:
+        read = _read_arrays(path, samples, spec.cdf and _path(cohort, spec.cdf), like, jobs)
+    else:
+        read = _read_matrix(on_disk(path), samples, spec, like, findings)
+    if absent := [each for row, each in enumerate(cohort.ids) if row not in read.samples]:
+        findings.warn(f"{path.name} has no sample for {listing(absent)}. Their genes are imputed.")
+
+    probes = numbered(read.probes)
+    genes = _genes(read.probes, cohort, spec, findings) if like is None else []
+    meaning = digest(read.assay, read.sizes, repr([probes, genes]))
+    first = next(iter(read.samples.values()))
+    values, digests = np.empty((len(samples), len(first)), first.dtype), [""] * len(samples)
+    for row in range(len(samples)):
+        found = read.samples.pop(row, None)  # Letting go of each halves the peak of memory.
+        values[row] = np.nan if found is None else found
+        digests[row] = "" if found is None else digest(meaning, values[row])
+    return Expression(values, tuple(probes), tuple(genes), read.sizes, read.assay, tuple(digests))
+
+
+def _path(cohort: Cohort, name: str) -> Path:
+    return cohort.folder / name.replace("\\", "/")
+
+
+def _samples(cohort: Cohort, spec: ExpressionSpec, *, optional: bool) -> Sequence[str]:
+    if spec.sample and (columns := cohort.matching(spec.sample)):
+        return identifiers(cohort.cells[columns[0]].tolist())
+    if spec.sample and not optional:
+        hint = did_you_mean(spec.sample, cohort.columns)
+        raise InputError(f"there is no column '{spec.sample}' to name the samples. {hint}")
+    return cohort.ids
+
+
+def _read_matrix(
+    file: Path, samples: Sequence[str], spec: ExpressionSpec, like: Assay | None, findings: Findings
+) -> _Read:
+    names, rows, values = read_matrix(file, samples)
+    names = without_dates(names, file.name, findings)
+    # HTSeq appends its tallies of unassigned reads, such as __no_feature.
+    named = np.array([bool(name) and not name.startswith("__") for name in names])
+    filled = ~np.isnan(values).all(axis=1)
+    if not (named.all() and filled.all()):
+        values, rows = values[np.ix_(filled, named)], np.array(rows)[filled].tolist()
+        names = [name for name, kept in zip(names, named, strict=True) if kept]
+    if not values.size:
+        raise InputError(f"{file.name} has no values for these samples. Check the file.")
+
+    look, probes = look_of(values, [samples[row] for row in rows], file.name), numbered(names)
+    if isinstance(like, Scaling) and spec.scale in (None, like.scale):
+        scaling = like
+        if spec.scale is None:
+            like.require(look, file.name)
+    else:
+        scaling = Scaling.settle(look, spec.scale, probes)
+        if spec.scale is None and scaling.scale != "log":
+            findings.warn(
+                f"{file.name} seems to hold {LOOKS[look]}, which are {TREATMENTS[scaling.scale]}. "
+                "State `scale` (log, linear or counts) to confirm or change that."
+            )
+    logged = scaling.logged(values, probes, file.name)
+    return _Read(scaling, names, dict(zip(rows, logged, strict=True)))
+
+
+def _read_arrays(
+    path: Path, samples: Sequence[str], cdf: Path | str | None, like: Assay | None, jobs: int | None
+) -> _Read:
+    files = sorted(path.rglob("*")) if path.is_dir() else [path]
+    files = [file for file in files if _CEL.fullmatch(file.name)]
+    places = sample_places(samples, [file.name for file in files], path.name)
+    if not places:
+        raise InputError(
+            f"{path} has no CEL file named as the samples {listing(samples, 3)}. Rename the files, "
+            "or name the sheet's column of file names as the expression's `sample`."
+        )
+    files = [files[place] for place in places.values()]
+    probe_sets: dict[str, Ints] = {}
+    if isinstance(like, Chip):
+        chip = like
+    elif not isinstance(cdf, Path):
+        raise InputError("CEL files need their chip's layout. Give its CDF file as `cdf`.")
+    else:
+        layout, name = read_cdf(cdf), read_cel(files[0]).chip
+        # Chips of one size differ in layout, and only its file's name says which a CDF is for.
+        if _letters(name) not in _letters(cdf.name):
+            raise InputError(
+                f"{files[0].name} is of the chip {name}, which is not in the name of {cdf.name}. "
+                f"Give that chip's CDF or, if this is it, rename it {name}.cdf."
+            )
+        probe_sets = layout.probe_sets
+        cells = np.concatenate(list(probe_sets.values())).astype(np.int32)
+        chip = Chip(name=name, shape=layout.shape, cells=cells)
+    signals = map_tasks(partial(_signal, chip), files, jobs=jobs, title="Reading CEL files")
+    if refusals := [str(each) for each in signals if isinstance(each, InputError)]:
+        raise InputError(*refusals)
+    arrays = {row: np.asarray(each) for row, each in zip(places, signals, strict=True)}
+    sizes = np.array([len(cells) for cells in probe_sets.values()], dtype=int)
+    return _Read(chip, list(probe_sets), arrays, sizes)
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def _signal(chip: Chip, file: Path) -> NDArray[np.float32] | InputError:
+    try:
+        cel = read_cel(file)
+        if (cel.chip, cel.intensities.shape) != (chip.name, chip.shape):
+            return InputError(
+                f"{file.name} is of the chip {cel.chip} {cel.intensities.shape}, and not "
+                f"{chip.name} {chip.shape}. One model takes one kind of chip: leave it out."
+            )
+        with reading(file, "CEL file"):
+            perfect = cel.intensities.ravel()[chip.cells].astype(float)
+            return correct_background(perfect).astype(np.float32)
+    except InputError as error:
+        return error
+
+
+def _genes(
+    probes: list[str], cohort: Cohort, spec: ExpressionSpec, findings: Findings
+) -> list[str]:
+    genes = probes
+    if spec.annotation:
+        file = on_disk(_path(cohort, spec.annotation))
+        symbols = read_annotation(file)
+        genes = without_dates([symbols.get(probe, "") for probe in probes], file.name, findings)
+        if not any(genes):
+            raise InputError(
+                f"{file.name} gives a gene for none of the probes {listing(probes, 3)}. Give the "
+                "annotation of this platform, or none if these are genes already."
+            )
+    outcomes = {fold(name) for each in cohort.outcomes.values() for name in each.columns}
+    if telling := [probe for probe in probes if fold(probe) in outcomes]:
+        findings.warn(
+            f"expression: left out, as named like an outcome's column: {listing(telling)}."
+        )
+    # A sheet may well have a column BCL6 of its own, from staining.
+    genes = [f"{gene} expression" if gene in cohort.columns else gene for gene in genes]
+    return [
+        "" if probe.startswith("AFFX") or probe in telling else gene
+        for probe, gene in zip(probes, genes, strict=True)
+    ]

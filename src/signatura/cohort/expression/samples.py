@@ -1,0 +1,99 @@
+"""A cohort's expression, and how samples and cohorts compare."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from signatura.arrays import Bools, Floats, Ints
+from signatura.cohort.expression.assay import Assay, Chip
+
+_SKETCH = 5000
+_FEWEST_TO_COMPARE = 10
+_TWIN_DISTANCE = 0.05
+_SHIFTED_SHARE = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    values: NDArray[np.floating]
+    """The cohort's rows by `probes`, on a log scale; or by a chip's cells, less the background.
+    It is one array, so that processes share it. A row with no sample is NaN."""
+    probes: tuple[str, ...]
+    genes: tuple[str, ...]
+    """Of each probe; empty for a control, and where it has no gene or several."""
+    sizes: Ints
+    """For a chip, how many cells each probe set has."""
+    assay: Assay
+    digests: tuple[str, ...]
+    """Of each row's values and their meaning; empty where it has no sample."""
+
+    @cached_property
+    def place(self) -> dict[str, int]:
+        return {probe: column for column, probe in enumerate(self.probes)}
+
+    @cached_property
+    def present(self) -> Bools:
+        return np.array(self.digests) != ""
+
+
+def sketches(*cohorts: Expression) -> list[Floats]:
+    """Each cohort's samples by up to 5,000 evenly spread probes that all of them have."""
+    first = cohorts[0]
+    if isinstance(first.assay, Chip):
+        columns = [np.arange(first.values.shape[1])] * len(cohorts)
+    else:
+        shared = [name for name in first.probes if all(name in each.place for each in cohorts)]
+        columns = [np.array([each.place[name] for name in shared], dtype=int) for each in cohorts]
+    step = len(columns[0]) // _SKETCH + 1
+    tables = [
+        each.values[np.ix_(each.present, taken[::step])].astype(float)
+        for each, taken in zip(cohorts, columns, strict=True)
+    ]
+    if isinstance(first.assay, Chip):  # RMA will even out the brightness of arrays.
+        tables = [np.log2(each / np.median(each, axis=1, keepdims=True)) for each in tables]
+    whole = np.vstack(tables)
+    usable = np.isnan(whole).mean(axis=0) < 0.5
+    fill = np.nanmean(whole[:, usable], axis=0)
+    return [np.where(np.isnan(each[:, usable]), fill, each[:, usable]) for each in tables]
+
+
+def twin_rows(*cohorts: Expression) -> list[tuple[int, int]]:
+    """Pairs of rows with the same sample: within one cohort, or one from each of two.
+
+    Twins are twenty times closer, in squared distance, than a typical sample of the first cohort
+    is to its third neighbour. So rounding, or a shift of samples or probes, hides none.
+    """
+    tables = sketches(*cohorts)
+    if tables[0].shape[1] < _FEWEST_TO_COMPARE:
+        return []
+    tables = [each - each.mean(axis=1, keepdims=True) for each in tables]
+    within = _squared_distances(tables[0], tables[0])
+    usual = np.median(np.sort(within, axis=1)[:, :4].max(axis=1))
+    if len(cohorts) == 1:
+        close = np.triu(within <= _TWIN_DISTANCE * usual, 1)
+    else:
+        centred = [each - each.mean(axis=0) for each in tables]
+        between = np.minimum(_squared_distances(*tables), _squared_distances(*centred))
+        close = between <= _TWIN_DISTANCE * usual
+    ours, theirs = np.flatnonzero(cohorts[0].present), np.flatnonzero(cohorts[-1].present)
+    return [(int(ours[a]), int(theirs[b])) for a, b in np.argwhere(close)]
+
+
+def _squared_distances(a: Floats, b: Floats) -> Floats:
+    return np.asarray((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T)
+
+
+def shift_between(development: Expression, other: Expression) -> str | None:
+    """A warning, if a tenth of the probes differ in mean by half an SD and 3 standard errors."""
+    ours, theirs = sketches(development, other)
+    sd, difference = ours.std(axis=0), theirs.mean(axis=0) - ours.mean(axis=0)
+    least = max(0.5, 3 * np.sqrt(1 / len(ours) + 1 / len(theirs)))
+    if not len(sd) or (share := np.mean(np.abs(difference) > least * sd)) < _SHIFTED_SHARE:
+        return None
+    return (
+        f"its expression is shifted from development's: {share:.0%} of the probes differ in mean "
+        f"by more than {least:.1f} SD, and the median probe by {np.median(difference):+.2f} on the "
+        "log scale. Absolute risks may be off there even if patients are ranked well."
+    )

@@ -1,0 +1,116 @@
+"""Gene expression. RMA and the choice of each gene's probe are learned from training rows."""
+
+from collections.abc import Mapping
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field
+
+from signatura.arrays import Floats, Ints
+from signatura.cohort.expression.assay import Chip
+from signatura.cohort.expression.samples import Expression
+from signatura.learn.record import Fit
+from signatura.learn.steps import FitError, Offer, Scene, Source
+from signatura.learn.training import Training
+from signatura.model.features import Features
+from signatura.model.genes import FrozenRma, GeneValues, combined
+from signatura.model.inputs import Needs
+from signatura.problems import InputError, did_you_mean, listing
+from signatura.stats.rma import by_group, median, probe_effects, quantile_reference, to_reference
+from signatura.study.spec import OneOrMany, Text
+
+_ALL = ("all",)
+
+
+class Genes(Source):
+    shorthand: ClassVar[str] = "names"
+
+    names: Annotated[OneOrMany[Text], Field(min_length=1)] = _ALL
+    probes: Literal["most_variable", "mean", "median"] = "most_variable"
+    """What stands for a gene that has several."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(expression=True)
+
+    def bind(self, scene: Scene) -> Self:
+        if self.names == _ALL or scene.expression is None:
+            return self
+        genes = filter(None, scene.expression.genes)
+        known = {gene.removesuffix(" expression").casefold(): gene for gene in genes}
+        if unknown := [name for name in self.names if name.casefold() not in known]:
+            raise InputError(
+                f"the expression has no gene {listing(unknown)}, or only on probes that it shares "
+                f"with other genes. {did_you_mean(unknown[0], known.values())}"
+            )
+        return self.model_copy(update={"names": tuple(known[n.casefold()] for n in self.names)})
+
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+        expression, rows = training.patients.expression, training.patients.rows
+        present = expression.present[rows]
+        if not present.any():
+            raise FitError("no training patient has a sample.")
+        genes = pd.Series(expression.genes, dtype=object)
+        genes = genes[genes != "" if self.names == _ALL else genes.isin(self.names)]
+        # By name, so that the order of a file's rows changes no result.
+        order = sorted(genes.index, key=lambda at: (expression.genes[at], expression.probes[at]))
+        columns = np.array(order, dtype=int)
+        gene_of, names = pd.factorize(genes[columns])
+
+        rma = None
+        if isinstance(expression.assay, Chip):
+            values = np.full((len(rows), len(columns)), np.nan)
+            rma, values[present] = fit_rma(expression, rows[present], columns)
+        else:
+            values = expression.values[np.ix_(rows, columns)]
+        sizes = np.bincount(gene_of)
+        if self.probes == "most_variable" and len(sizes) < len(columns):
+            chosen = np.lexsort((-_moments(values)[1], gene_of))[np.cumsum(sizes) - sizes]
+            values, columns, sizes = values[:, chosen], columns[chosen], np.ones_like(sizes)
+            rma = rma and rma.taking(chosen)
+
+        values = combined(values, sizes, self.probes)
+        means, sds = _moments(values)
+        learned = GeneValues(
+            names=tuple(names),
+            probes=tuple(expression.probes[column] for column in columns),
+            sizes=sizes,
+            summary="median" if self.probes == "median" else "mean",
+            rma=rma,
+            means=means,
+            sds=sds,
+        )
+        return [Offer(learned, Features.of(values, learned.names))]
+
+    def describe(self) -> str:
+        genes = "all genes" if self.names == _ALL else listing(self.names, 12)
+        how = {"most_variable": "its probe that varied most in training"}
+        return f"the expression of {genes}, each as " + how.get(
+            self.probes, f"the {self.probes} of its probes"
+        )
+
+
+def fit_rma(expression: Expression, rows: Ints, probe_sets: Ints) -> tuple[FrozenRma, Floats]:
+    """RMA of these rows: what it learned, and their values of these probe sets."""
+    everything = np.arange(expression.values.shape[1])
+    reference = quantile_reference(expression.values[row] for row in rows)
+    rma = FrozenRma(
+        reference=reference, cells=everything, effects=everything, sizes=expression.sizes
+    ).taking(probe_sets)
+    logs = np.empty((len(rows), len(rma.cells)), dtype=np.float32)
+    for place, row in enumerate(rows):
+        logs[place] = np.log2(to_reference(expression.values[row], reference, rma.cells))
+    effects = probe_effects(logs, rma.sizes)
+    logs -= effects
+    return rma.model_copy(update={"effects": effects}), by_group(logs, rma.sizes, median)
+
+
+def _moments(values: Floats) -> tuple[Floats, Floats]:
+    """Each column's mean and SD. A missing value counts as the mean, which it will be near."""
+    known = ~np.isnan(values)
+    means = values.sum(axis=0, where=known) / known.sum(axis=0).clip(min=1)
+    squares = np.zeros(len(means))
+    for row, has in zip(values, known, strict=True):  # By rows, to copy no whole table.
+        squares += np.where(has, row - means, 0) ** 2
+    return means, np.sqrt(squares / len(values))

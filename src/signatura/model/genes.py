@@ -1,0 +1,99 @@
+"""Genes as features, from one sample at a time."""
+
+from collections.abc import Iterator, Set
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats, Ints
+from signatura.measure.patients import Patients
+from signatura.model.features import Features
+from signatura.model.inputs import Input, Needs
+from signatura.parts import Array, Part
+from signatura.stats.rma import by_group, median, to_reference
+
+_FEWEST_FOR_SHIFT = 5
+_SHIFT = 2.0
+
+
+class FrozenRma(Part):
+    """RMA with training's quantiles and probe effects."""
+
+    reference: Array
+    cells: Array
+    """Places among the chip's perfect matches, one probe set after another."""
+    effects: Array
+    sizes: Array
+
+    def summarise(self, signal: Floats) -> Floats:
+        logs = np.log2(to_reference(signal, self.reference, self.cells))
+        return np.asarray(by_group((logs - self.effects)[None], self.sizes, median)[0])
+
+    def taking(self, probe_sets: Ints) -> Self:
+        sizes = self.sizes[probe_sets]
+        moves = np.cumsum(self.sizes)[probe_sets] - np.cumsum(sizes)
+        places = np.arange(sizes.sum()) + np.repeat(moves, sizes)
+        taken = {"cells": self.cells[places], "effects": self.effects[places], "sizes": sizes}
+        return self.model_copy(update=taken)
+
+
+class GeneValues(Input):
+    kind: ClassVar[str] = "genes"
+
+    names: tuple[str, ...]
+    probes: tuple[str, ...]
+    """Those of the first gene, then of the second."""
+    sizes: Array
+    """How many probes each gene has. It is missing if one of them is."""
+    summary: Literal["mean", "median"]
+    rma: FrozenRma | None
+    means: Array
+    sds: Array
+    """Of each gene in training, to notice a sample on another scale."""
+
+    @property
+    def needs(self) -> Needs:
+        return Needs(expression=True, probes=() if self.rma else self.probes)
+
+    def features(self, patients: Patients) -> Features:
+        expression = patients.expression
+        if self.rma:
+            values = np.full((len(patients), len(self.probes)), np.nan)
+            for place in np.flatnonzero(expression.present[patients.rows]):
+                values[place] = self.rma.summarise(expression.values[patients.rows[place]])
+        else:
+            columns = np.array([expression.place[probe] for probe in self.probes], dtype=int)
+            values = expression.values[np.ix_(patients.rows, columns)]
+        return Features.of(combined(values, self.sizes, self.summary), self.names)
+
+    def narrowed(self, names: Set[str]) -> Self | None:
+        kept: Bools = np.array([name in names for name in self.names])
+        if not kept.any():
+            return None
+        probes = np.flatnonzero(np.repeat(kept, self.sizes))
+        return type(self)(
+            names=tuple(name for name in self.names if name in names),
+            probes=tuple(self.probes[place] for place in probes),
+            sizes=self.sizes[kept],
+            summary=self.summary,
+            rma=self.rma and self.rma.taking(probes),
+            means=self.means[kept],
+            sds=self.sds[kept],
+        )
+
+    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+        distances = np.abs(self.features(patients).values - self.means)
+        far = (distances > _SHIFT * self.sds).mean(axis=1) > 0.5
+        for row in np.flatnonzero(far & (len(self.names) >= _FEWEST_FOR_SHIFT)):
+            yield (
+                int(row),
+                f"most genes lie over {_SHIFT:g} SD from their training means: "
+                "was this sample processed in another way?",
+            )
+
+
+def combined(values: Floats, sizes: Ints, summary: str) -> Floats:
+    """From probes to genes."""
+    if len(sizes) == values.shape[1]:
+        return values
+    return by_group(values, sizes, median if summary == "median" else lambda x: x.mean(axis=-1))
