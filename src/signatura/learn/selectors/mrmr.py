@@ -43,7 +43,7 @@ class Mrmr(Ranking):
 def _tertiles(x: Floats, share: Floats) -> Floats:
     """Indicators by row, column and bin. Equal values share a bin."""
     bins = (_BINS * midranks(x, share) + 1e-9).astype(int).clip(max=_BINS - 1)
-    return np.eye(_BINS)[bins]
+    return np.asarray(np.eye(_BINS)[bins])
 
 
 def _mutual_information(cells: Floats, other: Floats, share: Floats) -> Floats:

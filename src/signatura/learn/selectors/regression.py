@@ -1,6 +1,6 @@
 """Selection by plain Cox or logistic regression. A category is kept or dropped whole."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -8,27 +8,47 @@ from pydantic import Field
 
 from signatura.arrays import Bools, Floats
 from signatura.learn.steps import Candidates, FitError, Selection, Selector
+from signatura.outcomes import Outcome
 from signatura.stats.stepwise import stepwise
 
 Probability = Annotated[float, Field(gt=0, le=1)]
 
 
-class Multivariable(Selector):
-    """One regression on all candidates; keeps those with an overall Wald p below `p`."""
+class ByTest(Selector):
+    """`test: cox` takes a label derived from survival back to that survival, where patients who
+    were censored early count too."""
 
     shorthand: ClassVar[str] = "p"
 
     p: Probability = 0.05
+    test: str
+
+    def suits(self, outcome: Outcome) -> bool:
+        return self.test != "cox" or outcome.survival is not None
+
+    def tested(self, candidates: Candidates) -> Outcome:
+        outcome = candidates.training.outcome
+        return outcome.survival if self.test == "cox" and outcome.survival else outcome
+
+    @property
+    def method(self) -> str:
+        return "Cox regression" if self.test == "cox" else "regression"
+
+
+class Multivariable(ByTest):
+    """One regression on all candidates; keeps those with an overall Wald p below `p`."""
+
+    test: Literal["regression", "cox"] = "regression"
 
     def select(self, candidates: Candidates) -> Selection:
-        fit = candidates.training.outcome.regress(_estimable(candidates))
+        fit = self.tested(candidates).regress(_estimable(candidates))
         terms = candidates.features.by_term()
         p = np.array([fit.wald_p(columns) for columns in terms.values()])
         table = pd.DataFrame({"variable": list(terms), "p": p, "kept": p < self.p})
         return Selection(_columns_of(candidates, p < self.p), tables={"multivariable": table})
 
     def describe(self) -> str:
-        return f"multivariable regression (p < {self.p:g})"
+        return f"multivariable {self.method} (p < {self.p:g})"
 
 
 class Stepwise(Selector):

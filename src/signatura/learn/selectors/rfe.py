@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from signatura.arrays import Ints
+from signatura.arrays import Floats, Ints
 from signatura.learn.selectors.ranking import Ranking
 from signatura.learn.steps import Candidates
 
@@ -22,22 +22,38 @@ class Rfe(Ranking):
     title: ClassVar[str] = "recursive feature elimination by random forest"
 
     step: Annotated[float, Field(ge=0.01, lt=1)] = 0.2
-    trees: Annotated[int, Field(ge=5, le=2000)] = 100
+    trees: Annotated[int, Field(ge=5, le=2000)] = 50
 
     def rank(self, candidates: Candidates, counts: Ints) -> Ints:
-        from sklearn.ensemble import RandomForestRegressor  # slow to import
-
         outcome, forced = candidates.training.outcome, np.flatnonzero(candidates.forced)
-        known = outcome.weight > 0
+        known, rng = outcome.weight > 0, candidates.training.rng("rfe")
         x, target = candidates.features.values[known], outcome.residuals[known]
         # The trees work in 32 bits and take values within 1e-7 for equal, whatever their unit.
-        x = ((x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0), x.std(axis=0), 1)).astype("f4")
-        seed = int(candidates.training.rng("rfe").integers(2**31))
-        forest = RandomForestRegressor(self.trees, max_features="sqrt", random_state=seed)
+        x = (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0), x.std(axis=0), 1)
         order = np.flatnonzero(~candidates.forced)
         left = len(order)
         while left > counts.min():
-            forest.fit(x[:, np.append(order[:left], forced)], target, outcome.weight[known])
-            order[:left] = order[np.argsort(-forest.feature_importances_[:left], kind="stable")]
+            bags = rng.multinomial(len(x), np.full(len(x), 1 / len(x)), self.trees)
+            columns = x[:, np.append(order[:left], forced)]
+            importance = forest_importance(columns, target, bags * outcome.weight[known], rng)
+            order[:left] = order[np.argsort(-importance[:left], kind="stable")]
             left -= max(1, int(self.step * left))
         return order
+
+
+def forest_importance(x: Floats, target: Floats, bags: Floats, rng: np.random.Generator) -> Floats:
+    """The mean decrease in impurity, over a tree for each row of weights in `bags`.
+
+    scikit-learn's own forest would spend most of its time on checking and copying settings.
+    """
+    from sklearn import config_context  # slow to import
+    from sklearn.tree import DecisionTreeRegressor
+
+    state = np.random.RandomState(rng.integers(2**31))
+    tree = DecisionTreeRegressor(max_features="sqrt", random_state=state)
+    single = np.asfortranarray(x, dtype=np.float32)
+    with config_context(skip_parameter_validation=True):
+        each = [
+            tree.fit(single, target, bag, check_input=False).feature_importances_ for bag in bags
+        ]
+    return np.asarray(np.mean(each, axis=0))

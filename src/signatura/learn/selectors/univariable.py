@@ -1,15 +1,15 @@
 """Selection by one test for each variable. A category is kept or dropped whole."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from pydantic import PositiveInt, model_validator
 
 from signatura.arrays import Floats
-from signatura.learn.selectors.regression import Probability
+from signatura.learn.selectors.regression import ByTest
 from signatura.learn.selectors.variance import best
-from signatura.learn.steps import Candidates, Selection, Selector
+from signatura.learn.steps import Candidates, Selection
 from signatura.outcomes import Binary, Outcome
 from signatura.stats import two_groups
 from signatura.stats.estimate import Z_95
@@ -23,19 +23,16 @@ _GROUP_TESTS = {
 _P_NAMES = {None: "p", "bonferroni": "Bonferroni-adjusted p", "fdr": "false discovery rate"}
 
 
-class Univariable(Selector):
+class Univariable(ByTest):
     """Its table has `variable, ratio, low, high, p, fdr, bonferroni, kept`.
 
     The hazard or odds ratio is per unit, and from a regression whatever the test. It is missing
     for a category of three or more levels, and for a variable that separates the outcome.
     """
 
-    shorthand: ClassVar[str] = "p"
-
-    p: Probability = 0.05
     top: PositiveInt | None = None
     """The most variables to keep. Given alone, it keeps that many whatever their p."""
-    test: Literal["regression", "t", "mann_whitney", "kruskal_wallis"] = "regression"
+    test: Literal["regression", "cox", "t", "mann_whitney", "kruskal_wallis"] = "regression"
     adjust: Literal["bonferroni", "fdr"] | None = None
 
     @model_validator(mode="before")
@@ -45,10 +42,10 @@ class Univariable(Selector):
         return {"p": 1, **given} if alone else given
 
     def suits(self, outcome: Outcome) -> bool:
-        return isinstance(outcome, Binary) or self.test not in _GROUP_TESTS
+        return isinstance(outcome, Binary) if self.test in _GROUP_TESTS else super().suits(outcome)
 
     def select(self, candidates: Candidates) -> Selection:
-        features, outcome = candidates.features, candidates.training.outcome
+        features, outcome = candidates.features, self.tested(candidates)
         term, variables = pd.factorize(features.terms)
         _, first, widths = np.unique(term, return_index=True, return_counts=True)
         x = features.values[:, first]
@@ -64,8 +61,8 @@ class Univariable(Selector):
         tests = {"p": p, "fdr": benjamini_hochberg(p), "bonferroni": bonferroni(p)}
         passed = (tests[self.adjust or "p"] < self.p) | (self.p == 1)
         kept = best(np.where(p > 0, -p, screen.strength), passed, self.top)
-        error = np.where((widths == 1) & np.isfinite(screen.standard_error), 0, np.nan)
-        error += screen.standard_error
+        single = (widths == 1) & np.isfinite(screen.standard_error)
+        error = np.where(single, screen.standard_error, np.nan)
         with np.errstate(over="ignore"):
             ratios = {
                 name: np.exp(screen.coefficient + side * Z_95 * error)
@@ -81,7 +78,7 @@ class Univariable(Selector):
         return two_groups.chi_square(indicators, outcome.event, two_groups.counted(outcome.weight))
 
     def describe(self) -> str:
-        method = "regression"
+        method = self.method
         if self.test in _GROUP_TESTS:
             method = f"{_GROUP_TESTS[self.test][0]} or, for categories, chi-square tests"
         limits = [f"{_P_NAMES[self.adjust]} < {self.p:g}"] * (self.p < 1)

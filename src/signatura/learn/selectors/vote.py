@@ -61,7 +61,8 @@ class Vote(Selector):
 
     def select(self, candidates: Candidates) -> Selection:
         ballots: dict[str, Any] = {}
-        settled, tables = [], {}
+        tables: dict[str, pd.DataFrame] = {}
+        settled = []
         for place, (name, member) in enumerate(self.of, 1):
             selection = member.select(candidates)
             ballots[f"{name} {place}" if name in ballots else name] = selection.kept
