@@ -65,6 +65,7 @@ def leaks(cohorts, tmp_path, monkeypatch):
         for folder, spoilt in zip(folders, (set(), wrecked), strict=True):
             if files:
                 runpy.run_path(str(EXAMPLES / files))["write"](folder, sheet, spoilt)
+            monkeypatch.chdir(folder)  # For a step that names a file beside the study.
             # With one cache, the second run would be handed the first one's fits.
             monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path / folder.name))
             runs.append(signatura.run(study_of(folder, signatures, outcomes, **keys), jobs=1))
