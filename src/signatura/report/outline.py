@@ -17,6 +17,8 @@ INDENT = "\N{EM SPACE}"
 class Text:
     text: str
     style: Literal["plain", "answer", "warning", "note", "formula"] = "plain"
+    lead: str = ""
+    """Words in bold, before the text."""
 
 
 @dataclass(frozen=True, eq=False)

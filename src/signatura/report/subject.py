@@ -1,6 +1,6 @@
 """One outcome's results, with the names under which the report shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil, isnan
@@ -115,12 +115,17 @@ class Subject(Overview):
             name: getattr(self.result.sets[name].evaluation, table) for name in sets or self.sets
         }
         filled = {name: part for name, part in parts.items() if len(part)} or parts
-        return pd.concat(filled, names=["set"]).reset_index(level=0).reset_index(drop=True)
+        return stacked(filled, "set")
 
     @cached_property
     def headlines(self) -> pd.DataFrame:
         metrics = self.evaluated("metrics")
         return metrics[metrics["metric"] == self.outcome.headline_metric]
+
+
+def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
+    """One below the other, with their keys as a first column."""
+    return pd.concat(tables, names=[column]).reset_index(level=0).reset_index(drop=True)
 
 
 def records(table: pd.DataFrame) -> Iterator[Any]:

@@ -56,13 +56,15 @@ def estimate(value: float, low: float, high: float, decimals: int = 3) -> str:
 
 
 def ratio(value: float, low: float, high: float) -> str:
-    """Two decimals, or more where those would show 1.00 or 0.00."""
-    if 0.01 <= value < 1000 and not low < 0.005:
-        return estimate(value, low, high, 3 if abs(value - 1) < 0.05 else 2)
+    """Two decimals, or three where the interval is narrow. Extremes get two digits."""
     if isnan(value):
         return NOT_ESTIMABLE
-    interval = "" if isnan(low) else f" {limits(significant(low, 2), significant(high, 2))}"
-    return significant(value) + interval
+    decimals = 3 if high - low < 0.1 else 2
+    first, *ends = (
+        number(each, decimals) if 0.1 <= each < 100 else significant(each, 2)
+        for each in (value, low, high)
+    )
+    return first if isnan(low) else f"{first} {limits(*ends)}"
 
 
 def percent(value: float, low: float = float("nan"), high: float = float("nan")) -> str:

@@ -89,7 +89,7 @@ class Overview:
 
     def by_set(self, titles: Mapping[str, str]) -> TableOne | None:
         """Training and test set, or each centre, or the development cohort; then the external
-        ones. `titles` names the sets. A column counts as missing where a cohort lacks it."""
+        ones. `titles` names the sets. It takes the columns that two or more of them have."""
         result, cohort = self.result, self.results.cohort
         parts = {
             titles[name]: (each.cohort, each.members)
@@ -110,7 +110,8 @@ class Overview:
             )
             for each, rows in parts.values()
         ]
-        table = pd.concat(tables, ignore_index=True).reindex(columns=[*columns, event.name])
+        columns = {k: each for k, each in columns.items() if sum(k in t for t in tables) > 1}
+        table = pd.concat(tables, ignore_index=True)[[*columns, event.name]]
         for name, column in columns.items():
             if column.kind in ("ordinal", "category"):
                 levels = [*cohort.table[name].cat.categories, *table[name].dropna()]

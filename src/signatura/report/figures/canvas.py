@@ -14,6 +14,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import Normal
 from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
@@ -83,29 +84,28 @@ def style() -> dict[Any, Any]:
 
 
 @cache
-def width_of(text: str, bold: bool = False) -> float:
+def width_of(text: str) -> float:
     """In inches, of the longest line."""
-    weight = "bold" if bold else "normal"
-    font = font_manager.FontProperties(style()["font.family"], size=SIZE, weight=weight)
+    font = font_manager.FontProperties(family=style()["font.family"], size=SIZE)
     measure = text_to_path.get_text_width_height_descent
     return max(measure(line or " ", font, ismath=False)[0] for line in text.split("\n")) / 72
 
 
-def wrapped(text: str, width: float, most: int = 2, bold: bool = False) -> str:
+def wrapped(text: str, width: float, most: int = 2) -> str:
     """Broken after spaces and underscores if it can be. Past `most` lines, its middle goes."""
     text = " ".join(text.split())
-    if width_of(text, bold) <= width:
+    if width_of(text) <= width:
         return text
     lines = [""]
     for word in re.findall(r"[^ _]+[ _]?|[ _]", text):
-        for piece in [word] if width_of(word, bold) <= width else word:
-            if width_of((lines[-1] + piece).rstrip(), bold) > width:
+        for piece in [word] if width_of(word) <= width else word:
+            if width_of((lines[-1] + piece).rstrip()) > width:
                 lines.append("")
             lines[-1] += piece
     if len(lines) > most:
         head = lines[most - 1][: len(lines[most - 1]) // 2]
         tail = text[-len(head) :]
-        while tail and width_of(f"{head}…{tail}", bold) > width:
+        while tail and width_of(f"{head}…{tail}") > width:
             tail = tail[1:]
         lines[most - 1 :] = [f"{head}…{tail}"]
     return "\n".join(line.rstrip() for line in lines)
@@ -120,7 +120,7 @@ class Canvas:
 
     def __init__(self) -> None:
         self.figure = Figure(figsize=(WIDTH, 1))
-        corner = ScaledTranslation(0, 1, self.figure.transFigure)
+        corner = ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
         self.inches = Affine2D().scale(1, -1) + self.figure.dpi_scale_trans + corner
         self._boxes: dict[Axes, tuple[float, float, float, float]] = {}
         self._letters = iter("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
@@ -152,7 +152,9 @@ class Canvas:
 
     def title(self, left: float, top: float, width: float, text: str) -> None:
         """Of a panel, after the next letter. It takes 0.25 inches."""
-        self.text(left, top + 0.1, next(self._letters), weight="bold", size=9)
+        # As an outline, the letter spares each PDF the embedding of a second font.
+        letter = next(self._letters, "")
+        self.text(left, top + 0.1, letter, weight="bold", size=9, path_effects=[Normal()])
         self.text(left + 0.16, top + 0.1, wrapped(text, width - 0.2, 1))
 
     def key(self, top: float, entries: Sequence[Series], left: float = 0.1) -> float:

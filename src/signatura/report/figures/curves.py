@@ -123,7 +123,7 @@ def _decisions(axes: Axes, row: Curves, series: Mapping[str, Series]) -> None:
     treat_none = axes.axhline(0, color=INK, linewidth=0.7, linestyle=":")
     for each, part in _by_series(row.decisions, series):
         axes.plot(part["threshold"], part["net_benefit"], **each.line)
-    highest = max(row.decisions["net_benefit"].max(), 0.02)
+    highest = max(row.decisions["net_benefit"].max(), everyone.max(), 0.02)
     axes.set(xlim=(0, 1), ylim=(-0.15 * highest, 1.25 * highest))
     axes.locator_params(axis="y", nbins=6, steps=[1, 2, 5, 10])
     axes.legend([treat_all, treat_none], ["Treat all", "Treat none"], loc="upper right")

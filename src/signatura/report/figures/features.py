@@ -29,6 +29,7 @@ def effects(
     """Coefficients if there are any, mean absolute SHAP values, and the beeswarm."""
     canvas = Canvas()
     texts, left, step = canvas.row_labels(labels, 2.7)
+    left = max(left, 0.6)
     step, top, rows = max(step, 0.22), 0.32, np.arange(len(labels))
     for row, text in enumerate(texts):
         canvas.text(left - 0.1, top + step * (row + 0.5), text, "right")
@@ -39,7 +40,7 @@ def effects(
     for title, (values, axis) in bars.items():
         canvas.title(left, 0.04, room, title)
         axes = canvas.rows(left, top, room - 0.25, len(rows), step, axis)
-        signed = np.where(values > 0, RED, BLUE) if values is per_sd else GREY
+        signed = np.where(values > 0, RED, BLUE) if title == "Coefficient" else GREY
         axes.barh(rows, values, 0.13 / step, color=signed)
         axes.axvline(0, color=INK, linewidth=0.6)
         left += room
@@ -60,7 +61,7 @@ def selection(
 ) -> Figure:
     """`shares` has each feature's share of the fits, and whether the locked model has it."""
     canvas, top = Canvas(), 0.02
-    texts, left, step = canvas.row_labels([*(name for name, _ in funnel), *shares])
+    texts, left, step = canvas.row_labels([*(name for name, _ in funnel), *shares], 4.0)
     left = max(left, 1.2)
     width, counts = WIDTH - left - 0.3, [count for _, count in funnel]
     canvas.title(0.05, top, WIDTH, "Features left after each step")

@@ -124,9 +124,10 @@ def _strip(
     height = 0.7 if timed else _HEIGHT
     scores = canvas.axes(left + 0.55, top + 0.38, width, height, "" if timed else ranked, "Score")
     colours = [groups[each].colour for each in strip["risk_group"]]
+    colours = colours if timed else [RED if each else BLUE for each in event]
     thickness = min(0.9 * width * 72 / len(strip), 4)
     bars = strip["rank"], 0, strip["score"]
-    scores.vlines(*bars, colours if timed else np.where(event, RED, BLUE), linewidth=thickness)
+    scores.vlines(*bars, colours, linewidth=thickness)
     scores.set_xlim(0, len(strip) + 1)
     scores.locator_params(nbins=4)
     if not timed:

@@ -6,7 +6,18 @@ from math import nan
 import numpy as np
 from matplotlib.figure import Figure
 
-from signatura.report.figures.canvas import BLUE, FAINT, INK, LINE, WIDTH, Canvas, width_of, wrapped
+from signatura.arrays import Floats
+from signatura.report.figures.canvas import (
+    BLUE,
+    FAINT,
+    GREY,
+    INK,
+    LINE,
+    WIDTH,
+    Canvas,
+    width_of,
+    wrapped,
+)
 from signatura.validate.explain.nomogram import Axis, Nomogram
 
 
@@ -53,6 +64,8 @@ def _ruler(
         level = y + (0.115 + LINE * tier if tier >= 0 else -0.115)
         x += [place, place, nan]
         heights += [y, y + np.sign(level - y) * 0.045, nan]
+        if tier > 0:
+            canvas.line([place, place], [y, level], color=GREY, linewidth=0.3, zorder=0)
         canvas.text(middle, level, text, "center", size=7, bbox={"fc": "white", "lw": 0, "pad": 0})
     if minor > 1:
         for place in np.linspace(places[0], places[-1], minor * (len(places) - 1) + 1):
@@ -66,14 +79,14 @@ _Mark = tuple[float, float, str, int]
 """Where it is, the middle of its label, its label, and its tier: -1 above, from 0 below."""
 
 
-def _numbers(axis: Axis, places: np.ndarray) -> list[_Mark]:
+def _numbers(axis: Axis, places: Floats) -> list[_Mark]:
     """Evenly spaced marks are thinned evenly; the others give way to those before them."""
     texts = [f"{mark:.10g}".replace("-", "−") for mark in axis.marks]
     room = max(map(width_of, texts)) + 0.04
     gaps = np.diff(places)
     if len(gaps) and np.allclose(gaps, gaps[0]):
         every = int(np.ceil(room / abs(gaps[0]))) if gaps[0] else len(places)
-        if every < len(places) - 1:
+        if every < len(places):
             return [
                 (x, x, text, 0) for x, text in zip(places[::every], texts[::every], strict=True)
             ]
@@ -85,7 +98,7 @@ def _numbers(axis: Axis, places: np.ndarray) -> list[_Mark]:
     return marks
 
 
-def _levels(levels: Sequence[object], places: np.ndarray) -> list[_Mark]:
+def _levels(levels: Sequence[object], places: Floats) -> list[_Mark]:
     """Every level is named: below the line, above it, or lower down."""
     marks: list[_Mark] = []
     for x, level in sorted(zip(places, map(str, levels), strict=True)):

@@ -8,10 +8,11 @@ const RISK = {
 // A cut is often a training patient's own score, and rounding must not lift her above it.
 const ROUNDING = 1e-10;
 
-function contribution(field, control, flags) {
+function contribution(field, control, flags, imputed) {
   const typed = control.value.normalize("NFKC").trim().replace("−", "-");
   if (typed === "") {
-    flags.push(`${field.label} is ${field.if_missing === null ? "needed" : "imputed"}.`);
+    if (field.if_missing === null) flags.push(`${field.label} is needed.`);
+    else imputed.push(field.label);
     return field.if_missing ?? NaN;
   }
   if (field.levels.length) return field.levels[control.selectedIndex - 1][1];
@@ -28,16 +29,17 @@ function contribution(field, control, flags) {
 
 function calculate(form, model) {
   const controls = [...form.querySelectorAll("input, select")];
-  const flags = [];
+  const [flags, imputed] = [[], []];
   let score = NaN;
   if (controls.some((control) => control.value.trim() !== "")) {
-    const parts = model.fields.map((field, place) => contribution(field, controls[place], flags));
+    const parts = model.fields.map((field, n) => contribution(field, controls[n], flags, imputed));
     score = parts.reduce((sum, part) => sum + part, model.constant);
   }
+  if (imputed.length) flags.push(`Imputed: ${imputed.join(", ")}.`);
   const group = model.cuts.filter((cut) => score > cut + ROUNDING).length;
   const risks = model.offsets.map((offset) => RISK[model.regression](model.slope * score + offset));
   const shown = [
-    [score, score.toFixed(3)],
+    [score, score.toFixed(3).replace("-", "−")],
     ...risks.map((risk) => [risk, `${(100 * risk).toFixed(1)}%`]),
     [group, model.groups[group]],
   ];

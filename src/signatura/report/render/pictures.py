@@ -29,7 +29,7 @@ def write_figures(outline: Outline, folder: Path, jobs: int | None) -> dict[Figu
 
 
 def _slug(title: str) -> str:
-    return "-".join(re.findall(r"\w+", title.lower()))[:60].rstrip("-")
+    return "-".join(re.findall(r"\w+", title.lower()))[:80].rstrip("-")
 
 
 def _write(task: tuple[Figure, Path]) -> None:

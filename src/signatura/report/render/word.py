@@ -27,7 +27,9 @@ def write_word(outline: Outline, file: Path) -> None:
         if isinstance(block, Section):
             document.add_heading(_legal(block.title), depth + 1)
         elif isinstance(block, Text):
-            document.add_paragraph(_legal(block.text))
+            paragraph = document.add_paragraph()
+            paragraph.add_run(_legal(block.lead and f"{block.lead} ")).bold = True
+            paragraph.add_run(_legal(block.text))
         elif isinstance(block, Table | Figure):
             caption = document.add_paragraph()
             caption.add_run(f"{type(block).__name__} {outline.numbers[block]}. ").bold = True

@@ -49,11 +49,11 @@ def _write_table(sheet: Any, title: str, table: Table, formats: dict[str, Any]) 
 
 
 def _write_numbers(sheet: Any, first: int, numbers: pd.DataFrame) -> None:
-    for row, values in enumerate(numbers.to_numpy(dtype=object, na_value=None).tolist(), first):
+    for row, values in enumerate(numbers.to_numpy(dtype=object).tolist(), first):
         for column, value in enumerate(values):
             if isinstance(value, bool):
                 sheet.write_boolean(row, column, value)
             elif isinstance(value, int | float) and isfinite(value):
                 sheet.write_number(row, column, value)
-            elif value is not None:
+            elif pd.notna(value):
                 sheet.write_string(row, column, str(value))

@@ -9,6 +9,7 @@ from signatura.report.sections import methods
 from signatura.report.sections.groups import cut_off_table
 from signatura.report.sections.summary import cautions, headline_table
 from signatura.report.subject import Subject
+from signatura.validate.explain.terms import is_yes_or_no
 from signatura.validate.results import Results
 
 
@@ -45,6 +46,7 @@ def _inputs(results: Results) -> Iterator[Block]:
     for name in model.needs.columns:
         column, cells = cohort.columns[name], cohort.table[name]
         form = {"number": "a number", "several": "several values in a cell"}.get(column.kind)
+        form = "yes or no" if is_yes_or_no(column) else form
         form = form or words.series(map(str, cells.cat.categories), "or")
         if sources := model.cohort.sources(name):
             form += f", derived from the column {sources[-1]}"

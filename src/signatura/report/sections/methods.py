@@ -14,6 +14,7 @@ from signatura.model.storage import fingerprint
 from signatura.report import words
 from signatura.report.outline import Text
 from signatura.report.subject import Subject
+from signatura.study.report import RegressionSpec
 from signatura.study.validation import ValidationSpec
 from signatura.validate.results import Results
 
@@ -21,7 +22,8 @@ CUT_OFFS = {
     "median": "the median of the training scores",
     "tertiles": "the tertiles of the training scores",
     "youden": "Youden's index on cross-fitted training scores",
-    "logrank": "the best separation of cross-fitted training scores",
+    "logrank": "the largest log-rank statistic (for a binary outcome, Youden's index) of "
+    "cross-fitted training scores",
 }
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "statsmodels", "Numba", "Matplotlib")
 
@@ -31,8 +33,9 @@ def methods(subjects: Sequence[Subject]) -> Iterator[Text]:
     paragraphs = [
         " ".join(map(_cohort, subjects)),
         *map(radiomics_settings, radiomic_measurements(results)),
-        " ".join(_signature(plan) for plan in results.plans.values()),
+        *map(_signature, results.plans.values()),
         validation(results),
+        _regressions(results.study.report.regression),
         _statistics(subjects),
         software(results),
     ]
@@ -112,13 +115,11 @@ def radiomics_settings(measurement: RadiomicFeatures) -> str:
         f"resampled to {spacing} mm ({settings.interpolator})"
         if any(settings.resample or ())
         else "not resampled",
-        f"discretised into {settings.bin_count} bins"
-        if settings.bin_count
-        else f"discretised with a bin width of {settings.bin_width:g}",
     ]
+    bins = f"{settings.bin_count} bins" if settings.bin_count else f"bins of {settings.bin_width:g}"
     if settings.resegment:
         bounds = " to ".join(f"{each:g}" for each in settings.resegment)
-        steps.insert(2, f"resegmented ({settings.resegment_mode}, {bounds})")
+        steps.append(f"resegmented ({settings.resegment_mode}, {bounds})")
     regions = ["the mask"] * settings.lesion + [f"a ring of {settings.ring} mm"] * bool(
         settings.ring
     )
@@ -127,6 +128,7 @@ def radiomics_settings(measurement: RadiomicFeatures) -> str:
         f"Radiomic features of {measurement.image} were computed in {settings.dimensions}D within "
         f"{words.series(regions)}, by the definitions of "
         f"{'the IBSI' if settings.ibsi else 'PyRadiomics'}. Images were {words.series(steps)}. "
+        f"Grey levels were discretised into {bins}. "
         f"Image types were {words.series(each.name for each in settings.filters or ())}; feature "
         f"classes were {words.series(families)}."
     )
@@ -160,11 +162,26 @@ def _signature(plan: Plan) -> str:
     return " ".join(sentences)
 
 
+def _regressions(spec: RegressionSpec) -> str:
+    steps = [f"a univariable p below {spec.select.univariable}"] * bool(spec.select.univariable)
+    steps += ["stepwise regression by Akaike's criterion"] * spec.select.stepwise
+    missing = (
+        f"{spec.imputations} imputations by chained equations, pooled by Rubin's rules"
+        if spec.imputations
+        else "complete cases"
+    )
+    return (
+        "In describing the patients, numbers were compared by t-test or analysis of variance if "
+        "the Shapiro–Wilk test accepted normality, and else by rank tests; categories by the "
+        f"chi-square or Fisher's test. The regression tables used {missing}, and Firth's method "
+        "under separation."
+        + f" Their multivariable model was selected by {', then '.join(steps)}."
+        * bool(steps)
+    )
+
+
 def _statistics(subjects: Sequence[Subject]) -> str:
-    sentences = [
-        "Numbers were compared by t-test or analysis of variance if the Shapiro–Wilk test accepted "
-        "normality, and else by rank tests; categories by the chi-square or Fisher's test."
-    ]
+    sentences = []
     if any(subject.has_time for subject in subjects):
         sentences.append(
             "For a time to an event, discrimination was measured by Harrell's C-index and, at each "

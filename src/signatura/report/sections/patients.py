@@ -13,7 +13,7 @@ from signatura.report.figures.flow import Chart, flow
 from signatura.report.figures.groups import Groups, survival
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
 from signatura.report.sections.methods import outcome_definition, validation_in_brief
-from signatura.report.subject import Subject, grouped, parts, records
+from signatura.report.subject import Subject, grouped, parts, records, stacked
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.describe import TableOne
 from signatura.validate.evaluation import KaplanMeierTables, kaplan_meier
@@ -158,7 +158,7 @@ def _survival_tables(
 
     def numbers(table: str) -> pd.DataFrame:
         by_title = {title: getattr(each, table) for title, each in found.items()}
-        return pd.concat(by_title, names=["patients"]).reset_index(level=0)
+        return stacked(by_title, "patients")
 
     yield Table(
         f"{subject.time_label} to the event of {subject.name}",

@@ -15,6 +15,10 @@ from signatura.study.study import VALIDATION
 
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 _CALLS = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
+_GAINS = (
+    *(("nri", False), ("nri", True), ("nri_events", False), ("nri_non_events", False)),
+    *(("idi", False), ("idi", True)),
+)
 _CELLS = ("true_positive", "false_positive", "false_negative", "true_negative")
 
 
@@ -63,14 +67,14 @@ def comparisons(subject: Subject) -> Iterator[Block]:
     if len(table):
 
         def gains(part: pd.DataFrame) -> list[str]:
+            found = {row.metric: row for row in records(part)}
             return [
-                words.estimate(row.value, row.low, row.high, 3 if row.metric == "idi" else 2)
-                + f", {words.p_is(row.p)}".replace(" ", "\xa0").replace(",\xa0", ", ")
-                * (row.metric in ("nri", "idi") and pd.notna(row.p))
-                for row in records(part)
+                words.p_value(row.p) if is_p else words.estimate(row.value, row.low, row.high)
+                for metric, is_p in _GAINS
+                for row in [found[metric]]
             ]
 
-        header = [words.METRICS[name] for name in table["metric"].unique()]
+        header = ["p" if is_p else words.METRICS[metric] for metric, is_p in _GAINS]
         note = (
             "NRI: category-free net reclassification improvement. IDI: integrated discrimination "
             "improvement. With 95% intervals."
@@ -188,7 +192,7 @@ def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
         "bootstrap": " Curves are of out-of-bag predictions; the AUC is corrected for optimism.",
     }.get(subject.result.sets[name].scheme, "")
     for suffix, some in parts(rows, 3):
-        title = f"ROC, calibration and decision curves for {subject.name}. {subject.sets[name]}"
+        title = f"ROC, calibration and net benefit for {subject.name}. {subject.sets[name]}"
         yield Figure(title + suffix, legend, partial(curves, some, subject.series))
 
 

@@ -17,7 +17,7 @@ def _penalty(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> B
     validation = tables["penalty_validation"]
     chosen = next(records(validation[validation["chosen"]]))
     return Figure(
-        f"Choice of the penalty {of}",
+        f"Penalty {of}",
         f"The dashed line is the chosen λ of {words.significant(chosen.penalty)}, which keeps "
         f"{words.count(chosen.features, 'feature')}. Dotted: the least loss, or one standard "
         "error from it. Bars are standard errors.",

@@ -117,7 +117,7 @@ class Explained:
         header = ["Feature", "Coefficient", "Per SD"]
         header += [f"{words.capital(subject.outcome.ratio_name)} (95% CI)", "p"] * tested
         header += ["Kept in validation"] * bool(len(shares))
-        notes = [] if tested else ["Shrunken coefficients have no valid interval or p-value."]
+        notes = [] if tested else ["This learner's coefficients have no valid interval or p."]
         if subject.results.plans[self.name].upstream:
             notes.append("Another signature's score enters in SDs of its training scores.")
         notes += [AFTER_SELECTION] * (tested and selected)
@@ -159,7 +159,7 @@ class Explained:
         slope = "" if risk.slope == 1 else f"{words.significant(risk.slope, 6)} × "
         shape = "1 − exp(−exp({}))" if self.subject.has_time else "1 / (1 + exp(−({})))"
         for column, offset in risk.offsets.items():
-            shifted = f"{slope}score {signed(offset)}" if abs(offset) > 1e-9 else f"{slope}score"
+            shifted = f"{slope}score {signed(offset)}" if abs(offset) > 5e-6 else f"{slope}score"
             value = words.NOT_ESTIMABLE if isnan(offset) else shape.format(shifted)
             lines.append(f"{self.subject.risk_labels[column].lower()} = {value}")
         return Text("\n".join(lines), "formula")
@@ -200,8 +200,8 @@ class Explained:
         ]
         return Calculator(
             {
-                "title": f"Risk {self.of}",
-                "note": "An empty field is imputed as the model does. Yes is 1 and no is 0.",
+                "title": f"{self.subject.label(self.name)}, for {self.subject.name}",
+                "note": "An empty field is imputed as the model does.",
                 "outputs": ["Score", *map(self.subject.risk_labels.get, offsets), "Risk group"],
                 "constant": form.constant,
                 "fields": fields,

@@ -23,26 +23,26 @@ _SETTINGS = {
 
 def summary(subject: Subject) -> Iterator[Block]:
     for name in subject.result.fits:
-        yield Text(answer(subject, name), "answer")
+        yield Text(_answer(subject, name), "answer", lead=subject.label(name))
     yield headline_table(subject)
     yield from cautions(subject)
     yield _headline_figure(subject)
 
 
-def answer(subject: Subject, signature: str) -> str:
-    sentences = []
+def _answer(subject: Subject, signature: str) -> str:
+    sentences: list[str] = []
     for name in subject.tested_sets:
         design = subject.results.study.validation.design
         where = _SETTINGS[design] if name == VALIDATION else f"in the external cohort {name}"
-        who = "It" if sentences else f"The signature “{subject.label(signature)}”"
+        who = "It " if sentences else ""
         row = _headline(subject, name, signature)
         if row is None or isnan(row.value):
-            sentences.append(f"{who} could not be evaluated {where}.")
+            sentences.append(f"{who}could not be evaluated {where}.")
             continue
         article = "an" if subject.metric == "AUC" else "a"
         chance = ", which chance alone could give" if row.low <= 0.5 <= row.high else ""
         sentences.append(
-            f"{who} has {article} {subject.metric} of {_with_interval(row.value, row)} "
+            f"{who}has {article} {subject.metric} of {_with_interval(row.value, row)} "
             f"{where}{chance}."
         )
         sentences += _verdicts(subject, name, signature)
@@ -146,7 +146,8 @@ def _gaps(subject: Subject) -> Iterator[str]:
     for name in subject.tested_sets:
         each, title = subject.result.sets[name], subject.sets[name]
         for signature, lacking in each.not_scorable.items():
-            yield f"{subject.label(signature)} is not scorable in {name}, which lacks {lacking}."
+            label = subject.label(signature)
+            yield f"“{label}” is not scorable in {name}, which lacks {lacking}."
         for status in each.truth.outcome.statuses:
             if status.problem and status.horizon:
                 when = subject.time(status.horizon)

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from signatura.cohort.cohort import Cohort
+from signatura.cohort.cohort import Cohort, Column
 from signatura.model.columns import Factor, SheetColumns, indicator_name
 from signatura.model.inputs import Input
 from signatura.model.pipeline import Pipeline
@@ -83,8 +83,14 @@ def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
         elif name in cohort.columns and cohort.columns[name].kind == "ordinal":
             ranked = enumerate(cohort.table[name].cat.categories, 1)
             term = Term(name, term.if_missing, levels={str(k): slope * n for n, k in ranked})
+        elif name in cohort.columns and is_yes_or_no(cohort.columns[name]):
+            term = Term(name, term.if_missing, levels={"no": 0, "yes": slope})
         _add(terms, term)
     return LinearForm(constant, tuple(terms.values()))
+
+
+def is_yes_or_no(column: Column) -> bool:
+    return column.kind == "number" and "yes and no" in column.reading
 
 
 def opened(form: LinearForm, cohort: Cohort, most: int) -> LinearForm:

@@ -1,0 +1,96 @@
+"""The page's calculators against `predict`, in Chromium with the network off."""
+
+import numpy as np
+import pytest
+from report_study import MARKUP, sheet
+
+import signatura
+from signatura.report.outline import Calculator, Outline, Section
+from signatura.report.render import write_page
+from signatura.report.sections import signature as signature_section
+from signatura.report.subject import Subject
+
+TYPE_ROWS = """(form, rows) => rows.map((row) => {
+  for (const label of form.querySelectorAll("label"))
+    label.lastElementChild.value = row[label.firstElementChild.textContent];
+  form.dispatchEvent(new Event("input"));
+  return [...form.querySelectorAll("output")].map((output) => Number(output.dataset.value));
+})"""
+
+
+@pytest.fixture(scope="module")
+def patients(run):
+    """The training sheet, in which some scores equal a cut-off, with `predict`'s answers."""
+    predicted = signatura.load_model(run[1] / "out" / "model").predict(run[1] / "sheet.csv", jobs=1)
+    return sheet(), predicted.set_index(["outcome", "signature", "id"]).sort_index()
+
+
+def as_typed(table, results):
+    typed = table.astype(object).where(table.notna(), "")
+    for sign in ("fever", "sweats"):
+        typed[f"Signs: {sign}"] = [
+            cell and ("yes" if sign in cell else "no") for cell in typed.Signs
+        ]
+    return typed.rename(columns={"LDH": results.cohort.columns["LDH"].label})
+
+
+def form_of(page, title):
+    return page.locator(".calculator", has_text=title).locator("form")
+
+
+@pytest.mark.parametrize(
+    ("outcome", "name", "risk"),
+    [
+        ("os", "clinical", "risk_24"),
+        ("os", "size", "risk_24"),
+        ("os", "combined", "risk_24"),
+        ("relapse", "clinical", "risk"),
+    ],
+)
+def test_it_equals_predict(run, page, patients, outcome, name, risk):
+    table, predicted = patients
+    rows = as_typed(table, run[0]).to_dict("records")
+    shown = form_of(page, f"{name}, for {outcome}").evaluate(TYPE_ROWS, rows)
+    wanted = predicted.loc[outcome, name].loc[table["Case"], ["score", risk, "risk_group"]]
+    np.testing.assert_allclose(shown, wanted.astype(float), rtol=0, atol=1e-9)
+    assert not page.faults
+
+
+def test_a_typed_score_equals_predict(run, page, patients, tmp_path, monkeypatch):
+    """As a radiomics score is typed. An empty one is that of a patient with no inputs."""
+    monkeypatch.setattr(signature_section, "opened", lambda form, *_: form)
+    blocks = signature_section.Explained(Subject(run[0], "os"), "combined").blocks()
+    section = Section("", [each for each in blocks if isinstance(each, Calculator)])
+    write_page(Outline("", "", [section]), tmp_path / "page.html", {})
+    table = patients[0].head(30).copy()
+    size = list(run[0].plans["size"].needs.columns)
+    table.loc[:4, size] = np.nan
+    predicted = run[0].model.predict(table, jobs=1).query("outcome == 'os'")
+    scores = predicted.pivot(index="id", columns="signature", values="score")
+    assert scores["size"].isna().sum() == 5
+    typed = scores.add_suffix(" score").assign(**{MARKUP: table[MARKUP].to_numpy()})
+    rows = typed.astype(object).where(typed.notna(), "").to_dict("records")
+
+    other = page.context.browser.new_page(offline=True)
+    other.goto((tmp_path / "page.html").as_uri())
+    assert other.get_by_label("size score").count() == 1
+    shown = other.locator("form").evaluate(TYPE_ROWS, rows)
+    wanted = predicted.query("signature == 'combined'")[["score", "risk_24", "risk_group"]]
+    np.testing.assert_allclose(shown, wanted.astype(float), rtol=0, atol=1e-9)
+
+
+def test_typing_by_hand(page):
+    page.reload()
+    form = form_of(page, "size, for os")
+    field, score = form.locator("input").first, form.locator("output").first
+
+    def typing(text):
+        field.fill(text)
+        return score.inner_text(), form.locator(".flags").inner_text()
+
+    assert typing("")[0] == "–"
+    assert typing("31,5") == typing("31.5") == typing(" ３１.５ ")
+    assert "Imputed: Serum lactate" in typing("31.5")[1]
+    assert "outside the training range" in typing("300")[1]
+    for unclear in ("big", "1,250"):
+        assert typing(unclear)[0] == "–"

@@ -1,0 +1,103 @@
+"""What a run's shareable files hold, and what they must not."""
+
+import re
+import zipfile
+from base64 import b64decode
+
+import docx
+import openpyxl
+import pytest
+from PIL import Image
+from report_study import CHINESE, FORMULA, MARKUP, MATHS, PATIENTS
+
+from signatura.model.storage import fingerprint
+
+NAMES = [MARKUP, FORMULA, CHINESE, MATHS]
+
+
+def contents(file):
+    if zipfile.is_zipfile(file):
+        with zipfile.ZipFile(file) as archive:
+            return b"".join(archive.read(name) for name in archive.namelist())
+    return re.sub(rb"base64,([\w+/=]+)", lambda found: b64decode(found[1]), file.read_bytes())
+
+
+def test_no_shareable_file_holds_an_id_or_a_path(run):
+    out = run[1] / "out"
+    private = ("predictions.csv", "patients")
+    files = [
+        f for f in out.rglob("*.*") if f.is_file() and f.relative_to(out).parts[0] not in private
+    ]
+    assert {".html", ".xlsx", ".docx", ".pdf", ".png", ".json"} <= {file.suffix for file in files}
+    assert b"SECRET" in contents(out / "predictions.csv")
+    for file in files:
+        content = contents(file)
+        for secret in ("SECRET", "RECORD0", "private folder", "sheet.csv", "site-packages"):
+            for encoding in ("utf-8", "utf-16-be"):
+                assert secret.encode(encoding) not in content, (file.name, secret)
+
+
+def test_names_stay_text_in_the_page(page):
+    text = page.locator("main").inner_text()
+    assert all(name in text for name in [*NAMES, "</script>"])
+    assert MARKUP in page.title()
+    assert page.locator("img:not([src^='data:image/png'])").count() == 0
+    assert page.evaluate("[...document.images].every((each) => each.naturalWidth > 0)")
+    assert not page.faults
+
+
+def test_names_stay_text_in_the_workbook(run):
+    book = openpyxl.load_workbook(run[1] / "out" / "tables.xlsx")
+    cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
+    assert {*NAMES, "=groin"} <= {cell.value for cell in cells}
+    assert all(cell.data_type != "f" for cell in cells)
+
+
+def test_the_workbook_has_the_figures_before_rounding(run):
+    rows = openpyxl.load_workbook(run[1] / "out" / "tables.xlsx")["Table 1"].values
+    found = {row[:2]: row[4] for row in rows if row[0] in ("validation", "apparent")}
+    wanted = run[0].headlines.query("outcome == 'os'").set_index(["set", "signature"])["value"]
+    assert found == pytest.approx(wanted.to_dict(), abs=1e-14)
+
+
+def test_word_has_the_pages_tables_and_the_methods(run, page):
+    document = docx.Document(run[1] / "out" / "tables.docx")
+    shown = page.locator("table").evaluate_all(
+        "tables => tables.map((t) => [...t.rows].map((row) => row.cells[0].textContent))"
+    )
+    assert [[row.cells[0].text for row in table.rows] for table in document.tables] == shown
+    text = " ".join(paragraph.text for paragraph in document.paragraphs)
+    assert "stratified 3-fold cross-validation" in text
+    assert "the random seed 0" in text
+    assert MARKUP in text
+
+
+def test_each_figure_is_a_pdf_and_a_png_of_300_dpi(run, page):
+    pictures = list((run[1] / "out" / "figures").glob("*.png"))
+    assert len(pictures) == page.locator("figure").count()
+    for file in pictures:
+        with Image.open(file) as picture:
+            assert picture.info["dpi"] == pytest.approx((300, 300), abs=0.01)
+            assert picture.width == 7 * 300
+        assert file.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_the_page_opens_with_the_validated_figure(run, page):
+    headlines = run[0].headlines.query("outcome == 'os' and signature == 'clinical'")
+    figures = headlines.set_index("set")["value"]
+    answer = page.locator(".answer").first.inner_text()
+    assert answer.startswith(f"clinical has a C-index of {figures['validation']:.3f} (95% CI")
+    assert f"Index on the same {PATIENTS - 4} patients" in answer
+    assert f"{figures['apparent']:.3f}" not in answer
+    warnings = " ".join(page.locator(".warning").all_inner_texts())
+    assert "Riley's criteria ask for" in warnings
+    assert "figures at 500 months are not estimable" in warnings
+    assert fingerprint(run[0].model) in page.locator("header").inner_text()
+
+
+def test_the_card_names_the_inputs(run):
+    card = (run[1] / "out" / "model" / "card.html").read_text(encoding="utf-8")
+    for wanted in (CHINESE, "low, middle or high", "yes or no", fingerprint(run[0].model)):
+        assert wanted in card
+    assert "keeps no training patient" in card
+    assert MARKUP not in card
