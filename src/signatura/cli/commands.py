@@ -81,13 +81,16 @@ def predict(
     model: Annotated[Path, typer.Argument(help="The `model` folder of a run.")],
     sheet: Annotated[list[Path], typer.Option(help="The new patients. Repeat to join sheets.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    expression: Annotated[
+        Path | None, typer.Option(help="Their expression: a matrix, GEO series or CEL files.")
+    ] = None,
     jobs: Jobs = None,
 ) -> None:
     """Score new patients from their raw files."""
     from signatura.report.csv import refuse_to_replace, write_csv
 
     refuse_to_replace(out, unless_it_has=("signature", "score", "flags", "model"))
-    predictions = signatura.predict(model, sheet, jobs=jobs)
+    predictions = signatura.predict(model, sheet, expression=expression, jobs=jobs)
     write_csv(predictions, out)
     show.predictions(predictions, out)
 

@@ -101,6 +101,7 @@ class Cohort:
             update={
                 "sheet": (),
                 "keep": {},
+                "expression": spec.expression and spec.expression.for_new_cohorts(),
                 "patient": spec.patient or (spec.id if repeated else None),
                 "variables": {n: v for n, v in variables.items() if fold(n) not in private},
             }

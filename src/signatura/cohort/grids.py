@@ -18,6 +18,7 @@ import numpy as np
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
+from signatura.cohort.expression.geo import is_series, on_disk, series_sheet
 from signatura.cohort.numbers import EITHER
 from signatura.cohort.text import INVISIBLE, Headers, number_text
 from signatura.problems import InputError, did_you_mean
@@ -48,10 +49,12 @@ def split_tab(path: Path) -> tuple[Path, str | None]:
 
 def read_grids(path: Path) -> list[Grid]:
     """The file's one grid, the tab that `path` names, or else each visible tab."""
-    file, tab = split_tab(path)
+    file, tab = split_tab(on_disk(path))
     if not file.is_file():
         raise InputError(f"{file}: there is no such file. Correct the path of the sheet.")
     try:
+        if is_series(file):
+            return [Grid(file.name, _numbered(series_sheet(file)), typed=False)]
         _limit(file.name, file.stat().st_size, MAX_BYTES, "bytes")
         content = file.read_bytes()
         if content.startswith(GZIP):
@@ -135,7 +138,7 @@ def _tab_grid(name: str, tab: CalamineSheet) -> Grid:
     return _typed_grid(name, rows, start=1)
 
 
-def _text_grid(name: str, content: bytes) -> Grid:
+def decode(name: str, content: bytes) -> charset_normalizer.CharsetMatch:
     # A sheet is no prose, and judged as prose its Ⅲ and ≥ count against UTF-8. So next to none
     # of it is sampled, and what decides is which encodings are valid for the whole file.
     decoded = charset_normalizer.from_bytes(
@@ -143,8 +146,17 @@ def _text_grid(name: str, content: bytes) -> Grid:
     ).best()
     if decoded is None:
         raise InputError(f"{name} is in no known text encoding. Save it as xlsx or 'CSV UTF-8'.")
+    return decoded
+
+
+def delimiter_of(text: str) -> str:
+    return max("\t;,|", key=lambda each: _agreeing_rows(text[:2_000_000], each))
+
+
+def _text_grid(name: str, content: bytes) -> Grid:
+    decoded = decode(name, content)
     text = str(decoded).replace("\0", "")  # Fixed-width exports pad with it.
-    delimiter = max("\t;,|", key=lambda each: _agreeing_rows(text[:2_000_000], each))
+    delimiter = delimiter_of(text)
     _limit(name, text.count(delimiter) + text.count("\n"), MAX_CELLS, "cells")
     rows = _numbered(_split(text, delimiter))
     delimiters = max(map(len, rows.values()), default=0) - 1

@@ -144,7 +144,7 @@ class Fitter:
         return digest(
             code_version(*_CODE),
             training.seed,
-            training.patients.fingerprint(needs.columns, needs.images),
+            training.patients.fingerprint(needs.columns, needs.images, needs.expression),
             list(vars(training.outcome).items()),
             [self._key(self.plans[name]) for name in plan.upstream],
             [plan.sources, needs.measurements, plan.preparers, plan.always],

@@ -11,6 +11,7 @@ import pandas as pd
 
 from signatura.arrays import Bools
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.samples import Expression
 from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.measure.scans import Scans
@@ -39,6 +40,7 @@ class Scene:
     """Of the study file."""
     reserved: frozenset[str]
     """Columns that identify, split or give an outcome, which a pattern passes over."""
+    expression: Expression | None = None
 
 
 class Step(Spec, ABC):

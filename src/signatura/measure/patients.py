@@ -9,6 +9,7 @@ import numpy as np
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
+from signatura.cohort.expression.samples import Expression
 from signatura.cohort.images import Reader
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.records import Levels, Records
@@ -73,20 +74,33 @@ class Patients:
         scans = self.records.scans.get((image, self.reader))
         return [scans[row] if scans else None for row in self.rows]
 
+    @property
+    def expression(self) -> Expression:
+        """Of the whole cohort, to be indexed by `rows`."""
+        if self.records.expression is None:
+            raise LookupError("no step has said that it needs expression")
+        return self.records.expression
+
     def measure(self, measurement: Measurement, jobs: int | None = 1) -> list[Measured | None]:
         return self.records.measure(measurement, self.reader, self.rows.tolist(), jobs)
 
-    def known(self, columns: Sequence[str], images: Sequence[str]) -> Bools:
-        """Rows by `columns`, then `images`: whether the row has that input."""
+    def known(
+        self, columns: Sequence[str], images: Sequence[str], expression: bool = False
+    ) -> Bools:
+        """Rows by `columns`, then `images`, then any `expression`: whether the row has that input."""
         numeric = [name for name in columns if name in self.records.number_position]
         known = dict(zip(numeric, ~np.isnan(self.numbers(numeric)).T, strict=True))
         values = [
             *(known[name] if name in known else _present(self.levels(name)) for name in columns),
             *(_present(self.scans(image)) for image in images),
         ]
+        if expression:
+            values.append(self.expression.present[self.rows])
         return np.array(values, dtype=bool).reshape(-1, len(self)).T
 
-    def fingerprint(self, columns: Iterable[str], images: Iterable[str]) -> str:
+    def fingerprint(
+        self, columns: Iterable[str], images: Iterable[str], expression: bool = False
+    ) -> str:
         """A digest of all that a fit could learn from these inputs of these rows."""
         records, images = self.records, set(images)
         names = [*columns, *filter(None, [records.centre])]
@@ -94,6 +108,7 @@ class Patients:
             np.unique(self.groups, return_inverse=True)[1],
             self.first_rows,
             records.per_patient,
+            repr([self.expression.digests[row] for row in self.rows if expression]),
             repr([records.columns[name] for name in names]),
             self.numbers([name for name in names if name in records.number_position]),
             repr([self.levels(name) for name in names if name in records.levels]),

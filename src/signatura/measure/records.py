@@ -11,6 +11,7 @@ import pandas as pd
 from signatura.arrays import Floats
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort, Column
+from signatura.cohort.expression.samples import Expression
 from signatura.cohort.images import Reader
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.scans import Scan, Scans, attempt
@@ -33,10 +34,17 @@ class Records:
     number_position: dict[str, int]
     levels: dict[str, list[Levels]]
     scans: Scans
+    expression: Expression | None
     _measured: dict[tuple[str, Reader], dict[int, Measured]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, cohort: Cohort, columns: Collection[str], scans: Scans) -> Self:
+    def of(
+        cls,
+        cohort: Cohort,
+        columns: Collection[str],
+        scans: Scans,
+        expression: Expression | None = None,
+    ) -> Self:
         """Takes only `columns` and the centre, so that no step can come upon an outcome."""
         centres = cohort.matching(cohort.spec.centre) if cohort.spec.centre else []
         taken = {name: cohort.columns[cohort.matching(name)[0]] for name in (*columns, *centres)}
@@ -58,6 +66,7 @@ class Records:
                 if column.kind in ("category", "several")
             },
             scans=scans,
+            expression=expression,
         )
 
     def measure(

@@ -21,6 +21,9 @@ class Needs:
     columns: tuple[str, ...] = ()
     images: tuple[str, ...] = ()
     measurements: tuple[Measurement, ...] = ()
+    expression: bool = False
+    probes: tuple[str, ...] = ()
+    """The rows that a matrix of expression must have."""
 
     @classmethod
     def of_all(cls, parts: Iterable[Self]) -> Self:
@@ -30,6 +33,8 @@ class Needs:
             tuple(dict.fromkeys(name for part in parts for name in part.columns)),
             tuple(dict.fromkeys(name for part in parts for name in part.images)),
             tuple(measurements.values()),
+            any(part.expression for part in parts),
+            tuple(dict.fromkeys(name for part in parts for name in part.probes)),
         )
 
 

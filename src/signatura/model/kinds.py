@@ -6,8 +6,10 @@ from signatura.measure.crops import Crop
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.model.columns import SheetColumns
 from signatura.model.distances import FuzzyRules, Neighbours, SupportVectors, TwoGaussians
+from signatura.model.genes import GeneValues
 from signatura.model.harmonise import Harmonise
 from signatura.model.inputs import ImageFeatures
+from signatura.model.missing import MarkMissing
 from signatura.model.network import NetworkFeatures
 from signatura.model.perceptron import Perceptron
 from signatura.model.scaling import Margin
@@ -25,8 +27,10 @@ _PARTS: list[type[Part]] = [
     NetworkFeatures,
     SheetColumns,
     ImageFeatures,
+    GeneValues,
     SignatureScore,
     SignatureFeatures,
+    MarkMissing,
     Fill,
     Harmonise,
     Linear,

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.assay import Assay
+from signatura.cohort.expression.load import find_given, has_expression, load_expression
 from signatura.cohort.load import load_cohort
 from signatura.measure.kinds import ImageKind
 from signatura.measure.patients import Patients
@@ -36,6 +38,8 @@ class Model(Part):
     cohort: CohortSpec
     """How a sheet and its images are read."""
     images: dict[str, ImageKind]
+    assay: Assay | None = None
+    """How expression is read."""
     outcomes: dict[str, OutcomeModel]
 
     def signatures(self) -> Iterator[tuple[str, str, Signature]]:
@@ -49,23 +53,34 @@ class Model(Part):
         return Needs.of_all(signature.pipeline.needs for _, _, signature in self.signatures())
 
     def predict(
-        self, sheet: Sheet, *, folder: str | Path = ".", jobs: int | None = None
+        self,
+        sheet: Sheet,
+        *,
+        expression: str | Path | None = None,
+        folder: str | Path = ".",
+        jobs: int | None = None,
     ) -> pd.DataFrame:
         """One row for each patient, outcome and signature, from raw files.
 
         `sheet` is a file, several to join, or a DataFrame whose images lie under `folder`. No
         outcome column is needed. `flags` tells what was imputed, new or out of range; a score is
-        empty where the signature's inputs are absent.
+        empty where the signature's inputs are absent. `expression` takes the place of the file
+        that development had beside its sheet.
         """
         findings = Findings()
         needs = self.needs
         frame = sheet if isinstance(sheet, pd.DataFrame) else None
         files = [] if frame is not None else [sheet] if isinstance(sheet, str | Path) else sheet
         spec = self.cohort.model_copy(update={"sheet": tuple(map(str, files))})
+        if expression is not None and spec.expression:
+            spec = spec.model_copy(
+                update={"expression": spec.expression.at(find_given(expression))}
+            )
         cohort = load_cohort(
             spec, {}, Path(folder), findings, used=needs.columns, partial=True, frame=frame
         )
-        at_hand = gather_inputs(cohort, needs, self.images, findings, range(len(cohort.ids)), jobs)
+        rows = range(len(cohort.ids))
+        at_hand = gather_inputs(cohort, needs, self.images, self.assay, findings, rows, jobs)
         findings.raise_errors()
         if all(at_hand.lacking(each.pipeline.needs) for _, _, each in self.signatures()):
             raise InputError(
@@ -92,7 +107,10 @@ class InputsAtHand:
     def lacking(self, needs: Needs) -> list[str]:
         columns = [f"the column '{name}'" for name in needs.columns if name not in self.columns]
         images = [f"the image '{name}'" for name in needs.images if name not in self.images]
-        return columns + images
+        if (expression := self.patients.records.expression) is None:
+            return columns + images + ["gene expression"] * needs.expression
+        absent = [name for name in needs.probes if name not in expression.place]
+        return columns + images + [f"the expression of {listing(absent, 3)}"] * bool(absent)
 
     def measure(self, needs: Needs, jobs: int | None) -> None:
         for measurement in needs.measurements:
@@ -104,6 +122,7 @@ def gather_inputs(
     cohort: Cohort,
     needs: Needs,
     kinds: dict[str, ImageKind],
+    assay: Assay | None,
     findings: Findings,
     rows: Sequence[int],
     jobs: int | None,
@@ -114,7 +133,11 @@ def gather_inputs(
     for image in images:
         with findings.collecting():
             kinds[image].require(image, scans[image, "mask"], cohort.ids)
-    patients = Patients.everyone(Records.of(cohort, columns, scans))
+    expression = None
+    if assay and has_expression(cohort):
+        with findings.collecting("expression"):
+            expression = load_expression(cohort, findings, jobs, like=assay)
+    patients = Patients.everyone(Records.of(cohort, columns, scans, expression))
     return InputsAtHand(patients, frozenset(columns), frozenset(images))
 
 
@@ -141,7 +164,7 @@ def _flagged_predictions(signature: Signature, at_hand: InputsAtHand) -> pd.Data
     table = signature.predict(patients).assign(flags=["; ".join(each) for each in flags])
 
     # A score made of nothing but imputed values would say nothing about this patient.
-    known = patients.known(needs.columns, needs.images)
+    known = patients.known(needs.columns, needs.images, needs.expression)
     blank = (np.bincount(owners, known.any(axis=1)) == 0) & (known.shape[1] > 0)
     unscored = table.loc[blank, ["id"]].assign(flags=f"{NOT_SCORABLE}: every input is missing")
     return pd.concat([table[~blank], unscored])

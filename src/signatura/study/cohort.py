@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, TypeAdapter, model_validator
 
+from signatura.study.expression import ExpressionSpec
 from signatura.study.images import ImageSpec, SpacingColumn
 from signatura.study.spec import OneOrMany, Spec, Text
 
@@ -106,6 +107,7 @@ class CohortSpec(Spec):
     keep: Keep = Field(default_factory=dict)
     variables: dict[Text, VariableSpec] = Field(default_factory=dict)
     images: dict[Text, ImageSpec] = Field(default_factory=dict)
+    expression: ExpressionSpec | None = None
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
 

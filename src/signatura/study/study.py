@@ -52,12 +52,12 @@ class Study(Spec):
     def external_cohort(self, name: str, base: CohortSpec) -> CohortSpec:
         """`base` with this external cohort's keys laid over it.
 
-        `variables` and `images` are merged key by key, so that what is not mentioned is still
-        read as in development. Any other key is replaced whole, and null clears it.
+        `variables`, `images` and `expression` are merged key by key, so that what is not mentioned
+        is still read as in development. Any other key is replaced whole, and null clears it.
         """
         given = {key: value for key, value in self.external[name].items() if key != "outcomes"}
         settings = base.model_dump(exclude_defaults=True)
-        for key, depth in (("variables", 2), ("images", 2)):
+        for key, depth in (("variables", 2), ("images", 2), ("expression", 1)):
             if key in given:
                 given[key] = _laid_over(settings.get(key), given[key], depth)
         return CohortSpec.parse(_laid_over(settings, given, 1), f"external.{name}")

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.samples import shift_between, twin_rows
 from signatura.cohort.load import load_cohort
 from signatura.measure.patients import Patients
 from signatura.model.model import gather_inputs
@@ -25,10 +26,14 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
     try:
         cohort = load_cohort(spec, outcomes, prepared.folder, findings, used=used, partial=True)
         rows = rows_with_an_outcome(cohort)
-        inputs = gather_inputs(cohort, needs, prepared.kinds, findings, rows, jobs)
+        inputs = gather_inputs(cohort, needs, prepared.kinds, prepared.assay, findings, rows, jobs)
         records = inputs.patients.records
         patients = Patients.everyone(records, groups_with_twins(cohort, records, findings))
         _refuse_overlap(prepared, cohort, patients, findings)
+        if records.expression and (
+            shift := shift_between(prepared.patients.expression, records.expression)
+        ):
+            findings.warn(shift)
     finally:
         prepared.findings.adopt(findings, f"external.{name}")
 
@@ -57,9 +62,12 @@ def _refuse_overlap(
     prepared: Prepared, cohort: Cohort, patients: Patients, findings: Findings
 ) -> None:
     ours, theirs = prepared.patients.records, patients.records
-    pairs = copied_rows(ours, theirs)
-    if shared := [f"{theirs.ids[b]} (as {ours.ids[a]})" for a, b in pairs]:
-        findings.error(f"it shares pictures with development: {listing(shared)}. Leave them out.")
+    copies = {"pictures": copied_rows(ours, theirs)}
+    if ours.expression and theirs.expression:
+        copies["samples"] = twin_rows(ours.expression, theirs.expression)
+    for what, pairs in copies.items():
+        if shared := [f"{theirs.ids[b]} (as {ours.ids[a]})" for a, b in pairs]:
+            findings.error(f"it shares {what} with development: {listing(shared)}. Leave them out.")
     if shared := _same_patients(prepared, cohort):
         findings.error(
             f"it shares patients with development: {listing(shared)}. Leave them out with `keep`."

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from pathlib import Path, PureWindowsPath
 
+from signatura.cohort.expression.load import portable
 from signatura.learn.record import Fit
 from signatura.model.inputs import Needs
 from signatura.model.model import Model, OutcomeModel
@@ -26,10 +27,13 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
         f.signature.pipeline.needs for each in fits.values() for f in each.values()
     )
     images = {name: _portable(cohort.spec.images[name], cohort.folder) for name in needs.images}
+    spec = cohort.locked_spec(needs.columns)
+    expression = portable(spec.expression) if spec.expression and needs.expression else None
     return Model(
         name=study.name,
-        cohort=cohort.locked_spec(needs.columns).model_copy(update={"images": images}),
+        cohort=spec.model_copy(update={"images": images, "expression": expression}),
         images={name: prepared.kinds[name] for name in needs.images},
+        assay=prepared.assay if needs.expression else None,
         outcomes=outcomes,
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import get_args
 
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.load import load_expression
 from signatura.cohort.images import Reader
 from signatura.cohort.load import load_cohort
 from signatura.learn.plan import Plan, check_references
@@ -38,13 +39,17 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
         raise InputError(*dict.fromkeys([*findings.errors, *error.problems])) from None
 
     scans, kinds = _read_images(cohort, needs.images, findings, jobs)
-    scene = Scene(cohort, scans, folder, _reserved_columns(study, cohort))
+    expression = None
+    if needs.expression:
+        with findings.collecting("cohort.expression"):
+            expression = load_expression(cohort, findings, jobs)
+    scene = Scene(cohort, scans, folder, _reserved_columns(study, cohort), expression)
     bound = {}
     for name, plan in plans.items():
         with findings.collecting():
             bound[name] = plan.bind(scene)
     needs = Needs.of_all(plan.needs for plan in bound.values())
-    records = Records.of(cohort, needs.columns, scans)
+    records = Records.of(cohort, needs.columns, scans, expression)
     patients = Patients.everyone(records, groups_with_twins(cohort, records, findings))
     prepared = Prepared(study, folder, findings, cohort, bound, yardsticks, kinds, patients)
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from signatura.cohort.cohort import Cohort, Exclusion
+from signatura.cohort.expression.assay import Assay
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
 from signatura.measure.kinds import ImageKind
@@ -44,6 +45,11 @@ class Prepared:
     @property
     def needs(self) -> Needs:
         return Needs.of_all(plan.needs for plan in self.plans.values())
+
+    @property
+    def assay(self) -> Assay | None:
+        expression = self.patients.records.expression
+        return expression.assay if expression else None
 
     def plans_for(self, outcome: str) -> dict[str, Plan]:
         return {name: plan for name, plan in self.plans.items() if outcome in plan.outcomes}

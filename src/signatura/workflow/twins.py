@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.samples import twin_rows
 from signatura.cohort.images import find_copies
 from signatura.measure.records import Records
 from signatura.problems import Findings, listing
@@ -23,6 +24,7 @@ def groups_with_twins(cohort: Cohort, records: Records, findings: Findings) -> I
     names, owner = np.unique(records.patient_ids, return_inverse=True)
     evidence = {
         "picture": copied_rows(records),
+        "expression": twin_rows(records.expression) if records.expression else [],
         "values": list(_equal_rows(cohort, records.columns)),
     }
     links: list[tuple[int, int]] = []

@@ -6,6 +6,7 @@ from signatura.learn.selectors.lasso import ElasticNetSelector, LassoSelector
 from signatura.learn.selectors.mrmr import Mrmr
 from signatura.learn.selectors.regression import Multivariable, Stepwise
 from signatura.learn.selectors.rfe import Rfe
+from signatura.learn.selectors.stability import Stability
 from signatura.learn.selectors.univariable import Univariable
 from signatura.learn.selectors.variance import Variance
 from signatura.learn.selectors.vote import Vote
@@ -20,6 +21,7 @@ SELECTORS: dict[str, type[Selector]] = {
     "stepwise": Stepwise,
     "lasso": LassoSelector,
     "elastic_net": ElasticNetSelector,
+    "stability": Stability,
     "rfe": Rfe,
     "mrmr": Mrmr,
     "vote": Vote,

@@ -3,6 +3,7 @@
 from signatura.learn.sources.colour import Colour
 from signatura.learn.sources.columns import Columns
 from signatura.learn.sources.embedding import Embedding
+from signatura.learn.sources.genes import Genes
 from signatura.learn.sources.network import Network
 from signatura.learn.sources.radiomics import Radiomics
 from signatura.learn.sources.stacking import Scores, Selected
@@ -14,6 +15,7 @@ SOURCES: dict[str, type[Source]] = {
     "colour": Colour,
     "embedding": Embedding,
     "network": Network,
+    "genes": Genes,
     "scores": Scores,
     "selected": Selected,
 }
