@@ -1,0 +1,5 @@
+from small_networks import write_backbone
+
+
+def write(folder, sheet, wrecked):
+    write_backbone(folder / "backbone")

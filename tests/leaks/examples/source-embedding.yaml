@@ -1,0 +1,3 @@
+files: embedding_backbone.py
+signatures:
+  tried: {embedding: {images: bmode, backbone: backbone, size: 32}, learner: ridge}
