@@ -1,0 +1,1 @@
+signatures: {tried: {columns: ["x*", kind], select: {stability: {top: 4, bootstraps: 20}}}}
