@@ -40,10 +40,10 @@ class Trees(ScaledScorer):
         for array in (self.feature, self.value, self.right):
             check_shape(array, count)
         whole = all(each.dtype == np.int32 for each in (self.roots, self.feature, self.right))
-        sizes = np.diff(self.roots.astype(np.int64), append=count)
+        sizes: Ints = np.diff(self.roots.astype(np.int64), append=count)
         if not whole or self.value.dtype != float or sizes.sum() != count or (sizes < 1).any():
             raise ValueError("the trees' arrays do not fit together")
-        ends = np.repeat(self.roots + sizes, sizes)
+        ends = np.repeat(sizes.cumsum(), sizes)
         forward = (np.arange(count) + 1 < self.right) & (self.right < ends)
         known = (self.feature >= 0) & (self.feature < self.scaling.width)
         if not ((self.feature == LEAF) | (forward & known)).all():

@@ -100,7 +100,8 @@ class LightGbm(Tuned):
             n_jobs=1,
             verbose=-1,
         )
-        trees = sample.fitted(booster).booster_.dump_model()["tree_info"]
+        booster.fit(sample.z.astype(np.float32), sample.outcome.event, sample.outcome.weight)
+        trees = booster.booster_.dump_model()["tree_info"]
         return joined((lightgbm_nodes(tree["tree_structure"]) for tree in trees), sample.scaling)
 
 

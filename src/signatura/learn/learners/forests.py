@@ -18,7 +18,7 @@ Depth: TypeAlias = Annotated[int, Field(ge=1, le=30)]
 LeafSize: TypeAlias = Annotated[int, Field(ge=1)]
 Share: TypeAlias = Annotated[float, Field(gt=0, le=1)]
 
-_REHEARSED_TREES = 25
+_REHEARSED_TREES, _CALIBRATING_TREES = 25, 100
 _TIME_STEPS = 24
 
 
@@ -63,12 +63,23 @@ class RandomForest(ForBothOutcomes):
     """How many are tried at each split."""
     min_leaf: LeafSize = 3
 
+    _most_trees: int | None = None
+
     def rehearsal(self) -> Self:
-        return self.model_copy(update={"trees": min(self.trees, _REHEARSED_TREES)})
+        return self._thinned(_REHEARSED_TREES)
+
+    def understudy(self) -> Self:
+        return self._thinned(_CALIBRATING_TREES)
+
+    def _thinned(self, trees: int) -> Self:
+        """More trees only average the same forest more finely."""
+        copy = self.model_copy()
+        copy._most_trees = trees
+        return copy
 
     def fit(self, sample: Sample) -> Scorer:
         settings = {
-            "n_estimators": self.trees,
+            "n_estimators": min(self.trees, self._most_trees or self.trees),
             "max_features": self.features,
             "min_samples_leaf": self.min_leaf,
             "random_state": sample.seed,
@@ -98,4 +109,4 @@ def _stepped(outcome: Outcome) -> Floats:
     """Follow-up in steps that hold equally many events: a split's cost grows with their number."""
     shares = np.arange(_TIME_STEPS) / _TIME_STEPS
     starts = np.quantile(outcome.follow_up[outcome.event], shares, method="lower")
-    return np.searchsorted(np.unique(starts), outcome.follow_up, side="right") + 1.0
+    return np.searchsorted(np.unique(starts), outcome.follow_up, side="right").astype(float)

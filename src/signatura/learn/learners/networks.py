@@ -32,8 +32,9 @@ class Mlp(Tuned):
     hidden: Annotated[
         OneOrMany[Annotated[int, Field(ge=1, le=512)]], Field(min_length=1, max_length=8)
     ] = (16,)
-    penalty: Annotated[float, Field(ge=0)] = 2.0
-    """Times half the sum of the squared weights, against the summed log loss."""
+    penalty: Annotated[float, Field(ge=0)] | None = None
+    """Times half the sum of the squared weights, against the summed log loss. By default a quarter
+    for each feature, up to 3: more would flatten a small network."""
 
     def fit(self, sample: Sample) -> Scorer:
         from sklearn.neural_network import MLPClassifier
@@ -41,7 +42,7 @@ class Mlp(Tuned):
         network = MLPClassifier(
             self.hidden,
             solver="lbfgs",
-            alpha=self.penalty,
+            alpha=min(sample.scaling.width / 4, 3) if self.penalty is None else self.penalty,
             max_iter=_ITERATIONS,
             random_state=sample.seed,
         )
@@ -59,7 +60,7 @@ class FuzzyNetwork(Tuned):
     space: ClassVar[Space] = {"rules": [4, 8, 12, 16], "penalty": loguniform(0.1, 10)}
 
     rules: Annotated[int, Field(ge=2, le=256)] = 8
-    penalty: Annotated[float, Field(ge=0)] = 2.0
+    penalty: Annotated[float, Field(gt=0)] = 3.0
     """How firmly each centre, log width and output is held to where it started."""
 
     def fit(self, sample: Sample) -> Scorer:

@@ -36,7 +36,10 @@ def lightgbm_nodes(root: Mapping[str, Any]) -> Nodes:
         if "leaf_value" in node:
             rows.append([LEAF, node["leaf_value"], 0])
             return
-        rows.append(row := [node["split_feature"], node["threshold"], 0])
+        threshold = node["threshold"]
+        if -1e-34 < threshold < 0:  # LightGBM reads a value on its edge of zero as zero.
+            threshold = np.nextafter(threshold, -1)
+        rows.append(row := [node["split_feature"], threshold, 0])
         add(node["left_child"])
         row[2] = len(rows)
         add(node["right_child"])

@@ -10,6 +10,7 @@ from pydantic import Field, PositiveFloat
 from signatura.learn.learners.regression import PlainRegression, linear_scorer
 from signatura.learn.steps import Candidates, Learned, Learner
 from signatura.model.features import Features
+from signatura.problems import listing
 from signatura.stats.penalised import (
     PathValidation,
     Penalty,
@@ -69,7 +70,7 @@ class Penalised(Learner):
         scorer = linear_scorer(candidates, used, coefficients, float(path.intercepts[point]))
         names = candidates.features.names[used]
         table = pd.DataFrame({"feature": names, "coefficient": coefficients})
-        return Learned(scorer, used, settled=self, tables={"coefficients": table})
+        return Learned(scorer, used, self, {"coefficients": table}, _separation(candidates))
 
     def describe(self) -> str:
         if len(self.penalty) == 1:
@@ -112,6 +113,20 @@ class ElasticNet(Penalised):
     def describe(self) -> str:
         ratios = " or ".join(f"{ratio:g}" for ratio in self.l1_ratio)
         return f"{super().describe()} (L1 ratio {ratios})"
+
+
+def _separation(candidates: Candidates) -> tuple[str, ...]:
+    """No penalty holds back a forced column, so its coefficient can run away."""
+    forced, outcome = candidates.features.columns(candidates.forced), candidates.training.outcome
+    if not forced.width or not outcome.regress(forced.values).firth:
+        return ()
+    terms = forced.by_term()
+    alone = [term for term, at in terms.items() if outcome.regress(forced.values[:, at]).firth]
+    return (
+        f"The outcome is separated by {listing(alone or list(terms))}, which `always` leaves "
+        "unpenalised, so some coefficients are arbitrarily large and some risks too extreme. "
+        "Merge rare levels, or take the variable out of `always`.",
+    )
 
 
 def _path_tables(

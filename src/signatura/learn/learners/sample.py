@@ -65,4 +65,4 @@ class Sample:
 
 def survival_records(event: Bools, time: Floats) -> NDArray[Any]:
     """An outcome as scikit-survival takes it."""
-    return np.asarray(np.rec.fromarrays([event, time], names="event,time"))
+    return np.fromiter(zip(event, time, strict=True), [("event", bool), ("time", float)])

@@ -46,37 +46,34 @@ class Tuned(Learner):
         """What stands in for these settings in a search, where a cheaper fit ranks as well."""
         return self
 
-    def learn(self, candidates: Candidates) -> Learned:
-        by_default = SURVIVAL_DRAWS * isinstance(candidates.training.outcome, Survival)
-        count = by_default if self.search is None else self.search
-        if not count or not self.free:
-            return replace(self._learn_once(candidates), settled=self._with({}))
+    def understudy(self) -> Self:
+        """What stands in for these settings in the inner folds that calibrate the score."""
+        return self
 
-        draws = self._draws(count, candidates.training.rng("search"))
-        figures = [self._with(draw).rehearsal()._validate(candidates) for draw in draws]
-        best = int(np.argmax(figures))
-        table = pd.DataFrame(draws).assign(
-            concordance=figures, chosen=np.arange(len(draws)) == best
-        )
-        settled = self._with(draws[best])
-        return replace(settled._learn_once(candidates), settled=settled, tables={"search": table})
+    def learn(self, candidates: Candidates) -> Learned:
+        settled, tables = self._with({}), {}
+        if count := self._draw_count(isinstance(candidates.training.outcome, Survival)):
+            draws = self._draws(count, candidates.training.rng("search"))
+            figures = [self._with(draw).rehearsal()._validate(candidates) for draw in draws]
+            best = int(np.argmax(figures))
+            settled, chosen = self._with(draws[best]), np.arange(len(draws)) == best
+            tables["search"] = pd.DataFrame(draws).assign(concordance=figures, chosen=chosen)
+        return replace(settled._learn_once(candidates), settled=settled.understudy(), tables=tables)
 
     def describe(self) -> str:
-        settings = self.model_dump(exclude={"search", "free"}, exclude_none=True)
-        searched = self.free if self.search != 0 else ()
-        if self.search is None and Survival not in self.outcome_types:
-            searched = ()
-        given = [
-            f"{name} {_worded(each)}" for name, each in settings.items() if name not in searched
-        ]
-        text = f"{self.title} ({', '.join(given)})" if given else self.title
-        if searched:
-            where = " for survival" * (self.search is None and Binary in self.outcome_types)
-            draws = self.search or SURVIVAL_DRAWS
-            text += (
-                f", tuned{where} by {draws} random draws of {', '.join(searched)} in inner folds"
-            )
+        counts = [self._draw_count(kind is Survival) for kind in self.outcome_types]
+        hidden = {"search", "free", *(self.free if all(counts) else ())}
+        settings = self.model_dump(exclude=hidden, exclude_none=True)
+        given = ", ".join(f"{name} = {_worded(value)}" for name, value in settings.items())
+        text = f"{self.title} ({given})" if given else self.title
+        if any(counts):
+            text += " tuned" if all(counts) else ", or for survival one tuned"
+            text += f" in inner folds by {max(counts)} random draws ({', '.join(self.free)})"
         return text.replace("_", " ")
+
+    def _draw_count(self, survival: bool) -> int:
+        wanted = SURVIVAL_DRAWS * survival if self.search is None else self.search
+        return wanted if self.free else 0
 
     def _with(self, settings: Mapping[str, Any]) -> Self:
         return self.model_copy(update={**settings, "search": 0})

@@ -1,0 +1,67 @@
+"""Signatures or learners compared fold by fold, as papers on classifiers report them."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from signatura.stats.multiplicity import bonferroni
+from signatura.stats.resampled_t import corrected_t_test
+from signatura.stats.roc import classification
+from signatura.validate.evaluation import Truth
+from signatura.validate.evaluation.samples import Sample, read_signatures
+
+
+@dataclass(frozen=True, eq=False)
+class ByFold:
+    figures: pd.DataFrame
+    """A row for each `signature`, `repeat` and `fold`, and a column for each metric: the headline
+    and, for a label, those of its calls. NaN where the fold has no such figure."""
+    test_over_train: float
+
+    @classmethod
+    def of(cls, predictions: pd.DataFrame, truth: Truth) -> Self:
+        """From the out-of-fold predictions of a cross-validation."""
+        figures = {
+            (name, sample.repeat, fold): _figures(sample[(sample.fold == fold) & sample.has_score])
+            for name, repeats in read_signatures(predictions, truth).items()
+            for sample in repeats
+            for fold in np.unique(sample.fold[sample.fold > 0])
+        }
+        index = pd.MultiIndex.from_tuples(figures, names=["signature", "repeat", "fold"])
+        tested = predictions.groupby(["signature", "repeat", "fold"]).size().mean()
+        return cls(pd.DataFrame(list(figures.values()), index), tested / (len(truth.ids) - tested))
+
+    def summary(self) -> pd.DataFrame:
+        """`signature`, `metric`, and the `mean` and `sd` over the `folds` that have the figure."""
+        by_signature = self.figures.melt(var_name="metric", ignore_index=False).groupby(
+            ["signature", "metric"], sort=False
+        )
+        return by_signature["value"].agg(mean="mean", sd="std", folds="count").reset_index()
+
+    def tests(self) -> pd.DataFrame:
+        """Each signature less each earlier `reference`, by the corrected resampled t-test."""
+        each = {name: part.droplevel(0) for name, part in self.figures.groupby(level=0, sort=False)}
+        rows = [
+            (new, old, metric, *corrected_t_test(values.to_numpy(), self.test_over_train))
+            for old, new in combinations(each, 2)
+            for metric, values in (each[new] - each[old]).items()
+        ]
+        columns = ["signature", "reference", "metric", "difference", "low", "high", "p"]
+        return with_bonferroni(pd.DataFrame(rows, columns=columns))
+
+
+def with_bonferroni(tests: pd.DataFrame) -> pd.DataFrame:
+    """Adds `p_bonferroni`, which allows for all the pairs of one metric."""
+    adjusted = tests.groupby("metric")["p"].transform(lambda p: bonferroni(p.to_numpy(float)))
+    return tests.assign(p_bonferroni=adjusted)
+
+
+def _figures(fold: Sample) -> dict[str, float]:
+    outcome = fold.outcome
+    figures = {outcome.headline_metric: outcome.pairs.share(fold.score) if len(fold) else np.nan}
+    for status in outcome.labels:
+        figures |= {name: each.value for name, each in classification(status, fold.called).items()}
+    return figures

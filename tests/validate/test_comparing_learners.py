@@ -1,0 +1,129 @@
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn import metrics
+from small_cohort import HOLD_OUT, make_sheet, study_of, write_cohort
+
+import signatura
+from signatura.learn.learners import LEARNERS
+from signatura.learn.learners.regression import Logistic
+from signatura.learn.steps import FitError
+from signatura.stats.resampled_t import corrected_t_test
+from signatura.validate.by_fold import ByFold
+from signatura.validate.learners import compare_learners
+
+RIVALS = ["logistic", "naive_bayes", "knn"]
+FOLDS = {"folds": 3, "repeats": 2}
+
+
+def run(folder, learners, validation, alone=()):
+    signatures = {name: {"columns": "x*", "learner": name} for name in alone}
+    signatures["any"] = {"columns": "x*", "learner": learners}
+    study = study_of(
+        write_cohort(folder, make_sheet()), signatures, ["label"], validation=validation
+    )
+    return signatura.run(study, jobs=1)
+
+
+@pytest.fixture(scope="module")
+def folded(tmp_path_factory):
+    return run(tmp_path_factory.mktemp("folded"), RIVALS, FOLDS, alone=RIVALS)
+
+
+def test_the_corrected_test_is_the_paired_one_with_a_wider_error():
+    differences = np.random.default_rng(0).normal(0.02, 0.05, 50)
+    plain = stats.ttest_1samp(differences, 0)
+    expected = (differences.mean(), *plain.confidence_interval(), plain.pvalue)
+    assert corrected_t_test(np.append(differences, np.nan), 0) == pytest.approx(expected)
+    corrected = plain.statistic / np.sqrt(1 + 50 / 4)
+    assert corrected_t_test(differences, 1 / 4)[3] == pytest.approx(2 * stats.t.sf(corrected, 49))
+    assert corrected_t_test(np.zeros(5), 1 / 4) == (0, 0, 0, 1)
+    assert np.isnan(corrected_t_test(np.full(5, 0.1), 1 / 4)[3])
+
+
+def test_each_learner_is_validated_as_if_it_stood_alone(folded):
+    result = folded.outcomes["label"]
+    compared, alone = compare_learners(result, "any"), result.sets["validation"].evaluation
+    for table in ("metrics", "confusion", "roc"):
+        expected = getattr(alone, table).query("signature != 'any'")
+        pd.testing.assert_frame_equal(getattr(compared.evaluation, table), expected)
+    assert compare_learners(result, "knn") is None
+    assert (
+        set(folded.metrics["signature"]) == set(folded.predictions["signature"]) == {*RIVALS, "any"}
+    )
+
+
+def test_the_headline_follows_each_fits_inner_choice(folded):
+    result = folded.outcomes["label"]
+    for split in result.resamples:
+        choice = split.choices["any"]
+        assert choice.learner == max(choice.inner, key=choice.inner.get)
+        pd.testing.assert_frame_equal(split.predictions["any"], split.predictions[choice.learner])
+    choices = compare_learners(result, "any").choices
+    assert choices["chosen"].sum() == 6
+    inner = np.mean([each.choices["knn"].inner["knn"] for each in result.resamples])
+    assert choices.loc["knn", "inner"] == pytest.approx(inner)
+
+
+def test_means_over_folds_equal_scikit_learn(folded):
+    validation = folded.outcomes["label"].sets["validation"]
+    table = validation.predictions.query("signature == 'knn'").merge(make_sheet()[["id", "label"]])
+    expected = pd.DataFrame(
+        {
+            "auc": metrics.roc_auc_score(fold["label"], fold["score"]),
+            "accuracy": metrics.accuracy_score(*calls),
+            "sensitivity": metrics.recall_score(*calls),
+            "specificity": metrics.recall_score(*calls, pos_label=0),
+            "ppv": metrics.precision_score(*calls),
+            "npv": metrics.precision_score(*calls, pos_label=0),
+            "f1": metrics.f1_score(*calls),
+        }
+        for _, fold in table.groupby(["repeat", "fold"])
+        for calls in [(fold["label"], fold["called_positive"].astype(int))]
+    )
+    by_fold = ByFold.of(validation.predictions, validation.truth)
+    found = by_fold.summary().query("signature == 'knn'").set_index("metric")
+    assert found["mean"].to_dict() == pytest.approx(expected.mean().to_dict())
+    assert found["sd"].to_dict() == pytest.approx(expected.std().to_dict())
+
+    tests = by_fold.tests().query("metric == 'auc'").set_index(["signature", "reference"])
+    differences = expected["auc"].to_numpy() - by_fold.figures["auc"].xs("logistic").to_numpy()
+    assert tests.loc[("knn", "logistic"), "p"] == pytest.approx(
+        corrected_t_test(differences, 0.5)[3]
+    )
+    assert list(tests["p_bonferroni"]) == pytest.approx(
+        list((6 * tests["p"]).clip(upper=1)), nan_ok=True
+    )
+
+
+def test_a_hold_out_gets_delongs_test_with_bonferroni(tmp_path):
+    result = run(tmp_path, RIVALS, HOLD_OUT, alone=RIVALS).outcomes["label"]
+    delong = result.sets["validation"].evaluation.comparisons
+    delong = delong.query("metric == 'auc' and signature != 'any'")
+    tests = compare_learners(result, "any").tests
+    assert list(tests["p_bonferroni"]) == pytest.approx(list((3 * delong["p"]).clip(upper=1)))
+
+
+class Fickle(Logistic):
+    fails_on: ClassVar[int]
+
+    def learn(self, candidates):
+        if len(candidates.training) == self.fails_on:
+            raise FitError("no.")
+        return super().learn(candidates)
+
+
+@pytest.mark.parametrize(("rows", "failed"), [(67, 2), (90, 0)])
+def test_a_learner_that_fails_is_counted(tmp_path, monkeypatch, rows, failed):
+    """Four folds of 90 patients train on 67, 67, 68 and 68; the locked model on all."""
+    monkeypatch.setattr(Fickle, "fails_on", rows, raising=False)
+    monkeypatch.setitem(LEARNERS, "fickle", Fickle)
+    monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path))
+    result = run(tmp_path, ["fickle", "lda"], {"folds": 4, "repeats": 1}).outcomes["label"]
+    compared = compare_learners(result, "any")
+    assert compared.choices["failed"].to_dict() == {"fickle": failed, "lda": 0}
+    folds = compared.by_fold.summary().query("metric == 'auc'")
+    assert list(folds["folds"]) == [4 - failed, 4]
