@@ -122,6 +122,8 @@ class Network(ImageSource):
             for name in offers[0].tables
         }
         notes = tuple(dict.fromkeys(note for offer in offers for note in offer.notes))
+        if not self._cross_fits:
+            del tables["backbones"]
         return [
             replace(offer, tables=tables, notes=notes if offer is offers[0] else ())
             for offer in offers
@@ -232,7 +234,8 @@ class Network(ImageSource):
             f"random flips and crops; dropout {self.dropout:g}; SGD with momentum "
             f"{self.momentum:g}, weight decay {self.weight_decay:g} and batches of up to "
             f"{self.batch_size}; cosine annealing from {self.learning_rate:g} in cycles of "
-            f"{self.schedule.cycle} epochs, for up to {self.epochs}{stopping * bool(self.patience)})"
+            f"{self.schedule.cycle} epochs, for up to {self.epochs}"
+            f"{stopping * bool(self.patience)})"
         )
 
 

@@ -1,0 +1,45 @@
+"""What the training of a network recorded."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import pandas as pd
+
+from signatura.report import words
+from signatura.report.figures import networks
+from signatura.report.outline import Block, Figure, Table, Text
+from signatura.report.subject import Subject, records
+
+
+def backbones(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
+    table = tables["backbones"]
+    rows = [
+        [row.network, row.backbone, words.number(row.concordance), "yes" if row.chosen else "no"]
+        for row in records(table)
+    ]
+    header = ["Images", "Backbone", "C-index" if subject.has_time else "AUC", "Chosen"]
+    note = (
+        "Of training patients, each scored by a network that had not seen them. The best of "
+        "several is flattered by the choice; validation is not."
+    )
+    return Table(f"Backbones {of}", header, rows, [note], table, text_columns=2)
+
+
+def learning_curves(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
+    legend = "A dot marks the epoch whose weights were kept. No held-out patient is in any curve."
+    if subject.has_time:
+        legend += " Cox's loss grows with the risk set, so compare shapes and not levels."
+    draw = partial(networks.learning_curves, tables["learning_curves"])
+    return Figure(f"Learning curves {of}", legend, draw)
+
+
+def grad_cam(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
+    if tables["grad_cam"].empty:
+        return Text("A transformer has no convolutional maps, so there is no Grad-CAM.", "note")
+    return Figure(
+        f"Grad-CAM {of}",
+        "The training lesions with the three highest and three lowest scores, as the network sees "
+        "them; a volume at its largest slice. Bright marks what raises the score, on one scale for "
+        "all lesions. The white line is the outline. Tissue far from it is blanked here.",
+        partial(networks.grad_cam, tables["grad_cam"]),
+    )
