@@ -16,7 +16,7 @@ def cache(tmp_path, monkeypatch):
 @pytest.mark.parametrize("kept_bytes", [0, 30, -3])
 def test_a_truncated_entry_is_computed_again(cache, kept_bytes):
     assert cached("shelf", "key", lambda: [1] * 50) == cached("shelf", "key", list) == [1] * 50
-    [file] = cache.rglob("key")
+    [file] = cache.rglob("key.*")
     file.write_bytes(file.read_bytes()[:kept_bytes])
     assert cached("shelf", "key", lambda: 2) == 2
 

@@ -1,27 +1,79 @@
-"""Spreads independent tasks over processes, without changing any result."""
+"""Spreads independent tasks over processes or a cluster, without changing any result."""
 
+import os
+import signal
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any, TypeVar
 
-from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib import Parallel, ParallelBackendBase, cpu_count, delayed, parallel_config
+from joblib.externals.loky import BrokenProcessPool
 from rich.console import Console
 from rich.progress import track
 from threadpoolctl import threadpool_limits
 
+from signatura.cache import cache_folder
+from signatura.problems import InputError
+
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+
+MOST_DEATHS = 3
+"""Of workers, with no task finished between them."""
+
+cluster: ContextVar[ParallelBackendBase | None] = ContextVar("cluster", default=None)
+"""Takes the place of this machine's processes; see `signatura.cluster`."""
 
 
 def map_tasks(
     work: Callable[[Task], Result], tasks: Sequence[Task], *, jobs: int | None, title: str
 ) -> list[Result]:
     """`work` of each task, in order, with a progress bar. `jobs=None` uses every core."""
-    workers = max(1, min(jobs or cpu_count(), len(tasks)))
+    workers = min(count_workers(jobs), len(tasks))
     # Threaded linear algebra sums in another order, so each task gets one thread however it is run.
-    with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
-        results = Parallel(workers, return_as="generator")(delayed(work)(task) for task in tasks)
+    with threadpool_limits(1):
+        results = _spread(work, tasks, workers) if workers > 1 else map(work, tasks)
         return list(_with_progress(results, len(tasks), title))
+
+
+def count_workers(jobs: int | None) -> int:
+    backend = cluster.get()
+    return jobs or int(backend.effective_n_jobs(-1) if backend else cpu_count())
+
+
+def _spread(
+    work: Callable[[Task], Result], tasks: Sequence[Task], workers: int
+) -> Iterator[Result]:
+    """A worker's death costs only the tasks that were under way."""
+    done = deaths = 0
+    while done < len(tasks):
+        try:
+            with _backend():
+                spread = Parallel(workers, return_as="generator")
+            for result in spread(map(delayed(work), tasks[done:])):
+                done, deaths = done + 1, 0
+                yield result
+        except BrokenProcessPool:
+            if (deaths := deaths + 1) == MOST_DEATHS:
+                raise InputError(
+                    "The worker processes keep dying, most often for lack of memory. Run again "
+                    "with fewer --jobs, or more memory for each: finished work is kept."
+                ) from None
+
+
+def _backend() -> Any:
+    if backend := cluster.get():
+        return parallel_config(backend)
+    start = {"initializer": _start_worker, "initargs": (cache_folder(),)}
+    return parallel_config("loky", inner_max_num_threads=1, **start)
+
+
+def _start_worker(cache: Path) -> None:
+    os.environ["SIGNATURA_CACHE"] = str(cache)
+    # Ctrl-C reaches every process. The main one answers it, and ends the others.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _with_progress(results: Iterable[Result], total: int, title: str) -> Iterable[Result]:

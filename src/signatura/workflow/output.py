@@ -1,12 +1,14 @@
-"""Puts a run's files in place all at once, and touches no file that a run did not write."""
+"""Puts a command's files in place all at once, and touches no file that it did not write."""
 
 import hashlib
 import json
+import os
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -14,14 +16,16 @@ from signatura.problems import InputError, listing
 
 
 class OutputFolder:
-    """`.signatura/written.json` lists what runs wrote, as digests: file names may hold IDs."""
+    """A ledger lists what one command wrote, as digests: file names may hold IDs."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, command: str) -> None:
         self.root = root
+        self.command = command
         self.private = root / ".signatura"
         self.staging = self.private / "new"
         self._displaced = self.private / "old"
-        self._ledger = self.private / "written.json"
+        self._ledger = self.private / f"{command}.json"
+        self._journal = self.private / "moves.json"
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         written = self._written()
@@ -30,27 +34,47 @@ class OutputFolder:
         foreign |= {folder for path in paths for folder in path.parents if folder.is_file()}
         if foreign:
             raise InputError(
-                f"{listing(sorted(foreign))} would be replaced, but no run wrote it. "
+                f"{listing(sorted(foreign))} would be replaced, but no {self.command} wrote it. "
                 "Move it, or choose another folder for the results."
             )
 
     def publish(self) -> None:
         """Replaces the last result with what is staged, or on any failure leaves it whole."""
         staged = {self.root / f.relative_to(self.staging): f for f in _files(self.staging)}
-        self.refuse_foreign(str(path.relative_to(self.root)) for path in staged)
+        self.refuse_foreign(map(self._name, staged))
         before = self._written()
         after = {self._key(path): [_content(file)] for path, file in staged.items()}
         old = [f for f in _files(self.root) if self._key(f) in before]
-        moves = [(file, self._parking(file, before)) for file in old]
-        moves += [(file, path) for path, file in staged.items()]
+        # The report leaves first and arrives last, so a folder that has one is whole.
+        report = self.root / "report.html"
+        moves = [(file, self._parking(file, before)) for file in sorted(old, key=report.__ne__)]
+        moves += [(staged[path], path) for path in sorted(staged, key=report.__eq__)]
 
         # Both results count as ours until the last move, in case the process is killed.
-        self._note({key: before.get(key, []) + after.get(key, []) for key in before | after})
-        _move_all(moves)
-        self._note(after)
+        _note(self._ledger, {k: before.get(k, []) + after.get(k, []) for k in before | after})
+        _note(self._journal, [list(map(self._name, move)) for move in moves])
+        try:
+            _move_all(moves)
+        finally:
+            self._journal.unlink()
+        _note(self._ledger, after)
         for folder in sorted({parent for file in old for parent in file.parents}, reverse=True):
             if self.root in folder.parents and not any(folder.iterdir()):
                 folder.rmdir()
+
+    def recover(self) -> None:
+        """Finishes the moves of a process that was killed among them."""
+        if self._journal.exists():
+            moves = [(self.root / a, self.root / b) for a, b in _read(self._journal)]
+            if all(self.root.resolve() in path.resolve().parents for m in moves for path in m):
+                for source, target in moves:
+                    if source.exists() and not target.exists():
+                        _move_all([(source, target)])
+            self._journal.unlink()
+
+    def clear(self) -> None:
+        for folder in (self.staging, self._displaced):
+            shutil.rmtree(folder, ignore_errors=True)
 
     def _parking(self, file: Path, written: dict[str, list[str]]) -> Path:
         """A file that the user has edited since is kept beside the new one."""
@@ -59,29 +83,24 @@ class OutputFolder:
         names = (file.with_stem(f"{file.stem} (edited {number})") for number in count(1))
         return next(name for name in names if not name.exists())
 
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
     def _key(self, path: Path) -> str:
-        return hashlib.sha256(path.relative_to(self.root).as_posix().encode()).hexdigest()
+        return hashlib.sha256(self._name(path).encode(errors="surrogatepass")).hexdigest()
 
     def _written(self) -> dict[str, list[str]]:
-        return json.loads(self._ledger.read_bytes()) if self._ledger.exists() else {}
-
-    def _note(self, written: dict[str, list[str]]) -> None:
-        draft = self._ledger.with_suffix(".part")
-        draft.write_text(json.dumps(written), encoding="utf-8")
-        draft.replace(self._ledger)
-
-    def clear(self) -> None:
-        for folder in (self.staging, self._displaced):
-            shutil.rmtree(folder, ignore_errors=True)
+        return dict(_read(self._ledger)) if self._ledger.exists() else {}
 
 
 @contextmanager
-def writing_to(root: Path, names: Iterable[str]) -> Iterator[Path]:
+def writing_to(root: Path, names: Iterable[str], command: str = "run") -> Iterator[Path]:
     """Gives a folder to write into, whose files move to `root` if the block succeeds.
 
     `names` are files that are sure to be written, so that a clash shows before any long work.
+    One `command` never replaces the files of another.
     """
-    output = OutputFolder(root.absolute())
+    output = OutputFolder(root.absolute(), command)
     output.refuse_foreign(names)
     output.private.mkdir(parents=True, exist_ok=True)
     try:
@@ -91,26 +110,49 @@ def writing_to(root: Path, names: Iterable[str]) -> Iterator[Path]:
             f"Another run is writing to {root}. Wait, or choose another folder."
         ) from None
     with lock:
+        output.recover()
         output.clear()
         output.staging.mkdir()
         try:
             yield output.staging
             output.publish()
+        except Exception as error:
+            # A failed write names no file, and XlsxWriter wraps it in an error of its own.
+            cause = error.args[0] if error.args and isinstance(error.args[0], OSError) else error
+            if isinstance(cause, OSError) and cause.errno and not cause.filename:
+                raise OSError(cause.errno, cause.strerror, str(root)) from error
+            raise
         finally:
             output.clear()
 
 
 def _move_all(moves: list[tuple[Path, Path]]) -> None:
-    done = []
+    begun = []
     try:
         for source, target in moves:
             target.parent.mkdir(parents=True, exist_ok=True)
+            begun.append((source, target))
             source.rename(target)
-            done.append((source, target))
     except BaseException:
-        for source, target in reversed(done):
-            target.rename(source)
+        for source, target in reversed(begun):
+            if not source.exists():
+                target.rename(source)
         raise
+
+
+def _read(file: Path) -> Any:
+    try:
+        return json.loads(file.read_bytes())
+    except ValueError:
+        raise InputError(f"{file} is damaged. Choose another folder for the results.") from None
+
+
+def _note(file: Path, content: object) -> None:
+    with file.with_suffix(".part").open("w", encoding="utf-8") as draft:
+        json.dump(content, draft)
+        draft.flush()
+        os.fsync(draft.fileno())
+    Path(draft.name).replace(file)
 
 
 def _files(folder: Path) -> list[Path]:

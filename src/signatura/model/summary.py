@@ -1,0 +1,39 @@
+"""What a model remembers of its training patients, so that another hospital can see a shift."""
+
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from signatura.measure.patients import Patients
+from signatura.model.pipeline import Pipeline
+from signatura.parts import Array, Part
+
+
+class InputSummary(Part):
+    """A signature's inputs over some rows, before any is imputed or harmonised."""
+
+    names: tuple[str, ...]
+    means: Array
+    """Of the rows with a value. An indicator's mean is its share."""
+    sds: Array
+    missing: Array
+    """The share of rows with no value."""
+
+    @model_validator(mode="after")
+    def _has_one_of_each(self) -> Self:
+        if {self.means.shape, self.sds.shape, self.missing.shape} != {(len(self.names),)}:
+            raise ValueError("a summary's arrays do not fit together")
+        return self
+
+    @classmethod
+    def of(cls, pipeline: Pipeline, patients: Patients) -> Self:
+        features = pipeline.raw_features(patients)
+        values = pd.DataFrame(features.values, dtype=float)
+        return cls(
+            names=tuple(features.names),
+            means=values.mean().to_numpy(float),
+            sds=values.std().to_numpy(float),
+            missing=np.isnan(features.values).mean(axis=0),
+        )
