@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from signatura.problems import InputError
 
 if TYPE_CHECKING:
+    from signatura.cluster import on_cluster
     from signatura.demo import run_demo
     from signatura.model.storage import load_model
     from signatura.workflow.check import check
@@ -15,12 +16,14 @@ if TYPE_CHECKING:
     from signatura.workflow.scan import scan
 
 __all__ = ["InputError", "check", "extract", "load_model", "predict", "run", "run_demo", "scan"]
+__all__ += ["on_cluster"]
 
 _HOMES = {
     "check": "workflow.check",
     "extract": "workflow.extract",
     "scan": "workflow.scan",
     "load_model": "model.storage",
+    "on_cluster": "cluster",
     "predict": "workflow.predict",
     "run": "workflow.run",
     "run_demo": "demo",

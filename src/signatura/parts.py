@@ -32,14 +32,14 @@ class Stored:
     arrays: Mapping[str, NDArray[Any]]
 
 
-def _name_of(array: NDArray[Any]) -> str:
+def name_of(array: NDArray[Any]) -> str:
     """By its content, so that equal arrays are kept once and the JSON pins each."""
     content = f"{array.dtype.str}{array.shape}".encode() + array.tobytes()
     return hashlib.sha256(content).hexdigest()[:24]
 
 
 def _stash_array(array: NDArray[Any], info: SerializationInfo) -> dict[str, str]:
-    name = _name_of(array)
+    name = name_of(array)
     if info.context is not None:
         info.context[name] = np.array(array, order="C")
     return {"array": name}
@@ -47,10 +47,7 @@ def _stash_array(array: NDArray[Any], info: SerializationInfo) -> dict[str, str]
 
 def _fetch_array(given: object, info: ValidationInfo) -> NDArray[Any]:
     if isinstance(given, Mapping) and isinstance(info.context, Stored):
-        name = str(given.get("array"))
-        given = info.context.arrays.get(name)
-        if given is not None and _name_of(given) != name:
-            raise ValueError("an array has changed")
+        given = info.context.arrays.get(str(given.get("array")))
     if not isinstance(given, np.ndarray) or given.dtype.kind not in "biuf":
         raise ValueError("a numeric array is missing")
     return given

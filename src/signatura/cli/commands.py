@@ -2,6 +2,7 @@
 
 import errno
 import io
+import signal
 import sys
 from importlib import metadata
 from pathlib import Path
@@ -20,10 +21,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 Study = Annotated[Path, typer.Argument(help="The study file (YAML).")]
 Jobs = Annotated[
     int | None,
     typer.Option(min=1, help="Processes to use. Results never depend on it.", show_default="all"),
+]
+Cluster = Annotated[
+    str | None, typer.Option(help="A Dask scheduler's address or file, to do the work there.")
+]
+Allow = Annotated[
+    list[Path] | None,
+    typer.Option(help="A folder outside the sheet's in which the model may look for images."),
 ]
 
 
@@ -71,9 +81,11 @@ def run(
     study: Study,
     out: Annotated[Path, typer.Option(help="Folder for the model, tables and report.")],
     jobs: Jobs = None,
+    cluster: Cluster = None,
 ) -> None:
     """Validate and lock a study's models, and write the report."""
-    show.results(signatura.run(study, out, jobs=jobs), out)
+    with signatura.on_cluster(cluster):
+        show.results(signatura.run(study, out, jobs=jobs), out)
 
 
 @app.command()
@@ -84,13 +96,16 @@ def predict(
     expression: Annotated[
         Path | None, typer.Option(help="Their expression: a matrix, GEO series or CEL files.")
     ] = None,
+    allow: Allow = None,
     jobs: Jobs = None,
 ) -> None:
     """Score new patients from their raw files."""
     from signatura.report.csv import refuse_to_replace, write_csv
 
     refuse_to_replace(out, unless_it_has=("signature", "score", "flags", "model"))
-    predictions = signatura.predict(model, sheet, expression=expression, jobs=jobs)
+    predictions = signatura.predict(
+        model, sheet, expression=expression, allow=allow or (), jobs=jobs
+    )
     write_csv(predictions, out)
     show.predictions(predictions, out)
 
@@ -149,24 +164,43 @@ def scan(
     show.line(f"Listed {len(series)} series: {out}")
 
 
+@app.command()
+def cache(
+    clear: Annotated[bool, typer.Option("--clear", help="Delete them, and no other file.")] = False,
+) -> None:
+    """Show the measurements and fits that are kept for resuming. They hold patient data."""
+    from signatura.cache import cache_folder, cache_sizes, clear_cache
+
+    if clear:
+        clear_cache()
+    shelves = cache_sizes()
+    show.line(f"The cache in {cache_folder()} " + ("holds:" if shelves else "is empty."))
+    for shelf, sizes in shelves.items():
+        show.line(f"  {shelf}: {len(sizes):,} files, {sum(sizes) / 1e6:,.1f} MB")
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="signatura")
+    except SystemExit as end:
+        if end.code == 128 + signal.SIGINT:
+            show.line("Stopped. Finished work is kept: the same command goes on.", stderr=True)
+        raise
     except InputError as error:
         show.problems(error.problems)
         sys.exit(2)
     except OSError as error:
         show.problems([_worded(error)])
-        sys.exit(1 if error.errno == errno.ENOSPC else 2)
+        sys.exit(1 if error.errno in _FULL else 2)
 
 
 def _worded(error: OSError) -> str:
     remedy = ""
     if isinstance(error, PermissionError):
         remedy = " Close it if Excel or another program has it open, or choose another place."
-    elif error.errno == errno.ENOSPC:
+    elif error.errno in _FULL:
         remedy = " Free some space and run again: finished work is kept."
     return f"{error.filename or 'A file'}: {error.strerror or error}.{remedy}"

@@ -145,7 +145,7 @@ class Fitter:
             code_version(*_CODE),
             training.seed,
             training.patients.fingerprint(needs.columns, needs.images, needs.expression),
-            list(vars(training.outcome).items()),
+            training.outcome,
             [self._key(self.plans[name]) for name in plan.upstream],
             [plan.sources, needs.measurements, plan.preparers, plan.always],
         )

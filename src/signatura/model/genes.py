@@ -4,6 +4,7 @@ from collections.abc import Iterator, Set
 from typing import ClassVar, Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.measure.patients import Patients
@@ -51,6 +52,17 @@ class GeneValues(Input):
     sds: Array
     """Of each gene in training, to notice a sample on another scale."""
 
+    @model_validator(mode="after")
+    def _fits_together(self) -> Self:
+        count, probes = len(self.names), len(self.probes)
+        fits = self.means.shape == self.sds.shape == (count,) and _parts(self.sizes, count, probes)
+        if fits and (rma := self.rma):
+            fits = rma.cells.shape == rma.effects.shape == (rma.cells.size,)
+            fits &= rma.reference.ndim == 1 and _parts(rma.sizes, probes, rma.cells.size)
+        if not fits:
+            raise ValueError("the genes' arrays do not fit together")
+        return self
+
     @property
     def needs(self) -> Needs:
         return Needs(expression=True, probes=() if self.rma else self.probes)
@@ -90,6 +102,11 @@ class GeneValues(Input):
                 f"most genes lie over {_SHIFT:g} SD from their training means: "
                 "was this sample processed in another way?",
             )
+
+
+def _parts(sizes: Ints, count: int, whole: int) -> bool:
+    """Whether `sizes` parts a whole into that many runs."""
+    return sizes.shape == (count,) and (sizes > 0).all() and sum(sizes.tolist()) == whole
 
 
 def combined(values: Floats, sizes: Ints, summary: str) -> Floats:

@@ -1,12 +1,16 @@
 """A locked model, and how it scores the patients of a new sheet."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+from pydantic import PrivateAttr
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.assay import Assay
@@ -17,7 +21,9 @@ from signatura.measure.patients import Patients
 from signatura.measure.records import Records
 from signatura.measure.scans import find_scans, has_image
 from signatura.model.inputs import Needs
+from signatura.model.reach import confine
 from signatura.model.signature import Signature
+from signatura.model.summary import InputSummary
 from signatura.parts import Part
 from signatura.problems import Findings, InputError, listing
 from signatura.study.cohort import CohortSpec
@@ -26,11 +32,17 @@ from signatura.study.outcomes import OutcomeSpec
 Sheet: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
 
 NOT_SCORABLE = "not scorable"
+MISFITS = (ValueError, LookupError, TypeError, ArithmeticError, RecursionError)
+"""What comes of parts that do not fit together."""
 
 
 class OutcomeModel(Part):
     definition: OutcomeSpec
     signatures: dict[str, Signature]
+    patients: int
+    events: int
+    inputs: dict[str, InputSummary]
+    """By signature. Like the two counts, of the patients that it was fitted to."""
 
 
 class Model(Part):
@@ -41,6 +53,25 @@ class Model(Part):
     assay: Assay | None = None
     """How expression is read."""
     outcomes: dict[str, OutcomeModel]
+    recalibrated_from: str | None = None
+    """The fingerprint of the model whose risks were rescaled to make this one."""
+    _stored_fingerprint: str = PrivateAttr("")
+
+    @property
+    def fingerprint(self) -> str:
+        """Twelve characters that change with anything that could change a score."""
+        return self._stored_fingerprint or fingerprint_of(json.loads(self.model_dump_json()))
+
+    @contextmanager
+    def distrusted(self) -> Iterator[None]:
+        """A model from a folder may have been put together by anyone."""
+        try:
+            yield
+        except MISFITS if self._stored_fingerprint else () as error:
+            raise InputError(
+                f"The parts of the model {self.fingerprint} do not fit together ({error!r:.200}). "
+                "Ask its makers for the folder as Signatura wrote it."
+            ) from error
 
     def signatures(self) -> Iterator[tuple[str, str, Signature]]:
         """Each with its outcome's name and its own."""
@@ -58,6 +89,7 @@ class Model(Part):
         *,
         expression: str | Path | None = None,
         folder: str | Path = ".",
+        allow: Sequence[str | Path] = (),
         jobs: int | None = None,
     ) -> pd.DataFrame:
         """One row for each patient, outcome and signature, from raw files.
@@ -65,8 +97,21 @@ class Model(Part):
         `sheet` is a file, several to join, or a DataFrame whose images lie under `folder`. No
         outcome column is needed. `flags` tells what was imputed, new or out of range; a score is
         empty where the signature's inputs are absent. `expression` takes the place of the file
-        that development had beside its sheet.
+        that development had beside its sheet. The model's patterns may find images only under the
+        sheet's folder and those in `allow`.
         """
+        with self.distrusted():
+            table = self._predict(sheet, expression, Path(folder), allow, jobs)
+        return table.assign(model=self.fingerprint)
+
+    def _predict(
+        self,
+        sheet: Sheet,
+        expression: str | Path | None,
+        folder: Path,
+        allow: Sequence[str | Path],
+        jobs: int | None,
+    ) -> pd.DataFrame:
         findings = Findings()
         needs = self.needs
         frame = sheet if isinstance(sheet, pd.DataFrame) else None
@@ -77,8 +122,9 @@ class Model(Part):
                 update={"expression": spec.expression.at(find_given(expression))}
             )
         cohort = load_cohort(
-            spec, {}, Path(folder), findings, used=needs.columns, partial=True, frame=frame
+            spec, {}, folder, findings, used=needs.columns, partial=True, frame=frame
         )
+        confine(cohort, self.cohort, allow)
         rows = range(len(cohort.ids))
         at_hand = gather_inputs(cohort, needs, self.images, self.assay, findings, rows, jobs)
         findings.raise_errors()
@@ -94,6 +140,10 @@ class Model(Part):
         ]
         table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
         return in_public_order(table)
+
+
+def fingerprint_of(content: object) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
 
 
 @dataclass(frozen=True)

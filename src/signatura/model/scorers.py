@@ -1,9 +1,10 @@
 """Scorers turn features into one number. A higher score always means a higher risk."""
 
 from abc import abstractmethod
-from typing import ClassVar
+from typing import ClassVar, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from signatura.arrays import Floats
 from signatura.parts import Array, Part
@@ -28,6 +29,12 @@ class Linear(Scorer):
     coefficients: Array
     centres: Array
     intercept: float
+
+    @model_validator(mode="after")
+    def _has_one_of_each(self) -> Self:
+        if not self.coefficients.shape == self.centres.shape == (self.centres.size,):
+            raise ValueError("a scorer's arrays do not fit together")
+        return self
 
     def score(self, x: Floats) -> Floats:
         return np.asarray(self.contributions(x).sum(axis=1) + self.intercept)

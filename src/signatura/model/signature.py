@@ -5,6 +5,7 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
+from pydantic import model_validator
 
 from signatura.arrays import Floats
 from signatura.measure.patients import Patients
@@ -58,6 +59,12 @@ class Signature(Part):
     lowest: Array
     highest: Array
     """The range of each feature in training."""
+
+    @model_validator(mode="after")
+    def _has_each_range(self) -> Self:
+        if not self.lowest.shape == self.highest.shape == (len(self.pipeline.names),):
+            raise ValueError("a signature's arrays do not fit together")
+        return self
 
     def row_scores(self, patients: Patients) -> Floats:
         return self.scorer.score(self.pipeline.features(patients).values)

@@ -9,10 +9,10 @@ from pydantic import ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from signatura.cache import digest
 from signatura.model.kinds import KINDS
-from signatura.model.model import Model
-from signatura.parts import Stored
+from signatura.model.model import MISFITS, Model, fingerprint_of
+from signatura.model.reach import require_portable
+from signatura.parts import Stored, name_of
 from signatura.problems import InputError
 
 FORMAT = 1
@@ -21,12 +21,13 @@ MOST_BYTES = {"model.json": 100_000_000, "arrays.safetensors": 4_000_000_000}
 
 def save_model(model: Model, folder: Path) -> None:
     arrays: dict[str, Any] = {}
+    content = json.loads(model.model_dump_json(context=arrays))
     document = {
         "format": FORMAT,
         "written_by": f"Signatura {metadata.version('signatura')}",
-        "model": json.loads(model.model_dump_json(context=arrays)),
+        "fingerprint": fingerprint_of(content),
+        "model": content,
     }
-    document["fingerprint"] = _fingerprint(document["model"])
     folder.mkdir(parents=True, exist_ok=True)
     text = json.dumps(document, indent=1, ensure_ascii=False)
     (folder / "model.json").write_bytes(text.encode())
@@ -34,36 +35,38 @@ def save_model(model: Model, folder: Path) -> None:
 
 
 def fingerprint(model: Model) -> str:
-    """Twelve characters that change with anything that could change a score."""
-    return _fingerprint(json.loads(model.model_dump_json()))
+    return model.fingerprint
 
 
 def load_model(folder: str | Path) -> Model:
     """The locked model in `folder`: a run's `model` folder."""
     folder = Path(folder)
-    text, tensors = (_content(folder, name) for name in MOST_BYTES)
+    structure, tensors = (_file(folder, name) for name in MOST_BYTES)
     try:
-        document = json.loads(text)
+        document = json.loads(structure.read_bytes())
         if document["format"] > FORMAT:
             raise InputError(
                 f"{folder}: this model has format {document['format']}, and this version of "
                 f"Signatura reads up to {FORMAT}. Upgrade Signatura."
             )
-        if document["fingerprint"] != _fingerprint(document["model"]):
+        if document["fingerprint"] != fingerprint_of(document["model"]):
             raise ValueError("its content does not match its fingerprint")
-        return Model.model_validate(document["model"], context=Stored(KINDS, load(tensors)))
-    except (ValueError, KeyError, TypeError, RecursionError, SafetensorError) as error:
+        arrays = load(tensors.read_bytes())
+        if any(name != name_of(array) for name, array in arrays.items()):
+            raise ValueError("an array has changed")
+        model = Model.model_validate(document["model"], context=Stored(KINDS, arrays))
+        require_portable(model.cohort)
+    except (*MISFITS, SafetensorError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise InputError(
-            f"{folder}: this model is damaged or was edited ({cause}). Copy the folder again."
+            f"{folder}: this model is damaged or was edited ({str(cause):.200}). Copy the folder "
+            "again."
         ) from None
+    model._stored_fingerprint = document["fingerprint"]
+    return model
 
 
-def _fingerprint(content: object) -> str:
-    return digest(json.dumps(content))[:12]
-
-
-def _content(folder: Path, name: str) -> bytes:
+def _file(folder: Path, name: str) -> Path:
     file = folder / name
     if not file.is_file():
         inside = folder / "model"
@@ -73,4 +76,4 @@ def _content(folder: Path, name: str) -> bytes:
         raise InputError(f"{file} is a link that leaves its folder. Put the file itself there.")
     if file.stat().st_size > MOST_BYTES[name]:
         raise InputError(f"{file} is past the limit of {MOST_BYTES[name]:,} bytes.")
-    return file.read_bytes()
+    return file

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import ClassVar, Self
 
 import numpy as np
+from pydantic import model_validator
 
 from signatura.measure.patients import Patients
 from signatura.model.features import Features
@@ -35,6 +36,13 @@ class Transform(Part):
 
 class Columnwise(Transform):
     """Treats each feature apart. Each of its arrays runs over `names` along its last axis."""
+
+    @model_validator(mode="after")
+    def _runs_over_names(self) -> Self:
+        shapes = [value.shape for _, value in self if isinstance(value, np.ndarray)]
+        if any(len(shape) > 2 or shape[-1:] != (len(self.names),) for shape in shapes):
+            raise ValueError("a transform's arrays do not fit together")
+        return self
 
     def narrowed(self, names: Set[str]) -> Self:
         kept = [position for position, name in enumerate(self.names) if name in names]

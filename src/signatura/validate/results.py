@@ -81,4 +81,4 @@ class Results:
             for outcome, result in self.outcomes.items()
             for name, each in result.sets.items()
         )
-        return in_public_order(table.reset_index(drop=True))
+        return in_public_order(table.reset_index(drop=True)).assign(model=self.model.fingerprint)

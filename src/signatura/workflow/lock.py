@@ -8,6 +8,7 @@ from signatura.cohort.expression.load import portable
 from signatura.learn.record import Fit
 from signatura.model.inputs import Needs
 from signatura.model.model import Model, OutcomeModel
+from signatura.model.summary import InputSummary
 from signatura.study.images import ImageSpec
 from signatura.workflow.prepared import Prepared
 
@@ -16,13 +17,7 @@ _PATTERNS = ("image", "mask", "second_mask", "repeat_mask")
 
 def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Model:
     cohort, study = prepared.cohort, prepared.study
-    outcomes = {
-        outcome: OutcomeModel(
-            definition=study.outcomes[outcome].model_copy(update={"keep": {}}),
-            signatures={name: fit.signature for name, fit in by_name.items()},
-        )
-        for outcome, by_name in fits.items()
-    }
+    outcomes = {outcome: _of_outcome(prepared, outcome, each) for outcome, each in fits.items()}
     needs = Needs.of_all(
         f.signature.pipeline.needs for each in fits.values() for f in each.values()
     )
@@ -35,6 +30,18 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
         images={name: prepared.kinds[name] for name in needs.images},
         assay=prepared.assay if needs.expression else None,
         outcomes=outcomes,
+    )
+
+
+def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> OutcomeModel:
+    trained = prepared.designs[outcome].locked.training(prepared.trainings[outcome])
+    signatures = {name: fit.signature for name, fit in fits.items()}
+    return OutcomeModel(
+        definition=prepared.study.outcomes[outcome].model_copy(update={"keep": {}}),
+        signatures=signatures,
+        patients=len(trained.patient_outcome),
+        events=trained.patient_outcome.event.sum(),
+        inputs={k: InputSummary.of(s.pipeline, trained.patients) for k, s in signatures.items()},
     )
 
 

@@ -1,11 +1,12 @@
 """Scores new patients with a locked model."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
 from signatura.model.model import Sheet
-from signatura.model.storage import fingerprint, load_model
+from signatura.model.storage import load_model
 
 
 def predict(
@@ -13,8 +14,8 @@ def predict(
     sheet: Sheet,
     *,
     expression: str | Path | None = None,
+    allow: Sequence[str | Path] = (),
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """`Model.predict` of the model in that folder, with the model's fingerprint in each row."""
-    locked = load_model(model)
-    return locked.predict(sheet, expression=expression, jobs=jobs).assign(model=fingerprint(locked))
+    """`Model.predict` of the model in that folder."""
+    return load_model(model).predict(sheet, expression=expression, allow=allow, jobs=jobs)
