@@ -76,7 +76,8 @@ class ImageFeatures(Input):
     def features(self, patients: Patients) -> Features:
         values = np.full((len(patients), len(self.names)), np.nan)
         results = patients.measure(self.measurement)
-        if any_result := next(filter(None, results), None):
+        # A measurement with no names, such as a crop, is no row of features.
+        if self.names and (any_result := next(filter(None, results), None)):
             position = {name: index for index, name in enumerate(any_result.names)}
             wanted = np.array([position[name] for name in self.names], dtype=int)
             for row, result in enumerate(results):
