@@ -46,7 +46,7 @@ class Univariable(ByTest):
 
     def select(self, candidates: Candidates) -> Selection:
         features, outcome = candidates.features, self.tested(candidates)
-        term, variables = pd.factorize(features.terms)
+        term = pd.factorize(features.terms)[0]
         _, first, widths = np.unique(term, return_index=True, return_counts=True)
         x = features.values[:, first]
         screen = outcome.screen(x)
@@ -68,6 +68,7 @@ class Univariable(ByTest):
                 name: np.exp(screen.coefficient + side * Z_95 * error)
                 for name, side in (("ratio", 0), ("low", -1), ("high", 1))
             }
+        variables = np.where(widths == 1, features.names[first], features.terms[first])
         table = pd.DataFrame({"variable": variables, **ratios, **tests, "kept": kept})
         table.attrs["ratio"] = outcome.ratio_name
         return Selection(kept[term], tables={"univariable": table})
