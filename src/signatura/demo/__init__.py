@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from signatura.demo import basic, ultrasound_survival
+from signatura.demo import basic, small_cohort, ultrasound_diagnosis, ultrasound_survival
 from signatura.problems import InputError, did_you_mean
 from signatura.validate.results import Results
 from signatura.workflow.output import writing_to
@@ -14,6 +14,8 @@ from signatura.workflow.run import run
 DEMOS: dict[str, Callable[[Path, int], str]] = {
     "basic": basic.write_cohort,
     "ultrasound-survival": ultrasound_survival.write_cohort,
+    "ultrasound-diagnosis": ultrasound_diagnosis.write_cohort,
+    "small-cohort": small_cohort.write_cohort,
 }
 
 

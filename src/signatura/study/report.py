@@ -67,6 +67,8 @@ class ReportSpec(Spec):
 
     describe: OneOrMany[Text] = ()
     kaplan_meier_by: OneOrMany[Text] = ()
+    youden: OneOrMany[Text] = ()
+    """Numbers that the regression tables and Kaplan-Meier curves cut at Youden's index."""
     regression: RegressionSpec = RegressionSpec()
 
     @property
@@ -76,6 +78,7 @@ class ReportSpec(Spec):
         named = (
             *self.describe,
             *self.kaplan_meier_by,
+            *self.youden,
             *model.columns,
             *model.forced,
             *model.strata,
