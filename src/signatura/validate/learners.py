@@ -28,11 +28,11 @@ class LearnerComparison:
 
 
 def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison | None:
-    """None unless the signature lists several learners and validation scored one of them."""
+    """None unless the signature lists several learners, and held-out patients were scored."""
     fit = result.fits[signature]
     validation, training = result.sets[VALIDATION], result.sets[APPARENT]
     locked = {name: each for name, each in fit.rivals.items() if each}
-    if not locked:
+    if not locked or validation.scheme == "bootstrap":
         return None
     apparent = predict_set(locked, training.members)
     if result.resamples:
@@ -41,8 +41,6 @@ def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison
         tables = [each.rivals[signature] for each in splits]
         if not tables:
             return None
-        if validation.scheme == "bootstrap":
-            tables.insert(0, apparent.assign(repeat=0, drawn=1))
     else:
         fits = [(fit.record.learner, fit.record.inner)]
         tables = [predict_set(locked, validation.members)]

@@ -184,6 +184,17 @@ def test_a_search_finds_the_depth_that_an_interaction_needs():
     assert learner.learn(candidates_of(x, outcome)).settled.depth > 1
 
 
+@pytest.mark.parametrize("name", ["random_forest", "gradient_boosting"])
+def test_only_stand_ins_have_fewer_trees_and_they_rank_alike(name):
+    x, outcome = simulate(Survival)
+    candidates, learner = candidates_of(x, outcome), quick(name, trees=150)
+    final = learner.learn(candidates)
+    others = [each.learn(candidates) for each in (final.settled, learner.rehearsal())]
+    assert [len(each.scorer.roots) for each in (final, *others)] == [150, 100, 25]
+    assert "trees = 150" in final.settled.describe()
+    assert np.corrcoef([scoring(each)(x) for each in (final, *others)]).min() > 0.95
+
+
 def test_only_survival_is_searched_by_default():
     assert (
         len(

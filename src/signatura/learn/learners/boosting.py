@@ -1,7 +1,7 @@
 """Gradient boosting for a label and for survival, LightGBM and AdaBoost."""
 
 from math import ceil
-from typing import ClassVar, Self
+from typing import ClassVar
 
 import numpy as np
 from scipy.stats import loguniform, uniform
@@ -13,7 +13,7 @@ from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.scorers import Scorer
 from signatura.outcomes import Binary
 
-_REHEARSED_RATE = 0.4
+_LONGEST_STEP = 0.5
 
 
 class GradientBoosting(ForBothOutcomes):
@@ -32,16 +32,16 @@ class GradientBoosting(ForBothOutcomes):
     subsample: Share = 0.8
     min_leaf: LeafSize = 5
 
-    def rehearsal(self) -> Self:
-        """The same distance in fewer, longer steps: what counts is trees times learning rate."""
-        distance = self.trees * self.learning_rate
-        trees = min(self.trees, max(ceil(distance / _REHEARSED_RATE), 20))
-        return self.model_copy(update={"trees": trees, "learning_rate": distance / trees})
-
     def fit(self, sample: Sample) -> Scorer:
+        count = self.trees
+        if self._enough_trees:
+            # The same way in fewer, longer steps: what counts is trees times learning rate.
+            steps = ceil(self.trees * self.learning_rate / _LONGEST_STEP)
+            count = min(self.trees, max(self._enough_trees, steps))
+        rate = self.learning_rate * (self.trees / count)
         settings = {
-            "n_estimators": self.trees,
-            "learning_rate": self.learning_rate,
+            "n_estimators": count,
+            "learning_rate": rate,
             "max_depth": self.depth,
             "subsample": self.subsample,
             "min_samples_leaf": self.min_leaf,
@@ -60,7 +60,7 @@ class GradientBoosting(ForBothOutcomes):
             records = survival_records(sample.outcome.event, sample.outcome.follow_up)
             booster = GradientBoostingSurvivalAnalysis(**settings).fit(sample.z, records)
         trees = [each.tree_ for each in booster.estimators_[:, 0]]
-        nodes = (sklearn_nodes(tree, tree.value[:, 0, 0] * self.learning_rate) for tree in trees)
+        nodes = (sklearn_nodes(tree, tree.value[:, 0, 0] * rate) for tree in trees)
         return joined(nodes, sample.scaling, base=base)
 
 

@@ -48,6 +48,21 @@ class ForBothOutcomes(Tuned):
     outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
     survival_libraries: ClassVar[tuple[str, ...]] = ("sksurv",)
 
+    trees: TreeCount
+    _enough_trees: int | None = None
+    """Set on a stand-in, which need not grow all the trees that it describes."""
+
+    def rehearsal(self) -> Self:
+        return self._thinned(_REHEARSED_TREES)
+
+    def understudy(self) -> Self:
+        return self._thinned(_CALIBRATING_TREES)
+
+    def _thinned(self, trees: int) -> Self:
+        copy = self.model_copy()
+        copy._enough_trees = trees
+        return copy
+
 
 class RandomForest(ForBothOutcomes):
     shorthand: ClassVar[str] = "trees"
@@ -63,23 +78,9 @@ class RandomForest(ForBothOutcomes):
     """How many are tried at each split."""
     min_leaf: LeafSize = 3
 
-    _most_trees: int | None = None
-
-    def rehearsal(self) -> Self:
-        return self._thinned(_REHEARSED_TREES)
-
-    def understudy(self) -> Self:
-        return self._thinned(_CALIBRATING_TREES)
-
-    def _thinned(self, trees: int) -> Self:
-        """More trees only average the same forest more finely."""
-        copy = self.model_copy()
-        copy._most_trees = trees
-        return copy
-
     def fit(self, sample: Sample) -> Scorer:
         settings = {
-            "n_estimators": min(self.trees, self._most_trees or self.trees),
+            "n_estimators": min(self.trees, self._enough_trees or self.trees),
             "max_features": self.features,
             "min_samples_leaf": self.min_leaf,
             "random_state": sample.seed,
