@@ -59,7 +59,7 @@ def load_model(folder: str | Path) -> Model:
     except (*MISFITS, SafetensorError) as error:
         cause = error.errors()[0]["msg"] if isinstance(error, ValidationError) else error
         raise InputError(
-            f"{folder}: this model is damaged or was edited ({str(cause):.200}). Copy the folder "
+            f"{folder}: this model is damaged or was edited ({cause!s:.200}). Copy the folder "
             "again."
         ) from None
     model._stored_fingerprint = document["fingerprint"]

@@ -1,0 +1,175 @@
+"""The report of an audit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from importlib.metadata import version
+from math import isnan
+
+import pandas as pd
+
+from signatura.report import words
+from signatura.report.figures.audit import among_shuffles, learning_curve
+from signatura.report.figures.canvas import Series
+from signatura.report.outline import Block, Figure, Outline, Section, Table, Text
+from signatura.report.sections.methods import validation_in_brief
+from signatura.report.subject import grouped, records
+from signatura.validate.audit.result import Audit
+from signatura.validate.audit.shortcuts import BEST_FEATURES, HOLD_OUTS
+from signatura.validate.audit.shuffles import SHUFFLES_WITH_SHORTCUTS
+
+SHORTCUTS = {
+    "selection": "Its features selected before splitting",
+    "best_features": f"The best {BEST_FEATURES} features picked before splitting",
+    "stacking": "In-sample scores stacked",
+    "learner": "The learner chosen on the test patients",
+    "best_split": "The best split kept",
+    "cut_off": "The cut-off taken from the test patients*",
+}
+
+
+def audit_outline(audit: Audit) -> Outline:
+    sections = []
+    for outcome in audit.metrics:
+        own = _Audited(audit, outcome)
+        parts = {
+            "Could it be chance?": own.chance(),
+            "What shortcuts would have claimed": own.shortcuts(),
+            "Could it be a confounder?": own.confounders(),
+            "Would more patients help?": own.learning(),
+        }
+        inner = [Section(title, list(blocks)) for title, blocks in parts.items()]
+        sections.append(Section(f"Outcome: {outcome}", inner))
+    imprint = f"Model {audit.fingerprint} · seed {audit.seed} · Signatura {version('signatura')}"
+    return Outline(f"Audit: {audit.name}", imprint, sections)
+
+
+@dataclass(frozen=True)
+class _Audited:
+    audit: Audit
+    outcome: str
+
+    @property
+    def metric(self) -> str:
+        return words.METRICS[self.audit.metrics[self.outcome]]
+
+    @property
+    def series(self) -> dict[str, Series]:
+        labels = enumerate(self.audit.labels.items())
+        return {name: Series.numbered(place, label) for place, (name, label) in labels}
+
+    def own(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["outcome"] == self.outcome]
+
+    def chance(self) -> Iterator[Block]:
+        table, labels, rows = self.own(self.audit.chance), self.audit.labels, []
+        for row in records(table):
+            verdict = "Chance alone could give that" if row.p > 0.05 else "That is beyond chance"
+            if row.shuffles < 19:
+                verdict = f"{row.shuffles} shuffles are too few to rule out chance"
+            answer = (
+                f"reaches {words.number(row.value)}, against a mean of {words.number(row.mean)} "
+                f"on shuffled outcomes. {verdict} ({words.p_is(row.p)})."
+            )
+            answer = "could not be evaluated." if isnan(row.value) else answer
+            yield Text(answer, "answer", lead=labels[row.signature])
+            null = words.estimate(row.mean, row.low, row.high)
+            tests = map(words.p_value, (row.p, row.p_adjusted))
+            rows.append(
+                [labels[row.signature], words.number(row.value), null, str(row.shuffles), *tests]
+            )
+        notes = [
+            f"The real outcomes and each shuffle went through "
+            f"{validation_in_brief(self.audit.validation)}, with every learned step repeated.",
+            "p is the share of these runs, the real one included, that did at least as well as it.",
+            "The adjusted p compares it with the best signature of each shuffle.",
+        ]
+        header = ["Signature", "Real", "Shuffled: mean (95% range)", "Shuffles", "p", "Adjusted p"]
+        title = f"{self.metric} for {self.outcome}, on real and shuffled outcomes"
+        yield Table(title, header, rows, notes, table)
+        real = dict(zip(table["signature"], table["value"], strict=True))
+        yield Figure(
+            title,
+            "Each dot is one shuffle, and the diamond is the real figure.",
+            partial(among_shuffles, real, self.own(self.audit.shuffles), self.series, self.metric),
+        )
+
+    def shortcuts(self) -> Iterator[Block]:
+        table = self.own(self.audit.shortcuts)
+        if table.empty:
+            yield Text("No shortcut applies: nothing is selected, stacked or chosen.", "note")
+            return
+        yield Text(
+            "Each shortcut lets test patients into the model. Shuffled outcomes hold nothing to "
+            "find, so whatever it gains on them is leakage. Never quote these figures as results.",
+            "warning",
+            lead="The figures marked WRONG are wrong on purpose.",
+        )
+        rows: list[list[str]] = []
+        for (signature,), part in grouped(table, "signature"):
+            rows.append([self.audit.labels[signature]])
+            for row in sorted(records(part), key=lambda row: list(SHORTCUTS).index(row.shortcut)):
+                figures = row.wrong, row.sound, row.wrong_shuffled, row.sound_shuffled
+                rows.append([SHORTCUTS[row.shortcut], *map(words.number, figures)])
+        header = ["Shortcut", "Real: WRONG", "Real: sound", "Shuffled: WRONG", "Shuffled: sound"]
+        notes = [
+            f"Sound: by the study's procedure. Shuffled: the mean of up to "
+            f"{SHUFFLES_WITH_SHORTCUTS} shuffles. The best features go into a plain regression.",
+            f"The best split is the best test fold or, of a random hold-out, of {HOLD_OUTS} seeds.",
+            f"* The {self.metric} of two risk groups; Youden's cut-off against that of training.",
+            "A shortcut is listed where it applies: a learner can be chosen only from several.",
+        ]
+        title = f"WRONG on purpose: the {self.metric} for {self.outcome} by the usual shortcuts"
+        yield Table(title, header, rows, notes, table)
+
+    def confounders(self) -> Iterator[Block]:
+        table, labels = self.own(self.audit.confounders), self.audit.labels
+        if table.empty:
+            yield Text(
+                "No centre, scanner, pixel size, lesion size or pattern of missing values varies "
+                "in what the study reads. Name other columns with --confounder.",
+                "note",
+            )
+            return
+        rows: list[list[str]] = []
+        for (name,), part in grouped(table, "confounder"):
+            first = next(records(part))
+            alone = words.estimate(first.alone, first.alone_low, first.alone_high)
+            if first.alone_low > 0.5:
+                adding = [labels[row.signature] for row in records(part) if row.gain_low > 0]
+                verdict = f"Shown to add to it: {words.series(adding) or 'no signature'}."
+                yield Text(f"alone reaches {alone}. {verdict}", "warning", lead=name)
+            rows.append([f"{name}: alone {alone}"])
+            for row in records(part):
+                both = words.estimate(row.both, row.both_low, row.both_high)
+                gain = words.estimate(row.gain, row.gain_low, row.gain_high)
+                rows.append([labels[row.signature], both, gain, words.p_value(row.p)])
+        if not (table["alone_low"] > 0.5).any():
+            yield Text("None of these is shown to foretell the outcome alone.")
+        note = (
+            "With 95% intervals. Each is a regression, validated on the study's splits, alone and "
+            "beside a signature's cross-fitted score. Sizes enter as logarithms. A confounder that "
+            "is among a signature's inputs, as size is among radiomics', may be sound biology."
+        )
+        header = ["With the signature", f"{self.metric} of both", "Gain", "p"]
+        yield Table(f"Confounders of {self.outcome}", header, rows, [note], table)
+
+    def learning(self) -> Iterator[Block]:
+        table = self.own(self.audit.learning)
+        title = f"Learning curve for {self.outcome}"
+        yield Figure(
+            title,
+            "The same test patients, scored by models of fewer training patients, with 95% "
+            "intervals. A curve that still rises at its end would gain from more.",
+            partial(learning_curve, table, self.series, self.metric),
+        )
+        rows = [
+            [
+                self.audit.labels[name],
+                *map(words.estimate, part["value"], part["low"], part["high"]),
+            ]
+            for (name,), part in grouped(table, "signature")
+        ]
+        sizes = table["patients"][:: len(rows)]
+        header = ["Signature", *(words.count(size, "patient") for size in sizes)]
+        yield Table(title, header, rows, numbers=table, folded=True)

@@ -1,0 +1,1 @@
+"""Could a result be chance, leakage or a confounder? Only numbers leave this package."""

@@ -1,0 +1,139 @@
+"""Whether how a patient was scanned or recorded foretells her outcome, and what a signature adds.
+
+Each confounder becomes a signature of its own, and another beside each real signature's
+cross-fitted score. They go through the one fit, like any other.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from signatura.arrays import Floats
+from signatura.cohort.cohort import Cohort, Column
+from signatura.cohort.images import Region
+from signatura.cohort.images.dicom.dataset import opened, text
+from signatura.cohort.images.files import is_dicom
+from signatura.cohort.images.formats import files_of
+from signatura.learn.plan import Plan
+from signatura.measure.patients import Patients
+from signatura.measure.records import Records
+from signatura.measure.scans import Scan
+from signatura.model.inputs import Needs
+from signatura.parallel import map_tasks
+from signatura.study.signatures import SignatureSpec
+from signatura.validate.audit.procedure import Procedure
+from signatura.validate.resample import SplitResult
+from signatura.validate.sets import pooled
+
+FEWEST_ALIKE = 5
+"""Rows with a value. Rarer values of a category are merged."""
+MOST_GAPS = 8
+_EQUIPMENT = re.compile(r"\b(scanner|machine|device|manufacturer|vendor|batch)\b", re.IGNORECASE)
+
+
+def find_confounders(
+    cohort: Cohort, patients: Patients, needs: Needs, named: Sequence[str], jobs: int | None
+) -> dict[str, pd.DataFrame]:
+    """Each as one or more columns, with a row for each row of the cohort."""
+    headers = [name for name in cohort.columns if _EQUIPMENT.search(name.replace("_", " "))]
+    headers = [*filter(None, [patients.records.centre]), *headers, *named]
+    found = {
+        cohort.columns[name].label: cohort.table[[name]]
+        for name in headers
+        if cohort.columns[name].kind not in ("date", "several")
+    }
+    for image in needs.images:
+        rows = map_tasks(_acquisition, patients.scans(image), jobs=jobs, title=f"Reading {image}")
+        facts = pd.DataFrame(rows)
+        found |= {f"{name} of {image}": facts[[name]] for name in facts.columns}
+    gaps = pd.DataFrame(~patients.known(needs.columns, needs.images, needs.expression))
+    commonest = gaps.sum().nlargest(MOST_GAPS).loc[lambda counts: counts >= FEWEST_ALIKE]
+    found["Missing values"] = gaps[commonest.index].astype(float)
+    return found
+
+
+def _acquisition(scan: Scan | None) -> dict[str, object]:
+    if scan is None:
+        return {}
+    scanner, file = None, files_of(scan.case.image)[0]
+    if is_dicom(file):
+        with opened(file, pixels=False) as header:
+            scanner = f"{text(header, 'Manufacturer')} {text(header, 'ManufacturerModelName')}"
+    return {"Scanner": scanner, **scan.compute("sizes", _sizes)}
+
+
+def _sizes(region: Region) -> dict[str, object]:
+    """Where a file names no scanner, the size of its frame often betrays it."""
+    return {
+        "Frame size": str(region.image.shape[-2:]),
+        "Pixel size": np.log(region.spacing[-1]) if region.spacing_known else np.nan,
+        "Lesion size": np.log(np.count_nonzero(region.mask) * np.prod(region.spacing)),
+    }
+
+
+@dataclass(frozen=True, eq=False)
+class Confounded:
+    """A procedure with the confounders' signatures added."""
+
+    procedure: Procedure
+    pairs: dict[tuple[str, str], tuple[str, str]]
+    """By confounder and signature: the names of both together, and of the confounder alone."""
+
+    @classmethod
+    def of(cls, procedure: Procedure, confounders: dict[str, pd.DataFrame]) -> Self:
+        patients = procedure.everyone.patients
+        records, plans, pairs = patients.records, dict(procedure.plans), {}
+        for title, table in confounders.items():
+            # No sheet's header and no signature's name holds a null character.
+            alone = f"\0{title}"
+            columns = dict(_varying(alone, table, patients))
+            records = _with_columns(records, columns)
+            for signature in procedure.plans if columns else ():
+                both = f"{alone}\0{signature}"
+                for name, scores in ((alone, {}), (both, {"scores": signature})):
+                    spec = SignatureSpec.parse({"columns": list(columns), **scores})
+                    plans[name] = Plan.parse(name, spec, ())
+                pairs[title, signature] = both, alone
+        everyone = replace(procedure.everyone, patients=replace(patients, records=records))
+        return cls(replace(procedure, plans=plans, everyone=everyone), pairs)
+
+    def table(self, results: Sequence[SplitResult]) -> pd.DataFrame:
+        """For each confounder and signature: the figure of the confounder `alone` and of `both`,
+        and the `gain`, each with its limits."""
+        found = self.procedure.estimates(pooled(results), self.pairs.values())
+        rows = [
+            (*key, *found[alone], *found[both], *found[both, alone])
+            for key, (both, alone) in self.pairs.items()
+        ]
+        figures = ((name, f"{name}_low", f"{name}_high") for name in ("alone", "both", "gain"))
+        return pd.DataFrame(rows, columns=["confounder", "signature", *chain(*figures), "p"])
+
+
+def _varying(title: str, table: pd.DataFrame, patients: Patients) -> Iterator[tuple[str, Floats]]:
+    """As numbers. A category gives an indicator for each of its commoner values but the first."""
+    for name, values in table.items():
+        columns = {f"{title} {name}": values}
+        if values.dtype != float:
+            counts = values.iloc[patients.rows].value_counts()
+            common = counts.index[counts >= FEWEST_ALIKE]
+            common = common[len(common) == len(counts[counts > 0]) :]
+            columns = {f"{title} {name}={level}": values == level for level in common}
+        for key, column in columns.items():
+            # Spacings that were written with other roundings are one spacing.
+            if column.iloc[patients.rows].astype(float).round(6).nunique() > 1:
+                yield key, column.to_numpy(float)
+
+
+def _with_columns(records: Records, columns: dict[str, Floats]) -> Records:
+    places = enumerate(columns, records.numbers.shape[1])
+    return replace(
+        records,
+        columns=records.columns | {name: Column(name, "number", name, "") for name in columns},
+        numbers=np.column_stack([records.numbers, *columns.values()]),
+        number_position=records.number_position | {name: place for place, name in places},
+    )

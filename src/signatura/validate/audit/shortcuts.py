@@ -1,0 +1,126 @@
+"""WRONG ON PURPOSE: the usual shortcuts, each of which lets test patients into the model.
+
+Nothing fitted here is kept or returned. A shortcut gives its figure, and no more.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from math import isnan
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from signatura.learn.fit import FIT_FAILURES, Fitter
+from signatura.learn.learners import LEARNERS
+from signatura.learn.learners.regression import PlainRegression
+from signatura.learn.selectors.univariable import Univariable
+from signatura.learn.steps import Candidates, Learner
+from signatura.validate.audit.procedure import Procedure
+from signatura.validate.resample import SplitResult
+from signatura.validate.splits import Split, design_splits
+
+BEST_FEATURES = 20
+HOLD_OUTS = 10
+
+
+class Claim(NamedTuple):
+    signature: str
+    shortcut: str
+    wrong: float
+    """What the shortcut would have claimed."""
+    sound: float
+    """The same figure by the study's own procedure."""
+
+
+def claims(
+    procedure: Procedure, results: Sequence[SplitResult], sound: dict[str, float]
+) -> list[Claim]:
+    """`results` and `sound` are the procedure's own."""
+    peeker = _Peeker(procedure)
+    others = [procedure.run(split) for split in _other_hold_outs(procedure)]
+    found = []
+    for name in (name for name in procedure.plans if not isnan(sound[name])):
+        wrong: dict[str, float] = {}
+        with suppress(*FIT_FAILURES):
+            wrong.update(peeker.before_splitting(name))
+        if rivals := [each.rivals[name] for each in results if name in each.rivals]:
+            figures = procedure.figures(pd.concat(rivals, ignore_index=True))
+            wrong["learner"] = pd.Series(figures).max()
+        if procedure.scheme != "bootstrap":
+            if len(tried := [*results, *others]) > 1:
+                wrong["best_split"] = max(_of_split(procedure, each, name) for each in tried)
+            found.append(_cut_off(procedure, results, name))
+        found += [Claim(name, key, figure, sound[name]) for key, figure in wrong.items()]
+    return found
+
+
+class _Peeker(Fitter):
+    """Learns from every patient what must be learned from training patients alone."""
+
+    def __init__(self, procedure: Procedure) -> None:
+        super().__init__(procedure.plans, procedure.everyone)
+        self.procedure = procedure
+
+    def before_splitting(self, name: str) -> Iterator[tuple[str, float]]:
+        plan, fit = self.plans[name], self.fit(name)
+        pool = self._selected_pool(plan)
+        # The pipeline gives other signatures' scores in-sample, not cross-fitted.
+        features = pool.pipeline.features(self.training.patients)
+        everything = Candidates(features, pool.forced, self.training, pool.pipeline)
+        winner = list(fit.rivals).index(fit.record.learner) if fit.rivals else 0
+        learner = plan.learners[winner][1] if plan.learners else LEARNERS[fit.record.learner]()
+        kept = features.among(fit.kept.names[None])
+        if any(source == "scores" for source, _ in plan.sources):
+            stacked = everything.columns(kept | (features.roles == "score"))
+            yield "stacking", self._validated(learner, stacked)
+            return
+        if plan.upstream or not kept.all():
+            yield "selection", self._validated(learner, everything.columns(kept))
+        if features.width > BEST_FEATURES:
+            best = Univariable(p=1, top=BEST_FEATURES).select(everything).kept
+            yield "best_features", self._validated(PlainRegression(), everything.columns(best))
+
+    def _validated(self, learner: Learner, candidates: Candidates) -> float:
+        """The last step alone is repeated in each split."""
+        tables = []
+        for split in self.procedure.splits:
+            rows = candidates.rows(split.drawn > 0)
+            varied = np.ptp(rows.features.values, axis=0) > 0
+            taught = replace(rows, training=split.training(self.training)).columns(varied)
+            learned = (learner if varied.any() else PlainRegression()).learn(taught)
+            x = candidates.features.values[split.tested][:, varied][:, learned.used]
+            tested = self.training.patients[split.tested]
+            table = {"id": tested.ids, "score": tested.per_patient(learned.scorer.score(x))}
+            place = {"repeat": split.repeat, "fold": split.fold, "signature": ""}
+            drawn = split.drawn[split.tested][tested.first_rows]
+            tables.append(pd.DataFrame(table | place).assign(drawn=drawn))
+        return self.procedure.figures(pd.concat(tables, ignore_index=True))[""]
+
+
+def _other_hold_outs(procedure: Procedure) -> list[Split]:
+    """What trying other seeds would have given."""
+    spec, everyone = procedure.spec, procedure.everyone
+    seeds = everyone.seed + np.arange(1, HOLD_OUTS if spec.holdout else 0)
+    return [design_splits(spec, replace(everyone, seed=int(each)), []).locked for each in seeds]
+
+
+def _of_split(procedure: Procedure, result: SplitResult, name: str) -> float:
+    scores = result.predictions[name]["score"].to_numpy()
+    outcome = procedure.everyone[result.split.tested].patient_outcome
+    return 0.0 if name in result.failures else outcome.concordance(scores)
+
+
+def _cut_off(procedure: Procedure, results: Sequence[SplitResult], name: str) -> Claim:
+    """The figure of two risk groups; for a label, the mean of sensitivity and specificity."""
+    tables = []
+    for result in (each for each in results if name not in each.failures):
+        table = result.predictions[name]
+        scores = table["score"].to_numpy()
+        cut = procedure.everyone[result.split.tested].patient_outcome.youden_cut(scores)
+        highs = {"wrong": scores > cut, "sound": table.get("called_positive", table["risk_group"])}
+        tables += [
+            table.assign(signature=key, score=1.0 * (high > 0)) for key, high in highs.items()
+        ]
+    return Claim(name, "cut_off", **procedure.figures(pd.concat(tables, ignore_index=True)))

@@ -1,0 +1,74 @@
+"""The whole validation again on shuffled outcomes, and what that says of the real figure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from signatura.cache import cached, code_version, digest, keeping_nothing
+from signatura.learn.fit import Fitter
+from signatura.validate.audit.procedure import Procedure
+from signatura.validate.audit.shortcuts import Claim, claims
+from signatura.validate.sets import pooled
+
+SHUFFLES_WITH_SHORTCUTS = 10
+
+
+@dataclass(frozen=True)
+class Trial:
+    figures: dict[str, float]
+    """By signature. NaN where every fit failed."""
+    claims: list[Claim]
+
+
+def run_trial(procedure: Procedure, number: int, *, shortcuts: bool) -> Trial:
+    """Of that shuffle, or of the real outcomes for 0. Its figures are cached, and not its fits."""
+
+    def compute() -> Trial:
+        own = procedure.shuffled(number) if number else procedure
+        with keeping_nothing():
+            results = [own.run(split) for split in own.splits]
+            figures = own.figures(pooled(results))
+            return Trial(figures, claims(own, results, figures) if shortcuts else [])
+
+    fitter = Fitter(procedure.plans, procedure.everyone)
+    fits = {name: fitter.key(plan) for name, plan in procedure.plans.items()}
+    key = digest(
+        code_version("validate"), fits, procedure.spec, procedure.splits, number, shortcuts
+    )
+    return cached("audits", key, compute)
+
+
+def against_chance(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
+    """`signature, value, shuffles, mean, low, high, p, p_adjusted`; `low` to `high` holds 95%.
+
+    p = (1 + shuffles that did at least as well) / (1 + shuffles). The adjusted p sets the figure
+    against each shuffle's best signature, and so allows for picking the best.
+    """
+    null = pd.DataFrame([each.figures for each in shuffled], dtype=float)
+
+    def p(value: float, others: "pd.Series[float]") -> float:
+        as_good = (others >= value - 1e-12).sum()
+        return np.nan if np.isnan(value) else (1 + as_good) / (1 + others.count())
+
+    rows = [
+        (name, value, own.count(), own.mean(), *own.quantile([0.025, 0.975]), p(value, own))
+        for name, value in real.figures.items()
+        for own in [null[name]]
+    ]
+    table = pd.DataFrame(
+        rows, columns=["signature", "value", "shuffles", "mean", "low", "high", "p"]
+    )
+    return table.assign(p_adjusted=[p(value, null.max(axis=1)) for value in table["value"]])
+
+
+def shortcut_table(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
+    """`Claim`'s columns on the real outcomes, and their means over the shuffles as `*_shuffled`."""
+    keys = ["signature", "shortcut"]
+    own, null = (
+        pd.DataFrame(rows, columns=list(Claim._fields)).astype({"wrong": float, "sound": float})
+        for rows in (real.claims, [claim for each in shuffled for claim in each.claims])
+    )
+    means = null.groupby(keys, as_index=False).mean()
+    return own.merge(means, how="left", on=keys, suffixes=("", "_shuffled"))

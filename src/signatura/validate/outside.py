@@ -1,0 +1,79 @@
+"""A locked model at another hospital: shifted inputs, subgroups, and recalibration."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from signatura.learn.calibration import risk_scale, slope_of
+from signatura.model.model import Model, OutcomeModel
+from signatura.model.summary import InputSummary
+from signatura.validate.results import SetResult
+from signatura.validate.sets import evaluate_set
+
+FEWEST_IN_SUBGROUP = 5
+"""Patients with the event, and patients without it."""
+
+
+def scorable(model: OutcomeModel, result: SetResult) -> list[str]:
+    return [name for name in model.signatures if name not in result.not_scorable]
+
+
+def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
+    """Each signature's score, then its inputs: `mean`, `sd` and `missing` in training and `_here`.
+
+    `shift` is the difference of the means, in training SDs.
+    """
+    patients, rows = result.members.patients, []
+    for name in scorable(model, result):
+        signature, then = model.signatures[name], model.inputs[name]
+        scores, spread = signature.row_scores(patients), signature.spread
+        rows.append(
+            (name, f"{name} score", spread.mean, spread.sd, 0, scores.mean(), scores.std(), 0)
+        )
+        now = InputSummary.of(signature.pipeline, patients)
+        figures = then.means, then.sds, then.missing, now.means, now.sds, now.missing
+        rows += [(name, *each) for each in zip(then.names, *figures, strict=True)]
+    kinds = ["mean", "sd", "missing"]
+    table = pd.DataFrame(
+        rows, columns=["signature", "input", *kinds, *(f"{k}_here" for k in kinds)]
+    )
+    return table.assign(shift=(table["mean_here"] - table["mean"]) / table["sd"].replace(0, np.nan))
+
+
+def by_subgroup(result: SetResult, groupings: Mapping[str, pd.Categorical]) -> pd.DataFrame:
+    """The metrics in each `level` of each `variable` that has enough patients.
+
+    A grouping has a value for each patient.
+    """
+    members, predictions, tables = result.members, result.predictions, []
+    for variable, grouping in groupings.items():
+        for code, level in enumerate(grouping.categories):
+            rows = members[np.repeat(grouping.codes == code, members.patients.row_counts)]
+            event = result.truth.outcome.event[grouping.codes == code]
+            if min(event.sum(), (~event).sum()) >= FEWEST_IN_SUBGROUP:
+                theirs = predictions[predictions["id"].isin(rows.patients.ids)]
+                metrics = evaluate_set(
+                    "held_out", result.cohort, rows, theirs, {}
+                ).evaluation.metrics
+                who = {"variable": variable, "level": str(level), "n": len(event)}
+                tables.append(metrics.assign(**who, events=event.sum()))
+    columns = ["variable", "level", "n", "events", *result.evaluation.metrics.columns]
+    return pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=columns)
+
+
+def recalibrated(model: Model, results: Mapping[str, SetResult]) -> Model:
+    """With each risk's slope and baseline fitted to these patients, by outcome.
+
+    Scores and cut-offs stay as they are. A signature that they cannot score is left out.
+    """
+    outcomes = {}
+    for outcome, result in results.items():
+        old, truth, signatures = model.outcomes[outcome], result.truth.outcome, {}
+        for name in scorable(old, result):
+            scores = old.signatures[name].predict(result.members.patients)["score"].to_numpy()
+            risk = risk_scale(truth, scores, slope_of(truth, scores))
+            signatures[name] = old.signatures[name].model_copy(update={"risk": risk})
+        inputs = {name: old.inputs[name] for name in signatures}
+        outcomes[outcome] = old.model_copy(update={"signatures": signatures, "inputs": inputs})
+    return Model(**dict(model) | {"outcomes": outcomes, "recalibrated_from": model.fingerprint})

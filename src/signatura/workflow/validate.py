@@ -1,0 +1,164 @@
+"""Validates a locked model on another hospital's patients, from its folder alone."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict
+
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.load import find_given
+from signatura.cohort.load import load_cohort
+from signatura.model.model import Model
+from signatura.model.reach import confine
+from signatura.model.storage import load_model, save_model
+from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.report.csv import write_csv
+from signatura.report.outside import outside_outline, recalibrated_card
+from signatura.report.render import write_outline, write_page
+from signatura.study.file import StudyLike, read_yaml
+from signatura.study.signatures import Named
+from signatura.study.spec import OneOrMany, Spec, Text
+from signatura.study.study import APPARENT, VALIDATION, Study
+from signatura.validate.agreement import reader_agreement
+from signatura.validate.outside import recalibrated
+from signatura.validate.results import OutcomeResult, Results
+from signatura.validate.sets import evaluate_external
+from signatura.validate.yardsticks import parse_yardstick
+from signatura.workflow import hazards
+from signatura.workflow.external import inputs_of_external
+from signatura.workflow.output import writing_to
+from signatura.workflow.prepared import members
+
+RECALIBRATED = "recalibrated-model"
+_ALWAYS_WRITTEN = ("report.html", "tables.xlsx", "tables.docx", "metrics.csv", "predictions.csv")
+
+
+class Settings(Spec):
+    """Every other key overrides how the model reads a cohort, as under a study's `external`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Text | None = None
+    yardsticks: OneOrMany[Named] = ()
+    subgroups: OneOrMany[Text] = ()
+
+
+def validate_model(
+    model: str | Path,
+    sheet: str | Path | Sequence[str | Path],
+    out: str | Path | None = None,
+    *,
+    settings: StudyLike | None = None,
+    expression: str | Path | None = None,
+    allow: Sequence[str | Path] = (),
+    recalibrate: bool = False,
+    jobs: int | None = None,
+) -> Results:
+    """Evaluates the model in that folder on `sheet`, as a run does on an external cohort.
+
+    `settings` is a YAML file, or its content. With `recalibrate`, `out` also gets a new model
+    whose risks are fitted to these patients. `expression` and `allow` are as for `predict`.
+    """
+    locked, given = load_model(model), _read_settings(settings)
+    if out and Path(model).resolve() == Path(out, RECALIBRATED).resolve():
+        raise InputError(f"The results would replace {model}. Choose another folder for them.")
+    if recalibrate and not out:
+        raise InputError("Give a folder for the results, which will hold the recalibrated model.")
+    sheets = [str(each) for each in ([sheet] if isinstance(sheet, str | Path) else sheet)]
+    with ExitStack() as stack, locked.distrusted():
+        folder = out and stack.enter_context(writing_to(Path(out), _ALWAYS_WRITTEN, "validation"))
+        results = _evaluated(locked, _study(locked, sheets, given, expression), given, allow, jobs)
+        if folder:
+            write_csv(results.metrics, folder / "metrics.csv")
+            write_csv(results.predictions, folder / "predictions.csv")
+            new = _write_recalibrated(results, folder / RECALIBRATED) if recalibrate else None
+            write_outline(outside_outline(results, given.subgroups, new), folder, jobs)
+    return results
+
+
+def _read_settings(settings: StudyLike | None) -> Settings:
+    if settings is None or isinstance(settings, Mapping):
+        return Settings.parse(settings or {})
+    findings = Findings()
+    with findings.collecting(Path(settings).name):
+        return Settings.parse(read_yaml(Path(settings)))
+    raise InputError(*findings.errors)
+
+
+def _study(
+    model: Model, sheets: list[str], given: Settings, expression: str | Path | None
+) -> Study:
+    """The study that the model came from, as far as it tells, with this one external cohort."""
+    keys: dict[str, Any] = {**(given.model_extra or {}), "sheet": sheets}
+    if expression is not None:
+        others = keys.get("expression")
+        others = others if isinstance(others, Mapping) else {}
+        keys["expression"] = {**others, "file": find_given(expression)}
+    name = given.name or Path(sheets[0]).stem
+    return Study.model_construct(
+        name=model.name,
+        cohort=model.cohort,
+        outcomes={outcome: each.definition for outcome, each in model.outcomes.items()},
+        signatures={},
+        yardsticks=given.yardsticks,
+        external={f"{name} cohort" if name in (APPARENT, VALIDATION) else name: keys},
+    )
+
+
+def _evaluated(
+    model: Model, study: Study, given: Settings, allow: Sequence[str | Path], jobs: int | None
+) -> Results:
+    [name], needs, findings = study.external, model.needs, Findings()
+    yardsticks = {each.name: parse_yardstick(each) for each in study.yardsticks}
+    if both := yardsticks.keys() & {signature for _, signature, _ in model.signatures()}:
+        raise InputError(f"'{min(both)}' is a signature of the model. Rename the yardstick.")
+    beside = [column for each in yardsticks.values() for column in each.columns]
+    used = (*needs.columns, *beside, *given.subgroups)
+    spec, definitions = study.external_cohort(name, model.cohort), study.external_outcomes(name)
+    cohort = load_cohort(spec, definitions, Path.cwd(), findings, used=used, partial=True)
+    if definitions.keys() - cohort.outcomes.keys():
+        findings.error(
+            "In a file given as --settings, `outcomes` can name your columns and codes for an "
+            "outcome, or list only the outcomes that you have."
+        )
+    _check_columns(cohort, given.subgroups, findings)
+    for title, yardstick in yardsticks.items():
+        with findings.collecting(f"yardsticks.{title}"):
+            yardstick.scores(cohort)
+    confine(cohort, model.cohort, allow)
+    inputs = inputs_of_external(cohort, needs, model.images, model.assay, findings, jobs)
+    findings.raise_errors()
+    inputs.measure(needs, jobs)
+
+    outcomes = {}
+    for outcome, known in cohort.outcomes.items():
+        rows, signatures = members(cohort, inputs.patients, outcome, 0), model.outcomes[outcome]
+        result = evaluate_external(signatures.signatures, cohort, inputs, rows, yardsticks)
+        exclusions = cohort.exclusions + known.exclusions
+        outcomes[outcome] = OutcomeResult(rows, {}, [], {name: result}, {name: exclusions})
+    if not any(len(each.sets[name].predictions) for each in outcomes.values()):
+        raise InputError(
+            f"No signature can be scored: the sheet lacks {listing(inputs.lacking(needs))}. If "
+            "your columns have other names, `rename` them in a file given as --settings."
+        )
+    agreement = reader_agreement(inputs.patients, needs, jobs)
+    return Results(study, {}, cohort, model, outcomes, agreement, tuple(findings.warnings))
+
+
+def _check_columns(cohort: Cohort, names: Sequence[str], findings: Findings) -> None:
+    for name in names:
+        if not cohort.matching(name):
+            findings.error(f"subgroups: no column '{name}'. {did_you_mean(name, cohort.columns)}")
+
+
+def _write_recalibrated(results: Results, folder: Path) -> Model:
+    sets = {name: s for name, each in results.outcomes.items() for s in each.sets.values()}
+    sets = {name: each for name, each in sets.items() if len(each.predictions)}
+    for name, each in sets.items():
+        hazards.require_events(each.members, f"To recalibrate '{name}': the sheet")
+    new = recalibrated(results.model, sets)
+    save_model(new, folder)
+    write_page(recalibrated_card(results.model, new), folder / "card.html", {})
+    return new
