@@ -9,16 +9,20 @@ if TYPE_CHECKING:
     from signatura.cluster import on_cluster
     from signatura.demo import run_demo
     from signatura.model.storage import load_model
+    from signatura.workflow.audit import audit
     from signatura.workflow.check import check
     from signatura.workflow.extract import extract
     from signatura.workflow.predict import predict
     from signatura.workflow.run import run
     from signatura.workflow.scan import scan
+    from signatura.workflow.validate import validate_model
 
 __all__ = ["InputError", "check", "extract", "load_model", "predict", "run", "run_demo", "scan"]
-__all__ += ["on_cluster"]
+__all__ += ["audit", "on_cluster", "validate_model"]
 
 _HOMES = {
+    "audit": "workflow.audit",
+    "validate_model": "workflow.validate",
     "check": "workflow.check",
     "extract": "workflow.extract",
     "scan": "workflow.scan",

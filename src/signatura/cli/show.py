@@ -90,7 +90,7 @@ def results(found: Results, folder: Path) -> None:
     if (more := len(found.warnings) - _MOST_WARNINGS) > 0:
         line(f"{more} more warnings are in {folder / 'patients' / 'warnings.txt'}", stderr=True)
     for outcome, rows in found.headlines.groupby("outcome", sort=False):
-        texts = rows.assign(text=list(map(_interval, rows["value"], rows["low"], rows["high"])))
+        texts = rows.assign(text=list(map(interval, rows["value"], rows["low"], rows["high"])))
         wide = texts.pivot(index="signature", columns="set", values="text")
         result = found.outcomes[str(outcome)]
         apparent, *validated = result.sets
@@ -103,7 +103,7 @@ def results(found: Results, folder: Path) -> None:
     line(f"Report: {folder / 'report.html'}\nModel:  {folder / 'model'}")
 
 
-def _interval(value: float, low: float, high: float) -> str:
+def interval(value: float, low: float, high: float) -> str:
     if math.isnan(value):
         return "not estimable"
     return f"{value:.3f}" + ("" if math.isnan(low) else f" ({low:.3f} to {high:.3f})")

@@ -29,20 +29,17 @@ def complete_signature(
     outcome, per_patient = training.patient_outcome, training.patients.per_patient
     unseen = per_patient(spread.restore(cross_fitted))
     typical = per_patient(row_scores) if scorer.log_scale else unseen
-    slope = 1.0 if scorer.log_scale else _slope(outcome, unseen)
+    slope = 1.0 if scorer.log_scale else slope_of(outcome, unseen)
 
     if risk_groups in _QUANTILES:
         cuts = _quantile_cuts(typical, _QUANTILES[risk_groups])
     else:
         cuts = [outcome.youden_cut(unseen) if risk_groups == "youden" else outcome.best_cut(unseen)]
-    offsets = dict(zip(outcome.risk_columns, outcome.baseline(slope * typical), strict=True))
     return Signature(
         pipeline=pipeline,
         scorer=scorer,
         spread=spread,
-        risk=RiskScale.model_validate(
-            {"regression": outcome.regression_name, "slope": slope, "offsets": offsets}
-        ),
+        risk=risk_scale(outcome, typical, slope),
         cuts=tuple(cuts),
         threshold=outcome.youden_cut(unseen) if isinstance(outcome, Binary) else None,
         lowest=x.min(axis=0),
@@ -50,7 +47,14 @@ def complete_signature(
     )
 
 
-def _slope(outcome: Outcome, scores: Floats) -> float:
+def risk_scale(outcome: Outcome, scores: Floats, slope: float) -> RiskScale:
+    offsets = dict(zip(outcome.risk_columns, outcome.baseline(slope * scores), strict=True))
+    return RiskScale.model_validate(
+        {"regression": outcome.regression_name, "slope": slope, "offsets": offsets}
+    )
+
+
+def slope_of(outcome: Outcome, scores: Floats) -> float:
     _, fit = regress_nonnegative(outcome, scores[:, None], np.array([True]))
     return float(fit.coefficients.sum())
 

@@ -52,7 +52,7 @@ class Fitter:
 
     def fit(self, name: str) -> Fit:
         plan = self.plans[name]
-        key = self._key(plan)
+        key = self.key(plan)
         return self._remember(key, lambda: cached("fits", key, lambda: self._fit(plan)))
 
     def _fit(self, plan: Plan) -> Fit:
@@ -146,11 +146,12 @@ class Fitter:
             training.seed,
             training.patients.fingerprint(needs.columns, needs.images, needs.expression),
             training.outcome,
-            [self._key(self.plans[name]) for name in plan.upstream],
+            [self.key(self.plans[name]) for name in plan.upstream],
             [plan.sources, needs.measurements, plan.preparers, plan.always],
         )
 
-    def _key(self, plan: Plan) -> str:
+    def key(self, plan: Plan) -> str:
+        """A digest of all that its fit depends on."""
         return self._remember(
             f"key of {plan.name}",
             lambda: digest(self._pool_key(plan), plan.selectors, plan.learners, plan.risk_groups),

@@ -67,7 +67,9 @@ class Model(Part):
         """A model from a folder may have been put together by anyone."""
         try:
             yield
-        except MISFITS if self._stored_fingerprint else () as error:
+        except MISFITS as error:
+            if not self._stored_fingerprint:
+                raise
             raise InputError(
                 f"The parts of the model {self.fingerprint} do not fit together ({error!r:.200}). "
                 "Ask its makers for the folder as Signatura wrote it."

@@ -1,14 +1,15 @@
 """Reads an external cohort as development was read, and refuses one that overlaps it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.assay import Assay
 from signatura.cohort.expression.samples import shift_between, twin_rows
 from signatura.cohort.load import load_cohort
+from signatura.measure.kinds import ImageKind
 from signatura.measure.patients import Patients
-from signatura.model.model import gather_inputs
+from signatura.model.inputs import Needs
+from signatura.model.model import InputsAtHand, gather_inputs
 from signatura.problems import Findings, listing
 from signatura.workflow.prepared import External, Prepared, rows_with_an_outcome
 from signatura.workflow.twins import copied_rows, groups_with_twins
@@ -25,11 +26,9 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
     outcomes = study.external_outcomes(name)
     try:
         cohort = load_cohort(spec, outcomes, prepared.folder, findings, used=used, partial=True)
-        rows = rows_with_an_outcome(cohort)
-        inputs = gather_inputs(cohort, needs, prepared.kinds, prepared.assay, findings, rows, jobs)
+        inputs = inputs_of_external(cohort, needs, prepared.kinds, prepared.assay, findings, jobs)
         records = inputs.patients.records
-        patients = Patients.everyone(records, groups_with_twins(cohort, records, findings))
-        _refuse_overlap(prepared, cohort, patients, findings)
+        _refuse_overlap(prepared, cohort, inputs.patients, findings)
         if records.expression and (
             shift := shift_between(prepared.patients.expression, records.expression)
         ):
@@ -37,14 +36,6 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
     finally:
         prepared.findings.adopt(findings, f"external.{name}")
 
-    columns, images = sorted(inputs.columns), sorted(inputs.images)
-    known = patients[np.array(rows, dtype=int)].known(columns, images).sum(axis=0) > 0
-    inputs = replace(
-        inputs,
-        patients=patients,
-        columns=frozenset(np.array(columns, dtype=object)[known[: len(columns)]]),
-        images=frozenset(np.array(images, dtype=object)[known[len(columns) :]]),
-    )
     if lacking := inputs.lacking(needs):
         prepared.findings.warn(
             f"external.{name} lacks {listing(lacking)}: what needs that is not scorable there."
@@ -56,6 +47,28 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
                 yardstick.scores(cohort)
                 yardsticks[title] = yardstick
     return External(cohort, inputs, yardsticks)
+
+
+def inputs_of_external(
+    cohort: Cohort,
+    needs: Needs,
+    kinds: dict[str, ImageKind],
+    assay: Assay | None,
+    findings: Findings,
+    jobs: int | None,
+) -> InputsAtHand:
+    """A column or image that no patient with an outcome has counts as absent."""
+    rows = rows_with_an_outcome(cohort)
+    inputs = gather_inputs(cohort, needs, kinds, assay, findings, rows, jobs)
+    records = inputs.patients.records
+    patients = Patients.everyone(records, groups_with_twins(cohort, records, findings))
+    columns, images = sorted(inputs.columns), sorted(inputs.images)
+    known = patients[np.array(rows, dtype=int)].known(columns, images).sum(axis=0) > 0
+    return InputsAtHand(
+        patients=patients,
+        columns=frozenset(np.array(columns, dtype=object)[known[: len(columns)]]),
+        images=frozenset(np.array(images, dtype=object)[known[len(columns) :]]),
+    )
 
 
 def _refuse_overlap(
