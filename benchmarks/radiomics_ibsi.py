@@ -24,7 +24,8 @@ _TAGS = {
     "glcm": """cm: auto_corr energy joint_entr joint_max joint_avg joint_var corr info_corr1
         info_corr2 sum_avg sum_entr clust_tend clust_shade clust_prom contrast diff_avg diff_var
         diff_entr inv_diff inv_diff_norm inv_diff_mom inv_diff_mom_norm inv_var -""",
-    "gldm": "ngl: lde hde lgce hgce ldlge ldhge hdlge hdhge gl_var dc_var dc_entr dcnu dcnu_norm glnu",
+    "gldm": """ngl: lde hde lgce hgce ldlge ldhge hdlge hdhge gl_var dc_var dc_entr dcnu dcnu_norm
+        glnu""",
     "glrlm": """rlm: sre lre lgre hgre srlge srhge lrlge lrhge gl_var rl_var rl_entr rlnu rlnu_norm
         glnu glnu_norm r_perc""",
     "glszm": """szm: sze lze lgze hgze szlge szhge lzlge lzhge gl_var zs_var zs_entr zsnu zsnu_norm
@@ -38,13 +39,14 @@ TAGS = {
     if tag != "-"
 }
 _LINEAR = {"interpolator": "linear"}
+_OUTLIERS = {"resegment": [-3, 3], "resegment_mode": "sigma"}
 CONFIGURATIONS = {
     "digital_phantom": {"bin_width": 1},
     "A": {"bin_width": 25, "resegment": [-500, 400]},
     "B": {"bin_count": 32, "resegment": [-500, 400], "resample": [2, 2, 0], **_LINEAR},
     "C": {"bin_width": 25, "resegment": [-1000, 400], "resample": 2, **_LINEAR},
-    "D": {"bin_count": 32, "resegment": [-3, 3], "resegment_mode": "sigma", "resample": 2, **_LINEAR},
-}  # fmt: skip
+    "D": {"bin_count": 32, **_OUTLIERS, "resample": 2, **_LINEAR},
+}
 _BY_SLICE = {"force_2d": True, "average_slices": True}
 AGGREGATIONS = {
     ("", "_3D", "_3D_avg"): {},

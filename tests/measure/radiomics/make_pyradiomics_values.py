@@ -25,6 +25,7 @@ CASES = {
     "picture filters": ("picture", {"binWidth": 10}, FILTERS, None),
     "picture at its edge": ("corner", {"binWidth": 10}, FILTERS, FEW),
     "picture resampled": ("picture", {"resampledPixelSpacing": [0.45, 0.7]}, WAVELET, FEW),
+    "picture halved": ("far corner", {"resampledPixelSpacing": [0.14, 0.14]}, None, None),
     "picture distances": ("picture", {"distances": [1, 3], "gldm_a": 1}, None, None),
     "binary patterns": (
         "picture",
@@ -128,6 +129,11 @@ def synthetic_images():
     pet = np.exp(1 + 0.5 * noise((9, 12, 11))).astype(np.float32)
     return {
         "picture": (picture, blob(picture.shape, (18, 21), (11, 15)), (0.3, 0.5)),
+        "far corner": (
+            np.pad(picture, (53, 0)),
+            np.pad(blob(picture.shape, (18, 21), (11, 15)), (53, 0)),
+            (0.07, 0.07),
+        ),
         "corner": (picture, blob(picture.shape, (33, 3), (12, 12)), (0.3, 0.5)),
         "ct": (ct, lesion, by_axis),
         "slice": (ct, lesion & (np.arange(13) == 6)[:, None, None], by_axis),

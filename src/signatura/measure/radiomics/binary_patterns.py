@@ -4,9 +4,9 @@ from itertools import combinations, product
 from math import ceil, factorial, floor
 
 import numpy as np
-from numba import njit
 
 from signatura.arrays import Floats, Ints
+from signatura.measure.radiomics.compiled import kernel
 from signatura.measure.radiomics.filter_settings import BinaryPattern2D, BinaryPattern3D
 from signatura.measure.radiomics.resample import SPLINE_REACH
 from signatura.measure.radiomics.scan import Pixels, Region, Scan
@@ -33,7 +33,7 @@ def flat_pattern(scan: Scan, region: Region, chosen: BinaryPattern2D, across: in
     return codes
 
 
-@njit(cache=True)
+@kernel
 def _circle_codes(window: Floats, centres: Ints, at: Ints, circle: Floats, strides: Ints) -> Ints:
     """Ties turn on rounding, so the weights come from coordinates in the whole image."""
     codes = np.zeros(len(centres), np.int64)

@@ -3,10 +3,10 @@
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from signatura.arrays import Floats
+from signatura.measure.radiomics.compiled import kernel
 from signatura.measure.radiomics.filter_settings import MOST_LEVELS, Filter
 from signatura.measure.radiomics.scan import Pixels
 from signatura.measure.radiomics.settings import RadiomicsSettings
@@ -51,7 +51,7 @@ def _digitized(values: Pixels, edges: Pixels, low: float, per_unit: float) -> Le
     return _search(np.asarray(values, np.float64), bounds, low, per_unit)
 
 
-@njit(cache=True)
+@kernel
 def _search(values: Floats, bounds: Floats, low: float, per_unit: float) -> Levels:
     """`np.digitize`, from a guess that is wrong only where rounding decides."""
     levels = np.empty(len(values), np.uint16)

@@ -1,17 +1,17 @@
 """The grey level co-occurrence matrix (GLCM): which levels are neighbours, by direction."""
 
 import numpy as np
-from numba import njit
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
+from signatura.measure.radiomics.compiled import inner, kernel
 from signatura.measure.radiomics.histogram import Histograms, x_log_x
 from signatura.measure.radiomics.lattice import Counts, Indices
 
 _EPSILON = np.spacing(1.0)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def cooccurrence(
     grid: Levels,
     voxels: Indices,
@@ -69,18 +69,17 @@ def cooccurrence(
             if total and (not merge or direction == len(offsets) - 1):
                 if with_mcc:
                     row[23] += _maximal_correlation(cells, counts[:listed], total, top)
-                _add_features(cells, counts, listed, total, low, high, closeness, margins, row)
+                _add_features(cells, counts[:listed], total, low, high, closeness, margins, row)
                 matrices += 1
         for column in range(len(row)):
             row[column] /= matrices
     return out
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _add_features(
     cells: Levels,
     counts: Counts,
-    listed: int,
     n: float,
     low: int,
     high: int,
@@ -92,8 +91,8 @@ def _add_features(
     share, whole = 1 / n, x_log_x(n)
     joint, product = whole, n - n
     energy = largest = level_sum = gap_sum = widest = 0
-    for cell in range(listed):
-        count, i, j = counts[cell], np.int64(cells[cell, 0]), np.int64(cells[cell, 1])
+    for cell, count in enumerate(counts):
+        i, j = np.int64(cells[cell, 0]), np.int64(cells[cell, 1])
         margins[0, np.uint64(i)] += count
         margins[0, np.uint64(j)] += count
         margins[1, np.uint64(i + j)] += count
@@ -151,7 +150,7 @@ def _add_features(
         out[column] += features[column]
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _maximal_correlation(cells: Levels, counts: Counts, n: float, top: int) -> float:
     """The second largest magnitude among the eigenvalues of p(i, j) / sqrt(p(i) p(j))."""
     ends = np.zeros(top + 1)

@@ -5,11 +5,11 @@ from math import prod
 
 import numpy as np
 import pywt
-from numba import njit
 
 from signatura.arrays import Floats
 from signatura.measure.radiomics import ibsi_filters
 from signatura.measure.radiomics.binary_patterns import flat_pattern, spherical_patterns
+from signatura.measure.radiomics.compiled import kernel
 from signatura.measure.radiomics.filter_settings import (
     BinaryPattern2D,
     BinaryPattern3D,
@@ -118,7 +118,7 @@ def _split(window: Pixels, taps: Pixels, axes: tuple[int, ...]) -> Iterator[Pixe
         yield from _split(band, taps, axes[1:])
 
 
-@njit(cache=True)
+@kernel
 def _convolve(rows: Pixels, taps: Pixels, stride: int, out: Pixels) -> None:
     """Adds in PyWavelets' order: in a flat patch, the sign of the rounding error picks the bin."""
     for row in range(len(rows)):

@@ -1,13 +1,13 @@
 """Statistics of a region's intensities, and of its histogram of grey levels."""
 
 import numpy as np
-from numba import njit
 
 from signatura.arrays import Floats, Ints
+from signatura.measure.radiomics.compiled import inner, kernel
 from signatura.measure.radiomics.histogram import Histograms, x_log_x
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def first_order(
     ordered: Floats,
     starts: Ints,
@@ -46,7 +46,7 @@ def first_order(
     return out
 
 
-@njit(cache=True)
+@inner
 def _quantile(ordered: Floats, share: float) -> float:
     """NumPy's linear rule, rounded as it rounds: which values count as robust turns on that."""
     place = (len(ordered) - 1) * share
@@ -55,7 +55,7 @@ def _quantile(ordered: Floats, share: float) -> float:
     return float(low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part))
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _moments(ordered: Floats) -> tuple[float, float, float, float, float]:
     """The mean, the mean absolute deviation, and central moments 2 to 4."""
     n, middle = len(ordered), ordered[len(ordered) // 2]

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from signatura.arrays import Ints
 from signatura.measure.radiomics.binning import Levels
+from signatura.measure.radiomics.compiled import inner, kernel
 
 _X_LOG_X = np.arange(512) * np.log2(np.arange(512).clip(1))
 
@@ -23,7 +23,7 @@ def histograms(levels: Levels, starts: Ints) -> Histograms:
     return Histograms(*_count(levels, starts, int(levels.max())))
 
 
-@njit(cache=True)
+@kernel
 def _count(levels: Levels, starts: Ints, top: int) -> tuple[Levels, Ints, Ints]:
     room = min(len(levels), top * len(starts)) + 1
     present, counts = np.empty(room, np.uint16), np.empty(room, np.int64)
@@ -42,7 +42,7 @@ def _count(levels: Levels, starts: Ints, top: int) -> tuple[Levels, Ints, Ints]:
     return present[:used], counts[:used], firsts
 
 
-@njit(cache=True)
+@inner
 def x_log_x(count: float) -> float:
     """Counts that sum to n have an entropy of (x_log_x(n) - sum of x_log_x(count)) / n bits."""
     if count < len(_X_LOG_X) and count == int(count):

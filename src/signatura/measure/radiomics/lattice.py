@@ -6,11 +6,11 @@ from itertools import product
 from typing import Any, Self, TypeAlias
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Ints
 from signatura.measure.radiomics.binning import Levels
+from signatura.measure.radiomics.compiled import kernel
 
 Indices: TypeAlias = NDArray[np.uint32]
 """Unsigned, so that the kernels need no test for a negative index."""
@@ -51,7 +51,7 @@ class Lattice:
         return np.asarray(steps @ strides, np.uint32)
 
 
-@njit(cache=True)
+@kernel
 def _scattered(levels: Levels, voxels: Indices, size: int) -> Levels:
     grid = np.zeros(size, np.uint16)
     for k, voxel in enumerate(voxels):

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
-from numba import njit
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.measure.radiomics.binning import Levels, binned
+from signatura.measure.radiomics.compiled import kernel
 from signatura.measure.radiomics.histogram import histograms
 from signatura.measure.radiomics.lattice import Indices, Lattice
 from signatura.measure.radiomics.names import columns
@@ -70,7 +70,7 @@ def feature_maps(
     return dict(zip(names, maps, strict=True))
 
 
-@njit(cache=True)
+@kernel
 def _windows(
     numbers: Indices,
     centres: Ints,

@@ -1,17 +1,17 @@
 """Each voxel against all its neighbours, and the grey tone difference matrix (NGTDM) from that."""
 
 import numpy as np
-from numba import njit
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
+from signatura.measure.radiomics.compiled import kernel
 from signatura.measure.radiomics.histogram import Histograms
 from signatura.measure.radiomics.lattice import Indices
 
 _BLOCK = 2048
 
 
-@njit(cache=True)
+@kernel
 def neighbours(grid: Levels, voxels: Indices, offsets: Indices, tolerance: int) -> Indices:
     """Three rows: each voxel's neighbours, the sum of their levels, and those of a like level.
 
@@ -45,7 +45,7 @@ def neighbours(grid: Levels, voxels: Indices, offsets: Indices, tolerance: int) 
     return out
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def tone_difference(
     levels: Levels, around: Indices, starts: Ints, held: Histograms, top: int, with_isolated: bool
 ) -> Floats:

@@ -60,6 +60,9 @@ def resampled(
         tuple(slice(int(a), ceil(b) + 1) for a, b in zip(first, last, strict=True)),
         SPLINE_REACH if settings.interpolator == "bspline" else 1,
     )
+    if len(box) == 2 and not settings.ibsi:
+        # Rounding decides ties, and moving the origin changes it. A picture is small enough whole.
+        box = tuple(slice(0, size) for size in scan.stored.shape)
     interpolate = _as_ibsi if settings.ibsi else _as_pyradiomics
     mask_method = "linear" if settings.ibsi else "nearest"
     window = scan.read(box)

@@ -3,10 +3,10 @@
 from itertools import product
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Floats, Ints
+from signatura.measure.radiomics.compiled import inner, kernel
 from signatura.measure.radiomics.mesh import mesh_volume_and_area
 
 
@@ -92,7 +92,7 @@ def _diameter(vertices: Ints, spacing: Floats, across: int | None) -> float:
     return _farthest(points.take(np.argsort(planes, kind="stable"), axis=0), starts)
 
 
-@njit(cache=True)
+@kernel
 def _farthest(points: Floats, starts: Ints) -> float:
     """The longest distance within any group.
 
@@ -112,7 +112,7 @@ def _farthest(points: Floats, starts: Ints) -> float:
     return float(np.sqrt(best))
 
 
-@njit(cache=True)
+@inner
 def _remotest(points: Floats, z: float, y: float, x: float) -> tuple[int, float]:
     index, best = 0, 0.0
     for k in range(len(points)):

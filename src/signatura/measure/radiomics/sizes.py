@@ -7,15 +7,15 @@ not its extent. A cell's key is `row << shift | level`.
 from functools import cache
 
 import numpy as np
-from numba import njit
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
+from signatura.measure.radiomics.compiled import inner, kernel
 from signatura.measure.radiomics.histogram import Histograms, x_log_x
 from signatura.measure.radiomics.lattice import Counts, Indices, directions
 
 
-@njit(cache=True, error_model="numpy")
+@kernel
 def runs(
     grid: Levels,
     voxels: Indices,
@@ -69,7 +69,7 @@ def runs(
     return out
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _has_line(
     grid: Levels, own: Indices, offset: int, shape: Ints, steps: Ints, direction: int
 ) -> bool:
@@ -112,7 +112,7 @@ def zone_links(dimensions: int, axes: tuple[int, ...]) -> Levels:
     return links
 
 
-@njit(cache=True)
+@kernel
 def zones(
     grid: Levels, voxels: Indices, starts: Ints, shift: int, offsets: Indices, links: Levels
 ) -> Floats:
@@ -156,7 +156,7 @@ def zones(
     return out
 
 
-@njit(cache=True)
+@kernel
 def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: int) -> Floats:
     """One row a region. A voxel's size is 1 plus its neighbours of a like level, `most` at most."""
     out = np.zeros((len(starts) - 1, 16))
@@ -173,7 +173,7 @@ def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: i
     return out
 
 
-@njit(cache=True)
+@inner
 def _empty_matrix(rows: int, shift: int, like: Counts) -> tuple[Counts, Indices, Counts, Ints]:
     """Table, cells, room for both margins, and the size that each row stands for."""
     sizes = np.zeros(rows, np.int64)
@@ -184,7 +184,7 @@ def _empty_matrix(rows: int, shift: int, like: Counts) -> tuple[Counts, Indices,
     return np.zeros(rows << shift, like.dtype), cells, margins, sizes
 
 
-@njit(cache=True, error_model="numpy")
+@inner
 def _add_features(
     table: Counts, cells: Indices, shift: int, sizes: Ints, margins: Counts, out: Floats
 ) -> None:
