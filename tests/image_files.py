@@ -1,5 +1,7 @@
 """Small synthetic pictures, volumes and DICOM files, written by other libraries than ours."""
 
+import tarfile
+
 import numpy as np
 import SimpleITK as sitk
 from PIL import Image
@@ -15,6 +17,12 @@ ORIGIN = (-12.0, 30.0, 105.0)
 
 def load(image, mask, **reading):
     return load_region(Case.of(image, mask, Reading(**reading)))
+
+
+def unpacked(archive, folder):
+    with tarfile.open(archive) as packed:
+        packed.extractall(folder, filter="data")
+    return folder
 
 
 def speckle(seed=0, shape=(60, 80)):

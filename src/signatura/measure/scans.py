@@ -13,14 +13,13 @@ from signatura.cohort.images import (
     Case,
     Inspection,
     Reader,
-    Region,
     inspect_region,
     load_region,
     locate,
 )
 from signatura.parallel import map_tasks
-from signatura.problems import Findings, InputError, listing
-from signatura.study.images import Modality, SpacingColumn
+from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.study.images import ImageSpec, Modality, SpacingColumn
 
 Value = TypeVar("Value")
 
@@ -33,9 +32,11 @@ class Scan:
     fingerprint: str
     inspection: Inspection
 
-    def compute(self, key: object, work: Callable[[Region], Value]) -> Value:
-        """`work` of this scan's region, cached by the files' content and `key`."""
-        return _cached(self.fingerprint, key, lambda: work(load_region(self.case)))
+    def compute(self, key: object, work: Callable[..., Value], *others: "Scan") -> Value:
+        """`work` of this scan's region and any others', cached by the files' content and `key`."""
+        scans = (self, *others)
+        content = "".join(scan.fingerprint for scan in scans)
+        return remembered(content, key, lambda: work(*(load_region(scan.case) for scan in scans)))
 
 
 Scans: TypeAlias = dict[tuple[str, Reader], list[Scan | None]]
@@ -55,7 +56,15 @@ def find_scans(
     tasks: dict[tuple[str, Reader, int], tuple[Case, Modality]] = {}
     for image in images:
         spec = cohort.spec.images[image]
-        for reader in (reader for reader in readers if getattr(spec, reader) is not None):
+        outlined = _specs(cohort, image)[-1]
+        if outlined.drawn_on:
+            own = [name for name, each in cohort.spec.images.items() if not each.drawn_on]
+            findings.error(
+                f"cohort.images.{image}: its mask cannot come from '{spec.drawn_on}', which is no "
+                f"image with a mask file. {did_you_mean(str(spec.drawn_on), own)}"
+            )
+            scans[image, "mask"] = [None] * len(cohort.ids)
+        for reader in (reader for reader in readers if reader in outlined.paths):
             scans[image, reader] = [None] * len(cohort.ids)
             for row in rows:
                 with findings.collecting(f"{cohort.ids[row]}, image '{image}'"):
@@ -93,8 +102,15 @@ def has_image(cohort: Cohort, image: str) -> bool:
 
 def absent_columns(cohort: Cohort, image: str) -> list[str]:
     """Those that the image and its first mask need, and the sheet lacks."""
-    spec = cohort.spec.images[image].model_copy(update={"second_mask": None, "repeat_mask": None})
-    return [name for name in spec.columns if not cohort.matching(name)]
+    once = {"second_mask": None, "repeat_mask": None}
+    specs = [spec.model_copy(update=once) for spec in _specs(cohort, image)]
+    return [name for spec in specs for name in spec.columns if not cohort.matching(name)]
+
+
+def _specs(cohort: Cohort, image: str) -> list[ImageSpec]:
+    """The image's own and, if its mask is carried over, that of the image it was drawn on."""
+    images = cohort.spec.images
+    return [images[name] for name in (image, images[image].drawn_on) if name in images]
 
 
 def attempt(work: Callable[..., Value], arguments: tuple[object, ...]) -> Value | InputError:
@@ -115,7 +131,10 @@ def _locate(cohort: Cohort, image: str, reader: Reader, row: int) -> Case | None
     if isinstance(spec.spacing, SpacingColumn):
         size = float(cohort.table[_header(cohort, spec.spacing.column)].iloc[row])
         pixel_size = None if np.isnan(size) else size
-    return locate(spec, cells, cohort.folder, reader=reader, pixel_size=pixel_size)
+    source = None
+    if spec.drawn_on and not _specs(cohort, image)[-1].drawn_on:
+        source = _locate(cohort, spec.drawn_on, reader, row)
+    return locate(spec, cells, cohort.folder, reader=reader, pixel_size=pixel_size, drawn_on=source)
 
 
 def _header(cohort: Cohort, name: str) -> str:
@@ -124,10 +143,11 @@ def _header(cohort: Cohort, name: str) -> str:
 
 def _inspect(case: Case, modality: Modality) -> Scan:
     fingerprint = case.fingerprint()
-    inspection = _cached(fingerprint, modality, lambda: inspect_region(load_region(case), modality))
-    return Scan(case, fingerprint, inspection)
+    seen = remembered(fingerprint, modality, lambda: inspect_region(load_region(case), modality))
+    return Scan(case, fingerprint, seen)
 
 
-def _cached(fingerprint: str, key: object, compute: Callable[[], Value]) -> Value:
+def remembered(fingerprint: str, key: object, compute: Callable[[], Value]) -> Value:
+    """`compute()`, cached by a digest of the data, the settings in `key`, and our own code."""
     code = code_version("cohort", "measure", "nets")
     return cached("measurements", digest(code, fingerprint, key), compute)

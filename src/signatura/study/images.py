@@ -1,16 +1,21 @@
 """Where a cohort's images and masks are, and how to read them."""
 
 import re
-from typing import Annotated, Literal, Self, TypeAlias
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
+from signatura.problems import did_you_mean
 from signatura.study.spec import OneOrMany, Spec, Text
 
 Modality: TypeAlias = Literal["us", "ct", "pet", "mr"]
 Panel: TypeAlias = Literal["left", "right", "top", "bottom"]
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
+_MASK_KEYS = {"file": "mask", "name": "structure"} | {
+    key: key for key in ("label", "keep", "threshold", "exclude", "exclude_name")
+}
 
 
 class SpacingColumn(Spec):
@@ -37,12 +42,38 @@ class ColourBar(Spec):
         return self
 
 
+class SuvFacts(Spec):
+    """What a PET's tags lack or have wrong. Each replaces its tag, unless its cell is empty."""
+
+    weight_kg: Text | None = None
+    height_cm: Text | None = None
+    dose_mbq: Text | None = None
+    """At the time of injection, less what stayed in the syringe."""
+    injection_time: Text | None = None
+    scan_time: Text | None = None
+    """The time of day to which the scanner corrected for decay."""
+
+
+class CarriedMask(Spec):
+    """The finished masks of another image, carried over by physical position."""
+
+    source: Text = Field(alias="from")
+    registration: Literal["rigid"] | None = None
+
+
 class Reading(Spec):
     """The choices that decide which pixels of an image and its mask are read, and as what."""
 
     label: PositiveInt | None = None
     structure: OneOrMany[Text] = ()
     """Names in an RTSTRUCT or SEG file. Several are united."""
+    keep: OneOrMany[Text] = ()
+    """The labels to unite, such as `2, 5-7`, or `all`."""
+    threshold: Text | None = None
+    """A share of each lesion's own SUVmax, such as `40%`, or an SUV."""
+    exclude_name: OneOrMany[Text] = ()
+    """Like `structure`, for the exclusion mask."""
+    suv: SuvFacts = SuvFacts()
     frame: Text | None = None
     """Of a cine loop, counted from 1."""
     panel: Panel | None = None
@@ -53,6 +84,20 @@ class Reading(Spec):
     colour_bar: ColourBar | None = None
     values: Literal["grey", "stiffness"] = "grey"
 
+    @field_validator("threshold")
+    @classmethod
+    def _share_or_suv(cls, given: str | None) -> str | None:
+        if given is None:
+            return None
+        found = re.fullmatch(r"(\d+\.?\d*) ?(%?)", given)
+        # 0.4 and 40 are far more often meant as shares than as SUVs.
+        if not (found and 1 <= float(found[1]) <= (100 if found[2] else 20)):
+            raise ValueError(
+                f"write a share of each lesion's SUVmax, such as 40%, or an SUV from 1 to 20, "
+                f"not '{given}'."
+            )
+        return given
+
     @model_validator(mode="after")
     def _stiffness_has_a_bar(self) -> Self:
         if self.values == "stiffness" and self.colour_bar is None:
@@ -61,20 +106,61 @@ class Reading(Spec):
 
 
 class ImageSpec(Reading):
-    """One image of each row. In a path, `structure` or `frame`, `{Column}` is that row's cell."""
+    """One image of each row. In a path or any other text, `{Column}` is that row's cell."""
 
     modality: Modality
     image: str
-    mask: str
+    mask: str | CarriedMask
+    exclude: str | None = None
     second_mask: str | None = None
     repeat_mask: str | None = None
     spacing: SpacingColumn | Literal["pixels"] | None = None
 
+    @model_validator(mode="before")
+    @classmethod
+    def _spread_mask(cls, given: Any) -> Any:
+        """`mask: {file, name, ...}` gathers keys that may also stand beside `mask`."""
+        mask = given.get("mask") if isinstance(given, Mapping) else None
+        if not isinstance(mask, Mapping):
+            return given
+        if "from" in mask:
+            return {**given, "mask": CarriedMask.model_validate(mask)}
+        for key in mask:
+            if key not in _MASK_KEYS:
+                hint = did_you_mean(str(key), [*_MASK_KEYS, "from"])
+                raise ValueError(f"mask: unknown key '{key}'. {hint}")
+        if "file" not in mask:
+            raise ValueError("mask: give its `file`, or the image that it comes `from`.")
+        return {**given, **{_MASK_KEYS[key]: value for key, value in mask.items()}}
+
+    @model_validator(mode="after")
+    def _keys_suit_the_image(self) -> Self:
+        if self.modality != "pet" and (self.threshold or self.suv != SuvFacts()):
+            raise ValueError(
+                "`threshold` and `suv` are for PET. To measure this image inside the PET's "
+                "lesions, write `mask: {from: pet}`."
+            )
+        own = (self.second_mask, self.repeat_mask, self.exclude, self.threshold, self.keep)
+        if self.drawn_on and any(own):
+            raise ValueError(f"its masks come finished from '{self.drawn_on}'. Refine them there.")
+        return self
+
+    @property
+    def drawn_on(self) -> str | None:
+        """The image whose masks this one takes."""
+        return self.mask.source if isinstance(self.mask, CarriedMask) else None
+
+    @property
+    def paths(self) -> dict[str, str]:
+        """Its patterns of files, by key."""
+        keys = ("image", "mask", "second_mask", "repeat_mask", "exclude")
+        return {key: path for key in keys if isinstance(path := getattr(self, key), str)}
+
     @property
     def columns(self) -> tuple[str, ...]:
         """The sheet's columns that its patterns and its spacing name."""
-        masks = (self.mask, self.second_mask, self.repeat_mask)
-        patterns = (self.image, *masks, self.frame, *self.structure)
+        names_in_files = (*self.structure, *self.exclude_name, *self.keep)
+        patterns = (*self.paths.values(), self.frame, *names_in_files, *dict(self.suv).values())
         names = [name for pattern in patterns for name in PLACEHOLDER.findall(pattern or "")]
         if isinstance(self.spacing, SpacingColumn):
             names.append(self.spacing.column)

@@ -25,6 +25,7 @@ from signatura.cohort.images.raster import size_text
 from signatura.cohort.images.volumes import write_nifti
 from signatura.parallel import map_tasks
 from signatura.problems import InputError
+from signatura.study.images import Reading
 
 COLUMNS = ["Patient", "Date", "Modality", "Series", "Description", "Size", "Image", "Mask"]
 COLUMNS += ["Structures", "NIfTI", "Problem"]
@@ -151,7 +152,7 @@ def _export(task: tuple[Series, Path]) -> dict[str, str]:
     series, target = task
     if not target.exists():
         try:
-            raster = read_series(series.files[0].parent, series, frame="1")
+            raster = read_series(series.files[0].parent, series, Reading(frame="1"))
         except InputError as error:
             return {"Problem": str(error)}
         if raster.frame[1] > 1:

@@ -95,7 +95,7 @@ def test_faulty_series_are_named(tmp_path, ct, mask):
     faults = {
         "2.5 to 5 mm apart": [each for z, each in enumerate(slices(VALUES)) if z != 2],
         "tilted gantry": tilted,
-        "NIfTI file in SUV": slices(VALUES, modality="PT"),
+        "no SUV: Units": slices(VALUES, modality="PT"),
         "holds 2 series": slices(VALUES) + slices(VALUES),
         "no DICOM image": [rtstruct({})],
     }

@@ -1,26 +1,17 @@
-import tarfile
-
 import numpy as np
 import pandas as pd
 import pytest
 import SimpleITK as sitk
-from image_files import load
+from image_files import load, unpacked
 from numpy.testing import assert_array_equal
 
 from signatura.cohort.images import find_copies, inspect_region
-from signatura.problems import InputError
 
 
 def inspected(folder):
     files = pd.read_csv(folder / "files.csv").dropna(subset="mask")
     regions = (load(folder / row.image, folder / row.mask) for row in files.itertuples())
     return files, [inspect_region(region, "us") for region in regions]
-
-
-def unpacked(archive, folder):
-    with tarfile.open(archive) as packed:
-        packed.extractall(folder, filter="data")
-    return folder
 
 
 @pytest.mark.parametrize(
@@ -60,8 +51,6 @@ def test_the_sarcoma_contour(data, tmp_path):
     region = load(folder / "CT", folder / "RTSTRUCT_CT/RS.dcm")
     assert region.mask.sum() == 117_145
     assert region.image[region.mask].mean() == pytest.approx(28.47, abs=0.005)
-    with pytest.raises(InputError, match="in SUV"):
-        load(folder / "PT", folder / "RTSTRUCT_PT/1-1.dcm", structure="GTV_Mass")
 
 
 @pytest.mark.parametrize(

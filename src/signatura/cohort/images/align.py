@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from signatura.arrays import Bools, Floats
+from signatura.cohort.images.masks import NothingOutlinedError
 from signatura.cohort.images.pictures import as_displayed
 from signatura.cohort.images.raster import (
     Raster,
@@ -83,7 +84,9 @@ def by_position(
         centres = to_image @ np.stack([x, y, np.full_like(x, z), np.ones_like(x)])
         if overhang(centres, shape).max() > SAME_PLACE:
             raise outside_error(path, to_image @ _corners(mask.shape), shape, image_affine)
-    return _resample(mask, to_image, shape)
+    if not (placed := _resample(mask, to_image, shape)).any():
+        raise NothingOutlinedError(f"The outline in {path} holds the centre of no image voxel.")
+    return placed
 
 
 def outside_error(path: Path, points: Floats, shape: tuple[int, ...], affine: Floats) -> InputError:

@@ -5,7 +5,7 @@ import hashlib
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
@@ -13,7 +13,15 @@ from signatura.cohort.images.files import split_series
 from signatura.cohort.images.formats import files_of
 from signatura.cohort.images.raster import reading_file
 from signatura.problems import InputError, did_you_mean, listing
-from signatura.study.images import PLACEHOLDER, ImageSpec, Modality, Reading, SpacingColumn
+from signatura.study.images import (
+    PLACEHOLDER,
+    CarriedMask,
+    ImageSpec,
+    Modality,
+    Reading,
+    SpacingColumn,
+    SuvFacts,
+)
 
 Reader: TypeAlias = Literal["mask", "second_mask", "repeat_mask"]
 
@@ -29,11 +37,19 @@ class Case:
     spacing: float | Literal["pixels"] | None = None
     """A pixel's size in mm, or `pixels` for none; either replaces the file's own."""
     reading: Reading = field(default_factory=Reading)
+    excluded: tuple[Path, ...] = ()
+    """Masks of what is never part of the region."""
+    drawn_on: "Case | None" = None
+    """In place of `masks`: another image, whose region is carried over."""
+    registered: bool = False
+    """Whether that image is first moved rigidly onto this one."""
 
     @classmethod
-    def of(cls, image: str | Path, mask: str | Path, reading: Reading | None = None) -> Self:
+    def of(cls, image: str | Path, mask: str | Path | None, reading: Reading | None = None) -> Self:
         """From two plain paths. A `*` in the mask's unites the files that it matches."""
         found = _one_image(_Pattern([str(image)], Path()))
+        if mask is None:
+            return cls(found, (), reading=reading or Reading())
         pattern = _Pattern([str(mask)], Path())
         masks = tuple(path for path in pattern.matches() if path != found or not pattern.is_wild)
         if not masks:
@@ -43,9 +59,10 @@ class Case:
     def fingerprint(self) -> str:
         """A digest of the files' contents and the options. Names and folders play no part."""
         image = sorted(map(_digest, files_of(self.image)))
-        masks = sorted(map(_digest, self.masks))
+        masks = [sorted(map(_digest, paths)) for paths in (self.masks, self.excluded)]
+        carried = self.drawn_on and (self.drawn_on.fingerprint(), self.registered)
         options = self.reading.model_dump_json(exclude_defaults=True)
-        described = repr((image, masks, self.modality, self.spacing, options))
+        described = repr((image, masks, carried, self.modality, self.spacing, options))
         return hashlib.sha256(described.encode()).hexdigest()
 
 
@@ -56,12 +73,22 @@ def locate(
     *,
     reader: Reader = "mask",
     pixel_size: float | None = None,
+    drawn_on: Case | None = None,
 ) -> Case | None:
     """The case of the row with these cells.
 
     None where a cell that a pattern needs is empty, or where a second or repeat mask does not
-    exist. `pixel_size` is the row's number in the spacing column, in the spec's unit.
+    exist. `pixel_size` is the row's number in the spacing column, in the spec's unit. `drawn_on`
+    is the row's case of the image that a carried mask comes from.
     """
+    if isinstance(spec.mask, CarriedMask):
+        if drawn_on is None or (parts := _fill(spec.image, cells)) is None:
+            return None
+        case = Case(_one_image(_Pattern(parts, folder)), (), spec.modality)
+        registered = spec.mask.registration is not None
+        return replace(
+            case, reading=_reading(spec, cells), drawn_on=drawn_on, registered=registered
+        )
     written: str | None = getattr(spec, reader)
     if written is None:
         return None
@@ -70,15 +97,26 @@ def locate(
         return None
     image, pattern = _one_image(_Pattern(image_parts, folder)), _Pattern(mask_parts, folder)
     masks = pattern.matches()
+    excluded = _excluded(spec, cells, folder)
     if pattern.is_wild:
-        taken = {image, *_claimed_by_other_readers(spec, cells, folder, masks)}
+        taken = {image, *excluded, *_claimed_by_other_readers(spec, cells, folder, masks)}
         masks = [path for path in masks if path not in taken]
     if not masks:
         if reader == "mask":
             raise pattern.missing("mask")
         return None
     spacing = _spacing(spec, pixel_size)
-    return Case(image, tuple(masks), spec.modality, spacing, _reading(spec, cells))
+    return Case(image, tuple(masks), spec.modality, spacing, _reading(spec, cells), excluded)
+
+
+def _excluded(spec: ImageSpec, cells: Mapping[str, str], folder: Path) -> tuple[Path, ...]:
+    """A row has none if its cell is empty, or if a `*` matches nothing."""
+    if not (spec.exclude and (parts := _fill(spec.exclude, cells))):
+        return ()
+    pattern = _Pattern(parts, folder)
+    if not (found := pattern.matches()) and not pattern.is_wild:
+        raise pattern.missing("exclusion mask")
+    return tuple(found)
 
 
 def _claimed_by_other_readers(
@@ -87,7 +125,7 @@ def _claimed_by_other_readers(
     """Where `7_*.png` also matches `7_second.png`, that file belongs to the narrower pattern."""
     claimed: set[Path] = set()
     for written in (spec.mask, spec.second_mask, spec.repeat_mask):
-        if written and (parts := _fill(written, cells)):
+        if isinstance(written, str) and (parts := _fill(written, cells)):
             theirs = set(_Pattern(parts, folder).matches())
             if theirs < set(masks):
                 claimed |= theirs
@@ -113,8 +151,10 @@ def _reading(spec: ImageSpec, cells: Mapping[str, str]) -> Reading:
         return "".join(_fill(pattern or "", cells) or ())
 
     options = {name: getattr(spec, name) for name in Reading.model_fields}
-    structure = tuple(filter(None, map(filled, spec.structure)))
-    return Reading(**options | {"frame": filled(spec.frame) or None, "structure": structure})
+    for key in ("structure", "exclude_name", "keep"):
+        options[key] = tuple(filter(None, map(filled, options[key])))
+    facts = SuvFacts(**{key: filled(pattern) or None for key, pattern in spec.suv})
+    return Reading(**options | {"frame": filled(spec.frame) or None, "suv": facts})
 
 
 def _fill(pattern: str, cells: Mapping[str, str]) -> list[str] | None:

@@ -19,16 +19,17 @@ def files_of(image: Path) -> list[Path]:
         return find_series(folder, name).files
 
 
-def read_image(path: Path, frame: str | None) -> Raster:
+def read_image(path: Path, reading: Reading) -> Raster:
+    """PET in DICOM comes as SUV."""
     with reading_file(path):
         folder, name = split_series(path)
         if folder.is_dir() or is_dicom(path):
             from signatura.cohort.images.dicom import catalogue, series
 
             if not folder.is_dir():
-                return series.read_file(path, frame)
-            return series.read_series(path, catalogue.find_series(folder, name), frame)
-        return _volume(path) if is_volume(path) else pictures.read_picture(path, frame)
+                return series.read_file(path, reading)
+            return series.read_series(path, catalogue.find_series(folder, name), reading)
+        return _volume(path) if is_volume(path) else pictures.read_picture(path, reading.frame)
 
 
 def read_mask(path: Path, reading: Reading, image: Raster) -> tuple[Raster, int | None]:

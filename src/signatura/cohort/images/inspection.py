@@ -23,6 +23,8 @@ class Inspection(BaseModel, frozen=True):
     dimensions: int
     spacing_known: bool
     voxels: int
+    voxel_side: float
+    """Of a square or cube as large as one voxel, in mm."""
     warnings: tuple[str, ...]
     """Sentences that name no patient, so that equal ones can be counted."""
     likeness: str
@@ -43,6 +45,7 @@ def inspect_region(region: Region, modality: Modality | None) -> Inspection:
         dimensions=region.image.ndim,
         spacing_known=region.spacing_known,
         voxels=int(np.count_nonzero(region.mask)),
+        voxel_side=float(np.prod(region.spacing) ** (1 / region.image.ndim)),
         warnings=tuple(warnings),
         likeness=likeness(region),
     )

@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Floats
+from signatura.cohort.images.body import Body
 from signatura.problems import InputError
 
 Voxels: TypeAlias = NDArray[Any]
@@ -47,6 +48,8 @@ class Raster:
     """Which frame of a loop this is, from 0, and how many it has."""
     dicom: dict[str, str] = field(default_factory=dict)
     """The identifiers by which a DICOM mask refers to this image."""
+    body: Body = field(default_factory=Body)
+    """As a PET's tags give it."""
 
 
 @contextmanager

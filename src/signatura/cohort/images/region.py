@@ -1,16 +1,19 @@
 """Loads a case: its image in grey, and its masks united on the image's grid."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Floats
 from signatura.cohort.images import align, panels
+from signatura.cohort.images.body import Body, supplied_body
 from signatura.cohort.images.case import Case
-from signatura.cohort.images.formats import read_image, read_mask
-from signatura.cohort.images.masks import NothingOutlinedError, binarise
+from signatura.cohort.images.formats import read_image
+from signatura.cohort.images.lesions import refuse_unless_suv
+from signatura.cohort.images.outlines import outline
 from signatura.cohort.images.pictures import as_displayed
 from signatura.cohort.images.raster import (
     Colours,
@@ -21,7 +24,7 @@ from signatura.cohort.images.raster import (
 )
 from signatura.cohort.images.stiffness import read_stiffness
 from signatura.problems import InputError
-from signatura.study.images import Reading
+from signatura.study.images import Modality
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ class Region:
     """Where a colour bar is given. NaN where a pixel shows none of its colours."""
     affine: Floats | None = None
     """From an index (x, y, z, 1) to the patient's mm (LPS). None for a picture."""
+    frame_of_reference: str = ""
+    move: Floats = field(default_factory=lambda: np.eye(4))
+    """From mm in the image that the mask was drawn on to mm in this one, by registration."""
+    body: Body = field(default_factory=Body)
 
     def face_forward(self, plane: Voxels) -> Voxels:
         """Flip a slice as radiologists read it: left on the right, the front or head on top."""
@@ -48,6 +55,17 @@ class Region:
                 if direction[np.abs(direction).argmax()] < 0:
                     plane = np.flip(plane, axis)
         return plane
+
+    def upright(self, values: Voxels) -> Voxels:
+        """A volume with its axes towards the head, the back and the left, however it was stored."""
+        from scipy.optimize import linear_sum_assignment
+
+        if values.ndim == 2 or self.affine is None:
+            return values
+        directions = self.affine[2::-1, 2::-1] / self.spacing
+        anatomical, stored = linear_sum_assignment(np.abs(directions), maximize=True)
+        backwards = np.flatnonzero(directions[anatomical, stored] < 0)
+        return np.flip(values.transpose(stored), tuple(backwards))
 
     def write_nifti(self, values: Voxels, path: Path) -> None:
         """Save a map of the image's shape so that a viewer lays it over the image."""
@@ -58,14 +76,14 @@ class Region:
 
 
 def load_region(case: Case) -> Region:
-    raster = read_image(case.image, case.reading.frame)
-    stated = raster.dicom.get("Modality", "").lower()
-    if case.modality and stated in ("ct", "mr", "us") and stated != case.modality:
-        raise InputError(
-            f"{case.image} is {stated.upper()}, but the study says `modality: {case.modality}`."
-        )
-    mask = _unite_masks(case, raster)
+    raster, move = read_scan(case), np.eye(4)
+    if case.drawn_on:
+        mask, move = _carried(case, case.drawn_on, raster)
+    else:
+        mask = outline(case, raster)
     region = _picture(case, raster, mask[0]) if len(mask) == 1 else _volume(case, raster, mask)
+    frame = raster.dicom.get("FrameOfReferenceUID", "")
+    region = replace(region, body=raster.body, frame_of_reference=frame, move=move)
     if case.spacing == "pixels":
         region = replace(region, spacing=(1.0,) * region.image.ndim, spacing_known=False)
     if region.image.dtype.kind == "f" and not all(np.isfinite(row).all() for row in region.image):
@@ -75,34 +93,37 @@ def load_region(case: Case) -> Region:
     return region
 
 
-def _unite_masks(case: Case, image: Raster) -> Bools:
-    united = None
-    empty: list[str] = []
-    for path in case.masks:
-        try:
-            mask = _mask(path, case.reading, image)
-        except NothingOutlinedError as error:
-            empty += error.problems
-            continue
-        if united is None:
-            united = mask
-        else:
-            united[mask] = True
-    if united is None:
-        raise InputError(*empty)
-    return united
+def read_scan(case: Case) -> Raster:
+    """A case's image alone, if it is of the modality that the case says."""
+    raster = read_image(case.image, case.reading)
+    stated = raster.dicom.get("Modality", "").lower().replace("pt", "pet")
+    telling = stated in get_args(Modality) or (stated and case.modality == "pet")
+    if case.modality and telling and stated != case.modality:
+        raise InputError(
+            f"{case.image} is {stated.upper()}, but the study says `modality: {case.modality}`."
+        )
+    if case.modality == "pet":
+        refuse_unless_suv(case.image, raster.values)
+    return replace(raster, body=supplied_body(case.reading.suv).or_else(raster.body))
 
 
-def _mask(path: Path, reading: Reading, image: Raster) -> Bools:
-    drawn, label = read_mask(path, reading, image)
-    if drawn.affine is None or image.affine is None:
-        values = align.by_pixel(path, drawn, image, reading.mask_drawn_on)
-        return binarise(path, values, label, lossy=drawn.lossy)
-    mask = binarise(path, drawn.values, label, lossy=drawn.lossy)
-    mask = align.by_position(path, mask, drawn.affine, image.values.shape, image.affine)
-    if not mask.any():
-        raise NothingOutlinedError(f"The outline in {path} holds the centre of no image voxel.")
-    return mask
+def _carried(case: Case, source: Case, raster: Raster) -> tuple[Bools, Floats]:
+    """The region of `source` on this image's grid, and the move that brought it there."""
+    drawn, move = load_region(source), np.eye(4)
+    if drawn.affine is None or raster.affine is None or drawn.mask.ndim == 2:
+        raise InputError(f"A mask is carried only between volumes, unlike {case.image}.")
+    frames = {drawn.frame_of_reference, raster.dicom.get("FrameOfReferenceUID", "")} - {""}
+    if case.registered:
+        from signatura.cohort.images.registration import rigid_move
+
+        move = rigid_move(case.image, drawn.image, drawn.affine, raster.values, raster.affine)
+    elif len(frames) > 1:
+        raise InputError(
+            f"{case.image} and {source.image} differ in their frame of reference, so they may not "
+            "line up. Give the series of one examination, or add `registration: rigid` to the mask."
+        )
+    shape, affine = raster.values.shape, move @ drawn.affine
+    return align.by_position(source.masks[0], drawn.mask, affine, shape, raster.affine), move
 
 
 def _volume(case: Case, raster: Raster, mask: Bools) -> Region:

@@ -62,16 +62,20 @@ def read_volume(path: Path) -> Raster:
 
 def write_nifti(values: Voxels, affine: Floats, path: Path) -> None:
     """Save (y, x) or (z, y, x) values, such as a map of a `Region`, at their place in space."""
+    with _plainly_named(path) as plain:
+        sitk.WriteImage(as_itk(values, affine), str(plain))
+        if plain != path:
+            shutil.copyfile(plain, path)
+
+
+def as_itk(values: Voxels, affine: Floats) -> sitk.Image:
     volume = values.reshape(-1, *values.shape[-2:])
     image = sitk.GetImageFromArray(volume.astype(np.uint8) if volume.dtype == bool else volume)
     spacing = spacing_of(affine)[::-1]
     image.SetSpacing(spacing.tolist())
     image.SetOrigin(affine[:3, 3].tolist())
     image.SetDirection((affine[:3, :3] / spacing).ravel().tolist())
-    with _plainly_named(path) as plain:
-        sitk.WriteImage(image, str(plain))
-        if plain != path:
-            shutil.copyfile(plain, path)
+    return image
 
 
 @contextmanager

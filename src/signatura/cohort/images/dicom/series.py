@@ -1,7 +1,9 @@
-"""CT and MR: slices in files of their own, or as the frames of one enhanced file."""
+"""CT, MR and PET: slices in files of their own, or as the frames of one enhanced file."""
 
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from pydicom import Dataset
@@ -19,48 +21,51 @@ from signatura.cohort.images.dicom.dataset import (
     text,
     upright,
 )
+from signatura.cohort.images.dicom.pet_tags import PetTags
 from signatura.cohort.images.dicom.structures import MASK_KINDS
+from signatura.cohort.images.dicom.suv import body_of, suv_scales
 from signatura.cohort.images.dicom.ultrasound import read_frame
-from signatura.cohort.images.raster import Raster, Voxels, refuse_absurd_size
+from signatura.cohort.images.raster import Raster, Voxels, reading_file, refuse_absurd_size
 from signatura.problems import InputError
+from signatura.study.images import Reading
+
+Frame: TypeAlias = tuple[Path, Dataset, int]
 
 MOST_UNEVENNESS = 0.1
 """How far a slice may lie from its place on an even grid, as a share of the gap."""
 
 
-def read_file(path: Path, frame: str | None) -> Raster:
+def read_file(path: Path, reading: Reading) -> Raster:
     with opened(path) as dataset:
         _refuse_other_content(path, dataset)
         planes = [plane_of(dataset, index) for index in range(frame_count(dataset))]
         placed = [plane for plane in planes if plane is not None]
         is_picture = dataset.PhotometricInterpretation[:4] != "MONO" or len(placed) < len(planes)
-        if is_picture and text(dataset, "Modality") in ("CT", "MR"):
+        if is_picture and text(dataset, "Modality") in ("CT", "MR", "PT"):
             raise InputError(
                 f"{path} is a screenshot, or has lost its position and spacing. "
                 "Export the original slices."
             )
         if is_picture:
-            return read_frame(path, dataset, frame)
+            return read_frame(path, dataset, reading.frame)
         affine, order = stack_planes(path, placed)
         if len(placed) == 1:
             affine[:, 2] *= float(of_frame(dataset, 0, PIXEL_MEASURES, "SliceThickness") or 1)
-        slices = (_rescaled(path, dataset, int(index)) for index in order)
-        values = _gather(path, slices, (len(order), dataset.Rows, dataset.Columns))
-        return Raster(values, affine, dicom=identity(dataset))
+        frames = ((path, dataset, int(index)) for index in order)
+        return _stacked(path, frames, (len(order), dataset.Rows, dataset.Columns), affine, reading)
 
 
-def read_series(place: Path, series: Series, frame: str | None) -> Raster:
+def read_series(place: Path, series: Series, reading: Reading) -> Raster:
     """`place` is what the messages call it."""
     files, shape = series.files, series.headers[0].shape
     if len(files) == 1:
-        return read_file(files[0], frame)
+        return read_file(files[0], reading)
     assert shape is not None
     with opened(files[0], pixels=False) as dataset:
         _refuse_other_content(place, dataset)
-        described = identity(dataset)
     affine, order = stack_planes(place, [h.plane for h in series.headers if h.plane is not None])
-    slices = (_slice(files[index]) for index in order)
-    return Raster(_gather(place, slices, (len(files), *shape[1:])), affine, dicom=described)
+    frames = _each_opened(files[index] for index in order)
+    return _stacked(place, frames, (len(files), *shape[1:]), affine, reading)
 
 
 def stack_planes(place: Path, planes: Sequence[Floats]) -> tuple[Floats, Ints]:
@@ -93,10 +98,6 @@ def stack_planes(place: Path, planes: Sequence[Floats]) -> tuple[Floats, Ints]:
 
 def _refuse_other_content(place: Path, dataset: Dataset) -> None:
     modality = text(dataset, "Modality")
-    if modality == "PT":
-        raise InputError(
-            f"{place} is PET in DICOM, whose values are not SUV. Give a NIfTI file in SUV instead."
-        )
     if modality in MASK_KINDS:
         raise InputError(f"{place} is a mask ({modality}). Are image and mask swapped?")
     if "Rows" not in dataset:
@@ -105,11 +106,36 @@ def _refuse_other_content(place: Path, dataset: Dataset) -> None:
         refuse_absurd_size(place, (frame_count(dataset), dataset.Rows, dataset.Columns))
 
 
-def _slice(path: Path) -> Voxels:
-    with opened(path) as dataset:
-        if dataset.PhotometricInterpretation[:4] != "MONO":
-            raise InputError(f"{path} is a colour rendering. Export the original slices.")
-        return _rescaled(path, dataset, 0)
+def _each_opened(files: Iterable[Path]) -> Iterator[Frame]:
+    for path in files:
+        with opened(path) as dataset:
+            if dataset.PhotometricInterpretation[:4] != "MONO":
+                raise InputError(f"{path} is a colour rendering. Export the original slices.")
+            yield path, dataset, 0
+
+
+def _stacked(
+    place: Path, frames: Iterator[Frame], shape: tuple[int, ...], affine: Floats, reading: Reading
+) -> Raster:
+    refuse_absurd_size(place, shape)
+    volume, pet = np.zeros(0), []
+    for z, (path, dataset, index) in enumerate(frames):
+        with reading_file(path):
+            if text(dataset, "Modality") == "PT":
+                plane = decode(path, dataset, index).astype(np.float32)
+                pet.append(PetTags(place, dataset, index))
+            else:
+                plane = _rescaled(path, dataset, index)
+        if z == 0:
+            volume, described = np.zeros(shape, plane.dtype), identity(dataset)
+        volume = volume.astype(np.result_type(volume, plane), copy=False)
+        volume[z] = plane
+    if not pet:
+        return Raster(volume, affine, dicom=described)
+    with reading_file(place), warnings.catch_warnings(action="ignore", category=UserWarning):
+        for plane, slope, intercept in zip(volume, *suv_scales(pet, reading.suv), strict=True):
+            plane[:] = plane * slope + intercept
+        return Raster(volume, affine, dicom=described, body=body_of(pet[0]))
 
 
 def _rescaled(path: Path, dataset: Dataset, frame: int) -> Voxels:
@@ -128,14 +154,3 @@ def _rescaled(path: Path, dataset: Dataset, frame: int) -> Voxels:
     return np.asarray(
         values, np.int16 if -(2**15) <= values.min() <= values.max() < 2**15 else np.int32
     )
-
-
-def _gather(place: Path, slices: Iterator[Voxels], shape: tuple[int, ...]) -> Voxels:
-    refuse_absurd_size(place, shape)
-    first = next(slices)
-    volume = np.zeros(shape, first.dtype)
-    volume[0] = first
-    for z, plane in enumerate(slices, 1):
-        volume = volume.astype(np.result_type(volume, plane), copy=False)
-        volume[z] = plane
-    return volume

@@ -1,0 +1,98 @@
+"""The tags of one PET slice, wherever a classic, enhanced or converted file keeps them."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydicom import Dataset
+from pydicom.tag import Tag
+from pydicom.valuerep import DA, DT, TM
+
+from signatura.cohort.images.dicom.dataset import of_frame
+from signatura.problems import InputError
+
+DAY = 86400
+_GROUPS = (
+    "FrameContentSequence",
+    "PixelValueTransformationSequence",
+    "UnassignedPerFrameConvertedAttributesSequence",
+    "UnassignedSharedConvertedAttributesSequence",
+)
+
+
+@dataclass(frozen=True)
+class PetTags:
+    place: Path
+    dataset: Dataset
+    frame: int
+
+    def get(self, keyword: str) -> Any:
+        """None where the tag is absent or empty."""
+        drug = self._own("RadiopharmaceuticalInformationSequence") or [Dataset()]
+        value = drug[0].get(keyword) if keyword in drug[0] else self._own(keyword)
+        return None if value is None or value == "" else value
+
+    def _own(self, keyword: str) -> Any:
+        found = (of_frame(self.dataset, self.frame, group, keyword) for group in _GROUPS)
+        return next((value for value in found if value is not None), None)
+
+    def text(self, keyword: str) -> str:
+        return str(self.get(keyword) or "").strip().upper()
+
+    def number(self, keyword: str) -> float:
+        """NaN where there is none."""
+        return math.nan if (value := self.get(keyword)) is None else float(value)
+
+    def mappings(self) -> list[Dataset]:
+        """From stored values to real ones, as an enhanced file gives them."""
+        own = self.dataset.get("PerFrameFunctionalGroupsSequence", [])[self.frame : self.frame + 1]
+        groups = (*own, *self.dataset.get("SharedFunctionalGroupsSequence", []), self.dataset)
+        return [item for each in groups for item in each.get("RealWorldValueMappingSequence", [])]
+
+    def private(self, group: int, element: int, creator: str) -> str:
+        """Anonymisers often drop a block's creator. A block of another's is never read."""
+        owner = self.dataset.get((group, 0x10))
+        blocks = [
+            each.tag.element
+            for each in self.dataset[Tag(group, 0x10) : Tag(group, 0x100)]
+            if str(each.value).upper().startswith(creator)
+        ] or [0x10] * (owner is None)
+        found = self.dataset.get((group, blocks[0] << 8 | element)) if blocks else None
+        value = (found and found.value) or ""
+        return (value.decode("ascii") if isinstance(value, bytes) else str(value)).strip("\0 ")
+
+    def moment(self, name: str, *, dated: bool = True) -> float | None:
+        """Seconds by the tags of `Series` or `Acquisition`. Under a day if the date is lost."""
+        if not (time := self.text(f"{name}Time")):
+            return None
+        date = DA(self.text(f"{name}Date")) if dated and self.text(f"{name}Date") else None
+        return _seconds(TM(time.replace(":", ""))) + (date.toordinal() * DAY if date else 0)
+
+    def stamp(self, written: str) -> float | None:
+        """Seconds by a date with a time, on the clock that the file's other times follow."""
+        if len(written) < len("YYYYMMDDHHMM"):
+            return None
+        stamp, zone = DT(written), self.text("TimezoneOffsetFromUTC")
+        assert stamp is not None
+        shift = 0.0
+        if zone and (own := stamp.utcoffset()) is not None:
+            hours, minutes = int(zone[:3]), int(zone[0] + zone[3:])
+            shift = 3600 * hours + 60 * minutes - own.total_seconds()
+        return float(stamp.toordinal() * DAY + _seconds(stamp) + shift)
+
+    def refusal(self, keyword: str, why: str = "", supply: str = "") -> InputError:
+        shown = "missing" if (value := self.get(keyword)) is None else f"'{value}'"
+        remedy = (
+            f"Supply `{supply}`: under the image's `suv` in a study, or in `signatura pet`."
+            if supply
+            else "Export the scanner's own attenuation-corrected series, or give a NIfTI in SUV."
+        )
+        why = f", {why}" * bool(why and value is not None)
+        return InputError(
+            f"{self.place} gives no SUV: {keyword} {Tag(keyword)} is {shown}{why}. {remedy}"
+        )
+
+
+def _seconds(time: Any) -> float:
+    return float(3600 * time.hour + 60 * time.minute + time.second + time.microsecond / 1e6)

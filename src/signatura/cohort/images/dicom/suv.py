@@ -1,0 +1,99 @@
+"""From a PET's stored values to body-weight SUV, in g/mL. What the tags leave open is refused."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.cohort.images.body import Body, normaliser, plausible, supplied, supplied_body
+from signatura.cohort.images.dicom.decay import doses_left
+from signatura.cohort.images.dicom.pet_tags import PetTags
+from signatura.study.images import SuvFacts
+
+# The UCUM codes of an enhanced file, as a classic file's Units and SUVType.
+_CODED_UNITS = {
+    "Bq/ml": ("BQML", ""),
+    "g/ml{SUVbw}": ("GML", "BW"),
+    "{SUVbw}g/ml": ("GML", "BW"),
+    "g/ml{SUVlbm}": ("GML", "LBM"),
+    "g/ml{SUVlbm(James128)}": ("GML", "LBMJAMES128"),
+    "g/ml{SUVlbm(Janma)}": ("GML", "LBMJANMA"),
+    "g/ml{SUVibw}": ("GML", "IBW"),
+    "cm2/ml{SUVbsa}": ("CM2ML", "BSA"),
+}
+
+
+def body_of(tags: PetTags) -> Body:
+    weight = tags.number("PatientWeight")
+    return Body(
+        plausible("weight_kg", weight / 1000 if weight >= 2000 else weight),
+        plausible("height_cm", tags.number("PatientSize")),
+    )
+
+
+def suv_scales(slices: Sequence[PetTags], facts: SuvFacts) -> tuple[Floats, Floats]:
+    """Each slice's slope and intercept, from its stored values to SUV."""
+    first = slices[0]
+    if first.text("AttenuationCorrected") == "NO":
+        raise first.refusal("AttenuationCorrected")
+    if first.text("CorrectedImage") and "ATTN" not in first.text("CorrectedImage"):
+        raise first.refusal("CorrectedImage", "so it was not corrected for attenuation")
+    slopes, intercepts, units = zip(*map(_calibration, slices), strict=True)
+    if len(set(units)) > 1:
+        raise first.refusal("Units", "but differs between slices")
+    unit, kind = units[0]
+    weight = supplied_body(facts).weight_kg or body_of(first).weight_kg
+    if unit == "BQML":
+        if not weight:
+            raise first.refusal("PatientWeight", "which is no weight in kg", "weight_kg")
+        factors = 1000 * weight / doses_left(slices, facts, weight)
+    else:
+        factors = np.full(len(slices), _to_body_weight(first, kind, facts))
+        if any(supplied(facts, key) for key in ("dose_mbq", "injection_time", "scan_time")):
+            # The scanner has divided by what its own tags say.
+            own, given = (doses_left(slices, each, weight or 70) for each in (SuvFacts(), facts))
+            factors *= own / given
+    return factors * slopes, factors * intercepts
+
+
+def _calibration(tags: PetTags) -> tuple[float, float, tuple[str, str]]:
+    """Slope, intercept, and the unit and SUV type that they lead to."""
+    unit, kind = tags.text("Units"), tags.text("SUVType")
+    for mapping in () if unit else tags.mappings():
+        coded = _CODED_UNITS.get(mapping.MeasurementUnitsCodeSequence[0].CodeValue)
+        if coded and "RealWorldValueSlope" in mapping:
+            return mapping.RealWorldValueSlope, mapping.RealWorldValueIntercept, coded
+    unit = unit or tags.text("RescaleType")
+    slope, intercept = tags.number("RescaleSlope"), float(tags.get("RescaleIntercept") or 0)
+    if not slope >= 0:
+        raise tags.refusal("RescaleSlope")
+    if unit in ("CNTS", "CPS") and "PHILIPS" in tags.text("Manufacturer"):
+        for element, leads_to in ((0x09, ("BQML", "")), (0x00, ("GML", kind or "BW"))):
+            if (factor := float(tags.private(0x7053, element, "PHILIPS PET") or 0)) > 0:
+                return slope * factor, intercept * factor, leads_to
+    kinds = {"BQML": "", "GML": kind or "BW", "CM2ML": "BSA"}
+    if unit not in kinds:
+        why = "with neither of Philips' scale factors (7053,1000) and (7053,1009)"
+        raise tags.refusal("Units", why if unit == "CNTS" else "which is not calibrated")
+    if kind and unit != "BQML" and (kind == "BSA") != (unit == "CM2ML"):
+        raise tags.refusal("SUVType", f"which does not go with the Units {unit}")
+    return slope, intercept, (unit, kinds[unit])
+
+
+def _to_body_weight(tags: PetTags, kind: str, facts: SuvFacts) -> float:
+    """Undoes the scanner's own normalisation, which used the weight and height in its tags."""
+    given = supplied_body(facts)
+    weight, height = body_of(tags).or_else(given)
+    if kind == "BW":
+        return given.weight_kg / weight if given.weight_kg and weight else 1.0
+    if not weight:
+        raise tags.refusal("PatientWeight", "which is no weight in kg", "weight_kg")
+    if not height:
+        raise tags.refusal("PatientSize", "which is no height", "height_cm")
+    if not (masses := normaliser(kind, weight, height)) or min(masses) <= 0:
+        raise tags.refusal("SUVType", "which cannot be turned into body weight")
+    # For the sex "other", the published reference objects take the mean of both formulas.
+    by_sex = {"M": masses[0], "F": masses[1], "O": sum(masses) / 2}
+    if not (mass := masses[0] if kind == "BSA" else by_sex.get(tags.text("PatientSex"))):
+        raise tags.refusal("PatientSex", f"and an SUV of the type {kind} depends on it")
+    return (given.weight_kg or weight) / mass

@@ -1,0 +1,54 @@
+"""Lesions on PET: telling them apart, and refining rough regions by a threshold."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from signatura.arrays import Bools
+from signatura.cohort.images.raster import Voxels, bounding_box
+from signatura.problems import InputError
+
+Box = tuple[slice, ...]
+
+
+def lesions_in(mask: Bools) -> Iterator[tuple[Box, Bools]]:
+    """The parts whose voxels touch by face, edge or corner: each one's box, and it in that box."""
+    from scipy import ndimage
+
+    if not mask.any():
+        return
+    whole = bounding_box(mask)
+    labels, _ = ndimage.label(mask[whole], np.ones((3,) * mask.ndim))
+    for number, box in enumerate(ndimage.find_objects(labels), 1):
+        sides = zip(box, whole, strict=True)
+        yield (
+            tuple(slice(w.start + b.start, w.start + b.stop) for b, w in sides),
+            labels[box] == number,
+        )
+
+
+def refine(rough: Bools, suv: Voxels, threshold: str, into: Bools) -> None:
+    """Adds the voxels of each rough lesion that reach an SUV, or a share of its own SUVmax."""
+    level = float(threshold.rstrip("% "))
+    for box, inside in lesions_in(rough):
+        cut = level / 100 * np.nanmax(suv[box][inside]) if "%" in threshold else level
+        into[box] |= inside & reaches(suv[box], cut)
+
+
+def reaches(suv: Voxels, cut: float) -> Bools:
+    """Stored values are rounded, so one that is meant to equal the cut may fall just short."""
+    return suv >= cut * (1 - 1e-6)
+
+
+def refuse_unless_suv(path: Path, values: Voxels) -> None:
+    """The body averages an SUV near 1, where Bq/mL and counts run into the thousands."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    sample = values.ravel()[:: 1 + 2 * (values.size // 2_000_000)]
+    mean = sample[sample > 0].mean(dtype=float) if (sample > 0).any() else 0
+    if mean > 50 or high < 0.2 or low < -100 or (values.dtype == np.uint8 and high == 255):
+        raise InputError(
+            f"{path} is plainly not in SUV: its values run from {low:.4g} to {high:.4g}, and those "
+            f"above zero average {mean:.3g}. Give the scanner's DICOM series, with the right "
+            "weight and dose, or a NIfTI file that was converted to body-weight SUV."
+        )

@@ -1,0 +1,226 @@
+"""Habitats: parts of a tumour whose voxels are alike, by clusters learned in training."""
+
+import math
+from collections.abc import Mapping
+from statistics import median_low
+from typing import Annotated, ClassVar, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, PositiveFloat, PrivateAttr, field_validator
+
+from signatura.arrays import Floats
+from signatura.learn.record import Fit
+from signatura.learn.sources.images import image_kind
+from signatura.learn.steps import FitError, Offer, Scene, Source
+from signatura.learn.training import Training
+from signatura.measure.habitats import (
+    LOCAL_FEATURES,
+    MOST_SAMPLED,
+    Clusters,
+    Grid,
+    HabitatFeatures,
+    VoxelSample,
+)
+from signatura.measure.mosaic import Interpolator
+from signatura.measure.radiomics import RadiomicsSettings
+from signatura.measure.radiomics.filter_settings import LaplacianOfGaussian
+from signatura.measure.radiomics.names import expanded
+from signatura.model.inputs import ImageFeatures, Needs
+from signatura.problems import InputError, listing
+from signatura.study.images import Modality
+from signatura.study.spec import OneOrMany, Text
+
+MOST_CLUSTERED = 50_000
+STARTS = 4
+SHOWN_LESIONS = 4
+LEAST_MARGIN = 5
+"""Voxels. Enough for the widest window, a gradient, or one level of the usual wavelets."""
+# The other shape features depend on where the lesions lie, which packing them forgets.
+_SHAPE = ("VoxelVolume", "MeshVolume", "SurfaceArea", "SurfaceVolumeRatio", "Sphericity")
+_NOT_BY_HABITAT = ("resample", "interpolator", "ring", "lesion", "label", "normalize")
+
+Count = Annotated[int, Field(ge=2, le=20)]
+
+
+class Habitats(Source):
+    shorthand: ClassVar[str] = "images"
+
+    image_names: Annotated[OneOrMany[Text], Field(alias="images", min_length=1)]
+    jointly: bool = False
+    """One set of habitats from all images' local features, inside the first one's mask."""
+    k: Annotated[OneOrMany[Count], Field(min_length=1, max_length=2)] = (3, 10)
+    """The number of habitats, or the fewest and the most."""
+    resample: PositiveFloat | None = None
+    """In mm. By default the side of a cube as large as the median training patient's voxel."""
+    interpolator: Interpolator = "linear"
+    window: Literal[3, 5, 7, 9] = 5
+    local_features: Annotated[OneOrMany[str], Field(min_length=1)] = LOCAL_FEATURES
+    radiomics: RadiomicsSettings = RadiomicsSettings()
+    _settings: dict[str, RadiomicsSettings] = PrivateAttr({})
+
+    @field_validator("local_features")
+    @classmethod
+    def _of_a_window(cls, chosen: tuple[str, ...]) -> tuple[str, ...]:
+        if any(name.startswith("shape") for name in expanded(chosen)):
+            raise ValueError("a window has no shape. Choose features of intensity or texture.")
+        return expanded(chosen)
+
+    @field_validator("radiomics")
+    @classmethod
+    def _suit_habitats(cls, given: RadiomicsSettings) -> RadiomicsSettings:
+        if keys := [key for key in _NOT_BY_HABITAT if key in given.model_fields_set]:
+            raise ValueError(
+                f"habitats are measured as they are, on their own grid. Remove {listing(keys)}."
+            )
+        return given
+
+    @property
+    def needs(self) -> Needs:
+        groups = self._groups if self._settings and self.resample else []
+        pairs = [self._measurements(images, self.resample or 0) for images in groups]
+        return Needs(images=self.image_names, measurements=tuple(m for ms in pairs for m in ms))
+
+    @property
+    def _groups(self) -> list[tuple[str, ...]]:
+        return [self.image_names] if self.jointly else [(name,) for name in self.image_names]
+
+    def bind(self, scene: Scene) -> Self:
+        settings = {}
+        for image in self.image_names:
+            modality, dimensions = image_kind(image, scene)
+            if dimensions != 3 or modality not in ("pet", "ct"):
+                raise InputError(
+                    f"'{image}' is no PET or CT volume. Habitats need values that mean the same "
+                    "in every patient."
+                )
+            settings[image] = self._resolved(modality)
+        bound = self.model_copy()
+        bound._settings = settings
+        return bound
+
+    def _resolved(self, modality: Modality) -> RadiomicsSettings:
+        given = self.radiomics.model_dump(exclude_none=True)
+        defaults = {"filters": ["original", "wavelet"], "resample": 0}
+        settings = RadiomicsSettings.parse(defaults | given).resolved(modality, 3)
+        shape = [name for name in settings.shape_features if name.split("_")[1] in _SHAPE]
+        return settings.model_copy(update={"features": (*shape, *settings.intensity_features)})
+
+    def _measurements(
+        self, images: tuple[str, ...], spacing: float
+    ) -> tuple[VoxelSample, HabitatFeatures]:
+        settings = tuple(self._settings[name] for name in images)
+        bins = [each.original if each.original.bin_width else each for each in settings]
+        local = tuple(
+            RadiomicsSettings(
+                features=self.local_features, bin_width=each.bin_width, bin_count=each.bin_count
+            ).resolved(None, 3)
+            for each in bins
+        )
+        filters = [each for own in settings for each in own.filters or ()]
+        sigmas = [max(each.sigma) for each in filters if isinstance(each, LaplacianOfGaussian)]
+        grid = Grid(
+            spacing=spacing,
+            interpolator=self.interpolator,
+            radius=self.window // 2,
+            margin=max(LEAST_MARGIN, math.ceil(4 * max(sigmas, default=0) / spacing)),
+            local=local,
+        )
+        image, others = images[0], images[1:]
+        return (
+            VoxelSample(image=image, others=others, grid=grid),
+            HabitatFeatures(
+                image=image, others=others, grid=grid, settings=settings, clusters=None
+            ),
+        )
+
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+        patients, inputs = training.patients, []
+        tables: dict[str, list[pd.DataFrame]] = {}
+        for images in self._groups:
+            sides = [scan.inspection.voxel_side for scan in patients.scans(images[0]) if scan]
+            spacing = self.resample or float(f"{median_low(sides or [1]):.2g}")
+            sample, whole = self._measurements(images, spacing)
+            clusters, curve = self._cluster(_pooled(sample, training), training)
+            by_habitat = whole.model_copy(update={"clusters": clusters})
+            for each in (whole, by_habitat):
+                patients.measure(each, training.jobs)
+                inputs.append(ImageFeatures.all_of(each, patients))
+            described = _described(by_habitat, self.local_features, training)
+            for name, table in {"habitat_counts": curve, **described}.items():
+                tables.setdefault(name, []).append(
+                    table.assign(image="+".join(images), spacing=spacing)
+                )
+        joined = {name: pd.concat(each, ignore_index=True) for name, each in tables.items()}
+        return [Offer(each, each.features(patients), tables=joined) for each in inputs]
+
+    def _cluster(self, voxels: Floats, training: Training) -> tuple[Clusters, pd.DataFrame]:
+        from sklearn.cluster import KMeans
+        from sklearn.metrics import calinski_harabasz_score
+
+        mean, sd = voxels.mean(axis=0), voxels.std(axis=0)
+        sd[sd <= 1e-6 * np.abs(mean)] = np.inf  # A constant feature has no say.
+        scaled, seed = (voxels - mean) / sd, int(training.rng("habitats").integers(2**31))
+        counts = range(min(self.k), min(max(self.k) + 1, len(np.unique(scaled, axis=0))))
+        if not counts:
+            raise FitError(
+                f"the tumours' voxels are too few or too alike for {min(self.k)} habitats."
+            )
+        fits = [KMeans(k, n_init=STARTS, random_state=seed).fit(scaled) for k in counts]
+        index = np.array([calinski_harabasz_score(scaled, each.labels_) for each in fits])
+        centres = fits[index.argmax()].cluster_centers_
+        curve = {"k": counts, "calinski_harabasz": index, "chosen": index == index.max()}
+        clusters = Clusters(mean=mean, sd=sd, centres=centres[np.argsort(centres[:, 0])])
+        return clusters, pd.DataFrame(curve).assign(voxels=len(voxels))
+
+    def describe(self) -> str:
+        images = listing(self.image_names)
+        if len(self.image_names) > 1:
+            images = f"{images} jointly" if self.jointly else f"each of {images}"
+        size = f"{self.resample:g} mm" if self.resample else "the median training voxel's volume"
+        count = f"k = {self.k[0]}"
+        if len(set(self.k)) > 1:
+            count = f"k from {min(self.k)} to {max(self.k)} by the Calinski-Harabasz index"
+        return (
+            f"the shares and radiomic features of habitats, and those of the whole tumour, in "
+            f"{images} (isotropic voxels of {size}, {self.interpolator} interpolation; "
+            f"{len(self.local_features)} local features in a window of {self.window} voxels a "
+            f"side, standardised and clustered by k-means on up to {MOST_SAMPLED:,} voxels of each "
+            f"training patient, with {count})"
+        )
+
+
+def _pooled(sample: VoxelSample, training: Training) -> Floats:
+    """As many voxels from a huge tumour as from a middling one."""
+    found = training.patients.measure(sample, training.jobs)
+    samples = [each.values for each in found if each and each.values.size]
+    if not samples:
+        raise FitError(f"no training patient has a lesion in {listing(sample.images)}.")
+    most = max(1, MOST_CLUSTERED // len(samples))
+    return np.concatenate([each[:most] for each in samples], dtype=float)
+
+
+def _described(
+    measurement: HabitatFeatures, features: tuple[str, ...], training: Training
+) -> dict[str, pd.DataFrame]:
+    """The centres, and a slice through a few lesions with nothing of their surroundings."""
+    clusters, images = measurement.clusters, measurement.images
+    assert clusters is not None
+    names = [f"{image}_{name}" for image in images for name in features]
+    centres = pd.DataFrame(
+        [
+            (number, name, z, mean + z * sd if np.isfinite(sd) else mean)
+            for number, centre in enumerate(clusters.centres, 1)
+            for name, z, mean, sd in zip(names, centre, clusters.mean, clusters.sd, strict=True)
+        ],
+        columns=["habitat", "feature", "standardised", "value"],
+    )
+    rows = [row for row in zip(*map(training.patients.scans, images), strict=True) if all(row)]
+    rows.sort(key=lambda row: -row[0].inspection.voxels)
+    shown = rows[: len(rows) // 2 + 1 : max(1, len(rows) // (2 * SHOWN_LESIONS))][:SHOWN_LESIONS]
+    slices = [
+        first.compute(("slice", measurement), measurement.largest_slice, *others)
+        for first, *others in shown
+    ]
+    examples = pd.DataFrame(slices, columns=["values", "habitats", "aspect"])
+    return {"habitat_centres": centres, "habitat_examples": examples}

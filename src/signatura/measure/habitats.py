@@ -1,0 +1,158 @@
+"""The local features of a tumour's voxels, and the radiomics of the habitats that they form."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+import numpy as np
+from scipy import ndimage
+
+from signatura.arrays import Bools, Floats
+from signatura.cache import digest
+from signatura.cohort.images import Region
+from signatura.cohort.images.lesions import lesions_in
+from signatura.cohort.images.raster import Voxels, bounding_box
+from signatura.measure.measurement import Measured, Measurement
+from signatura.measure.mosaic import Interpolator, Mosaic
+from signatura.measure.radiomics import (
+    RadiomicsSettings,
+    extract_features,
+    feature_maps,
+    feature_names,
+)
+from signatura.measure.scans import remembered
+from signatura.parts import Array, Part
+
+# None depends on the lowest grey level of the region, so each is a matter of its window alone.
+LOCAL_FEATURES = (
+    *(f"firstorder_{name}" for name in ("Mean", "Median", "Minimum", "Maximum")),
+    *(f"firstorder_{name}" for name in ("10Percentile", "90Percentile", "RootMeanSquared")),
+    *(f"firstorder_{name}" for name in ("MeanAbsoluteDeviation", "InterquartileRange")),
+    *(f"firstorder_{name}" for name in ("Entropy", "Uniformity")),
+    *(f"glcm_{name}" for name in ("JointEntropy", "JointEnergy", "Idm")),
+    *(f"glcm_{name}" for name in ("DifferenceAverage", "DifferenceEntropy")),
+    *(f"glrlm_{name}" for name in ("ShortRunEmphasis", "RunPercentage", "RunEntropy")),
+)
+MOST_SAMPLED = 1000
+
+
+class Grid(Part):
+    """How lesions are resampled, and the window in which each voxel is described."""
+
+    spacing: float
+    interpolator: Interpolator
+    radius: int
+    margin: int
+    """Voxels around each lesion, as far as windows and filters reach."""
+    local: tuple[RadiomicsSettings, ...]
+    """For each image."""
+
+    def mosaic(self, regions: Sequence[Region]) -> Mosaic:
+        return Mosaic.of(regions, self.spacing, self.margin, self.interpolator)
+
+    def local_features(self, mosaic: Mosaic) -> Floats:
+        """The tumour's voxels by each image's features. They outlast any one set of centres."""
+
+        def compute() -> Floats:
+            # Widened, so that a voxel at the edge has a whole window too.
+            wide = ndimage.maximum_filter(mosaic.mask, 2 * self.radius + 1)
+            inside, spacing = mosaic.mask[wide], (self.spacing,) * 3
+            maps = [
+                values[inside].astype(np.float32)
+                for image, settings in zip(mosaic.images, self.local, strict=True)
+                for values in feature_maps(image, wide, spacing, settings, self.radius).values()
+            ]
+            return np.column_stack(maps)
+
+        return remembered(digest(mosaic.images, mosaic.mask), self, compute)
+
+
+class Clusters(Part):
+    """In rising order of the first local feature, so habitat 1 has the lowest mean by default."""
+
+    mean: Array
+    sd: Array
+    centres: Array
+    """Habitats by standardised local features."""
+
+    def habitats(self, local: Floats) -> Voxels:
+        """The number of each voxel's nearest centre, from 1."""
+        scaled = (local - self.mean) / self.sd
+        distances = [np.square(scaled - centre).sum(axis=1) for centre in self.centres]
+        return np.asarray(np.argmin(distances, axis=0) + 1, np.uint8)
+
+
+class OnGrid(Measurement):
+    others: tuple[str, ...] = ()
+    """Images that are read at the same places as `image`."""
+    grid: Grid
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return (self.image, *self.others)
+
+
+class VoxelSample(OnGrid):
+    """The local features of some of the tumour's voxels, in random order."""
+
+    kind: ClassVar[str] = "voxel_sample"
+
+    def measure(self, region: Region, *others: Region) -> Measured:
+        mosaic = self.grid.mosaic([region, *others])
+        if not mosaic.mask.any():
+            note = f"The lesions vanish at {self.grid.spacing:g} mm. Choose a smaller `resample`."
+            return Measured(np.empty(0), notes=(note,))
+        local = self.grid.local_features(mosaic)
+        return Measured(local[np.random.default_rng(0).permutation(len(local))[:MOST_SAMPLED]])
+
+
+class HabitatFeatures(OnGrid):
+    """Each habitat's share of the tumour, and its radiomics. Without clusters, the whole's."""
+
+    kind: ClassVar[str] = "habitats"
+
+    settings: tuple[RadiomicsSettings, ...]
+    """For each image."""
+    clusters: Clusters | None
+
+    def measure(self, region: Region, *others: Region) -> Measured:
+        mosaic = self.grid.mosaic([region, *others])
+        if self.clusters is None:
+            found = self._radiomics("tumour", mosaic, mosaic.mask)
+        else:
+            found, labels = {}, self._labels(mosaic)
+            for number in range(1, len(self.clusters.centres) + 1):
+                inside, total = labels == number, np.count_nonzero(labels)
+                found[f"habitat{number}_share"] = inside.sum() / total if total else np.nan
+                found |= self._radiomics(f"habitat{number}", mosaic, inside)
+        return Measured(np.array(list(found.values())), tuple(found))
+
+    def map(self, region: Region, *others: Region) -> Voxels:
+        """The habitats on the first image's own grid, from 1."""
+        mosaic = self.grid.mosaic([region, *others])
+        return mosaic.unpacked(self._labels(mosaic), region.mask.shape)
+
+    def largest_slice(self, region: Region, *others: Region) -> tuple[Floats, Voxels, float]:
+        """The largest lesion's values (NaN around it) and habitats, and a pixel's proportions."""
+        box, inside = max(lesions_in(region.mask), key=lambda lesion: lesion[1].sum())
+        z = inside.sum(axis=(1, 2)).argmax()
+        plane = (z, *bounding_box(inside[z]))
+        values = np.where(inside, region.image[box], np.nan)[plane]
+        habitats = (self.map(region, *others)[box] * inside)[plane]
+        aspect = region.spacing[1] / region.spacing[2]
+        return region.face_forward(values), region.face_forward(habitats), aspect
+
+    def _labels(self, mosaic: Mosaic) -> Voxels:
+        labels = np.zeros(mosaic.mask.shape, np.uint8)
+        if self.clusters and mosaic.mask.any():
+            labels[mosaic.mask] = self.clusters.habitats(self.grid.local_features(mosaic))
+        return labels
+
+    def _radiomics(self, part: str, mosaic: Mosaic, inside: Bools) -> dict[str, float]:
+        found = {}
+        for name, image, settings in zip(self.images, mosaic.images, self.settings, strict=True):
+            values = dict.fromkeys(feature_names(settings), np.nan)
+            if inside.any():
+                values = extract_features(image, inside, (self.grid.spacing,) * 3, settings).values
+            prefix = f"{part}_{name}" if self.others else part
+            found |= {f"{prefix}_{key}": value for key, value in values.items()}
+        return found

@@ -1,0 +1,64 @@
+"""Imputation from the nearest training rows."""
+
+from collections.abc import Set
+from dataclasses import replace
+from typing import ClassVar, Self
+
+import numpy as np
+
+from signatura.measure.patients import Patients
+from signatura.model.features import Features
+from signatura.model.transforms import Transform
+from signatura.parts import Array
+
+
+class FillFromNeighbours(Transform):
+    """A missing value becomes its mean among the nearest training rows that have it.
+
+    Distance is the mean squared difference of the z-scores that both rows have. A row that has
+    none in common with those gets the training mean.
+    """
+
+    kind: ClassVar[str] = "fill_from_neighbours"
+    keeps_training_values: ClassVar[bool] = True
+
+    neighbours: int
+    mean: Array
+    sd: Array
+    rows: Array
+    """The training rows' z-scores, NaN where missing."""
+    filled: tuple[str, ...]
+    """Those of `names` that come out. The others only say who is near."""
+
+    @classmethod
+    def of(cls, features: Features, neighbours: int) -> Self:
+        """From training features that all vary."""
+        mean, sd = np.nanmean(features.values, axis=0), np.nanstd(features.values, axis=0)
+        names, rows = tuple(features.names), (features.values - mean) / sd
+        return cls(names=names, filled=names, neighbours=neighbours, mean=mean, sd=sd, rows=rows)
+
+    def apply(self, features: Features, patients: Patients) -> Features:
+        taken, result = features.named(self.names), features.named(self.filled)
+        filled = set(self.filled)
+        wanted = np.flatnonzero([name in filled for name in self.names])
+        known, values = ~np.isnan(self.rows), result.values.copy()
+        for row in np.flatnonzero(np.isnan(values).any(axis=1)):
+            scores = (taken.values[row] - self.mean) / self.sd
+            shared = known & ~np.isnan(scores)
+            gaps, counts = np.where(shared, self.rows - scores, 0), shared.sum(axis=1)
+            near = np.flatnonzero(counts)
+            distances = np.einsum("ij,ij->i", gaps, gaps)[near] / counts[near]
+            lacking = np.isnan(values[row])
+            columns = wanted[lacking]
+            donors = self.rows[np.ix_(near[np.argsort(distances, kind="stable")], columns)]
+            used = ~np.isnan(donors) & (np.cumsum(~np.isnan(donors), axis=0) <= self.neighbours)
+            average = np.where(used, donors, 0).sum(axis=0) / np.maximum(used.sum(axis=0), 1)
+            values[row, lacking] = self.mean[columns] + self.sd[columns] * average
+        return replace(result, values=values)
+
+    def narrowed(self, names: Set[str]) -> Self:
+        """Any one feature needs all the others to find its neighbours."""
+        if filled := tuple(name for name in self.filled if name in names):
+            return self.model_copy(update={"filled": filled})
+        nothing = {"mean": self.mean[:0], "sd": self.sd[:0], "rows": self.rows[:0, :0]}
+        return self.model_copy(update={"names": (), "filled": (), **nothing})

@@ -1,0 +1,96 @@
+"""PET measures alone or, without a mask, lesions proposed for a doctor to keep or drop."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from signatura.cohort.images import Case, Region, load_region
+from signatura.cohort.images.lesions import lesions_in, reaches
+from signatura.cohort.images.raster import spacing_of
+from signatura.cohort.images.region import read_scan
+from signatura.measure.pet import PetMeasures
+from signatura.problems import InputError
+from signatura.study.images import Reading
+
+PROPOSED_SUV = "4"
+SMALLEST_ML = 0.5
+
+
+def pet(
+    image: str | Path,
+    mask: str | Path,
+    *,
+    exclude: str | Path | None = None,
+    reading: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    """One row: `Image`, `Mask`, `Notes`, then `suv_max` and the other measures.
+
+    `reading` holds keys of a study's image, such as `structure`, `keep`, `threshold` and `suv`.
+    """
+    case = _case(image, mask, reading)
+    if exclude is not None:
+        case = replace(case, excluded=Case.of(image, exclude).masks)
+    region = load_region(case)
+    if region.image.ndim != 3:
+        raise InputError(f"{image} has one slice. Give the whole PET: for DICOM, its folder.")
+    found = PetMeasures(image="pet").measure(region)
+    row = {"Image": str(image), "Mask": str(mask), "Notes": " ".join(found.notes)}
+    table = pd.DataFrame([row | dict(zip(found.names, found.values, strict=True))])
+    return table.astype({"lesions": int})
+
+
+def propose_lesions(
+    image: str | Path,
+    labels: str | Path,
+    picture: str | Path,
+    *,
+    reading: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    """Writes all uptake of SUV 4 or more as a label map (NIfTI) and a numbered picture (PNG).
+
+    Much of it is normal, such as brain and bladder, so nothing is summed. Each row has a
+    candidate's `label, candidate_ml, candidate_suv_max` and its place (LPS), from the head down.
+    """
+    from signatura.report.projection import projection_png
+
+    for file in (labels, picture):
+        if Path(file).exists():
+            raise InputError(f"{file} exists, and may hold your edits. Choose another name.")
+    case = _case(image, None, reading)
+    scan, threshold = read_scan(case), case.reading.threshold or PROPOSED_SUV
+    if scan.affine is None or len(scan.values) == 1:
+        raise InputError(f"{image} has one slice. Give the whole PET: for DICOM, its folder.")
+    if "%" in threshold:
+        raise InputError(
+            "A share of SUVmax needs a mask of rough regions. Without one, give an SUV."
+        )
+    spacing, hot = tuple(spacing_of(scan.affine).tolist()), reaches(scan.values, float(threshold))
+    found = []
+    for box, inside in lesions_in(hot):
+        if (ml := inside.sum() * math.prod(spacing) / 1000) >= SMALLEST_ML:
+            index = np.argwhere(inside).mean(axis=0) + np.array([side.start for side in box])
+            x, y, z, _ = scan.affine @ [*index[::-1], 1]
+            found.append((box, inside, (ml, float(scan.values[box][inside].max()), x, y, z)))
+    if not found:
+        raise InputError(f"{image} has no {SMALLEST_ML} mL at an SUV of {threshold} or more.")
+    found.sort(key=lambda each: -each[2][-1])
+    numbers = np.zeros(hot.shape, np.uint16)
+    for number, (box, inside, _) in enumerate(found, 1):
+        numbers[box][inside] = number
+    region = Region(scan.values, numbers > 0, spacing, affine=scan.affine)
+    Path(labels).parent.mkdir(parents=True, exist_ok=True)
+    region.write_nifti(numbers, Path(labels))
+    Path(picture).write_bytes(projection_png(region, numbers))
+    columns = ["candidate_ml", "candidate_suv_max", "x_mm", "y_mm", "z_mm"]
+    index = pd.RangeIndex(1, len(found) + 1, name="label")
+    return pd.DataFrame([each[2] for each in found], index, columns).reset_index()
+
+
+def _case(image: str | Path, mask: str | Path | None, reading: Mapping[str, Any] | None) -> Case:
+    given = {key: value for key, value in (reading or {}).items() if value not in (None, [])}
+    return replace(Case.of(image, mask, Reading.parse(given)), modality="pet")

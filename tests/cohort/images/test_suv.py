@@ -1,0 +1,195 @@
+import numpy as np
+import pandas as pd
+import pytest
+from image_files import item, store, store_all, unpacked, volume, write
+from numpy.testing import assert_allclose
+from pet_files import BEDS, DOSE, HALF_LIFE, SUV, WEIGHT, activity, clock, pet_series
+from pydicom import uid
+
+import signatura
+from signatura.cohort.images import Case, load_region
+from signatura.cohort.images.region import read_scan
+from signatura.problems import InputError
+from signatura.study.images import Reading
+
+START, STAMP = "RadiopharmaceuticalStartTime", "RadiopharmaceuticalStartDateTime"
+LATE = {"SeriesTime": "143000"}
+LOST = {"SeriesTime": "143000", "FrameReferenceTime": None}
+PHILIPS = {"Manufacturer": "Philips Medical Systems", "Units": "CNTS"}
+ZIRCONIUM = {"RadionuclideHalfLife": 282_276, STAMP: "20240128100000"}
+SIEMENS_TIME = [(0x00710011, "LO", "SIEMENS MED PT"), (0x00711122, "DT", "20240131110000.00")]
+MIDNIGHT = {
+    "SeriesTime": "235500",
+    "AcquisitionTime": [clock(each - 300, since=24) for each in BEDS],
+    "AcquisitionDate": None,
+}
+# The mean over each bed, summed second by second.
+UNCORRECTED = np.mean([activity(3600.5 + BEDS + second) for second in range(300)], axis=0)
+
+
+def suv_of(path, **facts):
+    return read_scan(Case(path, (), "pet", reading=Reading(suv=facts))).values
+
+
+CONVENTIONS = {
+    "usual": {},
+    "corrected to the injection": {"values": activity(0), "DecayCorrection": "ADMIN"},
+    "not corrected": {"values": UNCORRECTED, "DecayCorrection": "NONE", "CorrectedImage": "ATTN"},
+    "series time overwritten": LATE,
+    "series opened before the scan": {"SeriesTime": "104500"},
+    "first bed cropped away": {
+        "AcquisitionTime": [clock(each + 900) for each in BEDS],
+        "FrameReferenceTime": (1000 * (BEDS + 1049.6)).tolist(),
+    },
+    "GE, series time overwritten": LATE
+    | {"Manufacturer": "GE MEDICAL SYSTEMS", "FrameReferenceTime": (1000 * BEDS).tolist()},
+    "GE, private time of unknown type": LOST
+    | {"Manufacturer": "GE HEALTHCARE", "private": [(0x0009100D, "UN", b"20240131110000")]},
+    "Siemens, private time in a second block": LOST | {"private": SIEMENS_TIME},
+    "another's private block": {
+        "private": [(0x00710010, "LO", "OTHER"), (0x00711022, "DT", "20240131130000")]
+    },
+    "beds across midnight": MIDNIGHT | {"drug": {START: "225500"}},
+    "date of injection alone shifted": {"drug": {START: None, STAMP: "19990505100000"}},
+    "injection in UTC": {
+        "drug": {STAMP: "20240131020000+0000"},
+        "TimezoneOffsetFromUTC": "+0800",
+    },
+    "three days of zirconium": {"values": activity(73 * 3600, 282_276), "drug": ZIRCONIUM},
+    "dose in MBq, weight in g": {"drug": {"RadionuclideTotalDose": 300}, "PatientWeight": 80000},
+    "Philips, activity factor": PHILIPS
+    | {"values": activity() / 7, "private": [(0x70531000, "DS", 0), (0x70531009, "DS", 7)]},
+    "body weight, nothing else": {"values": SUV, "Units": "GML", "PatientWeight": None},
+    # By hand, for 80 kg and 170 cm.
+    **{
+        f"{kind} of {sex}": {"values": SUV * kg / WEIGHT, "Units": "GML"}
+        | {"SUVType": kind, "PatientSex": sex}
+        for kind, sex, kg in [
+            ("LBM", "M", 61.426),
+            ("LBMJAMES128", "F", 52.825),
+            ("LBMJANMA", "M", 58.582),
+            ("LBMJANMA", "F", 47.739),
+            ("IBW", "M", 67.08),
+            ("IBW", "O", 64.48),
+        ]
+    },
+}
+
+
+@pytest.mark.parametrize("name", CONVENTIONS)
+def test_every_convention_gives_the_same_suv(tmp_path, name):
+    assert_allclose(suv_of(store_all(tmp_path, pet_series(**CONVENTIONS[name]))), SUV, rtol=3e-4)
+
+
+REFUSED = [
+    ("PatientWeight .0010,1030. is missing", {"PatientWeight": None}),
+    ("PatientWeight .0010,1030. is '0", {"PatientWeight": 0}),
+    ("RadionuclideTotalDose", {"drug": {"RadionuclideTotalDose": None}}),
+    ("RadionuclideTotalDose", {"drug": {"RadionuclideTotalDose": 8.1}}),
+    ("RadionuclideTotalDose", {"drug": {"RadionuclideTotalDose": 300_000}}),
+    ("RadionuclideHalfLife", {"drug": {"RadionuclideHalfLife": None}}),
+    (f"{START} .0018,1072. is missing", {"drug": {START: None}}),
+    ("contradicts", {"drug": {STAMP: "20240131090000"}}),
+    ("-30 minutes after", {"drug": {START: "113000"}}),
+    ("0 minutes after", {"drug": {START: "110000"}}),
+    ("660 minutes after", {"drug": {START: "000000"}}),
+    (STAMP, {"drug": ZIRCONIUM | {STAMP: None}}),
+    ("minutes after", {"drug": ZIRCONIUM | {STAMP: "19990505100000"}}),
+    ("SeriesTime", LOST),
+    ("FrameReferenceTime", LATE | {"FrameReferenceTime": 0}),
+    ("ActualFrameDuration", LATE | {"ActualFrameDuration": None}),
+    ("DecayCorrection", {"DecayCorrection": None}),
+    ("without DECY", {"CorrectedImage": "ATTN"}),
+    ("attenuation", {"CorrectedImage": "DECY"}),
+    ("Units .0054,1001. is 'PROPCNTS'", {"Units": "PROPCNTS"}),
+    ("7053,1000", PHILIPS),
+    ("PatientSex", {"Units": "GML", "SUVType": "IBW", "PatientSex": ""}),
+    ("PatientSize", {"Units": "CM2ML", "PatientSize": 0}),
+    ("SUVType", {"Units": "GML", "SUVType": "BSA"}),
+    ("plainly not in SUV", {"Units": "GML"}),
+]
+
+
+@pytest.mark.parametrize(("message", "tags"), REFUSED)
+def test_what_the_tags_leave_open_is_refused_by_name(tmp_path, message, tags):
+    with pytest.raises(InputError, match=message):
+        suv_of(store_all(tmp_path, pet_series(**tags)))
+
+
+def test_supplied_facts_replace_tags(tmp_path):
+    lost = dict.fromkeys(["RadionuclideTotalDose", START])
+    bare = store_all(tmp_path / "bare", pet_series(drug=lost, PatientWeight=None, **LOST))
+    facts = {"weight_kg": "80,0", "dose_mbq": "300", "injection_time": "11:30 pm"}
+    assert_allclose(suv_of(bare, **facts, scan_time="00:30:00"), SUV, rtol=3e-4)
+    for key, wrong in (("weight_kg", "80 lb"), ("dose_mbq", "3e8"), ("injection_time", "0.43")):
+        with pytest.raises(InputError, match=f"`{key}` is '{wrong}'"):
+            suv_of(bare, **facts | {key: wrong}, scan_time="00:30")
+
+    # They also correct what the scanner has already turned into SUV.
+    for name, tags in {"raw": {}, "scaled": {"values": SUV, "Units": "GML"}}.items():
+        folder = store_all(tmp_path / name, pet_series(**tags))
+        found = suv_of(folder, weight_kg="40", dose_mbq="100", injection_time="9:30")
+        assert_allclose(found, SUV * 1.5 * 2 ** (1800 / HALF_LIFE), rtol=3e-4)
+        assert_allclose(suv_of(folder, weight_kg="N/A"), SUV, rtol=3e-4)
+
+
+@pytest.mark.parametrize(
+    ("unit", "values", "tags"),
+    [
+        ("Bq/ml", activity(), {"DecayCorrectionDateTime": "20240131110000"}),
+        ("Bq/ml", activity(0), {"DecayCorrectionDateTime": "20240131100000"}),
+        ("Bq/ml", activity(3600 + BEDS), {"DecayCorrected": "NO"}),
+        ("g/ml{SUVbw}", SUV, {}),
+    ],
+)
+def test_enhanced_pet(tmp_path, unit, values, tags):
+    drug = {START: None, STAMP: "20240131100000", "RadionuclideTotalDose": DOSE / 1e6}
+    classic = dict.fromkeys(["Units", "DecayCorrection", "CorrectedImage", "AcquisitionTime"])
+    frames = pet_series(values, drug, **classic, **{"DecayCorrected": "YES"} | tags)
+    pixels, made = np.stack([each.pixel_array for each in frames]), frames[0]
+    made.PerFrameFunctionalGroupsSequence = [
+        item(
+            PlanePositionSequence=[item(ImagePositionPatient=each.ImagePositionPatient)],
+            FrameContentSequence=[item(FrameReferenceDateTime="20240131" + clock(bed))],
+            RealWorldValueMappingSequence=[
+                item(
+                    RealWorldValueSlope=float(each.RescaleSlope),
+                    RealWorldValueIntercept=0.0,
+                    MeasurementUnitsCodeSequence=[item(CodeValue=unit)],
+                )
+            ],
+        )
+        for each, bed in zip(frames, BEDS, strict=True)
+    ]
+    made.SOPClassUID = uid.EnhancedPETImageStorage
+    made.set_pixel_data(pixels, "MONOCHROME2", 16)
+    assert_allclose(suv_of(store(tmp_path / "pet.dcm", made)), SUV, rtol=3e-4)
+
+
+@pytest.mark.parametrize("values", [activity(), SUV / 1000, SUV * 100 - 1000])
+def test_a_nifti_that_is_plainly_not_in_suv_is_refused(tmp_path, values):
+    with pytest.raises(InputError, match="plainly not in SUV"):
+        suv_of(write(tmp_path / "pet.nii", volume(values)))
+
+
+def test_the_reference_objects(data, tmp_path):
+    folder = data / "suv-reference-objects"
+    expected = pd.read_csv(folder / "expected.csv")
+    unpacked(folder / "dro_dicom.tar.xz", tmp_path)
+    assert len(expected) == 11
+    for row in expected.itertuples():
+        region = load_region(Case(tmp_path / row.id / "PT", (folder / "mask.nii.gz",), "pet"))
+        found = np.quantile(region.image[region.mask], [0, 0.5, 1])
+        wanted = [row.recomputed_min, row.recomputed_median, row.recomputed_max]
+        assert_allclose(found, wanted, atol=6e-4, err_msg=row.id)
+
+
+def test_the_sarcoma_patient(data, tmp_path):
+    folder = unpacked(data / "sts-dicom-petct/STS_001_dicom.tar.xz", tmp_path) / "STS_001"
+    pet, contours = folder / "PT", folder / "RTSTRUCT_PT/1-1.dcm"
+    for name, voxels, ml, mean in (("Mass", 5095, 366.08, 2.5552), ("Edema", 8058, 578.97, 2.2551)):
+        found = signatura.pet(pet, contours, reading={"structure": f"GTV_{name}"}).iloc[0]
+        assert_allclose([found.suv_max, found.suv_mean], [7.9107, mean], atol=6e-5)
+        assert found.mtv == pytest.approx(ml, abs=0.03)
+        assert found.mtv / (4.6875**2 * 3.27e-3) == pytest.approx(voxels, abs=0.4)
+        assert found.smtv == pytest.approx(found.mtv / 71)
