@@ -12,12 +12,24 @@ if TYPE_CHECKING:
     from signatura.workflow.audit import audit
     from signatura.workflow.check import check
     from signatura.workflow.extract import extract
+    from signatura.workflow.pet import pet, propose_lesions
     from signatura.workflow.predict import predict
     from signatura.workflow.run import run
     from signatura.workflow.scan import scan
     from signatura.workflow.validate import validate_model
 
-__all__ = ["InputError", "check", "extract", "load_model", "predict", "run", "run_demo", "scan"]
+__all__ = [
+    "InputError",
+    "check",
+    "extract",
+    "load_model",
+    "pet",
+    "predict",
+    "propose_lesions",
+    "run",
+    "run_demo",
+    "scan",
+]
 __all__ += ["audit", "on_cluster", "validate_model"]
 
 _HOMES = {
@@ -25,6 +37,8 @@ _HOMES = {
     "validate_model": "workflow.validate",
     "check": "workflow.check",
     "extract": "workflow.extract",
+    "pet": "workflow.pet",
+    "propose_lesions": "workflow.pet",
     "scan": "workflow.scan",
     "load_model": "model.storage",
     "on_cluster": "cluster",

@@ -145,6 +145,53 @@ def extract(
 
 
 @app.command()
+def pet(
+    image: Annotated[Path, typer.Argument(help="A PET: its DICOM folder, or a NIfTI in SUV.")],
+    out: Annotated[Path, typer.Option(help="The CSV file to write.")],
+    mask: Annotated[str | None, typer.Argument(help="Its lesions. A * unites several.")] = None,
+    structure: Annotated[
+        list[str] | None, typer.Option(help="Which structure of an RTSTRUCT or SEG file.")
+    ] = None,
+    keep: Annotated[str | None, typer.Option(help="Which labels, such as 2,5-7, or all.")] = None,
+    threshold: Annotated[
+        str | None, typer.Option(help="Refine at a share of each lesion's SUVmax (40%) or an SUV.")
+    ] = None,
+    exclude: Annotated[str | None, typer.Option(help="A mask of normal uptake.")] = None,
+    weight_kg: Annotated[str | None, typer.Option(help="In place of the DICOM tag.")] = None,
+    height_cm: Annotated[str | None, typer.Option(help="In place of the DICOM tag.")] = None,
+    dose_mbq: Annotated[str | None, typer.Option(help="In place of the DICOM tag.")] = None,
+    injection_time: Annotated[str | None, typer.Option(help="Such as 10:35.")] = None,
+    scan_time: Annotated[str | None, typer.Option(help="When the PET began.")] = None,
+) -> None:
+    """Measure SUV, MTV, TLG and Dmax. Without a mask, propose lesions to keep or drop."""
+    from signatura.report.csv import refuse_to_replace, write_csv
+
+    suv = {"weight_kg": weight_kg, "height_cm": height_cm, "dose_mbq": dose_mbq}
+    suv |= {"injection_time": injection_time, "scan_time": scan_time}
+    reading = {"structure": structure, "keep": keep, "threshold": threshold, "suv": suv}
+    if mask is not None:
+        refuse_to_replace(out, unless_it_has=("suv_max", "Notes"))
+        table = signatura.pet(image, mask, exclude=exclude, reading=reading)
+        write_csv(table, out)
+        show.table("PET measures", table.iloc[:, 3:].round(3).melt(var_name="measure"))
+        show.warnings([note for note in table["Notes"] if note])
+        return
+    if structure or keep or exclude:
+        raise InputError("--structure, --keep and --exclude need a mask, given after the PET.")
+    stem = out.with_name(out.name.removesuffix(".gz")).with_suffix("")
+    sheet, labels, picture = (Path(f"{stem}{end}") for end in (".csv", ".nii.gz", ".png"))
+    refuse_to_replace(sheet, unless_it_has=("candidate_ml",))
+    table = signatura.propose_lesions(image, labels, picture, reading=reading)
+    write_csv(table, sheet)
+    show.table("Candidates", table.round(1))
+    show.line(
+        f"Nothing was measured: brain, heart, kidneys and bladder are candidates too. Look at "
+        f"{picture}, then name the lesions' numbers:\n"
+        f'signatura pet "{image}" "{labels}" --keep NUMBERS --out measures.csv'
+    )
+
+
+@app.command()
 def scan(
     folder: Annotated[Path, typer.Argument(help="An export of DICOM files, in any order.")],
     out: Annotated[Path, typer.Option(help="The CSV file to write.")] = Path("series.csv"),

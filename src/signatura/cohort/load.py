@@ -106,11 +106,7 @@ def _read_sheets(
 
 
 def _path_columns(spec: CohortSpec) -> list[str]:
-    patterns = [
-        pattern or ""
-        for image in spec.images.values()
-        for pattern in (image.image, image.mask, image.second_mask, image.repeat_mask)
-    ]
+    patterns = [pattern for image in spec.images.values() for pattern in image.paths.values()]
     return re.findall(r"\{([^{}]+)\}", " ".join(patterns))
 
 

@@ -20,9 +20,14 @@ class Measured:
 
 
 class Measurement(Part):
-    """Looks at one row's image alone, and never at an outcome. Its settings are all resolved."""
+    """Looks at one row's images alone, and never at an outcome. Its settings are all resolved."""
 
     image: str
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        """`image`, and any others whose regions `measure` takes after its own."""
+        return (self.image,)
 
     @abstractmethod
     def measure(self, region: Region) -> Measured: ...

@@ -74,11 +74,13 @@ class Records:
     ) -> list[Measured | None]:
         """Of each row, or None where it has no such scan. Nothing is measured twice."""
         rows = list(rows)
-        scans = self.scans.get((measurement.image, reader)) or [None] * len(self.ids)
+        nobody = [None] * len(self.ids)
+        images = [self.scans.get((image, reader)) or nobody for image in measurement.images]
         done = self._measured.setdefault((digest(measurement), reader), {})
-        wanted = {row: scan for row in rows if row not in done and (scan := scans[row])}
+        scans = {row: [image[row] for image in images] for row in rows if row not in done}
+        wanted = {row: own for row, own in scans.items() if all(own)}
         if wanted:
-            tasks = [(scan, measurement) for scan in wanted.values()]
+            tasks = [(measurement, *own) for own in wanted.values()]
             title = f"Measuring {measurement.image}"
             results = map_tasks(partial(attempt, _measure), tasks, jobs=jobs, title=title)
             self._keep(done, dict(zip(wanted, results, strict=True)), measurement.image)
@@ -112,5 +114,5 @@ def _as_levels(cell: object) -> Levels:
     return (cell,) if isinstance(cell, str) else None
 
 
-def _measure(scan: Scan, measurement: Measurement) -> Measured:
-    return scan.compute(measurement, measurement.measure)
+def _measure(measurement: Measurement, scan: Scan, *others: Scan) -> Measured:
+    return scan.compute(measurement, measurement.measure, *others)

@@ -71,7 +71,7 @@ class ImageFeatures(Input):
 
     @property
     def needs(self) -> Needs:
-        return Needs(images=(self.measurement.image,), measurements=(self.measurement,))
+        return Needs(images=self.measurement.images, measurements=(self.measurement,))
 
     def features(self, patients: Patients) -> Features:
         values = np.full((len(patients), len(self.names)), np.nan)
@@ -91,4 +91,4 @@ class ImageFeatures(Input):
         return self.model_copy(update={"names": kept}) if kept else None
 
     def _full_name(self, name: str) -> str:
-        return f"{self.measurement.image}_{name}"
+        return f"{'+'.join(self.measurement.images)}_{name}"

@@ -3,6 +3,8 @@
 from signatura.measure.backbones import Embedded
 from signatura.measure.colour_features import ColourFeatures
 from signatura.measure.crops import Crop
+from signatura.measure.habitats import HabitatFeatures
+from signatura.measure.pet import PetMeasures
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.model.columns import SheetColumns
 from signatura.model.distances import FuzzyRules, Neighbours, SupportVectors, TwoGaussians
@@ -10,6 +12,7 @@ from signatura.model.genes import GeneValues
 from signatura.model.harmonise import Harmonise
 from signatura.model.inputs import ImageFeatures
 from signatura.model.missing import MarkMissing
+from signatura.model.neighbours_fill import FillFromNeighbours
 from signatura.model.network import NetworkFeatures
 from signatura.model.perceptron import Perceptron
 from signatura.model.scaling import Margin
@@ -22,6 +25,8 @@ from signatura.parts import Part
 _PARTS: list[type[Part]] = [
     RadiomicFeatures,
     ColourFeatures,
+    PetMeasures,
+    HabitatFeatures,
     Crop,
     Embedded,
     NetworkFeatures,
@@ -32,6 +37,7 @@ _PARTS: list[type[Part]] = [
     SignatureFeatures,
     MarkMissing,
     Fill,
+    FillFromNeighbours,
     Harmonise,
     Linear,
     Margin,

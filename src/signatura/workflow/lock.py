@@ -12,8 +12,6 @@ from signatura.model.summary import InputSummary
 from signatura.study.images import ImageSpec
 from signatura.workflow.prepared import Prepared
 
-_PATTERNS = ("image", "mask", "second_mask", "repeat_mask")
-
 
 def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Model:
     cohort, study = prepared.cohort, prepared.study
@@ -21,7 +19,9 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
     needs = Needs.of_all(
         f.signature.pipeline.needs for each in fits.values() for f in each.values()
     )
-    images = {name: _portable(cohort.spec.images[name], cohort.folder) for name in needs.images}
+    specs = cohort.spec.images
+    read = [name for image in needs.images for name in (image, specs[image].drawn_on) if name]
+    images = {name: _portable(specs[name], cohort.folder) for name in read}
     spec = cohort.locked_spec(needs.columns)
     expression = portable(spec.expression) if spec.expression and needs.expression else None
     return Model(
@@ -46,8 +46,7 @@ def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> Ou
 
 
 def _portable(spec: ImageSpec, folder: Path) -> ImageSpec:
-    patterns = {key: getattr(spec, key) for key in _PATTERNS}
-    return spec.model_copy(update={k: _relative(p, folder) for k, p in patterns.items() if p})
+    return spec.model_copy(update={k: _relative(p, folder) for k, p in spec.paths.items()})
 
 
 def _relative(pattern: str, folder: Path) -> str:

@@ -3,11 +3,13 @@
 from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import PositiveInt
 
 from signatura.arrays import Bools, Floats
 from signatura.learn.steps import Preparer
 from signatura.learn.training import Training
 from signatura.model.features import Features
+from signatura.model.neighbours_fill import FillFromNeighbours
 from signatura.model.transforms import Fill, Transform
 
 
@@ -16,10 +18,13 @@ class Impute(Preparer):
 
     shorthand: ClassVar[str] = "method"
 
-    method: Literal["median", "mean"] = "median"
+    method: Literal["median", "mean", "knn"] = "median"
+    neighbours: PositiveInt = 5
 
     def fit(self, features: Features, training: Training) -> Transform:
         varying = features.columns(varies(features.values))
+        if self.method == "knn":
+            return FillFromNeighbours.of(varying, self.neighbours)
         fill = np.nanmean(varying.values, axis=0)
         if self.method == "median":
             numbers = varying.roles == "number"
@@ -27,6 +32,8 @@ class Impute(Preparer):
         return Fill(names=tuple(varying.names), values=fill)
 
     def describe(self) -> str:
+        if self.method == "knn":
+            return f"missing values were set to the mean of {self.neighbours} nearest training rows"
         return f"missing numbers were set to the training {self.method}"
 
 

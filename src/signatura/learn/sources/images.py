@@ -35,22 +35,23 @@ class ImageSource(Source):
         return Needs(images=self.image_names, measurements=self._measurements)
 
     def bind(self, scene: Scene) -> Self:
-        defined = scene.cohort.spec.images
-        measurements = []
-        for image in self.image_names:
-            if image not in defined:
-                raise InputError(
-                    f"`cohort.images` has no image '{image}'. {did_you_mean(image, defined)}"
-                )
-            scan = next(filter(None, scene.scans.get((image, "mask"), ())), None)
-            if scan is None:
-                raise InputError(f"no patient has a readable image '{image}'.")
-            modality, dimensions = defined[image].modality, scan.inspection.dimensions
-            measurements.append(self.measurement(image, modality, dimensions, scene))
         bound = self.model_copy()
-        bound._measurements = tuple(measurements)
+        bound._measurements = tuple(
+            self.measurement(image, *image_kind(image, scene), scene) for image in self.image_names
+        )
         return bound
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
         inputs = [ImageFeatures.all_of(each, training.patients) for each in self._measurements]
         return [Offer(each, each.features(training.patients)) for each in inputs]
+
+
+def image_kind(image: str, scene: Scene) -> tuple[Modality, int]:
+    """The modality and dimensions of an image that some patient has."""
+    defined = scene.cohort.spec.images
+    if image not in defined:
+        raise InputError(f"`cohort.images` has no image '{image}'. {did_you_mean(image, defined)}")
+    scan = next(filter(None, scene.scans.get((image, "mask"), ())), None)
+    if scan is None:
+        raise InputError(f"no patient has a readable image '{image}'.")
+    return defined[image].modality, scan.inspection.dimensions
