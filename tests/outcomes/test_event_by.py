@@ -101,7 +101,8 @@ def test_an_external_cohorts_columns_carry_over_to_the_label(tmp_path):
     results = signatura.run(study(tmp_path, make_sheet(), external=external), jobs=1)
     expected = event_by(other["FU"], other["event"], 20).weight
     np.testing.assert_allclose(results.outcomes["early"].sets["b"].truth.outcome.weight, expected)
-    assert type(results.study).parse(results.study.model_dump(exclude_defaults=True)).outcomes
+    again = type(results.study).parse(results.study.model_dump(exclude_defaults=True))
+    assert again.outcomes == results.study.outcomes
 
 
 @pytest.mark.parametrize(
@@ -119,3 +120,18 @@ def test_an_external_cohorts_columns_carry_over_to_the_label(tmp_path):
 def test_mistakes_are_named(tmp_path, early, message):
     (error,) = signatura.check(study(tmp_path, make_sheet(), early=early), jobs=1).errors
     assert message in error
+
+
+def test_a_patients_rows_share_her_weight_and_a_bootstrap_reweighs_each_resample(tmp_path):
+    sheet = make_sheet().assign(patient=lambda each: each["id"])
+    twice = pd.concat([sheet, sheet.head(30).assign(id=lambda each: each["id"] + "b")])
+    keys = {"cohort": {"patient": "patient"}, "validation": {"bootstrap": 20}}
+    results = signatura.run(study(tmp_path, twice, **keys), jobs=1).outcomes["early"]
+    expected = event_by(sheet["months"], sheet["event"], 20).weight
+    np.testing.assert_allclose(results.everyone.patient_outcome.weight, expected)
+
+    split = results.resamples[0].split
+    drawn = sheet.loc[sheet.index.repeat(split.drawn[results.everyone.patients.first_rows])]
+    copies = pd.Series(event_by(drawn["months"], drawn["event"], 20).weight, drawn.index)
+    weight = split.training(results.everyone).patient_outcome.weight
+    np.testing.assert_allclose(weight, copies.groupby(level=0).sum())
