@@ -24,7 +24,7 @@ signatures:
     columns: *clinical
     always: *clinical
     genes: all
-    select: [{univariable: {p: 0.05, top: 500}}, {stability: 20}]
+    select: {stability: {screen: {p: 0.05, top: 500}}}
     learner: survival_svm
 
 yardsticks:

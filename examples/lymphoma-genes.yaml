@@ -1,5 +1,6 @@
 # The recipe gene-survival on all 414 patients of "Stromal gene signatures in large-B-cell
-# lymphomas". No setting is below the recipe's. Progression is known for R-CHOP patients only.
+# lymphomas". Each learner searches 3 draws of settings, where the recipe has 10. Progression is
+# known for R-CHOP patients only.
 name: Lymphoma survival from gene expression
 seed: 0
 
@@ -35,10 +36,10 @@ signatures:
     columns: &core [age, ECOG, stage, LDH, subtype, ipi, No.Extra.Nodal]
     always: *core
     genes: all
-    select: [{univariable: {p: 0.05, top: 500}}, {stability: 20}]
-    learner: survival_svm
-  boosting: {<<: *integrated, label: Gradient boosting, learner: gradient_boosting}
-  forest: {<<: *integrated, label: Random survival forest, learner: random_forest}
+    select: {stability: {screen: {p: 0.05, top: 500}}}
+    learner: {survival_svm: {search: 3}}
+  boosting: {<<: *integrated, label: Gradient boosting, learner: {gradient_boosting: {search: 3}}}
+  forest: {<<: *integrated, label: Random survival forest, learner: {random_forest: {search: 3}}}
   svm_thirds: {<<: *integrated, label: Survival SVM in thirds, risk_groups: tertiles}
 
   # Beside the recipe: two signatures with default settings, and their scores stacked.

@@ -14,8 +14,8 @@ PLANTED = {f"GENE{number:05}": 0.4 * (-1) ** number for number in range(1, 9)}
 """Log hazard ratios for one SD."""
 _PATHWAYS = 12
 _SCALED_DOWN = {
-    "signatures.svm.select.0.univariable.top": 100,
-    "signatures.svm.select.1.stability.bootstraps": 50,
+    "signatures.svm.select.0.stability.screen.top": 100,
+    "signatures.svm.select.0.stability.bootstraps": 50,
     "signatures.svm.learner.survival_svm.search": 3,
     "signatures.boosting.learner.gradient_boosting.search": 0,
     "signatures.forest.learner": {"random_forest": {"search": 0, "trees": 60}},

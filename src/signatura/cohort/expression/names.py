@@ -8,6 +8,7 @@ from signatura.cohort.joining import identifiers
 from signatura.cohort.text import fold
 from signatura.problems import Findings, InputError, listing
 
+_AFTER_ACCESSION = re.compile(r"^(gsm\d+)[_.-].*")
 _MONTH = "mar|mrz|mär|sept?|dec|dez|oct|okt|nov|feb|apr"
 _DATE = re.compile(
     rf"\d\d?[-. /]+({_MONTH})([-. /]+\d+)?|({_MONTH})[-. /]+\d\d|\d\d?月\d\d?日"
@@ -30,7 +31,7 @@ def sample_places(samples: Sequence[str], names: Sequence[str], where: str) -> d
     """
     places: dict[str, list[int]] = {}
     for place, name in enumerate(identifiers(names)):
-        for key in {_key(name), re.sub(r"^(gsm\d+)[_.-].*", r"\1", _key(name))}:
+        for key in {whole := _key(name), _AFTER_ACCESSION.sub(r"\1", whole)}:
             places.setdefault(key, []).append(place)
     found = {row: places[key] for row, key in enumerate(map(_key, samples)) if key in places}
     found = {row: each for row, each in found.items() if samples[row]}

@@ -69,19 +69,19 @@ def twin_rows(*cohorts: Expression) -> list[tuple[int, int]]:
     if tables[0].shape[1] < _FEWEST_TO_COMPARE:
         return []
     tables = [each - each.mean(axis=1, keepdims=True) for each in tables]
-    within = _squared_distances(tables[0], tables[0])
+    within = squared_distances(tables[0], tables[0])
     usual = np.median(np.sort(within, axis=1)[:, :4].max(axis=1))
     if len(cohorts) == 1:
         close = np.triu(within <= _TWIN_DISTANCE * usual, 1)
     else:
         centred = [each - each.mean(axis=0) for each in tables]
-        between = np.minimum(_squared_distances(*tables), _squared_distances(*centred))
+        between = np.minimum(squared_distances(*tables), squared_distances(*centred))
         close = between <= _TWIN_DISTANCE * usual
     ours, theirs = np.flatnonzero(cohorts[0].present), np.flatnonzero(cohorts[-1].present)
     return [(int(ours[a]), int(theirs[b])) for a, b in np.argwhere(close)]
 
 
-def _squared_distances(a: Floats, b: Floats) -> Floats:
+def squared_distances(a: Floats, b: Floats) -> Floats:
     return np.asarray((a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T)
 
 

@@ -8,9 +8,10 @@ import pandas as pd
 from pydantic import Field, PositiveInt, model_validator
 
 from signatura.arrays import Bools, Floats
+from signatura.learn.selectors.univariable import Univariable
 from signatura.learn.steps import Candidates, Selection, Selector
 from signatura.learn.training import Training
-from signatura.stats.penalised import Penalty, cross_validate_path, fit_at
+from signatura.stats.penalised import Penalty, fit_at, fit_path
 from signatura.stats.stability import largest_strength, selections
 from signatura.study.spec import OneOrMany
 
@@ -25,6 +26,9 @@ class Stability(Selector):
     shorthand: ClassVar[str] = "top"
 
     top: PositiveInt = 20
+    screen: Univariable | None = None
+    """A first cut. Made by an earlier step, it would have seen the rows that tuning holds out,
+    and the weakest penalty would always win."""
     bootstraps: Annotated[int, Field(ge=10, le=10_000)] = 200
     core: Share = 0.6
     """Selected in more than this share of the resamples."""
@@ -43,9 +47,13 @@ class Stability(Selector):
         return self
 
     def select(self, candidates: Candidates) -> Selection:
-        features, training = candidates.features.columns(~candidates.forced), candidates.training
+        free, training = candidates.columns(~candidates.forced), candidates.training
+        settled, screened = self._tuned(free), self._screened(free)
+        kept = candidates.forced.copy()
+        if not screened.kept.any():
+            return Selection(kept, settled, screened.tables)
+        features = free.features.columns(screened.kept)
         x, family = features.values, training.outcome.family()
-        settled = self._tuned(x, training)
         [l1_ratio], [penalty_ratio] = settled.l1_ratio, settled.penalty_ratio
         strength = penalty_ratio * largest_strength(x, family, l1_ratio)
         frequency = selections(x, family, l1_ratio, strength, self._draws(training)).mean(axis=0)
@@ -70,27 +78,37 @@ class Stability(Selector):
             tier[order[(eligible & (tier == ""))[order]][:places]] = name
             if np.count_nonzero(tier) == min(self.top, features.width):
                 break
-        kept = candidates.forced.copy()
-        kept[~candidates.forced] = tier != ""
+        kept[np.flatnonzero(~candidates.forced)[screened.kept]] = tier != ""
         table = pd.DataFrame({"feature": features.names, "frequency": frequency, "tier": tier})
         table = table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
         limits = self.model_dump(include={"bootstraps", "core", "reserve"})
         table = table.assign(l1_ratio=l1_ratio, penalty_ratio=penalty_ratio, **limits)
-        return Selection(kept, settled, {"stability": table})
+        return Selection(kept, settled, {**screened.tables, "stability": table})
 
-    def _tuned(self, x: Floats, training: Training) -> Self:
+    def _screened(self, candidates: Candidates) -> Selection:
+        if self.screen:
+            return self.screen.select(candidates)
+        return Selection(np.ones(candidates.features.width, dtype=bool))
+
+    def _tuned(self, candidates: Candidates) -> Self:
         """With the pair of ratios that ranks best in inner folds; on a tie, the sparsest."""
         if len(self.l1_ratio) == len(self.penalty_ratio) == 1:
             return self
-        family, folds = training.outcome.family(), training.folds()
-        ratios = np.sort(self.penalty_ratio)[::-1]
-        tried = []
-        for l1_ratio in self.l1_ratio:
-            strengths = ratios * largest_strength(x, family, l1_ratio)
-            path = cross_validate_path(x, family, Penalty(l1_ratio), folds, strengths, "ranking")
-            tried.append((-path.loss[path.minimum], float(ratios[path.minimum]), l1_ratio))
-        _, penalty_ratio, l1_ratio = max(tried)
-        return self.model_copy(update={"l1_ratio": (l1_ratio,), "penalty_ratio": (penalty_ratio,)})
+        folds, ratios = candidates.training.folds(), np.sort(self.penalty_ratio)[::-1]
+        l1_ratios = np.sort(self.l1_ratio)[::-1]
+        concordance = np.zeros((len(ratios), len(l1_ratios)))
+        for held in np.unique(folds)[:, None] == folds:
+            x = candidates.features.values[:, self._screened(candidates.rows(~held)).kept]
+            outcome = candidates.training.outcome
+            family, tested = outcome[~held].family(), outcome[held]
+            for column, l1_ratio in enumerate(l1_ratios if x.size else ()):
+                strengths = ratios * largest_strength(x[~held], family, l1_ratio)
+                path = fit_path(x[~held], family, Penalty(l1_ratio), strengths)
+                for row, coefficients in enumerate(path.coefficients):
+                    concordance[row, column] += tested.concordance(x[held] @ coefficients)
+        row, column = divmod(int(concordance.argmax()), len(l1_ratios))
+        best = {"l1_ratio": (float(l1_ratios[column]),), "penalty_ratio": (float(ratios[row]),)}
+        return self.model_copy(update=best)
 
     def _draws(self, training: Training) -> Floats:
         """Whole groups are drawn."""
@@ -101,8 +119,9 @@ class Stability(Selector):
 
     def describe(self) -> str:
         filled = f", filled up to {self.top} by coefficient" if self.fill else ""
+        first = f"{self.screen.describe()}, then " if self.screen else ""
         return (
-            f"stability selection of at most {self.top} features (an elastic net tuned by 5-fold "
-            f"concordance, on {self.bootstraps} bootstrap resamples; a core above {self.core:.0%} "
-            f"and a reserve from {self.reserve:.0%}{filled})"
+            f"{first}stability selection of at most {self.top} features (an elastic net tuned by "
+            f"5-fold concordance, on {self.bootstraps} bootstrap resamples; a core above "
+            f"{self.core:.0%} and a reserve from {self.reserve:.0%}{filled})"
         )

@@ -39,8 +39,8 @@ signatures:
     # prepare: {combat: Hospital}                # if the report shows samples parted by batch
     # prepare: {missing_indicators: 0.05}        # if a column is often missing
     select:
-      - univariable: {p: 0.05, top: 500}
       - stability:
+          screen: {p: 0.05, top: 500}            # a Cox regression for each gene comes first
           top: 20
           bootstraps: 200
           core: 0.6

@@ -1,0 +1,93 @@
+"""Samples by batch, how often features were selected, and survival by each gene."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
+from scipy.cluster.hierarchy import dendrogram
+
+from signatura.report.figures.canvas import (
+    BLUE,
+    FAINT,
+    GREEN,
+    GREY,
+    ORANGE,
+    RED,
+    WIDTH,
+    Canvas,
+    Series,
+    wrapped,
+)
+from signatura.validate.expression import Batches
+
+_TIERS = {"core": BLUE, "reserve": GREEN, "weaker penalty": ORANGE, "full model": RED, "": FAINT}
+_ACROSS = 5
+
+
+def batches(found: Batches) -> Figure:
+    canvas, half = Canvas(), WIDTH / 2
+    series = [Series.numbered(number, name) for number, name in enumerate(found.names)]
+    colours = np.array([each.colour for each in series])[found.batch]
+
+    canvas.title(0.05, 0.02, half, "Principal components")
+    labels = [f"PC{n} ({share:.0%} of the variance)" for n, share in enumerate(found.shares, 1)]
+    axes = canvas.axes(0.55, 0.3, half - 0.75, 1.9, *labels)
+    axes.scatter(found.components[:, 0], found.components[:, 1], 7, colours, alpha=0.7, lw=0)
+
+    canvas.title(half + 0.05, 0.02, half, "Distribution of values")
+    axes = canvas.axes(half + 0.55, 0.3, half - 0.75, 1.9, "Expression (log scale)", "Density")
+    for each in series:
+        axes.plot(found.densities[each.label], **each.line)
+
+    canvas.title(0.05, 2.65, WIDTH, "Clustering")
+    axes = canvas.axes(0.55, 2.9, WIDTH - 0.75, 1.1, y="Distance")
+    tree = dendrogram(found.tree, no_plot=True)
+    links = list(np.dstack([tree["icoord"], tree["dcoord"]]))
+    axes.add_collection(LineCollection(links, colors=GREY, linewidths=0.4))
+    top, places = found.tree[-1, 2] * 1.02, 10 * np.arange(len(colours)) + 5
+    width = (WIDTH - 0.75) * 72 / len(places)
+    axes.vlines(places, -0.12 * top, -0.02 * top, colours[tree["leaves"]], linewidth=width)
+    axes.set(xlim=(0, places[-1] + 5), ylim=(-0.12 * top, top), xticks=[])
+    axes.spines["bottom"].set_visible(False)
+    return canvas.finish(canvas.key(4.05, series, 0.55))
+
+
+def frequencies(labels: Sequence[str], table: pd.DataFrame) -> Figure:
+    canvas = Canvas()
+    texts, left, step = canvas.row_labels(labels)
+    for row, text in enumerate(texts):
+        canvas.text(left - 0.1, 0.1 + step * (row + 0.5), text, "right")
+    axes = canvas.rows(left, 0.1, WIDTH - left - 0.3, len(texts), step, "Share of the resamples")
+    axes.barh(np.arange(len(texts)), table["frequency"], 0.7, color=table["tier"].map(_TIERS))
+    axes.set_xlim(0, 1)
+    for limit in ("core", "reserve"):
+        axes.axvline(table[limit].iloc[0], color=GREY, linewidth=0.6, linestyle=":")
+    key = [
+        Series(tier.capitalize() or "Not kept", colour)
+        for tier, colour in _TIERS.items()
+        if tier in set(table["tier"])
+    ]
+    return canvas.finish(canvas.key(0.55 + step * len(texts), key, left))
+
+
+def survival_grid(panels: Mapping[str, tuple[str, pd.DataFrame]], time_label: str) -> Figure:
+    """Each gene has a remark, and curves whose `group` is whether it is above its median."""
+    canvas, room, tall = Canvas(), (WIDTH - 0.5) / _ACROSS, 1.25
+    for place, (gene, (remark, curves)) in enumerate(panels.items()):
+        row, column = divmod(place, _ACROSS)
+        left, top = 0.55 + column * room, 0.2 + row * tall
+        lowest = place >= len(panels) - _ACROSS
+        labels = time_label * lowest, "Free of the event" * (column == 0)
+        axes = canvas.axes(left, top, room - 0.15, tall - 0.35, *labels)
+        canvas.text(left, top - 0.08, wrapped(gene, room - 0.15, 1), style="italic")
+        canvas.text(left + 0.04, top + tall - 0.43, remark, color=GREY, size=6.5)
+        for high, curve in curves.groupby("group"):
+            colour = RED if high else BLUE
+            axes.step(curve["time"], curve["survival"], where="post", color=colour, linewidth=0.9)
+        axes.set(xlim=(0, None), ylim=(0, 1.02), yticks=[0, 0.5, 1])
+        axes.locator_params(axis="x", nbins=4)
+        axes.tick_params(labelleft=column == 0, labelbottom=lowest)
+    key = [Series("Above the median", RED), Series("At or below it", BLUE)]
+    return canvas.finish(canvas.key(0.25 + -(-len(panels) // _ACROSS) * tall, key, 0.55))

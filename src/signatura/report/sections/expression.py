@@ -1,0 +1,130 @@
+"""Gene expression: its batches, the stability of a selection, and the chosen genes."""
+
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import pandas as pd
+
+from signatura.cohort.expression.samples import shift_between
+from signatura.learn.preparers.combat import Combat
+from signatura.report import words
+from signatura.report.figures.expression import batches, frequencies, survival_grid
+from signatura.report.figures.forest import Mark, forest
+from signatura.report.outline import Block, Figure, Table, Text
+from signatura.report.subject import Subject, records
+from signatura.study.study import APPARENT, VALIDATION
+from signatura.validate.expression import Batches, gene_ratios, gene_values
+from signatura.validate.results import Results
+
+_MOST_GENES, _MOST_BARS = 30, 30
+_PRONOUNCED = 0.25
+_CHOSEN_HERE = (
+    "These genes were selected on these same patients, so their effects are overstated and their "
+    "p-values test nothing."
+)
+
+
+def samples(results: Results) -> Iterator[Block]:
+    cohorts = {
+        "Development" if name in (APPARENT, VALIDATION) else name: each.members.patients.records
+        for outcome in results.outcomes.values()
+        for name, each in outcome.sets.items()
+    }
+    (_, development), *externals = cohorts.items()
+    if not (expression := development.expression):
+        return
+    genes = set(expression.genes) - {""}
+    yield Text(
+        f"Expression came from {expression.assay}. {words.count(expression.present.sum(), 'row')} "
+        f"of the cohort have a sample. Of {words.count(len(expression.probes), 'probe')}, "
+        f"{sum(map(bool, expression.genes)):,} stand for {words.count(len(genes), 'gene')}; "
+        "controls, and probes with no gene or several, were left out."
+    )
+    for name, each in externals:
+        if each.expression and (shift := shift_between(expression, each.expression)):
+            yield Text(f"{name}: {shift}", "warning")
+    # One with other probes would leave none to draw.
+    comparable = {
+        name: each
+        for name, each in cohorts.items()
+        if each.expression
+        and (not each.expression.probes or expression.place.keys() & each.expression.probes)
+    }
+    steps = [step for plan in results.plans.values() for _, step in plan.preparers]
+    combats = [step for step in steps if isinstance(step, Combat)]
+    found = Batches.of(comparable, (combats[0].batch if combats else None) or development.centre)
+    legend = "All samples before any correction, on up to 5,000 probes; clustered by Ward's method."
+    if len(found.names) > 1:
+        shares = words.series(f"{share:.0%}" for share in found.between)
+        legend += f" Batches account for {shares} of the first two components."
+    yield Figure("Samples by batch", legend, partial(batches, found))
+    if len(found.names) > len(comparable) and found.between.max() > _PRONOUNCED and not combats:
+        yield Text(
+            "The samples part by batch, and no signature corrects for it. A gene may predict only "
+            "because it tells the batch. Compare with `prepare: {combat: }`.",
+            "warning",
+        )
+
+
+def stability(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
+    table = tables["stability"]
+    shown = table[(table["tier"] != "") | (table.index < _MOST_BARS)].head(2 * _MOST_BARS)
+    first = next(records(table))
+    return Figure(
+        f"Selection frequencies {of}",
+        f"How often an elastic net (L1 ratio {first.l1_ratio:g}, {first.penalty_ratio:g} times "
+        f"the penalty that selects nothing) selected each of the commonest among {len(table):,} "
+        f"features, in {first.bootstraps} bootstrap resamples of the locked model's patients. "
+        "Dotted lines bound the core and the reserve.",
+        partial(frequencies, [subject.feature_label(name) for name in shown["feature"]], shown),
+    )
+
+
+def chosen_genes(subject: Subject) -> Iterator[Block]:
+    """Of each signature with few genes, unless an earlier one has them all."""
+    training, shown = subject.result.sets[APPARENT].members, set[str]()
+    outcome = training.patient_outcome
+    for name, fit in subject.result.fits.items():
+        if not fit.signature.pipeline.needs.expression:
+            continue
+        values = gene_values(fit.signature.pipeline, training)
+        if values.shape[1] > _MOST_GENES or shown.issuperset(values.columns):
+            continue
+        shown.update(values.columns)
+        of = f"of {subject.label(name)} for {subject.name}"
+        table = gene_ratios(values, outcome)
+        for step, columns in (("univariable", ["fdr"]), ("stability", ["frequency", "tier"])):
+            if (recorded := fit.record.tables.get(step)) is not None:
+                table = table.join(recorded.set_index(recorded.columns[0])[columns], on="gene")
+        axis = f"{words.capital(outcome.ratio_name)} per SD"
+        marks = [
+            Mark(words.ratio(row.ratio, row.low, row.high), row.ratio, row.low, row.high)
+            for row in records(table)
+        ]
+        yield Figure(
+            f"The genes {of}, one at a time",
+            f"Unadjusted, with 95% intervals. {_CHOSEN_HERE}",
+            partial(forest, list(table["gene"]), {"": marks}, axis, ratios=True),
+        )
+        yield _gene_table(f"The genes {of}", axis, table, marks)
+        if subject.has_time:
+            panels = {}
+            for gene in table["gene"]:
+                halves = outcome.kaplan_meier(pd.Categorical(values[gene] > values[gene].median()))
+                panels[gene] = "".join(map(words.p_is, halves.log_rank["p"])), halves.curves
+            yield Figure(
+                f"Survival by each gene {of}",
+                f"Kaplan-Meier curves, with the log-rank test. {_CHOSEN_HERE}",
+                partial(survival_grid, panels, subject.time_label),
+            )
+
+
+def _gene_table(title: str, axis: str, table: pd.DataFrame, marks: list[Mark]) -> Table:
+    columns = {"Gene": table["gene"], f"{axis} (95% CI)": [mark.text for mark in marks]}
+    columns["p"] = table["p"].map(words.p_value)
+    if "fdr" in table:
+        columns["FDR among all genes"] = table["fdr"].map(words.p_value)
+    if "tier" in table:
+        columns |= {"Selected in": table["frequency"].map("{:.0%}".format), "Tier": table["tier"]}
+    rows = [list(row) for row in zip(*columns.values(), strict=True)]
+    return Table(title, list(columns), rows, [_CHOSEN_HERE], table, folded=True)
