@@ -25,7 +25,7 @@ LINE = 0.125
 INK, GREY, FAINT = "#1c2430", "#6b7480", "#d9dde3"
 # The colours of "Color Universal Design", without the yellow that white paper swallows.
 BLUE, RED, GREEN, ORANGE = "#0072b2", "#d55e00", "#009e73", "#e69f00"
-COLOURS = (BLUE, GREEN, RED, "#cc79a7", ORANGE, "#56b4e9")
+COLOURS = (BLUE, RED, GREEN, "#cc79a7", ORANGE, "#56b4e9")
 _DASHES = ("-", "--", "-.", ":")
 _LATIN = ("Arial", "Liberation Sans", "Helvetica")
 _CHINESE = (

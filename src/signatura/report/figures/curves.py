@@ -12,6 +12,8 @@ from signatura.report.figures.canvas import FAINT, GREY, INK, WIDTH, Canvas, Ser
 
 _SIDE, _PITCH = 1.75, WIDTH / 3
 _MOST_WITH_LIMITS = 4
+_MOST_AREAS = 6
+"""More would cover the curves, and are left to the tables."""
 _QUARTERS = {"ticks": [0, 0.25, 0.5, 0.75, 1], "labels": ["0", "0.25", "0.5", "0.75", "1"]}
 
 
@@ -67,9 +69,10 @@ def variation(
     if over_time:
         top = canvas.key(top, list(series.values()))
     for place, (title, table) in enumerate(over_time.items()):
-        left = place % 2 * WIDTH / 2
-        canvas.title(left + 0.05, top, WIDTH / 2, f"AUC over time. {title}")
-        axes = canvas.axes(left + 0.5, top + 0.27, WIDTH / 2 - 0.7, 1.6, time_label, "AUC")
+        width = WIDTH / min(len(over_time), 2)
+        left = place % 2 * width
+        canvas.title(left + 0.05, top, width, f"AUC over time. {title}")
+        axes = canvas.axes(left + 0.5, top + 0.27, width - 0.7, 1.6, time_label, "AUC")
         axes.axhline(0.5, color=GREY, linewidth=0.6, linestyle=":")
         for each, part in _by_series(table, series):
             axes.plot(part["time"], part["value"], **each.line)
@@ -101,9 +104,9 @@ def _roc(axes: Axes, row: Curves, series: Mapping[str, Series]) -> None:
         axes.plot(part["false_positive_rate"], part["sensitivity"], **each.line)[0]
         for each, part in _by_series(row.roc, series)
     ]
-    if lines:
+    if 0 < len(lines) <= _MOST_AREAS:
         areas = [row.auc[name] for name in row.roc["signature"].unique()]
-        axes.legend(lines, areas, loc="lower right", ncols=1 + len(lines) // 13)
+        axes.legend(lines, areas, loc="lower right")
 
 
 def _calibration(axes: Axes, row: Curves, series: Mapping[str, Series]) -> None:

@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from signatura.report.figures.canvas import BLUE, GREY, WIDTH, Canvas, width_of, wrapped
+from signatura.arrays import Floats
+from signatura.report.figures.canvas import BLUE, GREY, WIDTH, Canvas, height_of, width_of, wrapped
 from signatura.report.outline import INDENT
 
 _WIDEST_RATIO = 50
@@ -29,43 +30,52 @@ def forest(
 ) -> Figure:
     """Each panel has a mark for each label. Ratios get a log scale; else chance is at 0.5."""
     canvas = Canvas()
-    texts, left, step = canvas.row_labels(labels, 1.7 if len(panels) > 1 else 2.6)
-    left, top = left + 0.1, 0.3 if any(panels) else 0.08
-    rows = top + step * (np.arange(len(labels)) + 0.5)
+    texts = [wrapped(label, 1.7 if len(panels) > 1 else 2.6, 3) for label in labels]
+    left, top = max(map(width_of, texts)) + 0.3, 0.3 if any(panels) else 0.08
+    heights = np.array([height_of(text) + 0.05 for text in texts])
+    rows, height = heights.cumsum() - heights / 2, float(heights.sum())
     for label, text, y in zip(labels, texts, rows, strict=True):
-        canvas.text(0.08 + 0.12 * label.startswith(INDENT), y, text)
+        canvas.text(0.08 + 0.12 * label.startswith(INDENT), top + y, text)
+    everything = [mark for marks in panels.values() for mark in marks]
     room = (WIDTH - left) / len(panels)
+    width = room - max(width_of(mark.text) for mark in everything) - 0.28
     for place, (title, marks) in enumerate(panels.items()):
         start = left + place * room
-        printed = [wrapped(mark.text, room - 0.9, 1) for mark in marks]
-        width = room - max(map(width_of, printed)) - 0.28
         if title:
             canvas.title(start, 0.02, room, title)
-        axes = canvas.rows(start, top, width, len(labels), step, axis)
-        _draw_marks(axes, marks, width, ratios)
-        for text, y in zip(printed, rows, strict=True):
-            canvas.text(start + width + 0.12, y, text)
-    return canvas.finish(top + step * len(labels) + 0.5)
+        axes = canvas.rows(start, top, width, 1, height, axis)
+        axes.set_ylim(height, 0)
+        _set_scale(axes, _positions(everything, ratios), width, ratios)
+        _draw_marks(axes, marks, _positions(marks, ratios), rows)
+        for mark, y in zip(marks, rows, strict=True):
+            canvas.text(start + width + 0.12, top + y, mark.text)
+    return canvas.finish(top + height + 0.45)
 
 
-def _draw_marks(axes: Axes, marks: Sequence[Mark], width: float, ratios: bool) -> None:
+def _positions(marks: Sequence[Mark], ratios: bool) -> Floats:
     figures = np.array([(mark.value, mark.low, mark.high) for mark in marks], dtype=float)
+    return np.log(figures.clip(1e-300)) if ratios else figures
+
+
+def _set_scale(axes: Axes, figures: Floats, width: float, ratios: bool) -> None:
     if ratios:
         reach = np.log(_WIDEST_RATIO)
-        figures = np.log(figures.clip(1e-300))
         first = max(np.nanmin(figures, initial=-0.7) - 0.1, -reach)
         last = min(np.nanmax(figures, initial=0.7) + 0.1, reach)
-        for base in (2, 5, 10, 20):
-            powers = np.arange(np.ceil(first / np.log(base)), last / np.log(base))
-            if np.log(base) / (last - first) * width > 0.28:
-                break
-        axes.set_xticks(powers * np.log(base), [f"{base**power:.3g}" for power in powers])
+        steps = np.log([2, 3, 5, 10, 20, _WIDEST_RATIO])
+        step = next((each for each in steps if each / (last - first) * width > 0.27), reach)
+        ticks = step * np.arange(np.ceil(first / step), last / step)
+        axes.set_xticks(ticks, [f"{np.exp(tick):.2g}" for tick in ticks])
     else:
         first, last = np.floor(np.nanmin(figures, initial=0.45) * 20) / 20, 1.0
     axes.set_xlim(first, last)
     axes.axvline(0 if ratios else 0.5, color=GREY, linewidth=0.6, linestyle=":")
+
+
+def _draw_marks(axes: Axes, marks: Sequence[Mark], figures: Floats, rows: Floats) -> None:
+    first, last = axes.get_xlim()
     value, low, high = figures.clip(first, last).T
-    rows, colours = np.arange(len(marks)), [mark.colour for mark in marks]
+    colours = [mark.colour for mark in marks]
     axes.hlines(rows, low, high, colours, linewidth=1.1)
     faces = ["white" if mark.hollow else mark.colour for mark in marks]
     inside = np.where(value == figures[:, 0], value, nan)

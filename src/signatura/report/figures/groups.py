@@ -77,6 +77,8 @@ def _curves(
     last = panel.curves["time"].max() * 1.02 or 1
     axes.set(xlim=(0, last), ylim=(0, 1.02), yticks=[0, 0.25, 0.5, 0.75, 1])
     times = panel.at_risk["time"].unique()
+    widest = max(width_of(f"{each:g}") for each in (times[-1], panel.at_risk["at_risk"].max()))
+    times = times[:: int(np.ceil((widest + 0.04) * len(times) / span))]
     axes.set_xticks(times, [f"{time:g}" for time in times])
     y = top + _HEIGHT + 0.36
     canvas.text(left + 0.05, y, "At risk", color=GREY)
@@ -93,7 +95,9 @@ def _curves(
         y += half
         canvas.line([left + 0.05, left + 0.19], [y, y], linewidth=1.4, **series.line)
         canvas.text(left + 0.23, y, names[group])
-        counts = panel.at_risk[panel.at_risk["group"] == group]
+        counts = panel.at_risk[
+            (panel.at_risk["group"] == group) & panel.at_risk["time"].isin(times)
+        ]
         for time, count in zip(counts["time"], counts["at_risk"], strict=True):
             canvas.text(left + margin + span * time / last, y, f"{count:.0f}", "center", size=7)
         y += half

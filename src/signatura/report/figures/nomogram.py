@@ -52,9 +52,7 @@ def _ruler(
 ) -> float:
     """Returns where it ends."""
     places = left + per_point * axis.points
-    marks = (
-        _levels(axis.marks, places) if isinstance(axis.marks[0], str) else _numbers(axis, places)
-    )
+    marks = (_categories if isinstance(axis.marks[0], str) else _numbers)(axis, places)
     above = any(tier < 0 for *_, tier in marks)
     spare = LINE * title.count("\n") / 2
     y = top + max(0.1 + LINE * above, spare + 0.08)
@@ -81,7 +79,7 @@ _Mark = tuple[float, float, str, int]
 
 def _numbers(axis: Axis, places: Floats) -> list[_Mark]:
     """Evenly spaced marks are thinned evenly; the others give way to those before them."""
-    texts = [f"{mark:.10g}".replace("-", "−") for mark in axis.marks]
+    texts = [f"{mark:.7g}".replace("-", "−") for mark in axis.marks]
     room = max(map(width_of, texts)) + 0.04
     gaps = np.diff(places)
     if len(gaps) and np.allclose(gaps, gaps[0]):
@@ -98,10 +96,19 @@ def _numbers(axis: Axis, places: Floats) -> list[_Mark]:
     return marks
 
 
-def _levels(levels: Sequence[object], places: Floats) -> list[_Mark]:
+def _categories(axis: Axis, places: Floats) -> list[_Mark]:
+    """Where labels pile up, so that their marks are hard to tell, each states its points."""
+    marks = _stacked(list(map(str, axis.marks)), places)
+    if max(tier for *_, tier in marks) <= 1:
+        return marks
+    levels = zip(axis.marks, axis.points, strict=True)
+    return _stacked([f"{level}: {points:.0f} points" for level, points in levels], places)
+
+
+def _stacked(levels: Sequence[str], places: Floats) -> list[_Mark]:
     """Every level is named: below the line, above it, or lower down."""
     marks: list[_Mark] = []
-    for x, level in sorted(zip(places, map(str, levels), strict=True)):
+    for x, level in sorted(zip(places, levels, strict=True)):
         text = wrapped(level, 2.4, 1)
         half = width_of(text) / 2
         middle = min(max(x, places.min() - 0.3 + half), WIDTH - 0.05 - half)

@@ -18,7 +18,10 @@ _COLOURS = {"Low": BLUE, "Middle": ORANGE, "High": RED}
 
 
 def groups(subject: Subject) -> Iterator[Block]:
-    legend = "Each patient's group comes from cut-offs that her model learned in training."
+    legend = (
+        "Cut-offs were learned on training patients. The ratio, with its 95% interval, is of the "
+        "highest group to the lowest."
+    )
     if subject.has_time:
         legend += " Ticks mark censoring, and bands are 95% intervals."
     for name in subject.drawn_sets:

@@ -45,7 +45,7 @@ def methods(subjects: Sequence[Subject]) -> Iterator[Text]:
 def outcome_definition(subject: Subject) -> str:
     spec = subject.spec
     column = spec.label or spec.event
-    event = f"{column} is {words.series(spec.positive or ['yes'], 'or')}"
+    event = f"{column} is {words.series(spec.positive or ['yes', '1'], 'or')}"
     if spec.label:
         return f"The outcome {subject.name} is binary, and a patient has the event if {event}."
     if spec.events:

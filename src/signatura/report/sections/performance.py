@@ -187,6 +187,7 @@ def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
             rows.append(Curves(subject.time(horizon), roc, auc, calibration, decisions))
     groups = "fifths" if subject.has_time else "tenths"
     legend = f"Calibration is by {groups} of predicted risk; bars are 95% intervals."
+    legend += " A decision curve breaks where it is not estimable." * subject.has_time
     legend += {
         "cross_validation": " ROC curves are averaged over the folds, the others over the repeats.",
         "bootstrap": " Curves are of out-of-bag predictions; the AUC is corrected for optimism.",
