@@ -68,7 +68,7 @@ class Crop(Measurement):
     def _resized(self, box: NDArray[np.float32]) -> NDArray[np.float32]:
         """Linearly, after smoothing away what a coarser grid could only alias."""
         zoom = np.divide(self.shape, box.shape)
-        smooth = ndimage.gaussian_filter(box, np.maximum(1 / zoom - 1, 0) / 2, mode="nearest")
+        smooth = ndimage.gaussian_filter(box, np.maximum(1 / zoom - 1, 0) / 2)
         return np.asarray(ndimage.zoom(smooth, zoom, order=1, mode="nearest", grid_mode=True))
 
 

@@ -15,6 +15,7 @@ from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.model.scorers import Linear
 from signatura.nets.settings import Pictures
+from signatura.parts import AnyKindOf
 
 
 def stacked(crops: Sequence[Crop], patients: Patients) -> tuple[Pictures, Bools]:
@@ -30,9 +31,9 @@ def stacked(crops: Sequence[Crop], patients: Patients) -> tuple[Pictures, Bools]
 class NetworkFeatures(Input):
     kind: ClassVar[str] = "network"
 
-    crops: tuple[Crop, ...]
+    crops: tuple[AnyKindOf[Crop], ...]
     backbone: Backbone
-    head: Linear | None
+    head: AnyKindOf[Linear] | None
     """Gives the score, in SDs of the training rows' scores. With none, features come out."""
     names: dict[str, int]
     """Of what comes out, with each one's place among the pooled features."""

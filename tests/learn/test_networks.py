@@ -1,0 +1,222 @@
+"""The sources `network` and `embedding`, as a study uses them."""
+
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from small_cohort import make_sheet, outcomes_from, study_of, write_cohort
+from small_networks import VOLUME, write_backbone, write_volume
+
+import signatura
+from signatura.cache import cache_folder
+from signatura.demo.ultrasound_survival import write_cohort as write_demo
+from signatura.learn import networks
+from signatura.learn.sources import network
+from signatura.measure.backbones import Backbone
+from signatura.model.model import fingerprint_of
+from signatura.model.storage import save_model
+from signatura.problems import InputError
+from signatura.report.figures.networks import grad_cam, learning_curves
+
+pytest.importorskip("torch")
+
+IMAGES = {
+    "bmode": {"modality": "us", "image": "scans/{id}.png", "mask": "scans/{id}_mask.png"},
+    "volume": VOLUME | {"image": "{volume}", "mask": "{volume_mask}"},
+}
+QUICK = {"images": "bmode", "backbone": "small_2d", "size": 12, "epochs": 3, "batch_size": 12}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """The outcomes follow the lesion's brightness. Two patients have no volume."""
+    sheet, rng = make_sheet(), np.random.default_rng(0)
+    sheet = sheet.assign(**outcomes_from(2 * sheet["shade"].to_numpy(), rng))
+    sheet["volume"] = "scans/" + sheet["id"][2:] + ".nii"
+    sheet["volume_mask"] = "scans/" + sheet["id"][2:] + "_mask.nii"
+    folder = write_cohort(tmp_path_factory.mktemp("networks"), sheet, pictures=True)
+    for name, shade in zip(sheet["id"], sheet["shade"], strict=True):
+        write_volume(folder, name, shade, rng)
+    write_backbone(folder / "private weights")
+    return folder
+
+
+def study(folder, outcome="label", **signatures):
+    return study_of(folder, signatures, [outcome], cohort={"images": IMAGES})
+
+
+def validated(results, name):
+    return results.headlines.query("set == 'validation' and signature == @name")["value"].item()
+
+
+@pytest.fixture(scope="module")
+def results(folder):
+    weights = str(folder / "private weights")
+    volumes = QUICK | {"images": "volume", "backbone": "small_3d", "size": [10, 9, 8], "epochs": 8}
+    both = QUICK | {"images": ["bmode", "volume"]}
+    signatures = {
+        "volumes": {"network": volumes},
+        "frozen": {"embedding": {"images": "bmode", "backbone": weights, "size": 32}},
+        "chosen": {"network": both | {"backbone": [weights, "small_2d"]}},
+        "features": {"network": both | {"output": "features", "separately": True}},
+    }
+    for name in ("frozen", "features"):
+        signatures[name]["learner"] = "ridge"
+    return signatura.run(study(folder, "pfs", **signatures), jobs=1)
+
+
+def test_a_small_3d_network_learns_a_planted_signal(results):
+    assert validated(results, "volumes") > 0.7
+
+
+def test_the_backbone_with_the_best_cross_fitted_score_is_taken(results):
+    fit = results.outcomes["pfs"].fits["chosen"]
+    table = fit.record.tables["backbones"]
+    assert table["backbone"].tolist() == ["test_resnet.tiny", "small_2d"]
+    assert table["chosen"].tolist() == (table["concordance"] == table["concordance"].max()).tolist()
+    taken = fit.signature.pipeline.inputs[0].backbone.architecture
+    assert table.query("chosen")["backbone"].item().startswith(taken)
+
+
+def test_features_come_with_a_note_and_the_figures_can_be_drawn(results):
+    fits = results.outcomes["pfs"].fits
+    assert fits["features"].record.funnel[0][1] == 2 * 32
+    assert sum("not cross-fitted" in note for note in fits["features"].record.notes) == 1
+    for name, panels, pictures in (("features", 4, 24), ("volumes", 2, 12)):
+        tables = fits[name].record.tables
+        assert len(learning_curves(tables["learning_curves"]).axes) == panels
+        assert len(grad_cam(tables["grad_cam"]).axes) == pictures
+        assert all(np.isnan(crop[0, 0]) for crop in tables["grad_cam"]["crop"])
+
+
+def test_a_locked_model_scores_from_raw_files_alone(results, folder, tmp_path, monkeypatch):
+    save_model(results.model, tmp_path / "model")
+    assert "private" not in (tmp_path / "model" / "model.json").read_text(encoding="utf-8")
+    assert "private" not in results.plans["chosen"].sources[0][1].describe()
+    shutil.copytree(folder, tmp_path / "new", ignore=shutil.ignore_patterns("private*"))
+    monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path / "empty"))
+    scored = signatura.load_model(tmp_path / "model").predict(tmp_path / "new/sheet.csv", jobs=1)
+    both = results.predictions.merge(scored, on=["id", "signature"]).set_index(["id", "signature"])
+    assert "blank for the image 'volume'" in both.loc[("P000", "chosen"), "flags"]
+    unscored = both.index[both["score_y"].isna()]
+    assert sorted(unscored) == [("P000", "volumes"), ("P001", "volumes")]
+    np.testing.assert_allclose(*both.drop(unscored)[["score_x", "score_y"]].T.values, atol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("name", "refusal"),
+    [
+        ("local-dir:weights", "should match pattern"),
+        ("../weights", "should match pattern"),
+        ("no_such_net", "has no architecture"),
+        ("test_vit", "do not fit"),
+    ],
+)
+def test_a_model_can_name_only_an_architecture_that_fits(results, folder, tmp_path, name, refusal):
+    save_model(results.model, tmp_path)
+    text = (tmp_path / "model.json").read_text(encoding="utf-8")
+    document = json.loads(text.replace('"test_resnet"', json.dumps(name)))
+    document["fingerprint"] = fingerprint_of(document["model"])
+    (tmp_path / "model.json").write_text(json.dumps(document), encoding="utf-8")
+    with pytest.raises(InputError, match=refusal):
+        signatura.load_model(tmp_path).predict(folder / "sheet.csv", jobs=1)
+
+
+def test_a_pickle_carries_no_weights():
+    weights = {"w": np.arange(1e5)}
+    backbone = Backbone(architecture="small_2d", channels=1, shape=(8, 8), weights=weights)
+    pickled = pickle.dumps(backbone)
+    assert len(pickled) < 200
+    np.testing.assert_equal(pickle.loads(pickled).weights, weights)
+
+
+def test_the_seed_alone_settles_the_weights_and_a_run_resumes(folder, monkeypatch):
+    def model(jobs, forget, seed=0):
+        for shelf in forget:
+            shutil.rmtree(cache_folder() / shelf, ignore_errors=True)
+        given = study(folder, deep={"network": QUICK}) | {"seed": seed}
+        return signatura.run(given, jobs=jobs).model.model_dump_json()
+
+    first = model(1, [])
+    assert '"weights"' in first
+    assert model(1, [], seed=1) != first
+    assert model(2, ["fits", "networks"]) == first
+    monkeypatch.setattr(networks, "_teach", None)
+    assert model(1, ["fits"]) == first
+
+
+def test_a_network_that_learns_nothing_is_said_to_and_gets_no_weight(folder, monkeypatch):
+    def backwards(course):
+        taught = teach(course)
+        return replace(taught, scores=taught.scores - 3 * course.training.outcome.event)
+
+    teach = network.teach
+    monkeypatch.setattr(network, "teach", backwards)
+    given = study(folder, deep={"network": QUICK | {"epochs": 1, "learning_rate": 1e-9}})
+    notes = " ".join(signatura.run(given, jobs=1).outcomes["label"].fits["deep"].record.notes)
+    assert "no better than chance" in notes
+    assert "every patient gets the same score" in notes
+
+
+def test_an_inner_fold_neither_teaches_nor_stops_the_network_that_scores_it(
+    folder, monkeypatch, tmp_path
+):
+    from signatura.nets import training
+
+    lessons, train = [], training.train
+
+    def spy(layout, start, schedule, lesson, *rest):
+        lessons.append(lesson)
+        return train(layout, start, schedule, lesson, *rest)
+
+    monkeypatch.setattr(training, "train", spy)
+    monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path))
+    results = signatura.run(study(folder, deep={"network": QUICK}), jobs=1)
+    rows = results.outcomes["label"].sets["apparent"].members
+    assert len(lessons) == 6
+    for fold, lesson in zip([None, *range(5)], lessons, strict=True):
+        assert sorted([*lesson.taught, *lesson.stopping]) == list(
+            np.flatnonzero(rows.folds() != fold)
+        )
+        assert lesson.targets.event[lesson.stopping].any()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"backbone": "small_3d"}, "takes volumes, and 'bmode' is a picture"),
+        ({"backbone": ["small_2d", "small_3d"]}, "cannot be in one list"),
+        ({"size": [32, 32, 32]}, "needs 2 numbers"),
+        ({"backbone": "vit_3d", "size": 40}, "such as 32, 48"),
+        ({"backbone": "small_3d", "size": 1000}, "at most"),
+        ({"backbone": "weights/absent"}, "is no folder"),
+    ],
+)
+def test_check_names_a_wrong_setting(folder, settings, message):
+    [error] = signatura.check(study(folder, deep={"network": QUICK | settings}), jobs=1).errors
+    assert message in error
+
+
+def test_check_estimates_the_time_and_names_cheaper_settings(folder):
+    def advice(epochs):
+        given = study(folder, deep={"network": QUICK | {"epochs": epochs}})
+        return " ".join(signatura.check(given, jobs=1).advice)
+
+    assert "6 trainings of up to 3 epochs" in advice(3)
+    assert "Cheaper" not in advice(3)
+    assert "`embedding`" in advice(10**9)
+
+
+def test_the_recipe_suits_its_demo(tmp_path):
+    write_demo(tmp_path, 0, patients=40)
+    assert signatura.check(tmp_path / "study.yaml", jobs=1).errors == []
+
+
+def test_the_core_never_imports_torch():
+    code = "import sys, signatura.demo, signatura.model.storage; sys.exit('torch' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
