@@ -1,10 +1,17 @@
+import errno
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
+from full_disk import full_disk
 from small_cohort import make_sheet, study_of, write_cohort
+from typer.testing import CliRunner
 
 import signatura
-from signatura.cache import cached, digest
+from signatura.cache import cache_sizes, cached, code_version, digest
+from signatura.cli.commands import app
 from signatura.learn.fit import Fitter
+from signatura.outcomes import Binary
 
 
 @pytest.fixture(autouse=True)
@@ -61,3 +68,81 @@ def test_only_what_changed_is_fitted_again(tmp_path, monkeypatch):
     assert refitted(seed=1) == "abc"
     sheet.loc[1, "months"] += 1
     assert refitted() == "abc"
+
+
+def test_a_digest_sees_all_of_a_long_array_inside_settings_and_no_cached_property():
+    event = np.arange(5000) % 2 == 0
+    outcome, other = (Binary(event=each, weight=np.ones(5000)) for each in (event, event.copy()))
+    before = digest({"outcome": outcome})
+    assert outcome.pairs
+    assert digest({"outcome": outcome}) == before == digest({"outcome": other})
+    other.event[2500] ^= True
+    assert digest({"outcome": other}) != before
+
+
+def test_a_changed_mask_or_setting_is_measured_and_fitted_again(tmp_path):
+    sheet = make_sheet(30)
+    write_cohort(tmp_path, sheet, pictures=True)
+
+    def scores(**settings):
+        source = {"images": "bmode", "filters": "original", "features": "firstorder", **settings}
+        study = study_of(tmp_path, {"r": {"radiomics": source, "learner": "ridge"}}, ["label"])
+        [(*_, signature)] = signatura.run(study, jobs=1).model.signatures()
+        return digest(signature.lowest, signature.highest, signature.scorer)
+
+    first = scores()
+    assert scores(bin_width=7) != first == scores()
+    scans = tmp_path / "scans"
+    (scans / "P001_second.png").replace(scans / "P001_mask.png")
+    assert scores() != first
+
+
+def test_a_change_of_code_is_a_change_of_key(tmp_path, monkeypatch):
+    monkeypatch.setattr(signatura.cache, "__file__", str(tmp_path / "cache.py"))
+    files = [tmp_path / name for name in ("parts.py", "study/a.py", "learn/deep/b.py", "cli/c.py")]
+    for file in files:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch()
+    versions = [code_version.__wrapped__("learn")]
+    for file in files:
+        file.write_text("changed = True")
+        versions.append(code_version.__wrapped__("learn"))
+    assert len(set(versions)) == 4
+    assert versions[-1] == versions[-2]
+
+
+def test_what_a_killed_run_left_half_written_is_never_read_and_is_swept_up(cache):
+    left = cache / "shelf" / "ke" / "key.0a1b2c3d.part.signatura"
+    left.parent.mkdir(parents=True)
+    left.write_bytes(b"half")
+    assert cached("shelf", "key", lambda: 1) == 1
+    assert [file.name for file in left.parent.iterdir()] == ["key.signatura"]
+
+
+def test_two_runs_may_keep_the_same_entry_at_once():
+    with ThreadPoolExecutor(4) as runs:
+        found = runs.map(lambda n: cached("shelf", f"k{n // 4:02}", lambda: n // 4), range(200))
+    assert list(found) == [n // 4 for n in range(200)]
+    assert len(cache_sizes()["shelf"]) == 50
+
+
+def test_a_full_disk_names_the_cache_and_loses_no_entry(cache):
+    cached("shelf", "small", lambda: 1)
+    with full_disk(), pytest.raises(OSError, match="The cache in") as refusal:
+        cached("shelf", "large", lambda: bytes(2_000_000))
+    assert refusal.value.errno == errno.EFBIG
+    assert cached("shelf", "small", list) == 1
+    assert len(cache_sizes()["shelf"]) == 1
+
+
+def test_clearing_deletes_only_what_we_wrote(cache):
+    theirs = ["notes.txt", "fits/mine.csv", f"fits/ab/ab{'0' * 62}", "cas/ab/old.signatura"]
+    for name in theirs:
+        (cache / name).parent.mkdir(parents=True, exist_ok=True)
+        (cache / name).write_text("mine")
+    for shelf, key in (("fits", "ab12"), ("fits", "cd34"), ("measurements", "ab12")):
+        cached(shelf, key, list)
+    assert "fits: 2 files" in CliRunner().invoke(app, ["cache"]).output
+    assert "is empty" in CliRunner().invoke(app, ["cache", "--clear"]).output
+    left = {path.relative_to(cache).as_posix() for path in cache.rglob("*")}
+    assert left == {*theirs, "fits", "fits/ab", "cas", "cas/ab"}

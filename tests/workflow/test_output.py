@@ -1,9 +1,14 @@
 """A run deletes nothing that it did not write, and a failed one leaves the last result whole."""
 
+import json
+import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import xlsxwriter
+from full_disk import full_disk
 
 from signatura import InputError
 from signatura.report.csv import write_csv
@@ -75,6 +80,72 @@ def test_a_locked_file_leaves_the_last_result(tmp_path, monkeypatch, failing_mov
     assert contents(tmp_path) == FIRST
     publish(tmp_path, {"report.html": "third"})
     assert contents(tmp_path) == {"report.html": "third"}
+
+
+def test_the_next_run_finishes_what_a_kill_left_half_published(tmp_path, monkeypatch):
+    root, second, rename = tmp_path / "out", {"report.html": "2", "z.csv": "2"}, Path.rename
+    publish(root, FIRST)
+    killed = []
+
+    def copy_first(source, target):
+        killed.append(shutil.copytree(root, tmp_path / f"killed {len(killed)}"))
+        return rename(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "rename", copy_first)
+        publish(root, second)
+    assert len(killed) == 5
+    for folder in killed:
+        assert contents(folder) == FIRST or "report.html" not in contents(folder)
+        with pytest.raises(ZeroDivisionError):
+            publish(folder, {}, then=lambda: 1 / 0)
+        assert contents(folder) == second
+        assert {file.name for file in (folder / ".signatura").iterdir()} <= {"lock", "run.json"}
+
+
+def test_a_folder_from_elsewhere_moves_nothing_outside_itself(tmp_path):
+    publish(tmp_path / "out", FIRST)
+    (tmp_path / "mine.txt").write_text("mine")
+    moves = json.dumps([["../mine.txt", ".signatura/old/mine.txt"]])
+    (tmp_path / "out" / ".signatura" / "moves.json").write_text(moves)
+    publish(tmp_path / "out", FIRST)
+    assert (tmp_path / "mine.txt").exists()
+
+
+def test_ctrl_c_just_after_a_move_leaves_the_last_result(tmp_path, monkeypatch):
+    publish(tmp_path, FIRST)
+    rename, moves = Path.rename, iter(range(99))
+
+    def interrupted(source, target):
+        rename(source, target)
+        if next(moves) == 1:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Path, "rename", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        publish(tmp_path, {"report.html": "second"})
+    assert contents(tmp_path) == FIRST
+
+
+def write_workbook(file):
+    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
+        book.add_worksheet().write_column(0, 0, [os.urandom(10_000).hex() for _ in range(200)])
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("write", [write_workbook, lambda file: file.write_bytes(bytes(2**21))])
+def test_a_full_disk_names_the_folder_and_leaves_the_last_result(tmp_path, write):
+    publish(tmp_path, FIRST)
+    with pytest.raises(OSError, match="too large") as refusal, full_disk():
+        publish(tmp_path, {}, then=lambda: write(tmp_path / ".signatura" / "new" / "tables.xlsx"))
+    assert refusal.value.filename == str(tmp_path)
+    assert contents(tmp_path) == FIRST
+
+
+def test_one_command_never_replaces_the_results_of_another(tmp_path):
+    publish(tmp_path, FIRST)
+    with pytest.raises(InputError, match="no audit wrote it"):
+        writing_to(tmp_path, ["report.html"], "audit").__enter__()
 
 
 def test_two_runs_into_one_folder_are_refused(tmp_path):

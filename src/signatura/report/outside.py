@@ -163,8 +163,7 @@ def _subgroups(subject: Visited, named: Sequence[str]) -> Iterator[Block]:
 
 def _shift(subject: Visited) -> Iterator[Block]:
     table = subject.shift
-    # A stacked signature takes another's score in other units, but the shift is the same.
-    distinct = table[~table.assign(shift=table["shift"].round(6)).duplicated(["input", "shift"])]
+    distinct = table.drop_duplicates(["input", "mean", "mean_here"])
     largest = distinct.sort_values("shift", key=abs, ascending=False).head(_MOST_SHIFTS)
     rows = [
         [

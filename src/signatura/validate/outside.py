@@ -20,11 +20,12 @@ def scorable(model: OutcomeModel, result: SetResult) -> list[str]:
 
 
 def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
-    """Each signature's score, then its inputs: `mean`, `sd` and `missing` in training and `_here`.
+    """Each signature's score, then its other inputs: `mean`, `sd` and `missing` in training and `_here`.
 
     `shift` is the difference of the means, in training SDs.
     """
     patients, rows = result.members.patients, []
+    stacked = {f"{name} score" for name in model.signatures}
     for name in scorable(model, result):
         signature, then = model.signatures[name], model.inputs[name]
         scores, spread = signature.row_scores(patients), signature.spread
@@ -33,7 +34,8 @@ def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
         )
         now = InputSummary.of(signature.pipeline, patients)
         figures = then.means, then.sds, then.missing, now.means, now.sds, now.missing
-        rows += [(name, *each) for each in zip(then.names, *figures, strict=True)]
+        inputs = zip(then.names, *figures, strict=True)
+        rows += [(name, *each) for each in inputs if each[0] not in stacked]
     kinds = ["mean", "sd", "missing"]
     table = pd.DataFrame(
         rows, columns=["signature", "input", *kinds, *(f"{k}_here" for k in kinds)]

@@ -1,0 +1,83 @@
+"""However the work is spread, and whichever worker dies, the results are the same."""
+
+import os
+from functools import partial
+
+import pytest
+from small_cohort import make_sheet, study_of, write_cohort
+
+import signatura
+from signatura.cache import cache_sizes, clear_cache
+from signatura.parallel import map_tasks
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    local = {
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+        "scheduler_kwargs": {"dashboard": False},
+    }
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **local) as started:
+        yield started.scheduler_address
+
+
+@pytest.fixture(params=["processes", "cluster"])
+def spread(request):
+    address = request.getfixturevalue("cluster") if request.param == "cluster" else None
+    with signatura.on_cluster(address):
+        yield partial(map_tasks, jobs=2, title="")
+
+
+def test_a_worker_that_dies_midway_changes_nothing(spread, tmp_path):
+    def square(number):
+        if number == 5 and not (tmp_path / "died").exists():
+            (tmp_path / "died").touch()
+            os._exit(1)
+        return number**2
+
+    assert spread(square, range(12)) == [number**2 for number in range(12)]
+    assert (tmp_path / "died").exists()
+
+
+def test_a_users_mistake_comes_back_as_it_was_raised(spread):
+    def refuse(_):
+        raise signatura.InputError("first", "second")
+
+    with pytest.raises(signatura.InputError) as refusal:
+        spread(refuse, range(2))
+    assert refusal.value.problems == ("first", "second")
+
+
+def test_a_task_that_kills_every_worker_ends_with_a_message():
+    with pytest.raises(signatura.InputError, match="lack of memory"):
+        map_tasks(os._exit, [1, 1], jobs=2, title="")
+
+
+def test_one_job_two_jobs_and_a_cluster_agree(cluster, tmp_path, monkeypatch):
+    signatures = {"a": {"columns": "x*", "select": "lasso"}}
+    folds = {"folds": 3, "repeats": 1}
+    study = study_of(write_cohort(tmp_path, make_sheet()), signatures, ["pfs"], validation=folds)
+    found = set()
+    for jobs, address in ((1, None), (2, None), (None, cluster)):
+        monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path / f"cache {jobs}"))
+        with signatura.on_cluster(address):
+            results = signatura.run(study, jobs=jobs)
+        found.add((results.metrics.to_csv(), results.predictions.to_csv()))
+        assert len(cache_sizes()["fits"]) == 4
+    assert len(found) == 1
+
+
+def test_a_worker_that_cannot_see_the_cache_says_so(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path))
+    with signatura.on_cluster(cluster):
+        clear_cache()
+        with pytest.raises(signatura.InputError, match="on shared storage"):
+            map_tasks(abs, [1, 2], jobs=2, title="")
+
+
+def test_an_address_that_is_none_is_named():
+    pytest.importorskip("distributed")
+    with pytest.raises(signatura.InputError, match="No Dask scheduler answers at nonsense://"):
+        signatura.on_cluster("nonsense://127.0.0.1").__enter__()
