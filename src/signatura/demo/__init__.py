@@ -4,7 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from signatura.demo import basic, small_cohort, ultrasound_diagnosis, ultrasound_survival
+from signatura.demo import (
+    basic,
+    gene_survival,
+    small_cohort,
+    ultrasound_diagnosis,
+    ultrasound_survival,
+)
 from signatura.problems import InputError, did_you_mean
 from signatura.validate.results import Results
 from signatura.workflow.output import writing_to
@@ -13,6 +19,7 @@ from signatura.workflow.run import run
 # Each writes a cohort and its `study.yaml` into a folder, from a seed, and says what it planted.
 DEMOS: dict[str, Callable[[Path, int], str]] = {
     "basic": basic.write_cohort,
+    "gene-survival": gene_survival.write_cohort,
     "ultrasound-survival": ultrasound_survival.write_cohort,
     "ultrasound-diagnosis": ultrasound_diagnosis.write_cohort,
     "small-cohort": small_cohort.write_cohort,
