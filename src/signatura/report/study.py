@@ -9,11 +9,14 @@ from signatura.report.outline import Block, Outline, Section
 from signatura.report.render import write_outline, write_page
 from signatura.report.sections.card import card
 from signatura.report.sections.checklists import checklists
+from signatura.report.sections.expression import chosen_genes, samples
 from signatura.report.sections.groups import groups
+from signatura.report.sections.learners import learners, signatures_by_fold
 from signatura.report.sections.methods import methods
 from signatura.report.sections.patients import patients
 from signatura.report.sections.performance import comparisons, performance
 from signatura.report.sections.regression import regression
+from signatura.report.sections.selectors import readers
 from signatura.report.sections.signature import Explained
 from signatura.report.sections.summary import summary
 from signatura.report.subject import Subject
@@ -33,6 +36,8 @@ def report_outline(results: Results) -> Outline:
     subjects = _subjects(results)
     sections = [
         Section("Summary", _filled((f"Outcome: {each.name}", summary(each)) for each in subjects)),
+        *_filled([("Reproducibility", readers(results))]),
+        *_filled([("Gene expression", samples(results))]),
         *map(_outcome, subjects),
         Section("Methods", list(methods(subjects))),
         Section("Checklists", list(checklists(subjects))),
@@ -45,8 +50,13 @@ def _outcome(subject: Subject) -> Section:
         ("Patients", patients(subject)),
         ("Regression", regression(subject)),
         ("Performance", performance(subject)),
-        ("Comparisons", comparisons(subject)),
+        ("Comparisons", [*comparisons(subject), *signatures_by_fold(subject)]),
+        *(
+            (f"Learners: {subject.label(name)}", learners(subject, name))
+            for name in subject.result.fits
+        ),
         ("Risk groups", groups(subject)),
+        ("Chosen genes", chosen_genes(subject)),
         *(
             (f"Signature: {subject.label(name)}", Explained(subject, name).blocks())
             for name in subject.result.fits

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from signatura.model.signature import Signature
 from signatura.report import words
 from signatura.report.figures.canvas import Series
 from signatura.study.outcomes import OutcomeSpec
@@ -30,6 +31,10 @@ class Subject(Overview):
     @property
     def spec(self) -> OutcomeSpec:
         return self.results.study.outcomes[self.name]
+
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        return self.results.model.outcomes[self.name].signatures
 
     @property
     def has_time(self) -> bool:

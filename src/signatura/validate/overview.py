@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PureWindowsPath
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,12 +21,14 @@ from signatura.validate.describe import (
     sample_size_table,
     table_one,
 )
+from signatura.validate.describe.markers import Markers, cut_markers
 from signatura.validate.describe.variables import read_variables
 from signatura.validate.evaluation import KaplanMeierTables, kaplan_meier
 from signatura.validate.results import OutcomeResult, Results
 
 MOST_DEFAULT_COLUMNS = 36
 MOST_CURVES = 8
+CENSORED_EARLY = "Censored earlier"
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Flow:
     left_out: list[tuple[str, int]]
     patients: int
     events: int
+    unlabelled: int
+    """Censored before the time of a label that comes from survival."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,16 @@ class Overview:
     def outcome(self) -> Outcome:
         """Of the development cohort, with one value for each patient."""
         return self.result.everyone.patient_outcome
+
+    @cached_property
+    def described(self) -> Outcome:
+        """For regression tables and curves: a label's survival, where every patient counts."""
+        return self.outcome.survival or self.outcome
+
+    @cached_property
+    def markers(self) -> Markers:
+        names = self._headers(self.results.study.report.youden)
+        return cut_markers(self.table, self.results.cohort.columns, self.outcome, names)
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -78,13 +93,11 @@ class Overview:
                 if each.patients
             ]
             start = len(outcome) + sum(count for _, count in left_out)
-            flows[name] = Flow(start, left_out, len(outcome), int(outcome.event.sum()))
+            flows[name] = Flow(start, left_out, *head_counts(outcome))
         return flows
 
     def by_outcome(self, without: str, with_event: str) -> TableOne:
-        groups = pd.Categorical.from_codes(
-            self.outcome.event.astype(int), pd.Index([without, with_event])
-        )
+        groups = _fates(self.outcome, without, with_event)
         return table_one(self.table, self.results.cohort.columns, self._described(), groups)
 
     def by_set(self, titles: Mapping[str, str]) -> TableOne | None:
@@ -106,7 +119,7 @@ class Overview:
         columns = {name: cohort.columns[name] for name in self._described()}
         tables = [
             _comparable(each, rows, columns).assign(
-                **{event.name: np.where(rows.patient_outcome.event, "yes", "no")}
+                **{event.name: _fates(rows.patient_outcome, "no", "yes").astype(str)}
             )
             for each, rows in parts.values()
         ]
@@ -127,14 +140,17 @@ class Overview:
         keys = ("always", "strata", "time_interactions")
         named = {key: tuple(self._headers(getattr(spec, key))) for key in keys}
         spec = spec.model_copy(update={**named, "columns": tuple(self._or_default(spec.columns))})
-        columns = self.results.cohort.columns
-        return regression_tables(self.table, columns, self.outcome, spec, self.results.study.seed)
+        cut, seed = self.markers, self.results.study.seed
+        return regression_tables(cut.table, cut.columns, self.described, spec, seed)
 
     def survival_by_variable(self, notes: list[str]) -> dict[str, KaplanMeierTables]:
+        found = self.groupings(self.results.study.report.kaplan_meier_by, notes)
+        return {label: kaplan_meier(self.described, groups) for label, groups in found.items()}
+
+    def groupings(self, names: Iterable[str], notes: list[str]) -> dict[str, pd.Categorical]:
         """By label. A number with many values is cut at its median."""
-        names = self._headers(self.results.study.report.kaplan_meier_by)
-        found = {}
-        for variable in read_variables(self.table, self.results.cohort.columns, names, notes):
+        found, names = {}, self._headers(names)
+        for variable in read_variables(self.markers.table, self.markers.columns, names, notes):
             if len((coded := variable.as_levels()).levels) <= MOST_CURVES:
                 levels, codes = list(coded.levels), np.nan_to_num(coded.values).argmax(axis=1)
             elif variable.levels:
@@ -143,10 +159,9 @@ class Overview:
             else:
                 median = np.nanmedian(variable.values)
                 levels, codes = [f"≤ {median:g}", f"> {median:g}"], variable.values[:, 0] > median
-            groups = pd.Categorical.from_codes(
+            found[variable.label] = pd.Categorical.from_codes(
                 np.where(variable.known, codes, -1), pd.Index(levels)
             )
-            found[variable.label] = kaplan_meier(self.outcome, groups)
         return found
 
     def sample_sizes(self) -> pd.DataFrame:
@@ -155,7 +170,7 @@ class Overview:
         Its parameters are its candidates, and those of the signatures that it builds on.
         """
         outcome, fits = self.result.sets[APPARENT].truth.outcome, self.result.fits
-        rows = []
+        outcome, rows = outcome[outcome.weight > 0], []
         for name in fits:
             candidates = sum(fits[each].record.funnel[0][1] for each in self._lineage(name))
             table = sample_size_table(outcome, max(candidates, 1)).assign(signature=name)
@@ -177,6 +192,17 @@ class Overview:
         private = {fold(cohort.spec.id), fold(cohort.spec.patient or "")}
         found = (header for name in names for header in cohort.matching(name))
         return [header for header in dict.fromkeys(found) if fold(header) not in private]
+
+
+def head_counts(outcome: Outcome) -> tuple[int, int, int]:
+    """Patients, events, and patients who were censored too early to have a label."""
+    return len(outcome), int(outcome.event.sum()), int((outcome.weight == 0).sum())
+
+
+def _fates(outcome: Outcome, without: str, with_event: str) -> "pd.Categorical[Any]":
+    names = [without, with_event, *[CENSORED_EARLY] * bool((outcome.weight == 0).any())]
+    codes = np.where(outcome.weight > 0, outcome.event, 2)
+    return pd.Categorical.from_codes(codes, pd.Index(names))
 
 
 def _first_rows(cohort: Cohort, rows: Training) -> pd.DataFrame:

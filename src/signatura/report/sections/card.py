@@ -57,6 +57,11 @@ def _inputs(results: Results) -> Iterator[Block]:
         form = f"an image ({spec.modality}) with its mask"
         form += f", found by the columns {words.series(spec.columns)}" * bool(spec.columns)
         rows.append([name, form, users("images", name)])
+    if model.assay:
+        needing = (k for _, k, s in model.signatures() if s.pipeline.needs.expression)
+        labels = words.series(results.plans[each].label for each in dict.fromkeys(needing))
+        probes = f", with the rows {words.series(model.needs.probes)}" * bool(model.needs.probes)
+        rows.append(["Gene expression", f"{model.assay}{probes}", labels])
     note = "A missing value is imputed and flagged. Without a whole column, there is no score."
     yield Table(
         "What a new sheet needs", ["Input", "Form", "Used by"], rows, [note], text_columns=3

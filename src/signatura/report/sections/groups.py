@@ -43,11 +43,12 @@ def groups(subject: Subject) -> Iterator[Block]:
 
 def cut_off_table(subject: Subject) -> Table:
     rows = []
-    for name, fit in subject.result.fits.items():
-        signature, rule = fit.signature, subject.results.plans[name].risk_groups
+    for name, signature in subject.signatures.items():
+        plan = subject.results.plans.get(name)
+        rule = CUT_OFFS[plan.risk_groups] if plan else "as on the model's card"
         cuts = words.series(words.significant(cut, 5) for cut in signature.cuts)
         calls = [] if signature.threshold is None else [words.significant(signature.threshold, 5)]
-        rows.append([subject.label(name), words.capital(CUT_OFFS[rule]), cuts, *calls])
+        rows.append([subject.label(name), words.capital(rule), cuts, *calls])
     header = ["Signature", "Rule", "Cut-off", "Called positive above"][: len(rows[0])]
     note = "A score above a cut-off is in the higher group."
     title = f"Cut-offs of the locked model for {subject.name}"
@@ -55,7 +56,7 @@ def cut_off_table(subject: Subject) -> Table:
 
 
 def _names(subject: Subject, signature: str) -> tuple[str, ...]:
-    return words.risk_groups(len(subject.result.fits[signature].signature.cuts))
+    return words.risk_groups(len(subject.signatures[signature].cuts))
 
 
 def _panel(subject: Subject, name: str, signature: str) -> Groups:

@@ -51,6 +51,14 @@ def outcome_definition(subject: Subject) -> str:
     if spec.events:
         event = f"there is a date in {words.series(spec.events, 'or')}"
     time = spec.time or f"from {spec.start} to the event or {spec.last_seen}"
+    if spec.by:
+        return (
+            f"The outcome {subject.name} is binary: whether an event ({event}; its time is {time}) "
+            f"came by {subject.time(spec.by)}. Patients censored earlier have no label, and the "
+            "others were weighted by the inverse of their Kaplan–Meier probability of staying "
+            "uncensored: in each fit by its training patients, and in each metric and confusion "
+            "matrix by the evaluated set. Survival curves and regression tables use all follow-up."
+        )
     risks = words.series(map(subject.time, spec.horizons))
     return (
         f"The outcome {subject.name} is a time to an event ({time}"
@@ -138,6 +146,8 @@ def _cohort(subject: Subject) -> str:
     sizes = (
         f"{words.count(each.patients, 'patient')} with {words.count(each.events, 'event')} in "
         f"{name or 'development'}"
+        + f" ({each.unlabelled:,} were censored earlier)"
+        * bool(each.unlabelled)
         for name, each in subject.flows().items()
     )
     return f"{outcome_definition(subject)} There were {words.series(sizes)}."

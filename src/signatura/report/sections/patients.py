@@ -17,21 +17,21 @@ from signatura.report.subject import Subject, grouped, parts, records, stacked
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.describe import TableOne
 from signatura.validate.evaluation import KaplanMeierTables, kaplan_meier
-from signatura.validate.overview import MOST_DEFAULT_COLUMNS
+from signatura.validate.overview import MOST_DEFAULT_COLUMNS, head_counts
 
 
 def patients(subject: Subject) -> Iterator[Block]:
     yield Text(outcome_definition(subject))
-    yield _flow(subject)
+    yield flow_chart(subject)
     by_outcome = subject.by_outcome("Censored" if subject.has_time else "No event", "Event")
     if len(by_outcome.summaries):
-        yield _table_one(subject, by_outcome, "outcome")
+        yield characteristics(subject, by_outcome, "outcome")
     else:
         yield Text("To get Table 1, name its columns under `report: {describe: …}`.", "note")
     training = "Development" if subject.result.resamples else "Training set"
     if by_set := subject.by_set(subject.sets | {APPARENT: training}):
-        yield _table_one(subject, by_set, "set")
-    if subject.has_time:
+        yield characteristics(subject, by_set, "set")
+    if not subject.described.labels:
         yield from _survival(subject)
     yield _sample_size(subject)
 
@@ -42,9 +42,10 @@ def median_time(value: float, low: float, high: float) -> str:
     return f"{value_text} {words.limits(*ends)}"
 
 
-def _flow(subject: Subject) -> Figure:
-    def sized(title: str, patients: int, events: int) -> str:
-        return f"{title}\n{words.count(patients, 'patient')}, {words.count(events, 'event')}"
+def flow_chart(subject: Subject) -> Figure:
+    def sized(title: str, patients: int, events: int, unlabelled: int) -> str:
+        sizes = f"{title}\n{words.count(patients, 'patient')}, {words.count(events, 'event')}"
+        return sizes + f", {unlabelled:,} censored earlier" * bool(unlabelled)
 
     charts = []
     for name, each in subject.flows().items():
@@ -55,16 +56,17 @@ def _flow(subject: Subject) -> Figure:
         elif name is None:
             for title, key in (("Training set", APPARENT), ("Test set", VALIDATION)):
                 outcome = subject.result.sets[key].truth.outcome
-                uses.append(sized(title, len(outcome), int(outcome.event.sum())))
+                uses.append(sized(title, *head_counts(outcome)))
         cohort = f"External cohort {name}" if name else "Development cohort"
         reasons = [f"{count:,} left out: {reason}" for reason, count in each.left_out]
         start = f"{words.count(each.start, 'patient')} in the sheet"
-        charts.append(Chart(start, reasons, sized(cohort, each.patients, each.events), uses))
+        kept = sized(cohort, each.patients, each.events, each.unlabelled)
+        charts.append(Chart(start, reasons, kept, uses))
     legend = "A patient is counted under the first reason that applies."
     return Figure(f"Flow of patients for {subject.name}", legend, partial(flow, charts))
 
 
-def _table_one(subject: Subject, table: TableOne, by: str) -> Table:
+def characteristics(subject: Subject, table: TableOne, by: str) -> Table:
     tests = {(row.variable, row.label): row for row in records(table.comparisons)}
     blank, rows = [""] * (len(table.groups) + 1), []
     for key, part in grouped(table.summaries, "variable", "label"):
@@ -119,7 +121,7 @@ def _survival(subject: Subject) -> Iterator[Block]:
         subject.sets[name]: subject.result.sets[name].truth.outcome
         for name in subject.tested_sets[1:]
     }
-    found = {title: kaplan_meier(outcome) for title, outcome in cohorts.items()}
+    found = {title: kaplan_meier(each.survival or each) for title, each in cohorts.items()}
     found |= {f"By {label}": each for label, each in subject.survival_by_variable(notes).items()}
     panels = []
     for title, tables in found.items():
@@ -167,8 +169,8 @@ def _survival_tables(
         ["With 95% intervals. NR: not reached. Follow-up is by reverse Kaplan–Meier.", *notes],
         numbers("summary"),
     )
-    if subject.spec.horizons:
-        header = ["", *map(subject.time, subject.spec.horizons)]
+    if horizons := [subject.spec.by] if subject.spec.by else subject.spec.horizons:
+        header = ["", *map(subject.time, horizons)]
         title = f"Share of patients free of the event of {subject.name}"
         yield Table(title, header, rates, ["Kaplan–Meier, with 95% intervals."], numbers("rates"))
 

@@ -12,6 +12,7 @@ from signatura.report.figures.curves import Curves, curves, variation
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.subject import Subject, grouped, parts, records
 from signatura.study.study import VALIDATION
+from signatura.validate.evaluation import Evaluation
 
 _CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 _CALLS = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
@@ -40,10 +41,12 @@ def performance(subject: Subject) -> Iterator[Block]:
 
 def comparisons(subject: Subject) -> Iterator[Block]:
     table = subject.evaluated("comparisons", subject.tested_sets)
+    family = table.groupby(["set", "metric", "horizon"], dropna=False)["p"]
+    table["p_bonferroni"] = (table["p"] * family.transform("count")).clip(upper=1)
     main = table["metric"] == subject.outcome.headline_metric
     notes = [
-        "Each pair is compared on the patients who have both scores. Holm's p allows for the "
-        "comparisons of one metric, time and set."
+        "Each pair is compared on the patients who have both scores. Holm's and Bonferroni's p "
+        "allow for the comparisons of one metric, time and set."
     ]
 
     def difference(part: pd.DataFrame) -> list[str]:
@@ -54,12 +57,13 @@ def comparisons(subject: Subject) -> Iterator[Block]:
             words.estimate(row.difference, row.low, row.high),
             words.p_value(row.p),
             words.p_value(row.p_adjusted),
+            words.p_value(row.p_bonferroni),
         ]
 
     for some, title in ((table[main], subject.metric), (table[~main], "other metrics")):
         if len(some):
             keys = ["signature", "reference", *["metric", "horizon"] * (title != subject.metric)]
-            header = ["Patients", "Figures", "Difference (95% CI)", "p", "Holm's p"]
+            header = ["Patients", "Figures", "Difference (95% CI)", "p", "Holm", "Bonferroni"]
             title, folded = f"Paired differences in {title}", title != subject.metric
             yield by_set(subject, title, some, keys, header, difference, notes, folded)
 
@@ -174,8 +178,8 @@ def _by_centre(subject: Subject) -> Iterator[Table]:
         yield Table(title, header, rows, numbers=table, text_columns=2)
 
 
-def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
-    evaluation, rows = subject.result.sets[name].evaluation, []
+def curve_rows(subject: Subject, evaluation: Evaluation) -> list[Curves]:
+    rows = []
     areas = evaluation.metrics[evaluation.metrics["metric"] == "auc"]
     for (horizon,), part in grouped(areas, "horizon"):
         roc, calibration, decisions = (
@@ -185,6 +189,11 @@ def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
         if len(roc):
             auc = {row.signature: f"AUC {words.number(row.value)}" for row in records(part)}
             rows.append(Curves(subject.time(horizon), roc, auc, calibration, decisions))
+    return rows
+
+
+def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
+    rows = curve_rows(subject, subject.result.sets[name].evaluation)
     groups = "fifths" if subject.has_time else "tenths"
     legend = f"Calibration is by {groups} of predicted risk; bars are 95% intervals."
     legend += " A decision curve breaks where it is not estimable." * subject.has_time
@@ -198,7 +207,7 @@ def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
 
 
 def _variation(subject: Subject) -> Iterator[Figure]:
-    folds = subject.result.sets[VALIDATION].evaluation.by_fold
+    folds = subject.result.sets[subject.tested_sets[0]].evaluation.by_fold
     tables = {
         subject.sets[name]: subject.result.sets[name].evaluation.auc_over_time
         for name in subject.drawn_sets

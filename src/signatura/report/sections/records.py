@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import takewhile
 
 import pandas as pd
 
 from signatura.report import words
 from signatura.report.figures.features import penalty
 from signatura.report.outline import Block, Figure, Table
+from signatura.report.sections import networks
+from signatura.report.sections.expression import stability
+from signatura.report.sections.learners import search
+from signatura.report.sections.selectors import counts, votes
 from signatura.report.subject import Subject, records
 
 _MOST_ROWS = 30
@@ -27,23 +32,46 @@ def _penalty(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> B
 
 def _screen(step: str, subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
     table = tables[step].sort_values("p")
+    ratio = table.attrs.get("ratio")
+    header = ["Variable", *([f"{words.capital(ratio)} (95% CI)", "p", "FDR"] if ratio else ["p"])]
     rows = [
-        [subject.feature_label(row.variable), words.p_value(row.p), "yes" if row.kept else "no"]
+        [
+            subject.feature_label(row.variable),
+            *([words.ratio(row.ratio, row.low, row.high)] if ratio else []),
+            *map(words.p_value, [row.p, row.fdr] if ratio else [row.p]),
+            "yes" if row.kept else "no",
+        ]
         for row in records(table.head(_MOST_ROWS))
     ]
     notes = ["These p-values served to select, and test nothing."]
+    notes += ["A ratio is for one unit more; a category of several levels has none."] * bool(ratio)
     notes += [f"The workbook has all {len(table):,}."] * (len(table) > _MOST_ROWS)
     title = f"{words.capital(step)} selection {of}"
-    return Table(title, ["Variable", "p", "Kept"], rows, notes, table, folded=True)
+    return Table(title, [*header, "Kept"], rows, notes, table, folded=True)
 
 
 SHOWN: dict[str, Callable[[Subject, str, Mapping[str, pd.DataFrame]], Block]] = {
     "univariable": partial(_screen, "univariable"),
     "multivariable": partial(_screen, "multivariable"),
     "penalty_path": _penalty,
+    "rfe_counts": partial(counts, "RFE"),
+    "mrmr_counts": partial(counts, "mRMR"),
+    "vote": votes,
+    "backbones": networks.backbones,
+    "learning_curves": networks.learning_curves,
+    "grad_cam": networks.grad_cam,
+    "stability": stability,
+    "search": search,
 }
 
 
 def recorded(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Iterator[Block]:
-    """In the order of the steps. `of` ends a title, as in `of radiomics for pfs`."""
-    return (SHOWN[name](subject, of, tables) for name in tables if name in SHOWN)
+    """In the order of the steps. `of` ends a title, as in `of radiomics for pfs`.
+
+    A step that several signatures share is shown with the first of them.
+    """
+    everyones = [fit.record.tables for fit in subject.result.fits.values()]
+    earlier = list(takewhile(lambda each: each is not tables, everyones))
+    for name, table in tables.items():
+        if name in SHOWN and not any(table.equals(each.get(name)) for each in earlier):
+            yield SHOWN[name](subject, of, tables)

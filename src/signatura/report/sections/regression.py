@@ -28,11 +28,26 @@ def regression(subject: Subject) -> Iterator[Block]:
         f"These {tables.ratio_name}s describe the development cohort, and are no part of any "
         "signature. A number's ratio is for one unit more."
     )
+    yield from _cuts(subject)
     for title, table in found.items():
         yield _ratio_table(subject, title, table)
     if tables.notes:
         yield Text(" ".join(tables.notes), "note")
     yield from _forest_plots(subject, found)
+
+
+def _cuts(subject: Subject) -> Iterator[Text]:
+    sentences = [
+        f"{row.label} ({subject.metric} {words.number(row.concordance)}) is cut at "
+        f"{words.significant(row.cut, 6)}, where Youden's index is highest"
+        + f" ({words.number(row.youden)})"
+        * (not isnan(row.youden))
+        + ". These same patients chose that cut, so its ratios and log-rank test overstate the "
+        "effect and their p-values are too small. No signature uses it."
+        for row in records(subject.markers.cuts)
+    ]
+    if text := " ".join([*sentences, *subject.markers.notes]):
+        yield Text(text, "warning")
 
 
 def _lines(table: pd.DataFrame) -> Iterator[tuple[tuple[Any, ...], str, Any, Any]]:
@@ -51,7 +66,7 @@ def _ratio(row: Any) -> str:
 def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
     together, selected = title == "Multivariable", bool(table["after_selection"].any())
     extras = {"Bonferroni": "p_bonferroni", "BH": "p_benjamini_hochberg"}
-    if together and subject.has_time:
+    if together and not subject.described.labels:
         extras["PH p"] = "schoenfeld_p"
     rows = []
     for _, label, first, own in _lines(table):
@@ -80,7 +95,7 @@ def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
             notes.append(f"Forced into the model: {words.series(forced)}.")
     notes += ["* By Firth's method, because of separation."] * bool(table["firth"].any())
     notes += [AFTER_SELECTION] * selected
-    ratio = f"{words.capital(subject.outcome.ratio_name)} (95% CI)"
+    ratio = f"{words.capital(subject.described.ratio_name)} (95% CI)"
     header = ["Variable", "Patients (events)", ratio, "p", *extras, *["VIF"] * together]
     return Table(f"{title} regression of {subject.name}", header, rows, notes, table)
 
@@ -94,7 +109,7 @@ def _forest_plots(subject: Subject, found: dict[str, pd.DataFrame]) -> Iterator[
             if own:
                 figures = own.ratio, own.low, own.high
                 marks[title][key] = Mark(_ratio(own), *figures, hollow=own.reference)
-    name = subject.outcome.ratio_name
+    name = subject.described.ratio_name
     for suffix, keys in parts(list(labels), 30):
         panels = {title: [each.get(key, Mark()) for key in keys] for title, each in marks.items()}
         yield Figure(

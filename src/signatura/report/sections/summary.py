@@ -23,13 +23,13 @@ _SETTINGS = {
 
 def summary(subject: Subject) -> Iterator[Block]:
     for name in subject.result.fits:
-        yield Text(_answer(subject, name), "answer", lead=subject.label(name))
+        yield Text(answer(subject, name), "answer", lead=subject.label(name))
     yield headline_table(subject)
     yield from cautions(subject)
     yield _headline_figure(subject)
 
 
-def _answer(subject: Subject, signature: str) -> str:
+def answer(subject: Subject, signature: str) -> str:
     sentences: list[str] = []
     for name in subject.tested_sets:
         design = subject.results.study.validation.design
@@ -59,11 +59,12 @@ def headline_table(subject: Subject) -> Table:
         rows.append(cells)
     outcomes = [subject.result.sets[name].truth.outcome for name in subject.sets]
     rows.append(["Patients (events)", *(f"{len(o)} ({o.event.sum()})" for o in outcomes)])
-    notes = [
-        f"{subject.metric} with its 95% interval: 0.5 is chance and 1 is perfect.",
-        "The apparent figure comes from the patients that the model was fitted to. It flatters "
-        "the model, and is no result.",
-    ]
+    notes = [f"{subject.metric} with its 95% interval: 0.5 is chance and 1 is perfect."]
+    if APPARENT in subject.sets:
+        notes.append(
+            "The apparent figure comes from the patients that the model was fitted to. It flatters "
+            "the model, and is no result."
+        )
     if subject.yardsticks:
         notes.append("A yardstick is evaluated on the patients who have it.")
     return Table(
@@ -72,12 +73,12 @@ def headline_table(subject: Subject) -> Table:
         rows,
         notes,
         subject.headlines,
-        muted=[len(subject.sets)],
+        muted=[len(subject.sets)] * (APPARENT in subject.sets),
     )
 
 
 def cautions(subject: Subject) -> Iterator[Text]:
-    for sentences in (_too_small(subject), _failures(subject), _gaps(subject)):
+    for sentences in (_too_small(subject), _failures(subject), gaps(subject)):
         if text := " ".join(sentences):
             yield Text(text, "warning")
 
@@ -142,7 +143,7 @@ def _failures(subject: Subject) -> Iterator[str]:
             yield f"For {label}, {words.series(failed)} failed and could not be chosen."
 
 
-def _gaps(subject: Subject) -> Iterator[str]:
+def gaps(subject: Subject) -> Iterator[str]:
     for name in subject.tested_sets:
         each, title = subject.result.sets[name], subject.sets[name]
         for signature, lacking in each.not_scorable.items():
@@ -152,8 +153,8 @@ def _gaps(subject: Subject) -> Iterator[str]:
             if status.problem and status.horizon:
                 when = subject.time(status.horizon)
                 yield f"{title}: figures at {when} are not estimable ({status.problem})."
-    for name, fit in subject.result.fits.items():
-        offsets = fit.signature.risk.offsets
+    for name, locked in subject.signatures.items():
+        offsets = locked.risk.offsets
         if lost := [subject.risk_labels[key].lower() for key in offsets if isnan(offsets[key])]:
             yield (
                 f"The locked model of {subject.label(name)} gives no {words.series(lost, 'or')}: "

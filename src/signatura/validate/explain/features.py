@@ -31,7 +31,7 @@ def coefficient_table(fit: Fit, scorer: Linear, x: Floats) -> pd.DataFrame:
     error = errors["standard_error"].to_numpy(dtype=float)
     with np.errstate(over="ignore"):  # one unit can be vast for a tiny feature
         low, high = np.exp(slope + ndtri(0.975) * np.outer([-1, 1], error))
-        ratio = np.exp(slope)
+        ratio = np.exp(slope * fit.signature.risk.slope)  # a margin is no log odds
     return pd.DataFrame(
         {
             "feature": names,

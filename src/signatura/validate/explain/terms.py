@@ -101,7 +101,12 @@ def opened(form: LinearForm, cohort: Cohort, most: int) -> LinearForm:
         parts = [term]
         needs = term.upstream.pipeline.needs if term.upstream else None
         inner = linear_form(term.upstream, cohort) if term.upstream else None
-        if inner and needs and not needs.images and len(needs.columns) <= most:
+        if (
+            inner
+            and needs
+            and not (needs.images or needs.expression)
+            and len(needs.columns) <= most
+        ):
             inner = opened(inner, cohort, most)
             constant += term.slope * inner.constant
             parts = [each.times(term.slope) for each in inner.terms]
