@@ -17,5 +17,5 @@ def kernel(function: Function) -> Function:
 
 def inner(function: Function) -> Function:
     """For one that only kernels call. It is cached as part of them, and compiles faster."""
-    options = _OPTIONS | {"no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Function, njit(function, **options))
