@@ -10,8 +10,6 @@ import pytest
 from PIL import Image
 from report_study import CHINESE, FORMULA, MARKUP, MATHS, PATIENTS
 
-from signatura.model.storage import fingerprint
-
 NAMES = [MARKUP, FORMULA, CHINESE, MATHS]
 
 
@@ -92,12 +90,12 @@ def test_the_page_opens_with_the_validated_figure(run, page):
     warnings = " ".join(page.locator(".warning").all_inner_texts())
     assert "Riley's criteria ask for" in warnings
     assert "figures at 500 months are not estimable" in warnings
-    assert fingerprint(run[0].model) in page.locator("header").inner_text()
+    assert run[0].model.fingerprint in page.locator("header").inner_text()
 
 
 def test_the_card_names_the_inputs(run):
     card = (run[1] / "out" / "model" / "card.html").read_text(encoding="utf-8")
-    for wanted in (CHINESE, "low, middle or high", "yes or no", fingerprint(run[0].model)):
+    for wanted in (CHINESE, "low, middle or high", "yes or no", run[0].model.fingerprint):
         assert wanted in card
     assert "keeps no training patient" in card
     assert MARKUP not in card

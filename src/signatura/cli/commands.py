@@ -239,6 +239,9 @@ def main() -> None:
     except InputError as error:
         show.problems(error.problems)
         sys.exit(2)
+    except MemoryError:
+        show.problems(["Out of memory. Close other programs, or run again with --jobs 1."])
+        sys.exit(1)
     except OSError as error:
         show.problems([_worded(error)])
         sys.exit(1 if error.errno in _FULL else 2)

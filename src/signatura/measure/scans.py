@@ -13,6 +13,7 @@ from signatura.cohort.images import (
     Case,
     Inspection,
     Reader,
+    Region,
     inspect_region,
     load_region,
     locate,
@@ -36,7 +37,14 @@ class Scan:
         """`work` of this scan's region and any others', cached by the files' content and `key`."""
         scans = (self, *others)
         content = "".join(scan.fingerprint for scan in scans)
-        return remembered(content, key, lambda: work(*(load_region(scan.case) for scan in scans)))
+        return remembered(content, key, lambda: work(*map(Scan._region, scans)))
+
+    def _region(self) -> Region:
+        region = load_region(self.case)
+        # Else what is measured of the new content would be cached as the old one's.
+        if self.case.fingerprint() != self.fingerprint:
+            raise InputError(f"{self.case.image} or its mask changed during the run. Run again.")
+        return region
 
 
 Scans: TypeAlias = dict[tuple[str, Reader], list[Scan | None]]

@@ -34,10 +34,6 @@ def save_model(model: Model, folder: Path) -> None:
     (folder / "arrays.safetensors").write_bytes(save(arrays))
 
 
-def fingerprint(model: Model) -> str:
-    return model.fingerprint
-
-
 def load_model(folder: str | Path) -> Model:
     """The locked model in `folder`: a run's `model` folder."""
     folder = Path(folder)

@@ -1,5 +1,6 @@
 """Builds a backbone: pictures in, pooled features out. Nothing here reads a file or downloads."""
 
+import math
 from typing import Any
 
 import torch
@@ -84,7 +85,8 @@ def build(layout: Layout, weights: Tensors | None = None) -> Any:
         stem = _conv(channels, 24, 3, 2), nn.MaxPool3d(3, 2, 1)
         body = Pooled(1024, *stem, *map(ShuffleUnit, widths, widths[1:]), _conv(464, 1024, 1))
     else:
-        body = _from_monai(layout) if name in FROM_MONAI else _from_timm(layout)
+        with _no_larger_than(weights, name):
+            body = _from_monai(layout) if name in FROM_MONAI else _from_timm(layout)
     if weights is not None:
         if {k: v.shape for k, v in body.state_dict().items()} != {
             k: v.shape for k, v in weights.items()
@@ -94,6 +96,18 @@ def build(layout: Layout, weights: Tensors | None = None) -> Any:
             )
         body.load_state_dict({key: torch.tensor(value) for key, value in weights.items()})
     return body
+
+
+def _no_larger_than(weights: Tensors | None, name: str) -> Any:
+    """Stops a small file that names a giant architecture from filling the memory."""
+    room = math.inf if weights is None else 2 * sum(w.size for w in weights.values()) + 1e7
+
+    def take(module: nn.Module, key: str, parameter: nn.Parameter) -> None:
+        nonlocal room
+        if (room := room - parameter.numel()) < 0:
+            raise InputError(f"the weights are far too few for '{name}'.")
+
+    return nn.modules.module.register_module_parameter_registration_hook(take)
 
 
 def tensors_of(body: nn.Module) -> Tensors:

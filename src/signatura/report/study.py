@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from importlib.metadata import version
 from pathlib import Path
 
-from signatura.model.storage import fingerprint
 from signatura.report.outline import Block, Outline, Section
 from signatura.report.render import write_outline, write_page
 from signatura.report.sections.card import card
@@ -76,6 +75,6 @@ def _subjects(results: Results) -> list[Subject]:
 
 def _imprint(results: Results) -> str:
     return (
-        f"Model {fingerprint(results.model)} · seed {results.study.seed} · "
+        f"Model {results.model.fingerprint} · seed {results.study.seed} · "
         f"Signatura {version('signatura')}"
     )

@@ -11,6 +11,9 @@ from pathlib import Path
 from signatura.problems import InputError
 
 MOST_BYTES = 2_000_000_000
+MOST_PACKING = 200
+"""Even sparse counts shrink less than a hundredfold."""
+_SMALL = 50_000_000
 _DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, struct.error, csv.Error)
 
 
@@ -34,6 +37,11 @@ def pieces(file: Path, most: int = MOST_BYTES) -> Iterator[bytes]:
     with file.open("rb") as raw:
         stream = gzip.GzipFile(fileobj=raw) if raw.peek(2).startswith(b"\x1f\x8b") else raw
         while piece := stream.read(2**20):
+            if stream.tell() > _SMALL + MOST_PACKING * raw.tell():
+                raise InputError(
+                    f"{file.name} unpacks to over {MOST_PACKING} times its size, which is the "
+                    "limit. Check that it is the right file, or unpack it."
+                )
             if max(stream.tell(), file.stat().st_size) > most:
                 raise InputError(
                     f"{file.name} has more than {most:,} bytes when unpacked, which is the limit "

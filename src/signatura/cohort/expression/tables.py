@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.arrays import Floats
-from signatura.cohort.expression.files import content_of, reading
+from signatura.cohort.expression.files import content_of, pieces, reading
 from signatura.cohort.expression.geo import SERIES
 from signatura.cohort.expression.names import sample_places
 from signatura.cohort.grids import OLE, ZIP, decode, delimiter_of
@@ -69,6 +69,12 @@ def read_annotation(file: Path) -> dict[str, str]:
 
 
 def _table(file: Path) -> pd.DataFrame:
+    # Counted before it is held, so that a file past a limit is refused in little memory.
+    values, delimiter = 0, b""
+    for piece in pieces(file) if file.stat().st_size > MOST_VALUES // 10 else ():
+        delimiter = delimiter or max(b",", b"\t", b";", key=piece.count)
+        values += piece.count(delimiter)
+        _limit(file.name, values)
     content = content_of(file)
     if content.startswith((ZIP, OLE)) or content[257:262] == b"ustar":
         raise InputError(

@@ -6,7 +6,6 @@ from importlib.resources import files
 
 import yaml
 
-from signatura.model.storage import fingerprint
 from signatura.report import words
 from signatura.report.outline import Block, Table, Text
 from signatura.report.sections import methods
@@ -73,7 +72,7 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
         else "Both come from one cohort, by resampling.",
         "code": f"The study file and {engine} repeat the analysis. {AUTHOR}: share the file.",
         "engine": engine,
-        "model": f"The folder model/ holds it, with the fingerprint {fingerprint(results.model)}. "
+        "model": f"The folder model/ holds it, with the fingerprint {results.model.fingerprint}. "
         f"{AUTHOR}: state the terms of access.",
         "radiomics": " ".join(
             map(methods.radiomics_settings, methods.radiomic_measurements(results))

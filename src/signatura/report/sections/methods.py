@@ -10,7 +10,6 @@ from signatura.learn.training import INNER_FOLDS
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics.names import FAMILY
 from signatura.model.inputs import Needs
-from signatura.model.storage import fingerprint
 from signatura.report import words
 from signatura.report.outline import Text
 from signatura.report.subject import Subject
@@ -106,7 +105,7 @@ def software(results: Results) -> str:
     return (
         f"The analysis used Signatura {version('signatura')} on Python "
         f"{platform.python_version()}, with {libraries}, and the random seed "
-        f"{results.study.seed}. The locked model's fingerprint is {fingerprint(results.model)}."
+        f"{results.study.seed}. The locked model's fingerprint is {results.model.fingerprint}."
     )
 
 
