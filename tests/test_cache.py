@@ -12,6 +12,7 @@ from signatura.cache import cache_sizes, cached, code_version, digest
 from signatura.cli.commands import app
 from signatura.learn.fit import Fitter
 from signatura.outcomes import Binary
+from signatura.workflow.prepare import prepare
 
 
 @pytest.fixture(autouse=True)
@@ -146,3 +147,11 @@ def test_clearing_deletes_only_what_we_wrote(cache):
     assert "is empty" in CliRunner().invoke(app, ["cache", "--clear"]).output
     left = {path.relative_to(cache).as_posix() for path in cache.rglob("*")}
     assert left == {*theirs, "fits", "fits/ab", "cas", "cas/ab"}
+
+
+def test_a_mask_that_is_edited_during_a_run_is_not_cached_as_the_old_one(tmp_path):
+    write_cohort(tmp_path, make_sheet(30), pictures=True)
+    prepared = prepare(study_of(tmp_path, {"r": {"radiomics": "bmode"}}, ["label"]), 1)
+    (tmp_path / "scans" / "P001_second.png").replace(tmp_path / "scans" / "P001_mask.png")
+    with pytest.raises(signatura.InputError, match="changed during the run"):
+        prepared.patients.scans("bmode")[1].compute("size", lambda region: region.mask.sum())

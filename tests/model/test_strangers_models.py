@@ -17,6 +17,7 @@ from safetensors.numpy import load_file, save_file
 from small_cohort import FEW_FEATURES, make_sheet, study_of, write_cohort
 
 import signatura
+from signatura.measure.backbones import Backbone
 from signatura.model.model import fingerprint_of
 from signatura.model.storage import save_model
 from signatura.parts import name_of
@@ -201,3 +202,12 @@ def test_a_model_names_no_expression_elsewhere(folder, tmp_path, expression):
     content["cohort"]["expression"] = expression
     with pytest.raises(signatura.InputError, match="outside the sheet's folder"):
         forged(tmp_path, content, arrays)
+
+
+def test_a_few_weights_cannot_name_a_giant_network():
+    pytest.importorskip("timm")
+    giant = Backbone(
+        architecture="vit_gigantic_patch14_224", channels=1, shape=(224, 224), weights={}
+    )
+    with pytest.raises(signatura.InputError, match="far too few"):
+        giant.features(np.zeros((1, 224, 224), np.float16))

@@ -1,0 +1,103 @@
+"""Kills, interrupts and starves the demo's run, and compares its results with a calm run's.
+
+Usage: python benchmarks/interruptions.py [KILLS]    (not on Windows)
+"""
+
+import os
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+KILLS = int(sys.argv[1]) if sys.argv[1:] else 20
+STUDY = """
+cohort: {sheet: sheet.csv, id: id}
+outcomes: {y: {label: y}}
+signatures: {lasso: {columns: "x*", select: lasso}}
+report: {describe: x0, regression: {columns: x0}}
+"""
+
+
+def write_study():
+    rng = np.random.default_rng(0)
+    sheet = pd.DataFrame(rng.normal(size=(200, 300))).add_prefix("x")
+    sheet.assign(y=1 * (sheet["x0"] > rng.normal(size=200))).to_csv("sheet.csv", index_label="id")
+    Path("study.yaml").write_text(STUDY)
+
+
+def run(sign=None, after=None, jobs=1, file_size=resource.RLIM_INFINITY):
+    """The exit code, and what was said. The signal goes to every process, as Ctrl-C does."""
+
+    def start():
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_size, file_size))
+
+    child = subprocess.Popen(
+        [sys.executable, "-m", "signatura", "run", "study.yaml", "--out", "out", f"--jobs={jobs}"],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        env=os.environ | {"SIGNATURA_CACHE": "cache"},
+        start_new_session=True,
+        preexec_fn=start,
+    )
+    while child.poll() is None and sign:
+        if after():
+            os.killpg(child.pid, sign)
+            break
+        time.sleep(0.005)
+    said = child.communicate()[1]
+    return child.returncode, said.strip()
+
+
+def fits():
+    return [file for file in Path("cache/fits").glob("*/*") if ".part" not in file.name]
+
+
+def afresh():
+    shutil.rmtree("cache")
+
+
+def finish(what):
+    Path("out/metrics.csv").unlink(missing_ok=True)
+    kept = {file: file.stat().st_mtime_ns for file in fits()}
+    code, said = run()
+    assert code == 0, said
+    assert Path("out/metrics.csv").read_bytes() == expected
+    assert not list(Path("cache").rglob("*.part*"))
+    again = sum(file.stat().st_mtime_ns != then for file, then in kept.items())
+    print(f"{what}: identical; {len(kept)} of {len(fits())} fits were kept, {again} made again")
+
+
+with tempfile.TemporaryDirectory() as folder:
+    os.chdir(folder)
+    write_study()
+    begun = time.monotonic()
+    assert run()[0] == 0
+    span, expected = time.monotonic() - begun, Path("out/metrics.csv").read_bytes()
+
+    rng, moments = random.Random(0), []
+    afresh()
+    while len(moments) < KILLS:
+        # Short lives first, so that the kills fall in every stage and not all after the last fit.
+        end = time.monotonic() + span * rng.uniform(0.15, 0.4 + 0.12 * (len(moments) % 5))
+        if run(signal.SIGKILL, lambda end=end: time.monotonic() > end)[0] == -signal.SIGKILL:
+            moments.append(len(fits()))
+            if len(moments) % 10 == 0 or len(moments) == KILLS:
+                finish(f"Killed with {moments[-10:]} fits done")
+                afresh()
+
+    print("Ctrl-C:", *run(signal.SIGINT, lambda: len(fits()) >= 8, jobs=2))
+    print("Full disk under the cache:", *run(file_size=2000))
+    print("Full disk under the results:", *run(file_size=max(f.stat().st_size for f in fits()) * 2))
+    assert Path("out/metrics.csv").read_bytes() == expected
+    fits()[0].write_bytes(fits()[0].read_bytes()[:100])
+    finish("After these, and with one cache file cut short")
