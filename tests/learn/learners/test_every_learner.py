@@ -17,6 +17,7 @@ from signatura.model.kinds import KINDS
 from signatura.model.signature import Spread
 from signatura.outcomes import Binary, Survival
 from signatura.parts import Stored
+from signatura.problems import InputError
 from signatura.validate.explain.shap import shap_values
 
 pytest.importorskip("sksurv")
@@ -257,3 +258,8 @@ def test_layers_that_do_not_meet_are_refused():
                     update={"weights": scorer.weights[kept], "biases": scorer.biases[kept]}
                 )
             )
+
+
+def test_search_true_is_not_taken_for_one_draw():
+    with pytest.raises(InputError, match=r"svm\.search: Input should be a valid integer"):
+        LEARNERS["svm"].parse({"search": True}, "svm")

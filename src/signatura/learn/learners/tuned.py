@@ -29,7 +29,7 @@ class Tuned(Learner):
     title: ClassVar[str]
     space: ClassVar[Space]
 
-    search: Annotated[int, Field(ge=0, le=1000)] | None = None
+    search: Annotated[int, Field(ge=0, le=1000, strict=True)] | None = None
     """How many random draws of settings to try; by default 10 for survival and none for a label."""
 
     @computed_field  # type: ignore[prop-decorator]

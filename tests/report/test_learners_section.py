@@ -1,0 +1,31 @@
+import pytest
+from small_cohort import HOLD_OUT, make_sheet, study_of, write_cohort
+
+import signatura
+from signatura.report import words
+from signatura.report.outline import Table
+from signatura.report.sections.learners import learners, search, signatures_by_fold
+from signatura.report.subject import Subject
+
+
+@pytest.mark.parametrize(
+    ("validation", "test"), [(HOLD_OUT, "DeLong"), ({"folds": 3, "repeats": 1}, "Nadeau")]
+)
+def test_the_procedure_stands_above_its_learners(tmp_path, validation, test):
+    signatures = {
+        "any": {"columns": "x*", "learner": ["svm", {"svm": "linear"}, "knn"]},
+        "one": {"columns": "x*", "learner": [{"lda": {"search": 3}}]},
+    }
+    folder = write_cohort(tmp_path, make_sheet())
+    results = signatura.run(study_of(folder, signatures, ["label"], validation=validation), jobs=1)
+    subject = Subject(results, "label")
+    first, *_, tests = (each for each in learners(subject, "any") if isinstance(each, Table))
+    headline = results.headlines.query("set == 'validation' and signature == 'any'").iloc[0]
+    assert first.rows[0][1] == words.estimate(*headline[["value", "low", "high"]])
+    assert [row[0].removesuffix(" (locked)") for row in first.rows[1:]] == ["SVM", "SVM 2", "k-NN"]
+    assert "SVM 2: a support vector machine (kernel = linear, c = 1)." in first.notes
+    assert len(tests.rows) == 3
+    assert test in tests.notes[0]
+    assert not list(learners(subject, "one"))
+    assert len(list(signatures_by_fold(subject))) == (2 if test == "Nadeau" else 0)
+    assert len(search(subject, "", subject.result.fits["one"].record.tables).rows) == 3
