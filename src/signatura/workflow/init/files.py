@@ -1,0 +1,97 @@
+"""Finds the patterns, such as `scans/{Case}.png`, by which a sheet's cells name files."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+from pathlib import Path
+
+from signatura.cohort.cohort import Cohort
+
+MOST_FILES = 100_000
+FEWEST_SLICES = 8
+PICTURE = re.compile(r"\.(png|jpe?g|bmp|tiff?)$", re.IGNORECASE)
+VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|mha)$", re.IGNORECASE)
+DICOM = re.compile(r"(\.dcm|\.ima|\.\d+|(^|/)[^./]+)$", re.IGNORECASE)
+_WORD = re.compile(r"\d+|[^\W\d_]+")
+
+
+@dataclass(frozen=True)
+class Pattern:
+    text: str
+    column: str
+    files: frozenset[str]
+
+
+def path_from(folder: Path, path: Path) -> str:
+    """Relative, unless Windows has the two on different drives."""
+    folder, path = folder.resolve(), path.parent.resolve() / path.name
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+
+
+def walk(folder: Path) -> Iterator[Path]:
+    """A DICOM series counts as one file. Hidden folders and results are passed over."""
+    for parent, folders, names in os.walk(folder):
+        if {"report.html", ".signatura"} <= {*names, *folders} and Path(parent) != folder:
+            folders.clear()
+            continue
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        names = sorted(name for name in names if not name.startswith((".", "~$")))
+        slices = set(filter(DICOM.search, names))
+        if len(slices) >= FEWEST_SLICES and not any(map(PICTURE.search, names)):
+            yield Path(parent)
+        yield from (Path(parent, name) for name in names)
+
+
+def files_under(folder: Path, origin: Path) -> list[str]:
+    start, series, found = Path(path_from(origin, folder / "x")).parent, None, []
+    for path in islice(walk(folder), 10 * MOST_FILES):
+        if path.parent != series or not DICOM.search(path.name):
+            found.append((start / path.relative_to(folder)).as_posix())
+            series = path if path != folder and path.is_dir() else series
+    return found[:MOST_FILES]
+
+
+def find_patterns(cohort: Cohort, files: Sequence[str]) -> list[Pattern]:
+    """From the one that finds the most files. No file belongs to two."""
+    columns_of: dict[str, list[str]] = {}
+    paths = {name for name in files if _is_image(name) or (cohort.folder / name).is_dir()}
+    for name, column in cohort.columns.items():
+        cells = {cell.replace("\\", "/") for cell in cohort.cells[name]} - {""}
+        named = {cell for cell in cells if PICTURE.search(cell) or VOLUME.search(cell)}
+        distinct = len(cells) > 0.8 * (cohort.cells[name] != "").sum() and column.kind == "category"
+        if (distinct or named or name == cohort.spec.id) and not {"{", "}"} & set(name):
+            paths |= {cell for cell in named if os.path.isfile(cohort.folder / cell)}  # noqa: PTH113
+            for cell in cells:
+                columns_of.setdefault(cell, []).append(name)
+
+    matched: dict[tuple[str, str], set[str]] = {}
+    for path in paths:
+        for cell, pieces in _cuts(path, columns_of):
+            for name in columns_of[cell] if not set("{}*") & set("".join(pieces)) else ():
+                matched.setdefault((f"{{{name}}}".join(pieces), name), set()).add(path)
+
+    patterns, taken = [], set[str]()
+    for text, name in sorted(matched, key=lambda k: (-len(matched[k]), k[1] != cohort.spec.id, k)):
+        if len(matched[text, name] - taken) >= 3:
+            patterns.append(Pattern(text, name, frozenset(matched[text, name])))
+            taken |= matched[text, name]
+    return patterns
+
+
+def _is_image(name: str) -> bool:
+    return bool(PICTURE.search(name) or VOLUME.search(name) or DICOM.search(name))
+
+
+def _cuts(path: str, cells: dict[str, list[str]]) -> Iterator[tuple[str, list[str]]]:
+    """Each cell that is in the path, but not as P1 is in P10, with what lies around it."""
+    edges = sorted({0, len(path)}.union(*(word.span() for word in _WORD.finditer(path))))
+    spans: dict[str, list[tuple[int, int]]] = {}
+    for start, end in combinations(edges, 2):
+        if path[start:end] in cells:
+            spans.setdefault(path[start:end], []).append((start, end))
+    for cell, found in spans.items():
+        for some in [found, *([span] for span in found)]:
+            ends = [0, *(edge for span in some for edge in span), len(path)]
+            yield cell, [path[a:b] for a, b in zip(ends[::2], ends[1::2], strict=True)]

@@ -1,0 +1,122 @@
+"""Pairs the patterns of files into images and their masks, by the words in their names."""
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.images.dicom import dataset
+from signatura.problems import InputError, listing
+from signatura.study.undecided import MARK
+from signatura.workflow.init.columns import SPACING, names, words
+from signatura.workflow.init.files import DICOM, PICTURE, VOLUME, Pattern
+
+MASKS = {
+    "exclude": names(r"exclu\w*"),
+    "second_mask": names("second|reader"),
+    "repeat_mask": names("repeat|retest"),
+    "mask": names(
+        r"\w*masks?|seg\w*|rois?|vois?|labels?\w{0,2}|rough|outlines?|contours?|rtstruct|gt"
+    ),
+}
+MODALITIES = {"pet": "pet|pt|suv", "ct": "ct", "mr": "mri?|adc|dwi|flair", "us": "us"}
+FILLER = names(r"images?\w{0,2}|img|scans?|files?|filename|name|paths?|data|png|jpe?g|nii|gz|dcm")
+ASK_MASK = f"{MARK}where are the outlines? Write a pattern such as masks/{{ID}}.png."
+
+
+def propose_images(
+    cohort: Cohort, patterns: Sequence[Pattern], theirs: Mapping[str, Any], needed: bool
+) -> dict[str, Any]:
+    """`theirs` are the recipe's, whose order and treatment of PET are kept."""
+    plain = [each for each in patterns if not _role(each)]
+    plain = [each for each in plain if len(each.files) >= len(set(cohort.patients)) / 2]
+    own = {each: _own_words(each, plain, cohort.spec.id) for each in patterns}
+    images: dict[str, Any] = {}
+    for pattern in plain:
+        modality = _modality(pattern, cohort.folder)
+        name = "_".join(own[pattern]) or "image"
+        name = modality if modality in ("pet", "ct") and modality not in images else name
+        while name in images:
+            name += "_"
+        spec = {"modality": modality, "image": pattern.text, "mask": ASK_MASK}
+        others = {word for each in plain for word in own[each]} - set(own[pattern])
+        for mask in reversed(patterns):
+            shared = set(own[mask]) & set(own[pattern])
+            fits = not others & set(own[mask]) and (shared or modality != "ct" or len(plain) == 1)
+            if fits and (role := _role(mask)):
+                # With a * in its pattern, a patient may lack the file.
+                some = role == "exclude" and not mask.text.endswith("}")
+                spec[role] = (
+                    re.sub(r"(?=(\.\w+)+$)", "*", mask.text, count=1) if some else mask.text
+                )
+        images[name] = spec | _spacing(cohort, pattern)
+    if needed:
+        wanted = [name for name in theirs if name == "pet"] or ([] if images else list(theirs)[:1])
+        for name in set(wanted) - images.keys():
+            where = f"{MARK}where are the images? Write a pattern such as scans/{{ID}}.png."
+            images[name] = {"modality": theirs[name]["modality"], "image": where, "mask": ASK_MASK}
+    if "pet" in images and images.get("ct", {}).get("mask") == ASK_MASK:
+        images["ct"]["mask"] = dict(theirs["ct"]["mask"]) if "ct" in theirs else {"from": "pet"}
+    if "pet" in theirs:
+        images["pet"]["threshold"] = (
+            f"{MARK}are the masks rough regions? Then write 40%, or else remove this key."
+        )
+    return {name: images[name] for name in (*theirs, *sorted(images)) if name in images}
+
+
+def propose_expression(files: Sequence[str]) -> dict[str, str]:
+    annotations = [name for name in files if re.search("annot|^gpl", name, re.IGNORECASE)]
+    tables = [name for name in files if name not in annotations]
+    tables = [name for name in tables if re.search("expr|matrix|counts|tpm|fpkm", name.lower())]
+    question = f"{MARK}which file or folder holds the expression? {listing(tables)}".strip()
+    found = {"file": tables[0] if len(tables) == 1 else question}
+    return found | ({"annotation": annotations[0]} if len(annotations) == 1 else {})
+
+
+def _said(pattern: Pattern) -> str:
+    """The words of the pattern, and those that all its files have."""
+    shared = set.intersection(*(set(words(file).split()) for file in pattern.files))
+    return words(" ".join([pattern.text, *sorted(shared)]))
+
+
+def _role(pattern: Pattern) -> str | None:
+    return next((role for role, named in MASKS.items() if named.search(_said(pattern))), None)
+
+
+def _own_words(pattern: Pattern, images: Sequence[Pattern], key: str) -> list[str]:
+    """Those that tell one image from the others."""
+    said = words(pattern.text.replace(f"{{{key}}}", " "))
+    for named in (FILLER, *MASKS.values()):
+        said = named.sub("", said)
+    shared = [w for w in said.split() if all(w in words(each.text).split() for each in images)]
+    numbers = re.findall(r"\d+", pattern.text.replace(f"{{{key}}}", " ")) * (len(images) > 1)
+    return [word for word in said.split() if len(images) == 1 or word not in shared] + numbers
+
+
+def _modality(pattern: Pattern, folder: Path) -> str:
+    example, said = min(pattern.files), _said(pattern)
+    if not (PICTURE.search(example) or VOLUME.search(example)):
+        path = folder / example
+        with suppress(InputError, ValueError):
+            first = (
+                min(f for f in path.iterdir() if DICOM.search(f.name)) if path.is_dir() else path
+            )
+            with dataset.opened(first) as content:
+                said = dataset.text(content, "Modality").lower()
+    stated = [name for name, spellings in MODALITIES.items() if names(spellings).search(said)]
+    if len(stated) == 1:
+        return stated[0]
+    return "us" if PICTURE.search(example) else f"{MARK}is this us, ct, pet or mr?"
+
+
+def _spacing(cohort: Cohort, pattern: Pattern) -> dict[str, Any]:
+    numbers = [name for name, each in cohort.columns.items() if each.kind == "number"]
+    columns = [name for name in numbers if SPACING.search(words(name))]
+    if not (columns and PICTURE.search(min(pattern.files))):
+        return {}
+    column = columns[0] if len(columns) == 1 else f"{MARK}which of {listing(columns)}?"
+    stated = names("mm|cm").search(words(columns[0])) if len(columns) == 1 else None
+    unit = stated[0] if stated else f"{MARK}is the pixel size in mm or cm?"
+    return {"spacing": {"column": column, "unit": unit}}
