@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from signatura.workflow.audit import audit
     from signatura.workflow.check import check
     from signatura.workflow.extract import extract
+    from signatura.workflow.init import init
     from signatura.workflow.pet import pet, propose_lesions
     from signatura.workflow.predict import predict
     from signatura.workflow.run import run
@@ -30,13 +31,14 @@ __all__ = [
     "run_demo",
     "scan",
 ]
-__all__ += ["audit", "on_cluster", "validate_model"]
+__all__ += ["audit", "init", "on_cluster", "validate_model"]
 
 _HOMES = {
     "audit": "workflow.audit",
     "validate_model": "workflow.validate",
     "check": "workflow.check",
     "extract": "workflow.extract",
+    "init": "workflow.init",
     "pet": "workflow.pet",
     "propose_lesions": "workflow.pet",
     "scan": "workflow.scan",

@@ -6,6 +6,7 @@ from signatura.problems import InputError
 
 EXTRA_OF = {"lightgbm": "ml", "sksurv": "ml", "distributed": "cluster"}
 EXTRA_OF |= dict.fromkeys(["torch", "timm", "monai", "einops"], "deep")
+EXTRA_OF |= dict.fromkeys(["flask", "psutil", "waitress"], "app")
 
 
 def require(*libraries: str) -> None:

@@ -1,8 +1,10 @@
 """Spreads independent tasks over processes or a cluster, without changing any result."""
 
+import json
 import os
 import signal
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextvars import ContextVar
 from pathlib import Path
@@ -22,6 +24,9 @@ Result = TypeVar("Result")
 
 MOST_DEATHS = 3
 """Of workers, with no task finished between them."""
+
+PROGRESS = "SIGNATURA_PROGRESS"
+"""Names a file that gets a line of JSON for each finished task: title, done, total and time."""
 
 cluster: ContextVar[ParallelBackendBase | None] = ContextVar("cluster", default=None)
 """Takes the place of this machine's processes; see `signatura.cluster`."""
@@ -77,5 +82,19 @@ def _start_worker(cache: Path) -> None:
 
 
 def _with_progress(results: Iterable[Result], total: int, title: str) -> Iterable[Result]:
+    if total > 1 and PROGRESS in os.environ:
+        return _logged(results, total, title)
     hidden = total < 2 or sys.stderr is None or not sys.stderr.isatty()
     return track(results, title, total=total, console=Console(stderr=True), disable=hidden)
+
+
+def _logged(results: Iterable[Result], total: int, title: str) -> Iterator[Result]:
+    file = os.environ.pop(PROGRESS)  # So that tasks within these tasks stay silent.
+    try:
+        with Path(file).open("a", encoding="utf-8", buffering=1) as log:
+            print(json.dumps([title, 0, total, time.time()]), file=log)
+            for done, result in enumerate(results, 1):
+                print(json.dumps([title, done, total, time.time()]), file=log)
+                yield result
+    finally:
+        os.environ[PROGRESS] = file

@@ -21,6 +21,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from signatura.cohort.expression.geo import is_series, on_disk, series_sheet
 from signatura.cohort.numbers import EITHER
 from signatura.cohort.text import INVISIBLE, Headers, number_text
+from signatura.folders import inside
 from signatura.problems import InputError, did_you_mean
 
 MAX_BYTES = 300_000_000
@@ -49,7 +50,8 @@ def split_tab(path: Path) -> tuple[Path, str | None]:
 
 def read_grids(path: Path) -> list[Grid]:
     """The file's one grid, the tab that `path` names, or else each visible tab."""
-    file, tab = split_tab(on_disk(path))
+    inside(split_tab(path)[0])
+    file, tab = split_tab(on_disk(inside(path)))
     if not file.is_file():
         raise InputError(f"{file}: there is no such file. Correct the path of the sheet.")
     try:

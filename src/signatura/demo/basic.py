@@ -9,44 +9,7 @@ from scipy.special import expit
 
 from signatura.demo.ultrasound import bmode, lesion_mask
 from signatura.outcomes import Binary, Survival
-
-STUDY = """\
-# A study of a synthetic cohort. `truth.csv` holds the risk that made each patient's outcomes.
-name: Synthetic lymphoma cohort
-seed: 0
-
-cohort:
-  sheet: clinical.csv
-  id: Case
-  variables:
-    LDH: {label: LDH ratio, missing: [not done]}
-    Stage: {label: Ann Arbor stage}
-    Extranodal: {label: Extranodal sites}
-  images:
-    bmode:
-      modality: us
-      image: "scans/{Case}.png"
-      mask: "scans/{Case}_mask.png"
-      spacing: {column: Pixel size, unit: mm}
-
-outcomes:
-  pfs: {time: Months, unit: months, event: Status, positive: Progressed, horizons: [12, 24, 36]}
-  refractory: {label: Refractory}
-
-signatures:
-  clinical:
-    columns: [Age, Sex, Stage, LDH, ECOG]
-  radiomics:
-    radiomics: [bmode]
-    select: [{correlation: 0.9}, lasso]
-  combined:
-    scores: [clinical, radiomics]
-
-yardsticks:
-  - IPI: {age: Age, stage: Stage, ecog: ECOG, ldh_ratio: LDH, extranodal_sites: Extranodal}
-
-validation: {folds: 5, repeats: 2}
-"""
+from signatura.study.recipes import recipe_with
 
 
 def write_cohort(folder: Path, seed: int, patients: int = 200) -> str:
@@ -81,7 +44,7 @@ def write_cohort(folder: Path, seed: int, patients: int = 200) -> str:
         Image.fromarray(mask).save(folder / "scans" / f"{case}_mask.png")
     pd.DataFrame(sheet).to_csv(folder / "clinical.csv", index=False)
     pd.DataFrame({"Case": ids, "True risk score": risk}).to_csv(folder / "truth.csv", index=False)
-    (folder / "study.yaml").write_text(STUDY, encoding="utf-8")
+    (folder / "study.yaml").write_text(recipe_with("basic", {}), encoding="utf-8")
 
     ones = np.ones(patients)
     survival = Survival(time=months, event=progressed, weight=ones, unit="months", horizons=())

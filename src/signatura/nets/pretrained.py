@@ -10,6 +10,7 @@ import timm
 import torch
 from numpy.typing import NDArray
 
+from signatura.folders import inside
 from signatura.nets.architectures import build, size_arguments, tensors_of
 from signatura.nets.running import repeatable
 from signatura.nets.settings import UNTRAINED, Layout, Tensors
@@ -23,7 +24,9 @@ def fetch(
 
     `name` is timm's, or a folder, seen from `folder`, as the hub's files would fill it.
     """
-    local = folder / name
+    local = inside(folder / name)
+    for file in local.glob("*"):
+        inside(file)
     source = f"local-dir:{local}" if local.is_dir() else name.removeprefix("timm/")
     if not local.is_dir() and source.partition(".")[0] not in timm.list_models():
         hint = did_you_mean(source, [*UNTRAINED, *timm.list_pretrained()])

@@ -14,16 +14,19 @@ CONTEXT = 0.5
 """How much of the image shows on each side of the lesion, as a share of the lesion's extent."""
 
 
-def overlay_png(region: Region) -> bytes:
-    """The lesion and its surroundings in true proportions; of a volume, its largest slice."""
-    image, mask, spacing = _largest_slice(region)
-    extent = max(part.stop - part.start for part in bounding_box(mask))
-    window = bounding_box(mask, margin=max(int(CONTEXT * extent), min(mask.shape) // 5))
+def overlay_png(region: Region, z: int | None = None) -> bytes:
+    """The lesion and its surroundings in true proportions; of a volume, slice z or its largest."""
+    image, mask, spacing = _slice(region, z)
+    # Slices that are leafed through share one frame.
+    frame = mask if z is None else region.face_forward(region.mask.any(axis=0))
+    lesion = image[mask] if z is None else region.image[region.mask]
+    extent = max(part.stop - part.start for part in bounding_box(frame))
+    window = bounding_box(frame, margin=max(int(CONTEXT * extent), min(mask.shape) // 5))
     image, mask = image[window], mask[window]
     height, width = np.multiply(mask.shape, spacing)
     scale = LONGER_SIDE / max(height, width)
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
-    grey = Image.fromarray(_windowed(image, mask)).resize(size, Image.Resampling.BILINEAR)
+    grey = Image.fromarray(_windowed(image, lesion)).resize(size, Image.Resampling.BILINEAR)
     inside = Image.fromarray(mask.astype(np.uint8) * 255).resize(size, Image.Resampling.BOX)
     inside = inside.point(lambda level: 255 * (level > 0))
     # A palette of 64 greys and the line's colour keeps the file small.
@@ -39,19 +42,19 @@ def overlay_png(region: Region) -> bytes:
     return file.getvalue()
 
 
-def _largest_slice(region: Region) -> tuple[Voxels, Voxels, tuple[float, ...]]:
+def _slice(region: Region, z: int | None) -> tuple[Voxels, Voxels, tuple[float, ...]]:
     image, mask = region.image, region.mask
     if image.ndim == 3:
-        largest = int(np.argmax([np.count_nonzero(plane) for plane in mask]))
-        image, mask = image[largest], mask[largest]
+        z = int(np.argmax([np.count_nonzero(plane) for plane in mask])) if z is None else z
+        image, mask = image[z], mask[z]
     return region.face_forward(image), region.face_forward(mask), region.spacing[-2:]
 
 
-def _windowed(image: Voxels, mask: Voxels) -> Colours:
+def _windowed(image: Voxels, lesion: Voxels) -> Colours:
     """8-bit pictures stay as the scanner showed them. Others get a window around the lesion."""
     if image.dtype == np.uint8:
         return image
-    low, high = np.percentile(image[mask], [1, 99])
+    low, high = np.percentile(lesion, [1, 99])
     floor, ceiling = np.percentile(image, [1, 99])
     reach = 2 * (high - low) or ceiling - floor
     low, high = max(low - reach, min(floor, low)), min(high + reach, max(ceiling, high))

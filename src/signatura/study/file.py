@@ -7,8 +7,10 @@ from typing import Any, ClassVar, TypeAlias
 
 import yaml
 
+from signatura.folders import inside
 from signatura.problems import InputError
 from signatura.study.study import Study
+from signatura.study.undecided import open_questions
 
 StudyLike: TypeAlias = str | Path | Mapping[str, Any]
 
@@ -55,13 +57,16 @@ def read_study(study: StudyLike) -> tuple[Study, Path]:
         return Study.parse(study), Path.cwd()
     file = Path(study)
     try:
-        return Study.parse(read_yaml(file)), file.absolute().parent
+        settings = read_yaml(file)
+        if questions := open_questions(settings):
+            raise InputError(*questions)
+        return Study.parse(settings), file.absolute().parent
     except InputError as error:
         raise InputError(*(f"{file.name}: {problem}" for problem in error.problems)) from None
 
 
 def read_yaml(file: Path) -> dict[str, Any]:
-    if not file.is_file():
+    if not inside(file).is_file():
         raise InputError(f"there is no such file in {file.absolute().parent}.")
     if file.stat().st_size > MOST_BYTES:
         raise InputError(f"a study file has at most {MOST_BYTES:,} bytes. Is this the right file?")

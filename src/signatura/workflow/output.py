@@ -12,6 +12,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from signatura.folders import inside
 from signatura.problems import InputError, listing
 
 
@@ -19,9 +20,9 @@ class OutputFolder:
     """A ledger lists what one command wrote, as digests: file names may hold IDs."""
 
     def __init__(self, root: Path, command: str) -> None:
-        self.root = root
+        self.root = inside(root)
         self.command = command
-        self.private = root / ".signatura"
+        self.private = inside(root / ".signatura")
         self.staging = self.private / "new"
         self._displaced = self.private / "old"
         self._ledger = self.private / f"{command}.json"

@@ -22,6 +22,7 @@ from signatura.cohort.expression.samples import Expression
 from signatura.cohort.expression.tables import read_annotation, read_matrix
 from signatura.cohort.joining import identifiers
 from signatura.cohort.text import fold
+from signatura.folders import inside
 from signatura.parallel import map_tasks
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.stats.rma import correct_background
@@ -94,7 +95,7 @@ def load_expression(
 
 
 def _path(cohort: Cohort, name: str) -> Path:
-    return cohort.folder / name.replace("\\", "/")
+    return inside(cohort.folder / name.replace("\\", "/"))
 
 
 def _samples(cohort: Cohort, spec: ExpressionSpec, *, optional: bool) -> Sequence[str]:
@@ -140,7 +141,7 @@ def _read_arrays(
     path: Path, samples: Sequence[str], cdf: Path | str | None, like: Assay | None, jobs: int | None
 ) -> _Read:
     files = sorted(path.rglob("*")) if path.is_dir() else [path]
-    files = [file for file in files if _CEL.fullmatch(file.name)]
+    files = [inside(file) for file in files if _CEL.fullmatch(file.name)]
     places = sample_places(samples, [file.name for file in files], path.name)
     if not places:
         raise InputError(

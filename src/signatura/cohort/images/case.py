@@ -12,6 +12,7 @@ from typing import Literal, Self, TypeAlias
 from signatura.cohort.images.files import split_series
 from signatura.cohort.images.formats import files_of
 from signatura.cohort.images.raster import reading_file
+from signatura.folders import inside
 from signatura.problems import InputError, did_you_mean, listing
 from signatura.study.images import (
     PLACEHOLDER,
@@ -176,7 +177,7 @@ class _Pattern:
     def __init__(self, parts: list[str], folder: Path) -> None:
         self.parts = [part.replace("\\", "/") for part in parts]
         self.folder = folder.absolute()
-        self.path = self.folder / "".join(self.parts)
+        self.path = inside(self.folder / "".join(self.parts))
         self.is_wild = any("*" in text for text in parts[::2])
 
     def matches(self) -> list[Path]:

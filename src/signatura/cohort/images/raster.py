@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Floats
 from signatura.cohort.images.body import Body
+from signatura.folders import inside
 from signatura.problems import InputError
 
 Voxels: TypeAlias = NDArray[Any]
@@ -55,6 +56,7 @@ class Raster:
 @contextmanager
 def reading_file(path: Path) -> Iterator[None]:
     """Name the file in whatever a decoder raises: on damaged files they raise all kinds."""
+    inside(path)
     try:
         yield
     except InputError:

@@ -1,6 +1,7 @@
 """NIfTI, NRRD and MHA, through SimpleITK."""
 
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -22,6 +23,8 @@ from signatura.cohort.images.raster import (
 )
 from signatura.problems import InputError
 
+_DETACHED = re.compile(rb"^\s*(data ?file:|ElementDataFile\s*[=:](?!\s*LOCAL\s))", re.I | re.M)
+
 
 class _Buffer:
     """Lends NumPy the voxels of an image without a copy, and keeps the image alive meanwhile."""
@@ -33,6 +36,8 @@ class _Buffer:
 
 def read_volume(path: Path) -> Raster:
     """In the file's own type of number, on which the rounding of a resampled image depends."""
+    if path.suffix.lower() in (".nrrd", ".mha") and _DETACHED.search(path.read_bytes()):
+        raise InputError(f"{path} keeps its voxels in another file. Save it as one, such as NIfTI.")
     with _plainly_named(path) as plain:
         if plain != path:
             shutil.copyfile(path, plain)

@@ -1,5 +1,6 @@
 """Radiomic features of each image's region."""
 
+from signatura.folders import inside
 from signatura.learn.sources.images import ImageSource
 from signatura.learn.steps import Scene
 from signatura.measure.measurement import Measurement
@@ -22,7 +23,7 @@ class Radiomics(ImageSource, RadiomicsSettings):
         elif given:
             raise InputError(f"`params` gives every setting: move {listing(given)} into that file.")
         else:
-            settings = read_parameter_file(scene.folder / self.params)
+            settings = read_parameter_file(inside(scene.folder / self.params))
         if settings.label not in (None, scene.cohort.spec.images[image].label or 1):
             raise InputError(
                 f"the settings ask for label {settings.label}. In a study, the image says which "

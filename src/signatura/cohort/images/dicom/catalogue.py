@@ -13,6 +13,7 @@ from signatura.arrays import Floats
 from signatura.cohort.images.dicom.dataset import frame_count, opened, plane_of, text
 from signatura.cohort.images.dicom.structures import MASK_KINDS, references, structure_names
 from signatura.cohort.images.files import is_dicom
+from signatura.folders import inside
 from signatura.problems import InputError, listing
 
 # What tells apart the volumes of a series that visits each position more than once.
@@ -58,7 +59,7 @@ class Series:
 
 
 def files_under(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.is_file())
+    return sorted(inside(path) for path in inside(folder).rglob("*") if path.is_file())
 
 
 def read_header(path: Path) -> Header | InputError | None:
