@@ -36,7 +36,9 @@ class _Buffer:
 
 def read_volume(path: Path) -> Raster:
     """In the file's own type of number, on which the rounding of a resampled image depends."""
-    if path.suffix.lower() in (".nrrd", ".mha") and _DETACHED.search(path.read_bytes()):
+    with path.open("rb") as file:
+        header = file.read(2**20)
+    if path.suffix.lower() in (".nrrd", ".mha") and _DETACHED.search(header):
         raise InputError(f"{path} keeps its voxels in another file. Save it as one, such as NIfTI.")
     with _plainly_named(path) as plain:
         if plain != path:
