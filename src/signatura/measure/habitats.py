@@ -6,7 +6,7 @@ from typing import ClassVar
 import numpy as np
 from scipy import ndimage
 
-from signatura.arrays import Bools, Floats
+from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
 from signatura.cohort.images import Region
 from signatura.cohort.images.lesions import lesions_in
@@ -92,7 +92,11 @@ class OnGrid(Measurement):
 
 
 class VoxelSample(OnGrid):
-    """The local features of some of the tumour's voxels, in random order."""
+    """Some voxels in random order, by two sets of local features, for learning clusters.
+
+    The first is of the voxel's own window, and the second of the most uniform one that holds it.
+    A window across a border shows a mixture, which would pass for a habitat of its own.
+    """
 
     kind: ClassVar[str] = "voxel_sample"
 
@@ -102,29 +106,63 @@ class VoxelSample(OnGrid):
             note = f"The lesions vanish at {self.grid.spacing:g} mm. Choose a smaller `resample`."
             return Measured(np.empty(0), notes=(note,))
         local = self.grid.local_features(mosaic)
-        return Measured(local[np.random.default_rng(0).permutation(len(local))[:MOST_SAMPLED]])
+        drawn = np.random.default_rng(0).permutation(len(local))[:MOST_SAMPLED]
+        return Measured(np.stack([local[drawn], local[self._steadiest(mosaic, drawn)]], axis=1))
+
+    def _steadiest(self, mosaic: Mosaic, drawn: Ints) -> Ints:
+        """Of the tumour's voxels in each drawn one's window, that whose own window varies least."""
+        side, places = 2 * self.grid.radius + 1, np.flatnonzero(mosaic.mask)
+        spread = np.ones(len(places))
+        for image in mosaic.images:
+            mean, square = (ndimage.uniform_filter(image**n, side).ravel()[places] for n in (1, 2))
+            spread *= np.maximum(square - mean**2, 0) + 1e-6
+        steps = np.argwhere(np.ones((side,) * 3)) - self.grid.radius
+        near = places[drawn, None] + steps @ mosaic.mask.strides
+        numbers = np.searchsorted(places, near).clip(max=len(places) - 1)
+        best = np.where(places[numbers] == near, spread[numbers], np.inf).argmin(axis=1)
+        return np.asarray(numbers[np.arange(len(drawn)), best])
 
 
-class HabitatFeatures(OnGrid):
-    """Each habitat's share of the tumour, and its radiomics. Without clusters, the whole's."""
+class TumourFeatures(OnGrid):
+    """The radiomics of all lesions together."""
 
-    kind: ClassVar[str] = "habitats"
+    kind: ClassVar[str] = "tumour"
 
     settings: tuple[RadiomicsSettings, ...]
     """For each image."""
-    clusters: Clusters | None
 
     def measure(self, region: Region, *others: Region) -> Measured:
-        mosaic = self.grid.mosaic([region, *others])
-        if self.clusters is None:
-            found = self._radiomics("tumour", mosaic, mosaic.mask)
-        else:
-            found, labels = {}, self._labels(mosaic)
-            for number in range(1, len(self.clusters.centres) + 1):
-                inside, total = labels == number, np.count_nonzero(labels)
-                found[f"habitat{number}_share"] = inside.sum() / total if total else np.nan
-                found |= self._radiomics(f"habitat{number}", mosaic, inside)
+        found = self._features(self.grid.mosaic([region, *others]))
         return Measured(np.array(list(found.values())), tuple(found))
+
+    def _features(self, mosaic: Mosaic) -> dict[str, float]:
+        return self._radiomics("tumour", mosaic, mosaic.mask)
+
+    def _radiomics(self, part: str, mosaic: Mosaic, inside: Bools) -> dict[str, float]:
+        found = {}
+        for name, image, settings in zip(self.images, mosaic.images, self.settings, strict=True):
+            values = dict.fromkeys(feature_names(settings), np.nan)
+            if inside.any():
+                values = extract_features(image, inside, (self.grid.spacing,) * 3, settings).values
+            prefix = f"{part}_{name}" if self.others else part
+            found |= {f"{prefix}_{key}": value for key, value in values.items()}
+        return found
+
+
+class HabitatFeatures(TumourFeatures):
+    """Each habitat's share of the tumour, and its radiomics, which are NaN where it is absent."""
+
+    kind: ClassVar[str] = "habitats"
+
+    clusters: Clusters
+
+    def _features(self, mosaic: Mosaic) -> dict[str, float]:
+        found, labels = {}, self._labels(mosaic)
+        for number in range(1, len(self.clusters.centres) + 1):
+            inside, total = labels == number, np.count_nonzero(labels)
+            found[f"habitat{number}_share"] = inside.sum() / total if total else np.nan
+            found |= self._radiomics(f"habitat{number}", mosaic, inside)
+        return found
 
     def map(self, region: Region, *others: Region) -> Voxels:
         """The habitats on the first image's own grid, from 1."""
@@ -143,16 +181,6 @@ class HabitatFeatures(OnGrid):
 
     def _labels(self, mosaic: Mosaic) -> Voxels:
         labels = np.zeros(mosaic.mask.shape, np.uint8)
-        if self.clusters and mosaic.mask.any():
+        if mosaic.mask.any():
             labels[mosaic.mask] = self.clusters.habitats(self.grid.local_features(mosaic))
         return labels
-
-    def _radiomics(self, part: str, mosaic: Mosaic, inside: Bools) -> dict[str, float]:
-        found = {}
-        for name, image, settings in zip(self.images, mosaic.images, self.settings, strict=True):
-            values = dict.fromkeys(feature_names(settings), np.nan)
-            if inside.any():
-                values = extract_features(image, inside, (self.grid.spacing,) * 3, settings).values
-            prefix = f"{part}_{name}" if self.others else part
-            found |= {f"{prefix}_{key}": value for key, value in values.items()}
-        return found

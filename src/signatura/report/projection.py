@@ -1,15 +1,18 @@
-"""A PET's maximum intensity projections, with numbered regions."""
+"""Label maps over their images, for a doctor to check: as projections, or on one slice."""
 
 import io
 
 import numpy as np
 from matplotlib import patheffects, rc_context
 from matplotlib.figure import Figure
+from PIL import Image, ImageColor
 from scipy import ndimage
 
 from signatura.cohort.images import Region
-from signatura.cohort.images.raster import Voxels
+from signatura.cohort.images.raster import Voxels, bounding_box
 from signatura.report.figures.canvas import COLOURS, style
+from signatura.report.figures.habitats import PALETTE
+from signatura.report.overlay import LONGER_SIDE
 
 BLACK_SUV = 8
 _VIEWS = {1: ("From the front", "right", "left"), 2: ("From the left", "front", "back")}
@@ -41,4 +44,21 @@ def projection_png(region: Region, labels: Voxels) -> bytes:
         figure.suptitle("Candidates, normal uptake among them. Keep the lesions by their numbers.")
         file = io.BytesIO()
         figure.savefig(file, format="png", dpi=130)
+    return file.getvalue()
+
+
+def labels_png(region: Region, labels: Voxels) -> bytes:
+    """The slice with the most tumour: bare, and beside it tinted by its labels."""
+    z = region.mask.sum(axis=(1, 2)).argmax()
+    window = bounding_box(region.mask[z], margin=round(20 / region.spacing[1]))
+    values, labels = (region.face_forward(each[z][window]) for each in (region.image, labels))
+    low, high = np.percentile(values, [2, 99.5])
+    grey = np.clip((values - low) / (high - low or 1), 0, 1)[..., None].repeat(3, axis=2) * 255
+    colours = np.array([ImageColor.getrgb(each) for each in ("black", *PALETTE)])
+    both = np.hstack([grey, np.where(labels[..., None], 0.3 * grey + 0.7 * colours[labels], grey)])
+    mm = np.multiply(both.shape[:2], region.spacing[1:])
+    height, width = np.maximum(mm * 2 * LONGER_SIDE // mm.max(), 1).astype(int).tolist()
+    file = io.BytesIO()
+    picture = Image.fromarray(both.astype(np.uint8))
+    picture.resize((width, height), Image.Resampling.NEAREST).save(file, "PNG")
     return file.getvalue()

@@ -7,18 +7,23 @@ import pandas as pd
 
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.images import load_region
+from signatura.measure.habitats import HabitatFeatures
 from signatura.measure.patients import Patients
 from signatura.measure.scans import Scan
 from signatura.model.inputs import ImageFeatures, Needs
 from signatura.parallel import map_tasks
 from signatura.report.csv import write_csv
 from signatura.report.overlay import overlay_png
+from signatura.report.projection import labels_png
 from signatura.workflow.prepared import Prepared, exclusions_of
 
 
 def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: int | None) -> None:
     """`needs` are the locked model's: of an external cohort, nothing else was measured."""
-    _write_cohort(prepared.cohort, prepared.patients, prepared.needs, folder, jobs)
+    _write_cohort(
+        prepared.cohort, prepared.patients, Needs.of_all([prepared.needs, needs]), folder, jobs
+    )
     for name, each in prepared.externals.items():
         _write_cohort(
             each.cohort, each.inputs.patients, needs, folder / "external" / file_name(name), jobs
@@ -55,13 +60,24 @@ def _write_cohort(
 
     taken: list[str] = []
     for measurement in needs.measurements:
+        patients.measure(measurement, jobs)
         features = ImageFeatures.all_of(measurement, patients).features(patients)
         if features.width:
-            stem = file_name(f"{measurement.kind}-{measurement.image}")
+            stem = file_name("-".join([measurement.kind, *measurement.images]))
             taken.append(stem)
             stem += f"-{taken.count(stem)}" * (taken.count(stem) > 1)
             table = pd.DataFrame(features.values, columns=features.names)
             write_csv(who.join(table), folder / f"{stem}.csv")
+            if isinstance(measurement, HabitatFeatures):
+                rows = zip(
+                    _row_names(cohort), *map(patients.scans, measurement.images), strict=True
+                )
+                maps = [
+                    (measurement, folder / stem / file_name(name), scans)
+                    for name, *scans in rows
+                    if all(scans)
+                ]
+                map_tasks(_write_habitats, maps, jobs=jobs, title="Mapping habitats")
 
     overlays = [
         (scan, folder / "overlays" / file_name(image) / f"{file_name(name)}.png")
@@ -77,6 +93,15 @@ def _row_names(cohort: Cohort) -> list[str]:
     ids = pd.Series(cohort.ids)
     numbers = ids.groupby(ids.str.casefold()).cumcount() + 1
     return [f"{i} - row {n}" if n > 1 else i for i, n in zip(ids, numbers, strict=True)]
+
+
+def _write_habitats(task: tuple[HabitatFeatures, Path, list[Scan]]) -> None:
+    measurement, stem, scans = task
+    regions = [load_region(scan.case) for scan in scans]
+    labels = measurement.map(*regions)
+    stem.parent.mkdir(exist_ok=True)
+    regions[0].write_nifti(labels, Path(f"{stem}.nii.gz"))
+    Path(f"{stem}.png").write_bytes(labels_png(regions[0], labels))
 
 
 def _write_overlay(task: tuple[Scan, Path]) -> None:

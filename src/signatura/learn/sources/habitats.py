@@ -20,6 +20,7 @@ from signatura.measure.habitats import (
     Clusters,
     Grid,
     HabitatFeatures,
+    TumourFeatures,
     VoxelSample,
 )
 from signatura.measure.mosaic import Interpolator
@@ -31,7 +32,7 @@ from signatura.problems import InputError, listing
 from signatura.study.images import Modality
 from signatura.study.spec import OneOrMany, Text
 
-MOST_CLUSTERED = 50_000
+MOST_CLUSTERED = 30_000
 STARTS = 4
 SHOWN_LESIONS = 4
 LEAST_MARGIN = 5
@@ -108,7 +109,7 @@ class Habitats(Source):
 
     def _measurements(
         self, images: tuple[str, ...], spacing: float
-    ) -> tuple[VoxelSample, HabitatFeatures]:
+    ) -> tuple[VoxelSample, TumourFeatures]:
         settings = tuple(self._settings[name] for name in images)
         bins = [each.original if each.original.bin_width else each for each in settings]
         local = tuple(
@@ -129,9 +130,7 @@ class Habitats(Source):
         image, others = images[0], images[1:]
         return (
             VoxelSample(image=image, others=others, grid=grid),
-            HabitatFeatures(
-                image=image, others=others, grid=grid, settings=settings, clusters=None
-            ),
+            TumourFeatures(image=image, others=others, grid=grid, settings=settings),
         )
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
@@ -142,7 +141,7 @@ class Habitats(Source):
             spacing = self.resample or float(f"{median_low(sides or [1]):.2g}")
             sample, whole = self._measurements(images, spacing)
             clusters, curve = self._cluster(_pooled(sample, training), training)
-            by_habitat = whole.model_copy(update={"clusters": clusters})
+            by_habitat = HabitatFeatures(**dict(whole), clusters=clusters)
             for each in (whole, by_habitat):
                 patients.measure(each, training.jobs)
                 inputs.append(ImageFeatures.all_of(each, patients))
@@ -158,9 +157,9 @@ class Habitats(Source):
         from sklearn.cluster import KMeans
         from sklearn.metrics import calinski_harabasz_score
 
-        mean, sd = voxels.mean(axis=0), voxels.std(axis=0)
+        mean, sd = voxels[:, 0].mean(axis=0), voxels[:, 0].std(axis=0)
         sd[sd <= 1e-6 * np.abs(mean)] = np.inf  # A constant feature has no say.
-        scaled, seed = (voxels - mean) / sd, int(training.rng("habitats").integers(2**31))
+        scaled, seed = (voxels[:, 1] - mean) / sd, int(training.rng("habitats").integers(2**31))
         counts = range(min(self.k), min(max(self.k) + 1, len(np.unique(scaled, axis=0))))
         if not counts:
             raise FitError(
@@ -181,12 +180,21 @@ class Habitats(Source):
         count = f"k = {self.k[0]}"
         if len(set(self.k)) > 1:
             count = f"k from {min(self.k)} to {max(self.k)} by the Calinski-Harabasz index"
+        measured = "; ".join(
+            f"{name}: {listing((each.name for each in settings.filters or ()), 20)}, in "
+            + (
+                f"{settings.bin_count} bins"
+                if settings.bin_count
+                else f"bins of {settings.bin_width:g}"
+            )
+            for name, settings in self._settings.items()
+        )
         return (
             f"the shares and radiomic features of habitats, and those of the whole tumour, in "
             f"{images} (isotropic voxels of {size}, {self.interpolator} interpolation; "
             f"{len(self.local_features)} local features in a window of {self.window} voxels a "
             f"side, standardised and clustered by k-means on up to {MOST_SAMPLED:,} voxels of each "
-            f"training patient, with {count})"
+            f"training patient, each by the most uniform window that holds it, with {count}; image types of {measured})"
         )
 
 
@@ -205,7 +213,6 @@ def _described(
 ) -> dict[str, pd.DataFrame]:
     """The centres, and a slice through a few lesions with nothing of their surroundings."""
     clusters, images = measurement.clusters, measurement.images
-    assert clusters is not None
     names = [f"{image}_{name}" for image in images for name in features]
     centres = pd.DataFrame(
         [

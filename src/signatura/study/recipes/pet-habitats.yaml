@@ -1,0 +1,104 @@
+# MYC/BCL-2 double expression from PET/CT, by tumour habitats, 3D networks, metabolic measures and
+# clinical data. After "Prediction of MYC/BCL-2 co-expression in diffuse large B-cell lymphoma using a
+# multimodal fusion model: a retrospective study based on PET/CT habitat radiomics and deep learning".
+name: Double expression in lymphoma on PET/CT
+seed: 0
+
+cohort:
+  sheet: clinical.csv
+  id: Case
+  variables:
+    Stage: {label: Ann Arbor stage}
+    COO: {label: Cell of origin}
+  images:
+    pet:
+      modality: pet
+      image: "scans/{Case}/PET"   # a DICOM folder, or a NIfTI file in SUV
+      mask:
+        file: "scans/{Case}/rough.nii.gz"   # a rough region around each lesion
+        threshold: 40%                      # of each lesion's own SUVmax; remove it for finished masks
+        exclude: "scans/{Case}/exclude*.nii.gz"   # normal uptake, for the patients who have such a file
+      second_mask: "scans/{Case}/second.nii.gz"   # another reader's rough regions, for about 30 patients
+      # Where the DICOM tags are lost or wrong, add for example `suv: {weight_kg: "{Weight}"}`.
+    ct:
+      modality: ct
+      image: "scans/{Case}/CT"
+      mask: {from: pet, registration: rigid}
+
+outcomes:
+  double_expressor: {label: DEL}
+
+signatures:
+  screened:
+    label: univariably significant
+    # Clinical data that are known before the result of the stain.
+    columns: &clinical [Age, Sex, Stage, COO, Ki-67]
+    pet: {images: pet, measures: [suv_max, mtv, smtv, tlg, stlg, dmax]}
+    select: [{univariable: 0.05}]
+    learner: logistic
+    risk_groups: youden
+
+  clinical:
+    label: clinical and metabolic
+    selected: [screened]
+    select: [stepwise]
+    learner: logistic
+    risk_groups: youden
+
+  habitat:
+    habitats:
+      # The PET and the CT, by their names under `cohort.images`. Each gets habitats of its own.
+      images: &images [pet, ct]
+      resample: 1
+      interpolator: nearest
+      k: [3, 10]
+      radiomics:
+        filters: [original, {log: {sigma: [1, 2, 3]}}, wavelet, lbp_3d, exponential, square,
+                  squareroot, logarithm, gradient]
+    prepare: {impute: knn}   # an absent habitat is filled from the 5 nearest training patients
+    select:
+      - icc: 0.8   # remove it if nobody was outlined twice
+      - &t_test {univariable: {p: 0.05, test: t}}
+      - correlation: 0.9
+      - lasso
+    # Inner cross-validation chooses among these. The test set has no say.
+    learner: &learners [svm, knn, random_forest, lightgbm, adaboost]
+    risk_groups: youden
+
+  deep:
+    # This needs a GPU, and days. `signatura check` estimates the time, and names cheaper settings.
+    network:
+      images: *images
+      separately: true
+      backbone: [resnet50_3d, resnet101_3d, densenet121_3d, densenet169_3d, shufflenet_3d, vit_3d,
+                 simple_vit_3d]
+      size: [128, 128, 96]
+      margin: 0
+      output: features
+      learning_rate: 0.01
+      epochs: 1000
+      cycle: 1000
+      patience: 100
+      batch_size: 4
+    select: [*t_test, {correlation: 0.9}, lasso]
+    learner: *learners
+    risk_groups: youden
+
+  fusion:
+    selected: [habitat, deep, screened]
+    select: [{correlation: 0.9}, lasso]
+    learner: *learners
+    risk_groups: youden
+
+  stacked:
+    label: fusion of scores
+    scores: [habitat, deep, clinical]
+    learner: logistic
+    risk_groups: youden
+
+# With fewer than about 500 patients a test set is too noisy: write {folds: 5, repeats: 1}.
+validation: {holdout: 0.2}
+
+report:
+  describe: *clinical
+  regression: {columns: *clinical, select: [{univariable: 0.05}, stepwise]}
