@@ -7,6 +7,7 @@ from pathlib import Path
 from signatura.demo import (
     basic,
     gene_survival,
+    pet_habitats,
     small_cohort,
     ultrasound_diagnosis,
     ultrasound_survival,
@@ -22,6 +23,7 @@ DEMOS: dict[str, Callable[[Path, int], str]] = {
     "gene-survival": gene_survival.write_cohort,
     "ultrasound-survival": ultrasound_survival.write_cohort,
     "ultrasound-diagnosis": ultrasound_diagnosis.write_cohort,
+    "pet-habitats": pet_habitats.write_cohort,
     "small-cohort": small_cohort.write_cohort,
 }
 

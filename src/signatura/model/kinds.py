@@ -3,7 +3,7 @@
 from signatura.measure.backbones import Embedded
 from signatura.measure.colour_features import ColourFeatures
 from signatura.measure.crops import Crop
-from signatura.measure.habitats import HabitatFeatures
+from signatura.measure.habitats import HabitatFeatures, TumourFeatures
 from signatura.measure.pet import PetMeasures
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.model.columns import SheetColumns
@@ -26,6 +26,7 @@ _PARTS: list[type[Part]] = [
     RadiomicFeatures,
     ColourFeatures,
     PetMeasures,
+    TumourFeatures,
     HabitatFeatures,
     Crop,
     Embedded,

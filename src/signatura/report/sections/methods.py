@@ -12,6 +12,7 @@ from signatura.measure.radiomics.names import FAMILY
 from signatura.model.inputs import Needs
 from signatura.report import words
 from signatura.report.outline import Text
+from signatura.report.sections.habitats import pet_methods
 from signatura.report.subject import Subject
 from signatura.study.report import RegressionSpec
 from signatura.study.validation import ValidationSpec
@@ -31,6 +32,7 @@ def methods(subjects: Sequence[Subject]) -> Iterator[Text]:
     results = subjects[0].results
     paragraphs = [
         " ".join(map(_cohort, subjects)),
+        *pet_methods(results),
         *map(radiomics_settings, radiomic_measurements(results)),
         *map(_signature, results.plans.values()),
         validation(results),

@@ -11,6 +11,7 @@ from signatura.report.figures.features import penalty
 from signatura.report.outline import Block, Figure, Table
 from signatura.report.sections import networks
 from signatura.report.sections.expression import stability
+from signatura.report.sections.habitats import habitat_centres, habitat_counts
 from signatura.report.sections.learners import search
 from signatura.report.sections.selectors import counts, votes
 from signatura.report.subject import Subject, records
@@ -54,6 +55,8 @@ SHOWN: dict[str, Callable[[Subject, str, Mapping[str, pd.DataFrame]], Block]] = 
     "univariable": partial(_screen, "univariable"),
     "multivariable": partial(_screen, "multivariable"),
     "penalty_path": _penalty,
+    "habitat_counts": habitat_counts,
+    "habitat_centres": habitat_centres,
     "rfe_counts": partial(counts, "RFE"),
     "mrmr_counts": partial(counts, "mRMR"),
     "vote": votes,
