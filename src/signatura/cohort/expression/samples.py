@@ -70,7 +70,8 @@ def twin_rows(*cohorts: Expression) -> list[tuple[int, int]]:
         return []
     tables = [each - each.mean(axis=1, keepdims=True) for each in tables]
     within = squared_distances(tables[0], tables[0])
-    usual = np.median(np.sort(within, axis=1)[:, :4].max(axis=1))
+    distinct = np.unique([each for each in cohorts[0].digests if each], return_index=True)[1]
+    usual = np.median(np.sort(within[np.ix_(distinct, distinct)])[:, :4].max(axis=1))
     if len(cohorts) == 1:
         close = np.triu(within <= _TWIN_DISTANCE * usual, 1)
     else:

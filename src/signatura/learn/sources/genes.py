@@ -93,10 +93,10 @@ class Genes(Source):
 
 def fit_rma(expression: Expression, rows: Ints, probe_sets: Ints) -> tuple[FrozenRma, Floats]:
     """RMA of these rows: what it learned, and their values of these probe sets."""
-    everything = np.arange(expression.values.shape[1])
+    cells = np.arange(expression.values.shape[1])
     reference = quantile_reference(expression.values[row] for row in rows)
     rma = FrozenRma(
-        reference=reference, cells=everything, effects=everything, sizes=expression.sizes
+        reference=reference, cells=cells, effects=np.zeros(len(cells)), sizes=expression.sizes
     ).taking(probe_sets)
     logs = np.empty((len(rows), len(rma.cells)), dtype=np.float32)
     for place, row in enumerate(rows):

@@ -61,7 +61,7 @@ def samples(results: Results) -> Iterator[Block]:
     if len(found.names) > len(comparable) and found.between.max() > _PRONOUNCED and not combats:
         yield Text(
             "The samples part by batch, and no signature corrects for it. A gene may predict only "
-            "because it tells the batch. Compare with `prepare: {combat: }`.",
+            "because it tells the batch. Compare with `prepare: {combat: COLUMN}`.",
             "warning",
         )
 
