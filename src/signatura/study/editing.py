@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from io import StringIO
 from typing import Any, TypeAlias
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
-
-from signatura.study.recipes import as_text
 
 Place: TypeAlias = tuple[str, ...]
 
@@ -29,7 +28,8 @@ class Document:
         self.root = _load("\n".join(lines))
 
     def text(self) -> str:
-        text = as_text(self.root)
+        editor().dump(self.root, written := StringIO())
+        text = written.getvalue()
         lines = text.rstrip().split("\n")
         places = _key_lines(text, len(lines))
         left, orphans = dict(places), list[str]()
@@ -60,17 +60,24 @@ class Document:
         return {node.anchor.value: node for node in lists if node.anchor.value}
 
 
-def refill(items: list[Any], values: Sequence[object]) -> None:
+def refill(items: Any, values: Sequence[object]) -> None:
     """In place, so that every alias of the list follows."""
     if list(items) != list(values):
         items.clear()
         items.extend(map(_node, values))
+        _lay_out(items, values)
+
+
+def editor() -> YAML:
+    yaml = YAML()
+    yaml.preserve_quotes, yaml.width = True, 100_000
+    yaml.brace_single_entry_mapping_in_flow_sequence = True
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    return yaml
 
 
 def _load(text: str) -> Any:
-    reader = YAML()
-    reader.preserve_quotes = True
-    root = reader.load(text)
+    root = editor().load(text)
     for _, node in _nodes(root):
         node.anchor.always_dump = node.anchor.value is not None
     return root
@@ -103,25 +110,33 @@ def _put(mapping: Any, name: str, value: object) -> None:
     old = mapping.get(key)
     if value is None:
         mapping.pop(key, None)
-    elif isinstance(old, dict) and isinstance(value, dict) and old.keys() & value.keys():
-        for each in [*map(str, old), *value]:
+    elif isinstance(old, CommentedMap) and isinstance(value, dict) and old.keys() & value.keys():
+        for each in dict.fromkeys([*map(str, old), *value]):
             _put(old, each, value.get(each))
+        if old.fa.flow_style():
+            _lay_out(old, value)
     elif isinstance(old, list) and isinstance(value, list):
         refill(old, value)
     elif old != value:
         mapping[key] = _node(value)
 
 
+def _lay_out(node: Any, value: object) -> None:
+    """What is short and flat takes one line."""
+    nested = isinstance(value, dict) and any(isinstance(each, dict) for each in value.values())
+    plain = len(str(value)) < 80 and not nested
+    (node.fa.set_flow_style if plain else node.fa.set_block_style)()
+
+
 def _node(value: object) -> Any:
-    """Text is quoted unless it is plainly a name, and what is short takes one line."""
+    """Text is quoted unless it is plainly a name."""
     node: Any = value
     if isinstance(value, dict):
         node = CommentedMap((_node(key), _node(each)) for key, each in value.items())
-        if len(str(value)) < 70 and not any(isinstance(each, dict) for each in value.values()):
-            node.fa.set_flow_style()
+        _lay_out(node, value)
     elif isinstance(value, list):
         node = CommentedSeq(map(_node, value))
-        node.fa.set_flow_style()
+        _lay_out(node, value)
     elif isinstance(value, str) and not _PLAIN.fullmatch(value):
         node = DoubleQuotedScalarString(value)
     return node

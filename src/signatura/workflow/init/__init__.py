@@ -8,12 +8,19 @@ from typing import Any
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.text import natural_order
 from signatura.folders import inside
-from signatura.problems import InputError, listing
+from signatura.problems import InputError, did_you_mean, listing
 from signatura.study.editing import Document, refill
 from signatura.study.file import read_yaml
-from signatura.study.recipes import as_text, open_recipe
+from signatura.study.recipes import RECIPES
 from signatura.study.undecided import MARK, open_questions
-from signatura.workflow.init.columns import DESCRIPTOR, Roles, read_cohort, roles_of, words
+from signatura.workflow.init.columns import (
+    DESCRIPTOR,
+    Roles,
+    read_cohort,
+    roles_of,
+    with_tab,
+    words,
+)
 from signatura.workflow.init.files import files_under, find_patterns, path_from
 from signatura.workflow.init.images import propose_expression, propose_images
 from signatura.workflow.init.outcomes import propose_outcomes
@@ -34,14 +41,17 @@ def init(
     out = inside(Path(out).absolute())
     if out.exists():
         raise InputError(f"{out} exists already. Remove it, or choose another name.")
-    study = Document(as_text(open_recipe(recipe)))
-    sheets = [Path(each) for each in ([sheet] if isinstance(sheet, str | Path) else sheet)]
+    if recipe not in RECIPES:
+        raise InputError(f"There is no recipe '{recipe}'. {did_you_mean(recipe, RECIPES)}")
+    study = Document(RECIPES[recipe].read_text(encoding="utf-8"))
+    given = [sheet] if isinstance(sheet, str | Path) else sheet
+    sheets = [with_tab(Path(each)) for each in given]
     cohort = read_cohort(sheets)
     found = files_under(inside(Path(files or cohort.folder)), cohort.folder)
     patterns = find_patterns(cohort, found)
     theirs = study.root["cohort"]
     outcomes = propose_outcomes(cohort, study.root["outcomes"], any_kind=recipe == "basic")
-    roles = roles_of(cohort, outcomes, [each.column for each in patterns])
+    roles = roles_of(cohort, outcomes, {each.column for each in patterns})
 
     own: dict[str, Any] = {"sheet": [path_from(out.parent, each) for each in sheets]}
     own |= {"id": cohort.spec.id, "patient": roles.patient, "centre": roles.centre}
@@ -53,8 +63,7 @@ def init(
     if "expression" in theirs:
         own["expression"] = propose_expression([name for name in found if "/" not in name])
     _forget_comments_of_others(study, own | {"outcomes": outcomes})
-    study.set(["cohort", "variables"], None)
-    for place, key in enumerate(key for key in own if own[key] and key != "variables"):
+    for place, key in enumerate(key for key in own if own[key]):
         if key not in theirs:
             theirs.insert(place, key, None)
     study.set(["cohort"], {key: value for key, value in own.items() if value})
@@ -95,9 +104,9 @@ def _set_yardsticks(study: Document, names: list[str]) -> None:
     if names:
         study.root.insert(list(study.root).index("validation"), "yardsticks", None)
         study.set(["yardsticks"], names)
+        study.above.setdefault(("yardsticks",), [""])
     else:
         study.above.pop(("yardsticks",), None)
-        study.above["validation",] = study.above["validation",] or [""]
 
 
 def _fill_lists(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.grids import read_grids
 from signatura.cohort.load import load_cohort
 from signatura.cohort.sheets import read_sheet
 from signatura.cohort.text import Headers, fold
@@ -41,13 +42,20 @@ TIME = names(r"time|fu|follow ?up|duration|days?|weeks?|months?|years?|\w*(时�
 NO_TIME = names(r"age|pack|smok\w*|birth|injection|scan|mri?|pet|ct|of diagnosis")
 LABEL = names(
     r"pathology|malignan\w*|benign|classification|^class$|label|^diagnosis$|response|refractory"
-    r"|mets|metastas\w*|verification|interpretation|\w*(病理|良恶)\w*"
+    r"|mets|metastas\w*|\w*(病理|良恶)\w*"
 )
+VERDICT = names(f"{LABEL.pattern}|verification|interpretation")
 
 
 def words(text: str) -> str:
     """`PFS.time`, `pfs_time` and `PfsTime` are all `pfs time`."""
     return " ".join(re.findall(r"[^\W\d_]+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))))
+
+
+def with_tab(sheet: Path) -> Path:
+    """Of a workbook's several tabs, the one with the most rows."""
+    grids = read_grids(sheet)
+    return sheet.with_name(max(grids, key=lambda g: len(g.rows)).name) if len(grids) > 1 else sheet
 
 
 def read_cohort(sheets: Sequence[Path]) -> Cohort:
@@ -110,7 +118,7 @@ def roles_of(cohort: Cohort, outcomes: Mapping[str, Any], of_files: Collection[s
             reason = "IDs and file names"
         elif column.kind == "date":
             reason = "dates"
-        elif name in in_outcomes or is_status(name) or is_time(name) or LABEL.search(said):
+        elif name in in_outcomes or is_status(name) or is_time(name) or VERDICT.search(said):
             reason = "outcomes, or named like one"
         elif CENTRE.search(said) and 1 < levels <= MOST_LEVELS and not roles.centre:
             roles.centre = name

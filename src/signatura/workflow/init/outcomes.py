@@ -36,8 +36,7 @@ def propose_outcomes(cohort: Cohort, theirs: Mapping[str, Any], any_kind: bool) 
             found[f"{name}_{by // 12}y"] = {"from": name, "by": time}
     for name in states if labels else ():
         if LABEL.search(words(name)) or fold(name) in labels:
-            if not re.search("verif|interpret", words(name)):
-                found[_key(name)] = {"label": name, **positive_of(cohort, name)}
+            found[_key(name)] = {"label": name, **positive_of(cohort, name)}
     return found or {"outcome": {"label": f"{MARK}which column is to be predicted?"}}
 
 
