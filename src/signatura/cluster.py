@@ -84,7 +84,7 @@ class _Dask(ParallelBackendBase):  # type: ignore[misc]
             return future.result()
         except distributed.KilledWorker:
             raise BrokenProcessPool from None
-        except (distributed.CancelledError, distributed.comm.CommClosedError):
+        except (distributed.CancelledError, distributed.comm.core.CommClosedError):
             raise InputError("The cluster has gone. Run again: finished work is kept.") from None
 
 

@@ -20,11 +20,12 @@ def scorable(model: OutcomeModel, result: SetResult) -> list[str]:
 
 
 def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
-    """Each signature's score, then its other inputs: `mean`, `sd` and `missing` in training and `_here`.
+    """Each score, then the other inputs: `mean`, `sd` and `missing`, in training and `_here`.
 
     `shift` is the difference of the means, in training SDs.
     """
-    patients, rows = result.members.patients, []
+    patients = result.members.patients
+    rows: list[tuple[object, ...]] = []
     stacked = {f"{name} score" for name in model.signatures}
     for name in scorable(model, result):
         signature, then = model.signatures[name], model.inputs[name]
@@ -58,8 +59,8 @@ def by_subgroup(result: SetResult, groupings: Mapping[str, pd.Categorical]) -> p
                 metrics = evaluate_set(
                     "held_out", result.cohort, rows, theirs, {}
                 ).evaluation.metrics
-                who = {"variable": variable, "level": str(level), "n": len(event)}
-                tables.append(metrics.assign(**who, events=event.sum()))
+                named = metrics.assign(variable=variable, level=str(level))
+                tables.append(named.assign(n=len(event), events=event.sum()))
     columns = ["variable", "level", "n", "events", *result.evaluation.metrics.columns]
     return pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=columns)
 

@@ -70,6 +70,9 @@ def audit(
     }
     with ExitStack() as stack:
         folder = out and stack.enter_context(writing_to(Path(out), ["report.html"], "audit"))
+        if announce:
+            splits = count(sum(len(each.splits) for each in procedures.values()), "split")
+            announce(f"{count(shuffles, 'shuffle')} of {splits}. Measuring, and timing one split.")
         measure_everyone(prepared, jobs)
         if announce:
             _announce_cost(list(procedures.values()), shuffles, jobs, announce)
@@ -95,8 +98,6 @@ def _announce_cost(
 ) -> None:
     # The real outcomes with their confounders, the learning curve, and the shortcuts at half price.
     passes = shuffles + 2 + STEPS / 2 + (1 + min(shuffles, SHUFFLES_WITH_SHORTCUTS)) / 2
-    splits = sum(len(each.splits) for each in procedures)
-    announce(f"{count(shuffles, 'shuffle')} of {count(splits, 'split')}. Timing one split...")
     seconds = 0.0
     for procedure in procedures:
         once = _seconds(procedure.shuffled(1))

@@ -6,7 +6,7 @@ Nothing fitted here is kept or returned. A shortcut gives its figure, and no mor
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from math import isnan
+from math import isnan, nan
 from typing import NamedTuple
 
 import numpy as np
@@ -83,13 +83,16 @@ class _Peeker(Fitter):
             yield "best_features", self._validated(PlainRegression(), everything.columns(best))
 
     def _validated(self, learner: Learner, candidates: Candidates) -> float:
-        """The last step alone is repeated in each split."""
+        """The last step alone is repeated in each split. NaN if it fails in one."""
         tables = []
         for split in self.procedure.splits:
             rows = candidates.rows(split.drawn > 0)
             varied = np.ptp(rows.features.values, axis=0) > 0
             taught = replace(rows, training=split.training(self.training)).columns(varied)
-            learned = (learner if varied.any() else PlainRegression()).learn(taught)
+            try:
+                learned = (learner if varied.any() else PlainRegression()).learn(taught)
+            except FIT_FAILURES:
+                return nan
             x = candidates.features.values[split.tested][:, varied][:, learned.used]
             tested = self.training.patients[split.tested]
             table = {"id": tested.ids, "score": tested.per_patient(learned.scorer.score(x))}
@@ -119,8 +122,7 @@ def _cut_off(procedure: Procedure, results: Sequence[SplitResult], name: str) ->
         table = result.predictions[name]
         scores = table["score"].to_numpy()
         cut = procedure.everyone[result.split.tested].patient_outcome.youden_cut(scores)
-        highs = {"wrong": scores > cut, "sound": table.get("called_positive", table["risk_group"])}
-        tables += [
-            table.assign(signature=key, score=1.0 * (high > 0)) for key, high in highs.items()
-        ]
+        learned = table["called_positive" if "called_positive" in table else "risk_group"]
+        highs = {"wrong": scores > cut, "sound": learned.to_numpy() > 0}
+        tables += [table.assign(signature=key, score=1.0 * high) for key, high in highs.items()]
     return Claim(name, "cut_off", **procedure.figures(pd.concat(tables, ignore_index=True)))
