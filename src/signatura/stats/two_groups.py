@@ -30,7 +30,7 @@ def welch_t(x: Floats, label: Bools, weight: Floats) -> Floats:
         spread = errors[0] ** 2 / (sizes[0] - 1) + errors[1] ** 2 / (sizes[1] - 1)
         freedom = np.where(spread > 0, variance**2 / spread, 1)
         p = 2 * stdtr(freedom, -np.abs(means[0] - means[1]) / np.sqrt(variance))
-    return np.nan_to_num(p, nan=1.0)
+    return np.where(np.isnan(p), 1.0, p)
 
 
 def kruskal_wallis(x: Floats, label: Bools, weight: Floats) -> Floats:
