@@ -1,9 +1,12 @@
 """How a user's mistakes are collected and worded."""
 
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class InputError(Exception):
@@ -69,3 +72,12 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     if nearest := get_close_matches(name.casefold(), spellings, n=1):
         return f"Did you mean '{spellings[nearest[0]]}'?"
     return f"Choose from: {listing(spellings.values(), 15)}." if spellings else "None is defined."
+
+
+def worded(error: OSError) -> str:
+    remedy = ""
+    if isinstance(error, PermissionError):
+        remedy = " Close it if Excel or another program has it open, or choose another place."
+    elif error.errno in DISK_FULL:
+        remedy = " Free some space and run again: finished work is kept."
+    return f"{error.filename or 'A file'}: {error.strerror or error}.{remedy}"

@@ -1,6 +1,5 @@
 """The commands. Each imports what it needs when it is called, so that `--help` answers at once."""
 
-import errno
 import io
 import signal
 import sys
@@ -12,7 +11,7 @@ import typer
 
 import signatura
 from signatura.cli import show
-from signatura.problems import InputError
+from signatura.problems import DISK_FULL, InputError, worded
 
 app = typer.Typer(
     help="From a patient cohort to a validated, locked prediction model and its report.",
@@ -20,8 +19,6 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-
-_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Study = Annotated[Path, typer.Argument(help="The study file (YAML).")]
 Jobs = Annotated[
@@ -243,14 +240,5 @@ def main() -> None:
         show.problems(["Out of memory. Close other programs, or run again with --jobs 1."])
         sys.exit(1)
     except OSError as error:
-        show.problems([_worded(error)])
-        sys.exit(1 if error.errno in _FULL else 2)
-
-
-def _worded(error: OSError) -> str:
-    remedy = ""
-    if isinstance(error, PermissionError):
-        remedy = " Close it if Excel or another program has it open, or choose another place."
-    elif error.errno in _FULL:
-        remedy = " Free some space and run again: finished work is kept."
-    return f"{error.filename or 'A file'}: {error.strerror or error}.{remedy}"
+        show.problems([worded(error)])
+        sys.exit(1 if error.errno in DISK_FULL else 2)

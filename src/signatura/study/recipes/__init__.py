@@ -5,30 +5,22 @@ from io import StringIO
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 from signatura.problems import InputError, did_you_mean
+from signatura.study.editing import editor
 
 RECIPES = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yaml"))}
-
-
-def _editor() -> YAML:
-    editor = YAML()
-    editor.preserve_quotes, editor.width = True, 100
-    editor.indent(mapping=2, sequence=4, offset=2)
-    return editor
 
 
 def open_recipe(name: str) -> Any:
     """The recipe as mappings and lists that keep their comments when edited."""
     if name not in RECIPES:
         raise InputError(f"There is no recipe '{name}'. {did_you_mean(name, RECIPES)}")
-    return _editor().load(RECIPES[name])
+    return editor().load(RECIPES[name])
 
 
 def as_text(study: Any) -> str:
     text = StringIO()
-    _editor().dump(study, text)
+    editor().dump(study, text)
     return text.getvalue()
 
 
