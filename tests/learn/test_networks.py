@@ -127,12 +127,14 @@ def test_a_model_can_name_only_an_architecture_that_fits(results, folder, tmp_pa
         signatura.load_model(tmp_path).predict(folder / "sheet.csv", jobs=1)
 
 
-def test_a_pickle_carries_no_weights():
+def test_a_pickle_carries_no_weights_and_outlasts_an_emptied_cache(monkeypatch, tmp_path):
+    monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path))
     weights = {"w": np.arange(1e5)}
     backbone = Backbone(architecture="small_2d", channels=1, shape=(8, 8), weights=weights)
     pickled = pickle.dumps(backbone)
     assert len(pickled) < 200
-    np.testing.assert_equal(pickle.loads(pickled).weights, weights)
+    shutil.rmtree(cache_folder() / "weights")
+    np.testing.assert_equal(pickle.loads(pickle.dumps(backbone)).weights, weights)
 
 
 def test_the_seed_alone_settles_the_weights_and_a_run_resumes(folder, monkeypatch):

@@ -86,10 +86,12 @@ def _write_scans(
     grey, outside = bmode(rng, mask, patchiness), distance_transform_edt(~mask)
     # The rim keeps clear of the outline, so that no filter of the radiomics reaches it.
     around = 15 + 90 * expit(rim) * ((outside > 5) & (outside < 13))
+    vessels = doppler(rng, grey, mask, 1.5 * flow, micro=True)
     pictures = {
         "bmode": grey,
         "doppler": doppler(rng, grey, mask, flow),
-        "microvascular": doppler(rng, grey, mask, 1.5 * flow, micro=True),
+        # Translucent, or fine bright vessels would be taken for callipers.
+        "microvascular": vessels // 3 + grey[..., None] // 3 * 2,
         "elastography": elastogram(rng, grey, np.where(mask, rng.uniform(55, 75), around)),
     }
     folder.mkdir(parents=True)

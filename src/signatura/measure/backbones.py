@@ -74,6 +74,8 @@ class Backbone(Part):
         return self._names
 
     def __reduce__(self) -> tuple[Any, ...]:
+        if not (cache_folder() / "weights").exists():  # The cache was emptied meanwhile.
+            _shelve.cache_clear()
         _shelve(self, cache_folder())
         return _from_shelf, (self.key,)
 

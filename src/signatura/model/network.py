@@ -25,7 +25,7 @@ def stacked(crops: Sequence[Crop], patients: Patients) -> tuple[Pictures, Bools]
         for row, measured in enumerate(patients.measure(crop)):
             if measured:
                 x[row, channel] = measured.values
-    return x, patients.known((), [crop.image for crop in crops]).any(axis=1)
+    return x, np.asarray(patients.known((), [crop.image for crop in crops]).any(axis=1))
 
 
 class NetworkFeatures(Input):
