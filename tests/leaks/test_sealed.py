@@ -70,7 +70,7 @@ def leaks(cohorts, tmp_path, monkeypatch):
             monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path / folder.name))
             runs.append(signatura.run(study_of(folder, signatures, outcomes, **keys), jobs=1))
         scores = [run.predictions.query("set == 'validation'") for run in runs]
-        spared = [each[~each["id"].isin(wrecked)] for each in scores]
+        spared = [each[~each["id"].isin(wrecked)].drop(columns="model") for each in scores]
         hit = [each.loc[each["id"].isin(wrecked), "score"] for each in scores]
         assert spared[0]["score"].notna().all()
         assert not hit[0].equals(hit[1]), "the model ignores its inputs, so this shows nothing"
@@ -176,7 +176,8 @@ def test_in_cross_validation_a_patients_own_outcome_never_reaches_her_score(tmp_
     def scores(name):
         folder = write_cohort(tmp_path / name, sheet)
         study = study_of(folder, signatures, ["pfs"], validation={"folds": 3, "repeats": 1})
-        return signatura.run(study, jobs=1).predictions.query("set == 'validation'")
+        predictions = signatura.run(study, jobs=1).predictions.drop(columns="model")
+        return predictions.query("set == 'validation'")
 
     before = scores("before")
     first = sheet["id"].isin(before.loc[before["fold"] == 1, "id"])

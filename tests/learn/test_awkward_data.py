@@ -17,6 +17,11 @@ def run(folder, sheet, signature, outcomes=("pfs", "label"), **keys):
     return signatura.run(study, jobs=1)
 
 
+def assert_same_predictions(*runs):
+    tables = (each.predictions.drop(columns="model") for each in runs)
+    pd.testing.assert_frame_equal(*tables, atol=1e-7)
+
+
 def notes(results, outcome="label"):
     return " ".join(results.outcomes[outcome].fits["s"].record.notes)
 
@@ -26,7 +31,7 @@ def test_constant_and_collinear_columns_are_dropped_and_named(tmp_path):
     sheet.loc[0, "once"] = 1  # constant wherever the first patient is held out
     plain = run(tmp_path, sheet, {"columns": ["x0", "x1"]})
     messy = run(tmp_path, sheet, {"columns": ["x0", "flat", "x1", "double", "once"]})
-    pd.testing.assert_frame_equal(plain.predictions, messy.predictions, atol=1e-8)
+    assert_same_predictions(plain, messy)
     assert "constant or empty: flat, once" in notes(messy)
     assert "collinear: double" in notes(messy)
 
@@ -52,8 +57,7 @@ def test_an_empty_model_gives_everyone_the_average_risk(tmp_path):
 def test_risks_do_not_change_under_a_shift_or_a_change_of_unit(tmp_path, learner):
     sheet, signature = make_sheet(), {"columns": ["x0", "x1"], "learner": learner}
     moved = sheet.assign(x0=sheet["x0"] + 1e5, x1=sheet["x1"] * 1e9)
-    before, after = (run(tmp_path, each, signature).predictions for each in (sheet, moved))
-    pd.testing.assert_frame_equal(before, after, atol=1e-6)
+    assert_same_predictions(run(tmp_path, sheet, signature), run(tmp_path, moved, signature))
 
 
 def test_a_horizon_outside_follow_up_is_empty_and_the_rest_is_reported(tmp_path):

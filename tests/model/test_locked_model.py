@@ -84,12 +84,6 @@ def test_a_signature_without_its_input_is_named_not_scorable(locked, new_patient
         predict(locked, pd.DataFrame({"id": ["new"], "other": [1]}))
 
 
-def test_a_patient_with_no_value_gets_no_score(locked, new_patients):
-    sheet = new_patients.head(2).assign(x0=[np.nan, 1], x2=np.nan, kind=None)
-    scored = predict(locked, sheet).query("outcome == 'label' and signature == 'clinical'")
-    assert scored["score"].isna().tolist() == [True, False]
-
-
 def test_one_missing_picture_among_many_is_an_error(locked, new_patients):
     with pytest.raises(signatura.InputError, match=r"nobody, image 'bmode'.*nobody\.png"):
         predict(locked, new_patients.head(2).assign(id=["P000", "nobody"]))

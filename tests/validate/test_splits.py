@@ -14,7 +14,7 @@ SIGNATURES = {"a": {"columns": ["x0", "x1"]}}
 def predictions(folder, validation, sheet=None, signatures=SIGNATURES, jobs=1, **keys):
     folder = write_cohort(folder, make_sheet() if sheet is None else sheet)
     study = study_of(folder, signatures, ["label"], validation=validation, **keys)
-    return signatura.run(study, jobs=jobs).predictions
+    return signatura.run(study, jobs=jobs).predictions.drop(columns="model")
 
 
 @given(st.integers(0, 10_000), st.integers(2, 10), st.integers(10, 80))

@@ -62,3 +62,11 @@ def test_the_ipi_equals_the_one_recorded_for_a_real_cohort(data):
     parts = {"age": "age", "stage": "stage", "ecog": "ECOG", "ldh_ratio": "LDH"}
     computed = scores(sheet, {"IPI": parts | {"extranodal_sites": "No.Extra.Nodal"}})
     np.testing.assert_array_equal(computed, sheet["ipi"])
+
+
+@pytest.mark.parametrize(("part", "limit"), [("age", 60), ("extranodal_sites", 1)])
+def test_a_part_given_as_yes_or_no_is_refused(part, limit):
+    parts = PARTS | {"extranodal_sites": "sites"}
+    sheet = PATIENTS.assign(**{parts[part]: np.where(PATIENTS[parts[part]] > limit, "yes", "no")})
+    with pytest.raises(InputError, match="holds yes and no"):
+        scores(sheet, {"IPI": parts})

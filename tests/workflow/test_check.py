@@ -30,7 +30,7 @@ def errors(study):
         ({"columns": "x0", "select": {"correlation": 9}}, "less than 1"),
         ({"columns": "x0", "learner": "cox"}, "cannot learn the binary outcome 'label'"),
         ({"columns": "months"}, "'months' is part of an outcome"),
-        ({"columns": "id"}, "60 different texts"),
+        ({"columns": "id"}, "comes from the ID"),
         ({"columns": "x0", "always": "x1"}, "'x1' is not among its `columns`"),
         (
             {"columns": "x0", "prepare": {"combat": {"batch": "centre", "covariates": "label"}}},
@@ -54,6 +54,9 @@ def test_a_signatures_mistake_is_named(folder, signature, message):
         ({"validation": {"holdout": 0.3, "folds": 5}}, "'folds' does not go with 'holdout'"),
         ({"validation": {"column": "set", "test": "tset"}}, "Did you mean 'test'?"),
         ({"validation": {"holdout": 0.97}}, "the training set has"),
+        ({"validation": {"holdout": 0.004}}, "the test set has no patient"),
+        ({"external": {"b": {"variables": {"x1": {"type": "category"}}}}}, "cannot differ here"),
+        ({"external": {"b": {"variables": None}}}, "cannot differ here"),
         ({"yardsticks": "kind"}, "not read as numbers"),
         ({"external": {"b": {}}}, "shares patients with development"),
         ({"external": {"b": {"outcomes": "os"}}}, "no outcome 'os'"),
@@ -63,8 +66,11 @@ def test_a_studys_mistake_is_named(folder, keys, message):
     assert message in errors(study_of(folder, PLAIN, ["label"], **keys))[0]
 
 
-def test_the_bootstrap_is_refused_for_a_flexible_model(folder):
-    signatures = PLAIN | {"t": {"columns": "x*", "select": "lasso"}}
+@pytest.mark.parametrize(
+    "flexible", [{"columns": "x*", "select": "lasso"}, {"columns": ["x*", "kind", "shade"]}]
+)
+def test_the_bootstrap_is_refused_for_a_flexible_model(folder, flexible):
+    signatures = PLAIN | {"t": flexible}
     [error] = errors(study_of(folder, signatures, validation={"bootstrap": 50}))
     assert "which 't' is not" in error
 

@@ -110,6 +110,7 @@ def interval(value: float, low: float, high: float) -> str:
 
 
 def predictions(scored: pd.DataFrame, file: Path) -> None:
+    warnings(scored.attrs["warnings"])
     unscored = scored[scored["score"].isna()].groupby(["signature", "flags"])["id"].nunique()
     warnings(
         [f"{row[0]} is {row[1]} ({row[2]} patients)." for row in unscored.reset_index().to_numpy()]

@@ -4,16 +4,15 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, TypeAlias
 
 import pandas as pd
 
 from signatura.arrays import Ints
-from signatura.cohort.text import Headers, fold
+from signatura.cohort.categories import recode
+from signatura.cohort.reading import Kind
+from signatura.cohort.text import Headers, fold, is_missing
 from signatura.outcomes import Outcome
 from signatura.study.cohort import CohortSpec, ColumnType, VariableSpec
-
-Kind: TypeAlias = Literal["number", "ordinal", "category", "several", "date"]
 
 
 @dataclass(frozen=True)
@@ -74,6 +73,8 @@ class Cohort:
     columns: dict[str, Column]
     exclusions: tuple[Exclusion, ...]
     outcomes: dict[str, CohortOutcome]
+    ineligible: dict[str, str]
+    """Patients of a kind that the model's study left out, each with the rule."""
 
     @cached_property
     def _headers(self) -> Headers:
@@ -82,6 +83,17 @@ class Cohort:
     def matching(self, name_or_pattern: str) -> list[str]:
         """The column of that name, or else those that match it as a pattern such as `wavelet*`."""
         return self._headers.matching(name_or_pattern)
+
+    def texts(self, name: str) -> list[str]:
+        """A column's cells after its `map`, and empty where they mean missing."""
+        variables = {fold(key): each for key, each in self.spec.variables.items()}
+        cells = recode(self.cells[name].tolist(), variables.get(fold(name), VariableSpec()))
+        return ["" if is_missing(cell) else cell for cell in cells]
+
+    def identifies(self, name: str) -> bool:
+        """Whether this is the column of IDs or of patients, or is derived from one."""
+        private = {fold(self.spec.id), fold(self.spec.patient or self.spec.id)}
+        return any(fold(each) in private for each in (name, *self.spec.sources(name)))
 
     def locked_spec(self, used: Collection[str]) -> CohortSpec:
         """The spec that reads any other sheet, even of one row, as this one was read.
@@ -94,7 +106,9 @@ class Cohort:
         sources = [source for name in names if name in variables for source in spec.sources(name)]
         for name in [*names, *(name for each in sources for name in self._headers.named(each))]:
             variable = variables.get(name) or VariableSpec()
-            variables[name] = variable.model_copy(update={"type": self.columns[name].type})
+            variables[name] = variable.model_copy(
+                update={"type": variable.type or self.columns[name].type}
+            )
         private = {fold(spec.id), fold(spec.patient or spec.id)}
         repeated = len(set(self.ids)) < len(self.ids)
         return spec.model_copy(

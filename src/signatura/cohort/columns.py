@@ -40,7 +40,10 @@ def read_column(
     `date_orders` gives the orders of day and month that hold beyond this column.
     """
     wanted = variable.type or ("category" if variable.names_levels else None)
-    if wanted in (None, "number") and (plain := plain_numbers(cells, notation)) is not None:
+    if (
+        wanted in (None, "number", "quantity")
+        and (plain := plain_numbers(cells, notation)) is not None
+    ):
         return Reading("number", "number", plain, "numbers")
     counts = Counter(cells)
     counts = Counter({text: n for text, n in counts.items() if not is_missing(text)})
@@ -54,7 +57,7 @@ def read_column(
             if wanted or len(reading.odd) < len(counts) / 2:
                 return reading
         elif wanted or _looks_numeric(counts, numbers):
-            return _numbers(cells, counts, numbers)
+            return _numbers(cells, counts, numbers, with_words=wanted != "quantity")
     signs = wanted == "signs" or any(SIGN.fullmatch(fold(text)) for text in counts)
     return read_categories(cells, variable, "signs" if signs else "category")
 
@@ -94,9 +97,13 @@ def _looks_numeric(counts: Counter[str], numbers: Numbers) -> bool:
     return (bool(exact) or len(almost) > 10) and _most(counts, exact | almost)
 
 
-def _numbers(cells: Sequence[str], counts: Counter[str], numbers: Numbers) -> Reading:
+def _numbers(
+    cells: Sequence[str], counts: Counter[str], numbers: Numbers, with_words: bool
+) -> Reading:
     others = set(counts) - set(numbers.values)
-    worded, words = _worded_numbers(others, set(numbers.values.values()))
+    worded, words = (
+        _worded_numbers(others, set(numbers.values.values())) if with_words else ({}, "numbers")
+    )
     values = numbers.values | worded
     odd = {
         text: EITHER_MARK if text in numbers.ambiguous else NOT_A_NUMBER

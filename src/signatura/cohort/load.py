@@ -18,7 +18,7 @@ from signatura.cohort.sheets import Sheet, find_sheet
 from signatura.cohort.text import Headers, fold, is_missing, natural_order
 from signatura.cohort.variables import AS_IT_IS, Variables
 from signatura.problems import Findings, InputError, did_you_mean, listing
-from signatura.study.cohort import CohortSpec, ColumnType
+from signatura.study.cohort import CohortSpec, ColumnType, Keep
 from signatura.study.outcomes import OutcomeSpec
 
 
@@ -31,13 +31,14 @@ def load_cohort(
     used: Collection[str] = (),
     partial: bool = False,
     frame: pd.DataFrame | None = None,
+    eligible: Keep | None = None,
 ) -> Cohort:
     """Read, join and filter the sheets, which lie relative to `folder`, or else `frame`.
 
     Problems go to `findings`, and a broken outcome is left out. `InputError` is raised only where
     there are no rows to go on with. Odd cells are errors in the columns that the study needs,
     and in those that `used` names or matches. With `partial`, the spec was written for another
-    sheet, and what it says of absent columns is skipped.
+    sheet, and what it says of absent columns is skipped. `eligible` holds a locked model's `keep`.
     """
     paths = [folder / sheet.replace("\\", "/") for sheet in spec.sheet]
     sheets = _read_sheets(spec, paths, frame, findings, partial=partial)
@@ -55,6 +56,7 @@ def load_cohort(
     variables.cells[private[-1]] = patients = identifiers(variables.cells[private[-1]])
     chosen = Selection(variables, patients, _row_order(variables, patients), partial)
     chosen.keep(spec.keep, "keep", private)
+    ineligible = chosen.prefer(eligible or {})
     rows = chosen.rows
     _check_patients(variables, private[-1], rows)
 
@@ -76,6 +78,7 @@ def load_cohort(
         columns={name: column for name, (column, _) in columns.items()},
         exclusions=(*joined.exclusions, *chosen.exclusions),
         outcomes={name: outcome for name, outcome in read.items() if outcome is not None},
+        ineligible=ineligible,
     )
 
 

@@ -1,16 +1,16 @@
 """What comes of reading one column."""
 
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import pandas as pd
 from numpy.typing import NDArray
 
-from signatura.cohort.cohort import Kind
 from signatura.study.cohort import ColumnType
 
 Values: TypeAlias = NDArray[Any] | pd.Categorical
 
+Kind: TypeAlias = Literal["number", "ordinal", "category", "several", "date"]
 MEND = "Correct it, or give it under the variable's `map` or `missing`"
 
 

@@ -37,6 +37,28 @@ class Selection:
             with self.variables.findings.collecting(place):
                 self._apply(self.variables.find(name), rule, private)
 
+    def prefer(self, keep: Keep) -> dict[str, str]:
+        """Drop the rows that fail a rule, but no patient's last. Returns those patients, and why.
+
+        A rule is skipped where the sheet lacks its column.
+        """
+        variables, failing = self.variables, {}
+        for given, rule in keep.items():
+            if not variables.has(given):
+                continue
+            name = variables.find(given)
+            if isinstance(rule, Range):
+                kept, wanted = within(np.asarray(variables.numbers(name).values), rule), rule.words
+            else:
+                kept = np.any([variables.holding(name, value) for value in rule], axis=0)
+                wanted = " or ".join(rule)
+            owners, reason = np.array(self.patients), f"{name} is not {wanted}"
+            passing = np.isin(owners, owners[self.rows][kept[self.rows]])
+            self.leave_out(~kept & passing, reason)
+            known = ~np.asarray(pd.isna(variables.read(name).values))
+            failing |= dict.fromkeys(owners[self.rows][(~kept & known)[self.rows]].tolist(), reason)
+        return failing
+
     def _apply(self, name: str, rule: Range | tuple[str, ...], private: Sequence[str]) -> None:
         variables = self.variables
         if isinstance(rule, Range):

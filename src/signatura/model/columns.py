@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from signatura.cohort.text import fold
+from signatura.cohort.text import fold, meaning
 from signatura.measure.patients import Patients
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
@@ -27,11 +27,10 @@ class Factor(Part):
     several: bool = False
 
     def indicators(self, column: str, patients: Patients) -> Features:
-        keys = [fold(level) for level in self.levels]
-        values = np.full((len(patients), len(keys)), np.nan)
+        values = np.full((len(patients), len(self.levels)), np.nan)
         cells = patients.levels(column)
         encoded = {
-            cell: [key in map(fold, cell) for key in keys]
+            cell: [level in map(self._level_of, cell) for level in self.levels]
             for cell in set(cells)
             if cell is not None and (self.several or not self.unseen(cell))
         }
@@ -42,8 +41,13 @@ class Factor(Part):
         return Features.of(values, names, "indicator", term=column)
 
     def unseen(self, cell: tuple[str, ...]) -> list[str]:
-        known = {fold(level) for level in self.levels + self.others}
-        return [value for value in cell if fold(value) not in known]
+        return [value for value in cell if self._level_of(value) is None]
+
+    def _level_of(self, value: str) -> str | None:
+        """By its spelling if possible, else by its meaning: `4` is the level `IV`."""
+        levels = sorted(self.levels + self.others)
+        alike = (each for key in (fold, meaning) for each in levels if key(each) == key(value))
+        return next(alike, None)
 
     def narrowed(self, column: str, names: Set[str]) -> Self:
         kept = tuple(level for level in self.levels if indicator_name(column, level) in names)

@@ -26,7 +26,7 @@ from signatura.model.signature import Signature
 from signatura.model.summary import InputSummary
 from signatura.parts import Part
 from signatura.problems import Findings, InputError, listing
-from signatura.study.cohort import CohortSpec
+from signatura.study.cohort import CohortSpec, Keep
 from signatura.study.outcomes import OutcomeSpec
 
 Sheet: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
@@ -49,6 +49,8 @@ class Model(Part):
     name: str
     cohort: CohortSpec
     """How a sheet and its images are read."""
+    eligible: Keep
+    """The study's `keep`, less any rule that names patients."""
     images: dict[str, ImageKind]
     assay: Assay | None = None
     """How expression is read."""
@@ -100,11 +102,13 @@ class Model(Part):
         outcome column is needed. `flags` tells what was imputed, new or out of range; a score is
         empty where the signature's inputs are absent. `expression` takes the place of the file
         that development had beside its sheet. The model's patterns may find images only under the
-        sheet's folder and those in `allow`.
+        sheet's folder and those in `allow`. The table's `attrs["warnings"]` tells of the sheet.
         """
         with self.distrusted():
-            table = self._predict(sheet, expression, Path(folder), allow, jobs)
-        return table.assign(model=self.fingerprint)
+            table, warnings = self._predict(sheet, expression, Path(folder), allow, jobs)
+        table = table.assign(model=self.fingerprint)
+        table.attrs["warnings"] = warnings
+        return table
 
     def _predict(
         self,
@@ -113,7 +117,7 @@ class Model(Part):
         folder: Path,
         allow: Sequence[str | Path],
         jobs: int | None,
-    ) -> pd.DataFrame:
+    ) -> tuple[pd.DataFrame, list[str]]:
         findings = Findings()
         needs = self.needs
         frame = sheet if isinstance(sheet, pd.DataFrame) else None
@@ -124,7 +128,14 @@ class Model(Part):
                 update={"expression": spec.expression.at(find_given(expression))}
             )
         cohort = load_cohort(
-            spec, {}, folder, findings, used=needs.columns, partial=True, frame=frame
+            spec,
+            {},
+            folder,
+            findings,
+            used=needs.columns,
+            partial=True,
+            frame=frame,
+            eligible=self.eligible,
         )
         confine(cohort, self.cohort, allow)
         rows = range(len(cohort.ids))
@@ -137,11 +148,11 @@ class Model(Part):
             )
         at_hand.measure(needs, jobs)
         tables = [
-            _flagged_predictions(signature, at_hand).assign(outcome=outcome, signature=name)
+            _flagged_predictions(signature, at_hand, cohort).assign(outcome=outcome, signature=name)
             for outcome, name, signature in self.signatures()
         ]
         table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
-        return in_public_order(table)
+        return in_public_order(table), findings.warnings
 
 
 def fingerprint_of(content: object) -> str:
@@ -203,7 +214,9 @@ def in_public_order(table: pd.DataFrame) -> pd.DataFrame:
     return table.astype({name: kind for name, kind in whole.items() if name in table})
 
 
-def _flagged_predictions(signature: Signature, at_hand: InputsAtHand) -> pd.DataFrame:
+def _flagged_predictions(
+    signature: Signature, at_hand: InputsAtHand, cohort: Cohort
+) -> pd.DataFrame:
     patients, needs = at_hand.patients, signature.pipeline.needs
     if lacking := at_hand.lacking(needs):
         flag = f"{NOT_SCORABLE}: the sheet lacks {listing(lacking)}"
@@ -211,12 +224,11 @@ def _flagged_predictions(signature: Signature, at_hand: InputsAtHand) -> pd.Data
 
     owners = np.repeat(np.arange(len(patients.first_rows)), patients.row_counts)
     flags: list[dict[str, None]] = [{} for _ in patients.first_rows]
+    for own, patient in zip(flags, patients.ids, strict=True):
+        if reason := cohort.ineligible.get(patient):
+            own[f"the study left such patients out: {reason}"] = None
     for row, flag in signature.flags(patients):
         flags[owners[row]][flag] = None
     table = signature.predict(patients).assign(flags=["; ".join(each) for each in flags])
-
-    # A score made of nothing but imputed values would say nothing about this patient.
-    known = patients.known(needs.columns, needs.images, needs.expression)
-    blank = (np.bincount(owners, known.any(axis=1)) == 0) & (known.shape[1] > 0)
-    unscored = table.loc[blank, ["id"]].assign(flags=f"{NOT_SCORABLE}: every input is missing")
-    return pd.concat([table[~blank], unscored])
+    table.loc[table["score"].isna(), "flags"] = f"{NOT_SCORABLE}: every input is missing"
+    return table

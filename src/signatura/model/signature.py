@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from signatura.arrays import Floats
+from signatura.arrays import Bools, Floats
 from signatura.measure.patients import Patients
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
@@ -70,13 +70,23 @@ class Signature(Part):
         return self.scorer.score(self.pipeline.features(patients).values)
 
     def predict(self, patients: Patients) -> pd.DataFrame:
-        """One row for each patient: `id`, `score`, the risks, `risk_group`, `called_positive`."""
+        """One row for each patient: `id`, `score`, the risks, `risk_group`, `called_positive`.
+
+        A patient with none of the inputs of a signature that measures has only her `id`.
+        """
         scores = patients.per_patient(self.row_scores(patients))
         table = pd.DataFrame({"id": patients.ids, "score": scores, **self.risk.risks(scores)})
         table["risk_group"] = np.searchsorted(self.cuts, scores)
         if self.threshold is not None:
             table["called_positive"] = scores > self.threshold
-        return table
+        return table[self._scorable(patients)].reindex(table.index).assign(id=table["id"])
+
+    def _scorable(self, patients: Patients) -> Bools:
+        """A gap in a sheet is imputed, but a patient's only image or sample is not."""
+        needs = self.pipeline.needs
+        known = patients.known(needs.columns, needs.images, needs.expression).sum(axis=1)
+        measured = bool(needs.images or needs.expression)
+        return np.asarray(np.add.reduceat(known, patients.first_rows) >= measured)
 
     def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
         yield from self.pipeline.flags(patients)

@@ -8,7 +8,7 @@ from signatura.study.expression import ExpressionSpec
 from signatura.study.images import ImageSpec, SpacingColumn
 from signatura.study.spec import OneOrMany, Spec, Text
 
-ColumnType: TypeAlias = Literal["number", "percent", "category", "signs", "date"]
+ColumnType: TypeAlias = Literal["number", "quantity", "percent", "category", "signs", "date"]
 
 
 class Range(Spec):

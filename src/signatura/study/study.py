@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from signatura.problems import InputError, did_you_mean
-from signatura.study.cohort import CohortSpec
+from signatura.study.cohort import CohortSpec, VariableSpec
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.report import ReportSpec
 from signatura.study.signatures import Named, SignatureSpec
@@ -60,7 +60,18 @@ class Study(Spec):
         for key, depth in (("variables", 2), ("images", 2), ("expression", 1)):
             if key in given:
                 given[key] = _laid_over(settings.get(key), given[key], depth)
-        return CohortSpec.parse(_laid_over(settings, given, 1), f"external.{name}")
+        spec = CohortSpec.parse(_laid_over(settings, given, 1), f"external.{name}")
+        for column, variable in base.variables.items():
+            pinned = ["type", "split", "ordered", *["levels"] * variable.ordered]
+            theirs = spec.variables.get(column, VariableSpec())
+            for key in pinned if variable.type else ():
+                if getattr(theirs, key) != getattr(variable, key):
+                    raise InputError(
+                        f"external.{name}.variables.{column}: the model was built with its "
+                        f"`{key}`, which cannot differ here. Translate this cohort's values with "
+                        "`map`, or list them as `missing`."
+                    )
+        return spec
 
     def external_outcomes(self, name: str) -> dict[str, OutcomeSpec]:
         """Those that the external cohort lists, or all; as a mapping, with keys overridden."""

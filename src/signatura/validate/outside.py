@@ -75,7 +75,8 @@ def recalibrated(model: Model, results: Mapping[str, SetResult]) -> Model:
         old, truth, signatures = model.outcomes[outcome], result.truth.outcome, {}
         for name in scorable(old, result):
             scores = old.signatures[name].predict(result.members.patients)["score"].to_numpy()
-            risk = risk_scale(truth, scores, slope_of(truth, scores))
+            scored = truth[~np.isnan(scores)], scores[~np.isnan(scores)]
+            risk = risk_scale(*scored, slope_of(*scored))
             signatures[name] = old.signatures[name].model_copy(update={"risk": risk})
         inputs = {name: old.inputs[name] for name in signatures}
         outcomes[outcome] = old.model_copy(update={"signatures": signatures, "inputs": inputs})

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from signatura.arrays import Bools, Ints
-from signatura.cohort.text import fold as folded
+from signatura.cohort.text import meaning
 from signatura.learn.folds import deal_folds, stratified_order
 from signatura.learn.training import Training
 from signatura.problems import InputError, did_you_mean, listing
@@ -53,7 +53,7 @@ def design_splits(spec: ValidationSpec, everyone: Training, marks: list[str]) ->
     if spec.column is not None:
         return Design(Split.testing(_marked(spec.column, spec.test, marks, everyone)))
     if spec.by is not None:
-        centres = sorted({folded(mark): mark for mark in marks}.values(), key=folded)
+        centres = sorted({meaning(mark): mark for mark in marks}.values(), key=meaning)
         if len(centres) < 2:
             raise InputError(f"'{spec.by}' has one value only, so no centre can be left out.")
         tests = [_marked(spec.by, (centre,), marks, everyone) for centre in centres]
@@ -78,13 +78,13 @@ def design_splits(spec: ValidationSpec, everyone: Training, marks: list[str]) ->
 def _marked(column: str, values: tuple[str, ...], marks: list[str], everyone: Training) -> Bools:
     patients = everyone.patients
     ids = np.array(patients.records.ids)[patients.rows]
-    cells = np.array([folded(mark) for mark in marks])
+    cells = np.array([meaning(mark) for mark in marks])
     if (cells == "").any():
         raise InputError(f"'{column}' is empty for {listing(ids[cells == ''])}. Fill it in.")
     for value in values:
-        if folded(value) not in cells:
+        if meaning(value) not in cells:
             raise InputError(f"no patient's '{column}' is '{value}'. {did_you_mean(value, marks)}")
-    tested = np.isin(cells, [folded(value) for value in values])
+    tested = np.isin(cells, [meaning(value) for value in values])
     groups = patients.groups
     torn = np.isin(groups, np.intersect1d(groups[tested], groups[~tested]))
     if torn.any():

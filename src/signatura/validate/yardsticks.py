@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import PositiveFloat, model_validator
 
 from signatura.arrays import Floats
-from signatura.cohort.cohort import Cohort
+from signatura.cohort.cohort import Cohort, Column
 from signatura.measure.records import as_numbers
 from signatura.problems import InputError, did_you_mean, listing
 from signatura.study.signatures import Named
@@ -30,6 +30,14 @@ _RANGES = {
     "ldh_ratio": (0, 100),
     "ldh": (0, np.inf),
     "column": (-np.inf, np.inf),
+}
+
+
+_VERDICTS = {
+    "age": "{0: 50, 1: 70}",
+    "stage": "{0: 2, 1: 3}",
+    "ecog": "{0: 1, 1: 2}",
+    "extranodal_sites": "{0: 1, 1: 2}",
 }
 
 
@@ -130,6 +138,12 @@ def parse_yardstick(given: Named) -> Yardstick:
     return ColumnYardstick.parse({"column": given.name, **settings}, place)
 
 
+def _is_verdict(column: Column, values: Floats, key: str) -> bool:
+    """Sheets often hold `Age > 60` for the age. An ECOG of only 0 and 1 may be just that."""
+    says_so = "yes and no" in column.reading or not set(">≥").isdisjoint(column.name)
+    return set(values[~np.isnan(values)]) == {0, 1} and (says_so or key in ("age", "stage"))
+
+
 def _part(cohort: Cohort, key: str, name: str) -> Floats:
     found = cohort.matching(name)
     if len(found) != 1:
@@ -145,6 +159,11 @@ def _part(cohort: Cohort, key: str, name: str) -> Floats:
     if key != "column" and cohort.columns[found[0]].kind == "ordinal":
         raise InputError(f"'{name}' must hold numbers, not ordered levels. Use `map` instead.")
     values, (low, high) = as_numbers(cohort.table[found[0]]), _RANGES[key]
+    if key in _VERDICTS and _is_verdict(cohort.columns[found[0]], values, key):
+        raise InputError(
+            f"'{name}' holds yes and no, but {key} must be the value itself. Name that column, or "
+            f"put `map: {_VERDICTS[key]}` under this one's `variables`."
+        )
     if (odd := (values < low) | (values > high)).any():
         rows = listing(f"{cohort.ids[row]} ({values[row]:g})" for row in np.flatnonzero(odd))
         raise InputError(

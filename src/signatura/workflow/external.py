@@ -11,8 +11,9 @@ from signatura.measure.patients import Patients
 from signatura.model.inputs import Needs
 from signatura.model.model import InputsAtHand, gather_inputs
 from signatura.problems import Findings, listing
+from signatura.workflow.hazards import compare_inputs
 from signatura.workflow.prepared import External, Prepared, rows_with_an_outcome
-from signatura.workflow.twins import copied_rows, groups_with_twins
+from signatura.workflow.twins import copied_rows, equal_rows, groups_with_twins
 
 
 def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> External:
@@ -29,6 +30,7 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
         inputs = inputs_of_external(cohort, needs, prepared.kinds, prepared.assay, findings, jobs)
         records = inputs.patients.records
         _refuse_overlap(prepared, cohort, inputs.patients, findings)
+        compare_inputs(prepared.patients, inputs.patients, findings)
         if records.expression and (
             shift := shift_between(prepared.patients.expression, records.expression)
         ):
@@ -46,6 +48,8 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
             with prepared.findings.collecting(f"external.{name}, yardstick {title}"):
                 yardstick.scores(cohort)
                 yardsticks[title] = yardstick
+        else:
+            prepared.findings.warn(f"external.{name} lacks a column of the yardstick {title}.")
     return External(cohort, inputs, yardsticks)
 
 
@@ -75,41 +79,28 @@ def _refuse_overlap(
     prepared: Prepared, cohort: Cohort, patients: Patients, findings: Findings
 ) -> None:
     ours, theirs = prepared.patients.records, patients.records
-    copies = {"pictures": copied_rows(ours, theirs)}
+    copies = {
+        "patients": _rows_of_one_sheet(prepared, cohort)
+        or equal_rows(
+            [name for name in ours.columns if name in theirs.columns], prepared.cohort, cohort
+        ),
+        "pictures": copied_rows(ours, theirs),
+    }
     if ours.expression and theirs.expression:
         copies["samples"] = twin_rows(ours.expression, theirs.expression)
     for what, pairs in copies.items():
         if shared := [f"{theirs.ids[b]} (as {ours.ids[a]})" for a, b in pairs]:
-            findings.error(f"it shares {what} with development: {listing(shared)}. Leave them out.")
-    if shared := _same_patients(prepared, cohort):
-        findings.error(
-            f"it shares patients with development: {listing(shared)}. Leave them out with `keep`."
-        )
+            findings.error(
+                f"it shares {what} with development: {listing(shared)}. Leave them out with `keep`."
+            )
 
 
-def _same_patients(prepared: Prepared, external: Cohort) -> list[str]:
-    """Two hospitals may both count from 1. An ID is one patient's if it comes from the same sheet,
-    or if the rest of its row agrees in so much that chance is no explanation."""
-    ours = prepared.cohort
-    rows = [
-        {each.patients[row]: row for row in rows_with_an_outcome(each)} for each in (ours, external)
-    ]
-    shared = sorted(rows[0].keys() & rows[1].keys())
-    sheets = [(prepared.folder / each.spec.sheet[0]).resolve() for each in (ours, external)]
-    if not shared or sheets[0] == sheets[1]:
-        return shared
-    names = [
-        name
-        for name, column in ours.columns.items()
-        if column.kind in ("number", "date")
-        and name not in (ours.spec.id, ours.spec.patient)
-        and name in external.columns
-    ]
-    left = ours.table[names].iloc[[rows[0][each] for each in shared]].reset_index(drop=True)
-    right = external.table[names].iloc[[rows[1][each] for each in shared]].reset_index(drop=True)
-    both = left.notna() & right.notna()
-    agree = (left.astype(object) == right.astype(object)) & both
-    # The chance that a stranger has all the same values, were the columns independent.
-    chance = np.prod(np.where(agree, 1 / ours.table[names].nunique().clip(lower=1), 1), axis=1)
-    same = (agree == both).all(axis=1) & (chance * len(shared) < 0.001)
-    return [each for each, is_same in zip(shared, same, strict=True) if is_same]
+def _rows_of_one_sheet(prepared: Prepared, external: Cohort) -> list[tuple[int, int]]:
+    """Two hospitals may both count from 1, but within one sheet an ID is one patient's."""
+    both = prepared.cohort, external
+    if len({(prepared.folder / each.spec.sheet[0]).resolve() for each in both}) > 1:
+        return []
+    ours, theirs = (
+        {each.patients[row]: row for row in rows_with_an_outcome(each)} for each in both
+    )
+    return [(ours[patient], row) for patient, row in theirs.items() if patient in ours]

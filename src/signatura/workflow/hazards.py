@@ -1,14 +1,18 @@
 """What would make a result wrong or misleading, though every file can be read."""
 
 from collections.abc import Iterator, Mapping
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from signatura.arrays import Floats, Ints
+from signatura.cohort.text import meaning
+from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
+from signatura.measure.patients import Patients
 from signatura.measure.records import Records
 from signatura.model.inputs import Needs
 from signatura.outcomes import Binary
@@ -20,13 +24,15 @@ GIVEAWAY_CONCORDANCE = 0.9
 GIVEAWAY_CHANCE = 1e-9
 
 
-def require_events(training: Training, who: str) -> None:
+def require_events(training: Training, who: str, fewest: int = FEWEST_EVENTS) -> None:
+    if not len(training):
+        raise InputError(f"{who} has no patient.")
     outcome = training.patient_outcome
     events, others = int(outcome.event.sum()), int((outcome.weight[~outcome.event] > 0).sum())
-    if events < FEWEST_EVENTS or (isinstance(outcome, Binary) and others < FEWEST_EVENTS):
+    if events < fewest or (isinstance(outcome, Binary) and others < fewest):
         raise InputError(
-            f"{who} has {events} patients with the event and {others} without, and a model needs "
-            f"at least {FEWEST_EVENTS}. Check `positive`, `keep` and any `by`."
+            f"{who} has {events} patients with the event and {others} without, and needs at least "
+            f"{fewest}. Check `positive`, `keep` and any `by`."
         )
 
 
@@ -82,6 +88,35 @@ def _largest_pure_kind(kinds: Ints, event: Floats) -> int:
     )
 
 
+def compare_inputs(ours: Patients, theirs: Patients, findings: Findings) -> None:
+    """Other codes or units in an external cohort would be scored without a murmur."""
+    remedy = "Translate them with `map` under this cohort's `variables`."
+    for name in (name for name in theirs.records.levels if name in ours.records.levels):
+        known, used = (
+            {value for cell in each.levels(name) for value in cell or ()} for each in (ours, theirs)
+        )
+        meant = set(map(meaning, known))
+        if name == ours.records.centre:
+            continue
+        if (new := {value for value in used if meaning(value) not in meant}) == used != set():
+            findings.error(
+                f"'{name}' has only values that development lacks: {listing(sorted(new))}. {remedy}"
+            )
+        elif new:
+            findings.warn(
+                f"'{name}' has new values, which count as missing: {listing(sorted(new))}. {remedy}"
+            )
+    names = [
+        name for name in theirs.records.number_position if name in ours.records.number_position
+    ]
+    then, now = ours.numbers(names), theirs.numbers(names)
+    outside = ((now < np.fmin.reduce(then)) | (now > np.fmax.reduce(then))).sum(axis=0)
+    if far := list(compress(names, 2 * outside > np.isfinite(now).sum(axis=0))):
+        findings.warn(
+            f"most values of {listing(far)} lie outside development's range. Check the units."
+        )
+
+
 def refuse_flexible_bootstrap(
     plans: Mapping[str, Plan], records: Records, findings: Findings
 ) -> None:
@@ -95,9 +130,11 @@ def refuse_flexible_bootstrap(
             for column in plan.needs.columns
         )
         plain = all(isinstance(learner, PlainRegression) for _, learner in plan.learners)
+        plain &= bool(plan.learners) or parameters <= MOST_UNPENALISED
         only_columns = [source for source, _ in plan.sources] == ["columns"]
         if not (plain and only_columns and parameters <= MOST_BOOTSTRAP_PARAMETERS):
             findings.error(
                 f"validation: `bootstrap` is sound only for plain regression on `columns` with at "
-                f"most {MOST_BOOTSTRAP_PARAMETERS} parameters, which '{name}' is not. Use `folds`."
+                f"most {MOST_BOOTSTRAP_PARAMETERS} parameters, which '{name}' is not. Use `folds`, "
+                "or name `cox` or `logistic` as its learner."
             )

@@ -1,14 +1,19 @@
 """Puts fitted signatures together into a model that names no patient and no local folder."""
 
-import os
 from collections.abc import Mapping
+from itertools import compress
 from pathlib import Path, PureWindowsPath
 
+import numpy as np
+
+from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
+from signatura.cohort.text import fold
 from signatura.learn.record import Fit
 from signatura.model.inputs import Needs
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.summary import InputSummary
+from signatura.study.cohort import Range
 from signatura.study.images import ImageSpec
 from signatura.workflow.prepared import Prepared
 
@@ -22,11 +27,28 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
     specs = cohort.spec.images
     read = [name for image in needs.images for name in (image, specs[image].drawn_on) if name]
     images = {name: _portable(specs[name], cohort.folder) for name in read}
+    eligible = {name: rule for name, rule in cohort.spec.keep.items() if _is_general(cohort, name)}
     spec = cohort.locked_spec(needs.columns)
     expression = portable(spec.expression) if spec.expression and needs.expression else None
+    named = [*needs.columns, *eligible, *filter(None, [spec.centre])]
+    named += [
+        name for each in (*images.values(), *study.outcomes.values()) for name in each.columns
+    ]
+    wanted = {fold(each) for name in named for each in (name, *spec.sources(name))}
+    quantities = _quantities(prepared)
+    variables = {
+        name: each.model_copy(update={"type": "quantity"})
+        if each.type == "number" and name in quantities
+        else each
+        for name, each in spec.variables.items()
+        if fold(name) in wanted
+    }
     return Model(
         name=study.name,
-        cohort=spec.model_copy(update={"images": images, "expression": expression}),
+        cohort=spec.model_copy(
+            update={"images": images, "expression": expression, "variables": variables}
+        ),
+        eligible=eligible,
         images={name: prepared.kinds[name] for name in needs.images},
         assay=prepared.assay if needs.expression else None,
         outcomes=outcomes,
@@ -45,15 +67,32 @@ def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> Ou
     )
 
 
+def _is_general(cohort: Cohort, name: str) -> bool:
+    """Whether a rule of `keep` on this column describes patients, rather than names them."""
+    texts = [text for text in cohort.texts(cohort.matching(name)[0]) if text]
+    by_range = isinstance(cohort.spec.keep[name], Range)
+    return not cohort.identifies(name) and (by_range or len(set(texts)) <= min(10, len(texts) / 5))
+
+
+def _quantities(prepared: Prepared) -> set[str]:
+    """Columns whose training values show that neither a yes nor a stage belongs in them."""
+    names, found = list(prepared.patients.records.number_position), set()
+    for outcome, design in prepared.designs.items():
+        values = prepared.trainings[outcome].patients[design.locked.drawn > 0].numbers(names)
+        found.update(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))
+    return found
+
+
 def _portable(spec: ImageSpec, folder: Path) -> ImageSpec:
     return spec.model_copy(update={k: _relative(p, folder) for k, p in spec.paths.items()})
 
 
 def _relative(pattern: str, folder: Path) -> str:
-    """An absolute pattern as seen from the sheet; from another drive, from its first `{Column}`."""
+    """An absolute pattern from the sheet's folder on, or else from its first `{Column}` on."""
     if not PureWindowsPath(pattern).root:
         return pattern
-    if Path(pattern).anchor == folder.absolute().anchor:
-        return Path(os.path.relpath(pattern, folder)).as_posix()
+    for home in (folder.absolute(), folder.resolve()):
+        if Path(pattern).is_relative_to(home):
+            return Path(pattern).relative_to(home).as_posix()
     parts = PureWindowsPath(pattern).parts
     return "/".join(parts[next((i for i, part in enumerate(parts) if "{" in part), -1) :])

@@ -123,10 +123,12 @@ def _design(prepared: Prepared, outcome: str) -> None:
     column = study.validation.column or study.validation.by
     if column == "centre" and cohort.spec.centre:
         column = cohort.spec.centre
-    marks = cohort.cells[_header(cohort, column)].iloc[everyone.patients.rows] if column else ()
-    design = design_splits(study.validation, everyone, list(marks))
-    if design.locked.tested.any():
+    texts = cohort.texts(_header(cohort, column)) if column else []
+    marks = [texts[row] for row in everyone.patients.rows if column]
+    design = design_splits(study.validation, everyone, marks)
+    if not design.resamples:
         hazards.require_events(design.locked.training(everyone), "the training set")
+        hazards.require_events(everyone[design.locked.tested], "the test set", fewest=1)
     prepared.designs[outcome] = design
 
 

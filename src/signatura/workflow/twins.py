@@ -1,13 +1,14 @@
 """Finds one patient under two IDs, whom no split may part."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from signatura.arrays import Ints
+from signatura.arrays import Floats, Ints
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.samples import twin_rows
 from signatura.cohort.images import find_copies
@@ -25,7 +26,7 @@ def groups_with_twins(cohort: Cohort, records: Records, findings: Findings) -> I
     evidence = {
         "picture": copied_rows(records),
         "expression": twin_rows(records.expression) if records.expression else [],
-        "values": list(_equal_rows(cohort, records.columns)),
+        "values": equal_rows(records.columns, cohort),
     }
     links: list[tuple[int, int]] = []
     for what, pairs in evidence.items():
@@ -54,24 +55,45 @@ def copied_rows(*cohorts: Records) -> list[tuple[int, int]]:
     return sorted({(a[1], b[1]) for a, b in pairs if b[0] - a[0] == len(cohorts) - 1})
 
 
-def _equal_rows(cohort: Cohort, predictors: Collection[str]) -> Iterator[tuple[int, int]]:
-    """Pairs of rows that agree in every predictor and outcome, in values too rare for chance."""
-    outcomes = {name for each in cohort.outcomes.values() for name in each.columns}
-    table = cohort.table[[*(cohort.matching(name)[0] for name in predictors), *sorted(outcomes)]]
-    if table.empty:
-        return
+def equal_rows(predictors: Collection[str], *cohorts: Cohort) -> list[tuple[int, int]]:
+    """Pairs of rows that agree in every predictor, beyond chance: within one cohort, or one from
+    each of two. An equal outcome or ID adds to the evidence, but a later export changes both."""
+    if not predictors:
+        return []
+    outcomes = sorted({name for each in cohorts[0].outcomes.values() for name in each.columns})
+    outcomes = [name for name in outcomes if all(each.matching(name) for each in cohorts)]
+    table = pd.concat([_columns(each, predictors) for each in cohorts], ignore_index=True)
     kinds = pd.util.hash_pandas_object(table, index=False)
     repeated = kinds[kinds.duplicated(keep=False)]
     if repeated.empty:
-        return
-    codes = np.column_stack([pd.factorize(values)[0] for _, values in table.items()])
+        return []
+    codes = _codes(table)
+    fates = _codes(pd.concat([_columns(each, outcomes) for each in cohorts]))
+    owners = _codes(pd.DataFrame([patient for each in cohorts for patient in each.patients]))
+    border, pairs = len(cohorts[0].ids) * (len(cohorts) - 1), []
     for rows in repeated.groupby(repeated).groups.values():
-        first, *others = map(int, rows)
-        if len({cohort.patients[row] for row in rows}) > MOST_ALIASES:
+        if len(np.unique(owners[rows])) > MOST_ALIASES:
             continue
-        alike = (codes == codes[first]) | (codes[first] < 0)
-        shares = (alike.sum(axis=0) - len(others)) / len(table)
-        # An outcome's columns repeat each other, so only the rarest of them counts.
-        chance = shares[: len(predictors)].prod() * shares[len(predictors) :].min(initial=1)
-        if chance * len(table) ** 2 / 2 < BY_CHANCE:
-            yield from ((first, other) for other in others)
+        for a, b in combinations(map(int, rows), 2):
+            if len(cohorts) == 1 or a < border <= b:
+                # An outcome's columns repeat each other, so only the rarest of them counts.
+                chance = _shares(codes, a, b).prod() * _shares(fates, a, b).min(initial=1)
+                if chance * _shares(owners, a, b)[0] * len(table) ** 2 / 2 < BY_CHANCE:
+                    pairs.append((a, b - border))
+    return sorted(pairs)
+
+
+def _columns(cohort: Cohort, names: Collection[str]) -> pd.DataFrame:
+    return cohort.table[[cohort.matching(name)[0] for name in names]].set_axis(list(names), axis=1)
+
+
+def _codes(table: pd.DataFrame) -> Ints:
+    """Equal values get equal numbers, and a missing one -1."""
+    codes = [pd.factorize(values)[0] for _, values in table.items()]
+    return np.array(codes, dtype=np.int64).reshape(-1, len(table)).T
+
+
+def _shares(codes: Ints, a: int, b: int) -> Floats:
+    """For each column, the chance that a stranger agrees with row `a` as row `b` does."""
+    shared = (codes[a] == codes[b]) & (codes[a] >= 0)
+    return np.where(shared, ((codes == codes[a]).sum(axis=0) - 1) / len(codes), 1)

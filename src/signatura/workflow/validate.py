@@ -117,7 +117,10 @@ def _evaluated(
     beside = [column for each in yardsticks.values() for column in each.columns]
     used = (*needs.columns, *beside, *given.subgroups)
     spec, definitions = study.external_cohort(name, model.cohort), study.external_outcomes(name)
-    cohort = load_cohort(spec, definitions, Path.cwd(), findings, used=used, partial=True)
+    eligible = {} if spec.keep else model.eligible
+    cohort = load_cohort(
+        spec, definitions, Path.cwd(), findings, used=used, partial=True, eligible=eligible
+    )
     if definitions.keys() - cohort.outcomes.keys():
         findings.error(
             "In a file given as --settings, `outcomes` can name your columns and codes for an "

@@ -47,7 +47,7 @@ class Combat(Preparer):
         if not (self.batch or centre):
             raise InputError("name the `batch` column, or give the cohort a `centre`.")
         batch = columns((self.batch or centre or "",))[0]
-        values = scene.cohort.cells[batch].unique()
+        values = sorted(set(scene.cohort.texts(batch)) - {""})
         if len(values) > MOST_LEVELS:
             raise InputError(f"'{batch}' has {len(values)} values, too many to be batches.")
         if self.reference and fold(self.reference) not in map(fold, values):

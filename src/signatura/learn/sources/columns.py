@@ -65,11 +65,15 @@ def _predictors(given: str, scene: Scene) -> list[str]:
             raise InputError(f"'{name}' is part of an outcome, so it cannot predict. Remove it.")
         if kind == "date":
             raise InputError(f"'{name}' holds dates. Put a number, such as an age, in its place.")
-        if kind == "category" and (levels := cohort.table[name].nunique()) > MOST_LEVELS:
-            raise InputError(
-                f"'{name}' has {levels} different texts, and a category at most {MOST_LEVELS}. "
-                "Remove it, or merge its values with `map` under `variables`."
-            )
+        if cohort.identifies(name):
+            raise InputError(f"'{name}' is or comes from the ID, so it cannot predict. Remove it.")
+        if kind == "category":
+            levels, known = cohort.table[name].nunique(), cohort.table[name].count()
+            if levels > min(MOST_LEVELS, max(known / 2, 8)):
+                raise InputError(
+                    f"'{name}' has {levels} different texts in {known} rows, too many for a "
+                    "category. Remove it, or merge its values with `map` under `variables`."
+                )
     return names
 
 
