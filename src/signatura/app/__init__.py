@@ -1,1 +1,1 @@
-"""The browser app."""
+"""The browser app: a thin front over the Python API, which writes ordinary study files."""

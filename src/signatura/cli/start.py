@@ -8,6 +8,7 @@ import typer
 import signatura
 from signatura.cli import show
 from signatura.cli.commands import app
+from signatura.extras import require
 
 
 @app.command()
@@ -26,3 +27,24 @@ def init(
         show.line(f"  {question}", "yellow")
     first = "Replace each DECIDE with your answer, then" if questions else "Then"
     show.line(f'{first} run: signatura check "{out}"')
+
+
+@app.command("app")
+def browser_app(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(help="The only folders that it may read.", show_default="this one"),
+    ] = None,
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="On 127.0.0.1.", show_default="any free one")
+    ] = 0,
+    browser: Annotated[bool, typer.Option(help="Open the link in the browser.")] = True,
+) -> None:
+    """Do a whole study in the browser. No data leaves this computer."""
+    require("flask", "psutil", "waitress")
+    from signatura.app.server import serve
+
+    def announce(link: str) -> None:
+        show.line(f"{link}\nSignatura works while this window is open. Ctrl-C ends it.")
+
+    serve(folders or [Path()], port, browser, announce)

@@ -43,6 +43,12 @@ class Document:
             lines[line:line] = comments.get(place, [])
         return "\n".join(line.rstrip() for line in lines) + "\n"
 
+    def get(self, place: Sequence[str]) -> Any:
+        node = self.root
+        for name in place:
+            node = node.get(_key(node, name)) if isinstance(node, dict) else None
+        return node
+
     def set(self, place: Sequence[str], value: object) -> None:
         """None removes the key, and any mapping below the top that this leaves empty."""
         parents = [self.root]

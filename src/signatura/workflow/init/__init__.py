@@ -138,13 +138,19 @@ def _fill_lists(
         refill(lists[anchor], filled[anchor])
 
     signatures = study.root["signatures"]
-    if "images" in lists and not images:
-        study.set(["signatures", "radiomics"], None)
-        study.set(["signatures", "combined"], None)
+    drop_image_signatures(study)
     if not any({"second_mask", "repeat_mask"} & each.keys() for each in images.values()):
         for steps in (each.get("select", []) for each in signatures.values()):
             if steps and "icc" in steps[0]:
                 del steps[0]
+
+
+def drop_image_signatures(study: Document) -> None:
+    """Those of the plain study, once it has no images."""
+    if study.get(["signatures", "radiomics", "radiomics"]) == []:
+        study.set(["signatures", "radiomics"], None)
+        if study.get(["signatures", "combined", "scores"]) == ["clinical", "radiomics"]:
+            study.set(["signatures", "combined"], None)
 
 
 def _left_out(roles: Roles) -> list[str]:

@@ -1,0 +1,128 @@
+"""The study file that a request names, which may still be unfinished."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+from flask import request
+
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.images import Case, locate
+from signatura.cohort.load import load_cohort
+from signatura.cohort.text import is_missing, natural_order
+from signatura.folders import given_folders, inside
+from signatura.problems import Findings, InputError
+from signatura.study.cohort import CohortSpec
+from signatura.study.editing import Document
+from signatura.study.file import read_yaml
+from signatura.study.images import ImageSpec
+from signatura.study.undecided import is_undecided
+
+ENDINGS = (".yaml", ".yml")
+
+
+class Draft:
+    def __init__(self) -> None:
+        self.file = inside(Path(request.args["study"]).absolute())
+        if self.file.suffix.lower() not in ENDINGS:
+            raise InputError(f"{self.file.name} is no study file, whose name would end in .yaml.")
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        return read_yaml(self.file)
+
+    def get(self, *place: str) -> Any:
+        value: Any = self.settings
+        for name in place:
+            value = {str(k): v for k, v in value.items()}.get(name) if type(value) is dict else None
+        return value
+
+    def keys(self, *place: str) -> list[str]:
+        value = self.get(*place)
+        return list(map(str, value)) if isinstance(value, dict) else []
+
+    def items(self, *place: str) -> list[str]:
+        """A list, which may be written as its only item."""
+        value = self.get(*place)
+        values = value if isinstance(value, list) else [] if value is None else [value]
+        return [str(each).lower() if isinstance(each, bool) else str(each) for each in values]
+
+    def output(self, kind: str) -> Path:
+        """`results` beside `study.yaml`, and `other-results` beside `other.yaml`."""
+        stem = self.file.stem
+        return inside(self.file.with_name(kind if stem == "study" else f"{stem}-{kind}"))
+
+    @property
+    def text(self) -> str:
+        content = self.file.read_bytes()
+        wide = content.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return content.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+
+    @property
+    def version(self) -> str:
+        return sha256(self.file.read_bytes()).hexdigest()
+
+    def save(self, text: str) -> None:
+        if request.form["version"] != self.version:
+            raise InputError(
+                f"{self.file.name} was changed elsewhere since this page was opened, so nothing "
+                "was saved. Reload the page."
+            )
+        if text != self.text:
+            whole = inside(self.file.resolve().with_suffix(".part"))
+            whole.write_bytes(text.encode())
+            whole.replace(self.file.resolve())
+
+    @contextmanager
+    def editing(self) -> Iterator[Document]:
+        read_yaml(self.file)  # It words what is wrong, and holds the limits.
+        document = Document(self.text)
+        before = document.text()
+        yield document
+        self.save(self.text if document.text() == before else document.text())
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        """Every row, read by the keys that need no decision."""
+        keys = ("sheet", "id", "rename", "variables", "decimal", "date_order")
+        given = {key: value for key in keys if (value := self.get("cohort", key)) is not None}
+        try:
+            spec = CohortSpec.parse(given, "cohort")
+        except InputError:  # `check` tells what is wrong, and the columns must show to mend it.
+            spec = CohortSpec.parse(given | {"variables": {}}, "cohort")
+        return load_cohort(spec, {}, self.file.parent, Findings())
+
+    def values(self, column: str) -> list[str]:
+        """The column's different cells; none where there is no such column."""
+        cells = {cell for name in self.cohort.matching(column) for cell in self.cohort.cells[name]}
+        return sorted((cell for cell in cells if not is_missing(cell)), key=natural_order)
+
+    def mask_place(self, image: str) -> Sequence[str]:
+        place = ("cohort", "images", image, "mask")
+        return (*place, *(key for key in self.keys(*place) if key in ("file", "from")))
+
+    def case(self, image: str, row: int, *, masked: bool) -> Case | None:
+        """None where the row names no such image, or nobody has said where they are."""
+        given = {key: self.get("cohort", "images", image, key) for key in ("image", "suv")}
+        if is_undecided(given["image"]):
+            return None
+        given["mask"] = self.get(*self.mask_place(image)) if masked else {"from": image}
+        spec = ImageSpec.parse({k: v for k, v in given.items() if v} | {"modality": "pet"})
+        cohort = self.cohort
+        cells = {
+            name: cohort.cells[header].iloc[row]
+            for name in spec.columns
+            for header in cohort.matching(name)[:1]
+        }
+        return locate(spec, cells, cohort.folder, drawn_on=Case(Path(), ()))
+
+
+def shown_path(path: Path) -> str:
+    """From the given folder that holds it."""
+    for folder in given_folders():
+        with suppress(ValueError):
+            return path.relative_to(folder.parent).as_posix()
+    return str(path)

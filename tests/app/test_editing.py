@@ -1,0 +1,135 @@
+"""The app and a text editor take turns on one study file."""
+
+from html.parser import HTMLParser
+
+import pytest
+from werkzeug.datastructures import MultiDict
+
+from signatura.app.jobs import read_steps
+from signatura.study.file import read_study, read_yaml
+
+BY_HAND = """\
+# Written by hand.
+name: 007
+cohort:
+  sheet: patients.csv   # from the ward
+  id: case
+  keep: {Shape: [oval, round]}
+  variables:
+    # Said to be in years.
+    Age: {label: "yes"}
+    # The usual cut.
+    Old: {from: Age, above: 60}
+outcomes:
+  pfs: {time: Follow-up, unit: months, event: Status, positive: Progressed, horizons: 6}
+
+signatures:
+  clinical: &base
+    columns: &clinical [age, "LD*", Shape]   # agreed on Monday
+    always: [Shape]
+  strict: {<<: *base, select: [{univariable: 0.10}]}
+yardsticks:
+  - LDH: {higher_is_better: true}
+validation: {bootstrap: 200}
+report: {describe: *clinical}
+# The end.
+"""
+
+
+class Form(HTMLParser):
+    """What a browser would send of a page that nobody touched."""
+
+    def __init__(self, html):
+        super().__init__()
+        self.data = MultiDict()
+        self.feed(html)
+
+    def handle_starttag(self, tag, pairs):
+        given = dict(pairs)
+        if tag == "select":
+            self.select = given["name"]
+        elif tag == "option" and ("selected" in given or self.select not in self.data):
+            self.data[self.select] = given.get("value", "")
+        elif tag == "input" and (given.get("type") != "checkbox" or "checked" in given):
+            self.data.add(given["name"], given.get("value") or "")
+
+
+@pytest.fixture
+def file(folder):
+    (folder / "study.yaml").write_text(BY_HAND, encoding="utf-8")
+    return folder / "study.yaml"
+
+
+def submit(client, file, changes=(), path="/cohort", **query):
+    query["study"] = file
+    data = Form(client.get(path, query_string=query).text).data
+    for name, value in dict(changes).items():
+        data.setlist(name, value if isinstance(value, list) else [value])
+    return client.post(path, query_string=query, data=data)
+
+
+def test_saving_untouched_forms_changes_nothing(client, file):
+    assert submit(client, file).status_code == 302
+    for name in ("Age", "Shape", "Old"):
+        assert submit(client, file, path="/cohort/column", name=name).status_code == 302
+    assert file.read_text(encoding="utf-8") == BY_HAND
+
+
+def test_an_edit_keeps_comments_aliases_patterns_and_what_is_not_shown(client, file):
+    expected = read_yaml(file)
+    ticks = {"('signatures', 'clinical', 'columns')": ["Age", "Old"], "('yardsticks',)": "Age"}
+    submit(client, file, ticks)
+    submit(
+        client, file, {'["cohort", "variables", "Age", "label"]': ""}, "/cohort/column", name="Age"
+    )
+    expected["report"]["describe"][:] = ["age", "LD*", "Old"]
+    expected["signatures"]["clinical"]["always"].clear()
+    expected["yardsticks"].append("Age")
+    del expected["cohort"]["variables"]["Age"]
+    assert read_yaml(file) == expected
+    for line in BY_HAND.splitlines():
+        assert line.partition("# ")[2] in file.read_text(encoding="utf-8")
+
+
+def test_another_status_column_asks_again_for_its_event(client, file):
+    submit(client, file, {'["outcomes", "pfs", "event"]': "Shape"})
+    assert "irregular, oval, round" in read_yaml(file)["outcomes"]["pfs"]["positive"]
+
+
+def test_outcomes_and_images_are_added_and_removed(client, file, folder):
+    submit(client, file, {"action": "add-outcomes", "outcome": "status", "kind": "yes or no"})
+    submit(client, file, {'["outcomes", "status", "label"]': "Status"})
+    submit(client, file, {'["outcomes", "status", "positive"]': "Progressed"})
+    submit(client, file, {"action": "remove-outcomes:pfs"})
+    submit(client, file, {"action": "find-images", "folder": str(folder / "scans")})
+    study, _ = read_study(file)
+    assert {name: each.positive for name, each in study.outcomes.items()} == {
+        "status": ("Progressed",)
+    }
+    assert study.cohort.images["image"].mask == "scans/{case}_mask.png"
+    assert study.signatures["radiomics"].sources == {"radiomics": ["image"]}
+    submit(client, file, {"action": "remove-images:image"})
+    study, _ = read_study(file)
+    assert (study.cohort.images, list(study.signatures)) == ({}, ["clinical", "strict"])
+
+
+def test_a_file_that_changed_meanwhile_is_not_overwritten(client, file):
+    answer = submit(client, file, {'["name"]': "New", "version": "older"})
+    assert "was changed elsewhere" in answer.text
+    assert file.read_text(encoding="utf-8") == BY_HAND
+
+
+@pytest.mark.parametrize("text", ["a: [", "- 1", "cohort: 3", "cohort: {sheet: no.csv, id: x}"])
+def test_a_broken_study_is_explained_and_can_be_mended(client, file, text):
+    file.write_text(text)
+    for path in ("/cohort", "/check/findings"):
+        assert 'class="error"' in client.get(path, query_string={"study": file}).text
+    submit(client, file, {"text": BY_HAND.replace("\n", "\r\n")}, "/cohort/text")
+    assert file.read_bytes() == BY_HAND.encode()
+
+
+def test_time_left_ignores_the_tasks_that_the_cache_gave_at_once():
+    times = [0, 0, 0, 10, 20]
+    log = "".join(f'["Fitting", {done}, 10, {at}]\n' for done, at in enumerate(times))
+    [step] = read_steps(log + '["Fitting", 5', now=23)
+    assert (step.done, step.seconds_left) == (4, 6 * 10 - 3)
