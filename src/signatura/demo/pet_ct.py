@@ -82,7 +82,9 @@ def _write_series(folder: Path, values: Floats, intercept: int, tags: dict[str, 
     study, made = tags["StudyInstanceUID"][:56], Dataset()
     made.file_meta = FileMetaDataset()
     made.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
-    made.update(tags | {"Manufacturer": "Synthetic", "FrameOfReferenceUID": f"{study}.1"})
+    for keyword, value in tags.items():
+        setattr(made, keyword, value)
+    made.Manufacturer, made.FrameOfReferenceUID = "Synthetic", f"{study}.1"
     made.SeriesInstanceUID = f"{study}.{2 + bool(intercept)}"
     made.PixelSpacing, made.ImageOrientationPatient = [MM, MM], [1, 0, 0, 0, 1, 0]
     for z, plane in enumerate(values):

@@ -157,7 +157,8 @@ class HabitatFeatures(TumourFeatures):
     clusters: Clusters
 
     def _features(self, mosaic: Mosaic) -> dict[str, float]:
-        found, labels = {}, self._labels(mosaic)
+        found: dict[str, float] = {}
+        labels = self._labels(mosaic)
         for number in range(1, len(self.clusters.centres) + 1):
             inside, total = labels == number, np.count_nonzero(labels)
             found[f"habitat{number}_share"] = inside.sum() / total if total else np.nan

@@ -38,9 +38,9 @@ def rigid_move(
 
 def _coarse(values: Voxels, affine: Floats) -> sitk.Image:
     shrink = np.clip(COARSE_MM // spacing_of(affine), 1, values.shape).astype(int)
-    return sitk.Cast(
-        sitk.BinShrink(as_itk(values, affine), shrink[::-1].tolist()), sitk.sitkFloat32
-    )
+    small = sitk.BinShrink(as_itk(values, affine), shrink[::-1].tolist())
+    coarse: sitk.Image = sitk.Cast(small, sitk.sitkFloat32)
+    return coarse
 
 
 def _register(fixed: sitk.Image, moving: sitk.Image) -> tuple[Floats, float]:

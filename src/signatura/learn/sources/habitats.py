@@ -34,6 +34,8 @@ from signatura.study.spec import OneOrMany, Text
 
 MOST_CLUSTERED = 30_000
 STARTS = 4
+NEAR_ENOUGH = 0.9
+"""Past the true k the index can stay level, where chance would decide which is highest."""
 SHOWN_LESIONS = 4
 LEAST_MARGIN = 5
 """Voxels. Enough for the widest window, a gradient, or one level of the usual wavelets."""
@@ -167,8 +169,9 @@ class Habitats(Source):
             )
         fits = [KMeans(k, n_init=STARTS, random_state=seed).fit(scaled) for k in counts]
         index = np.array([calinski_harabasz_score(scaled, each.labels_) for each in fits])
-        centres = fits[index.argmax()].cluster_centers_
-        curve = {"k": counts, "calinski_harabasz": index, "chosen": index == index.max()}
+        best = int((index >= NEAR_ENOUGH * index.max()).argmax())
+        centres = fits[best].cluster_centers_
+        curve = {"k": counts, "calinski_harabasz": index, "chosen": np.equal(counts, counts[best])}
         clusters = Clusters(mean=mean, sd=sd, centres=centres[np.argsort(centres[:, 0])])
         return clusters, pd.DataFrame(curve).assign(voxels=len(voxels))
 
@@ -180,22 +183,21 @@ class Habitats(Source):
         count = f"k = {self.k[0]}"
         if len(set(self.k)) > 1:
             count = f"k from {min(self.k)} to {max(self.k)} by the Calinski-Harabasz index"
-        measured = "; ".join(
-            f"{name}: {listing((each.name for each in settings.filters or ()), 20)}, in "
-            + (
-                f"{settings.bin_count} bins"
-                if settings.bin_count
-                else f"bins of {settings.bin_width:g}"
-            )
-            for name, settings in self._settings.items()
-        )
+            count += f" (the smallest that reached {NEAR_ENOUGH:.0%} of the highest)"
+        measured = "; ".join(_radiomics_of(*each) for each in self._settings.items())
         return (
             f"the shares and radiomic features of habitats, and those of the whole tumour, in "
             f"{images} (isotropic voxels of {size}, {self.interpolator} interpolation; "
             f"{len(self.local_features)} local features in a window of {self.window} voxels a "
             f"side, standardised and clustered by k-means on up to {MOST_SAMPLED:,} voxels of each "
-            f"training patient, each by the most uniform window that holds it, with {count}; image types of {measured})"
+            f"training patient, each by the most uniform window that holds it, with {count}; "
+            f"{measured})"
         )
+
+
+def _radiomics_of(image: str, settings: RadiomicsSettings) -> str:
+    bins = f"{settings.bin_count} bins" if settings.bin_count else f"bins of {settings.bin_width:g}"
+    return f"{image} as {listing((each.name for each in settings.filters or ()), 20)}, in {bins}"
 
 
 def _pooled(sample: VoxelSample, training: Training) -> Floats:

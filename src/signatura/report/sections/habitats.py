@@ -37,7 +37,7 @@ def habitat_counts(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]
     )
     return Figure(
         f"Habitats {of}",
-        f"The highest index, in red, gave the number of habitats: {chosen}. Each picture is the "
+        f"In red, the smallest k with an index near the highest: {chosen}. Each picture is the "
         "largest slice of a patient's largest lesion, from its lowest value (blue) to its highest.",
         partial(habitats, counts, tables["habitat_examples"]),
     )

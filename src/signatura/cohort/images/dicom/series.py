@@ -133,8 +133,8 @@ def _stacked(
     if not pet:
         return Raster(volume, affine, dicom=described)
     with reading_file(place), warnings.catch_warnings(action="ignore", category=UserWarning):
-        for plane, slope, intercept in zip(volume, *suv_scales(pet, reading.suv), strict=True):
-            plane[:] = plane * slope + intercept
+        for z, (slope, intercept) in enumerate(zip(*suv_scales(pet, reading.suv), strict=True)):
+            volume[z] = volume[z] * slope + intercept
         return Raster(volume, affine, dicom=described, body=body_of(pet[0]))
 
 
