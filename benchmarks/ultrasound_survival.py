@@ -13,7 +13,7 @@ import signatura
 from signatura.demo.ultrasound_survival import write_cohort
 
 # A seed's pictures are the same with no signal, so their measurements come from the cache.
-for seed, signal in ((0, 1), (0, 0), (1, 1), (1, 0), (2, 1), (2, 0)):
+for seed, signal in ((0, 1), (0, 0), (1, 1), (1, 0), (2, 1)):
     began = time.process_time()
     with tempfile.TemporaryDirectory() as folder:
         write_cohort(Path(folder), seed, signal)
