@@ -24,7 +24,7 @@ STABLE = {"stability": {"screen": {"top": 15}, "top": 6, "bootstraps": 30}}
 def matrix(seed=1):
     """Three probes a gene. G0 follows the risk, most clearly in its second probe."""
     values = np.random.default_rng(seed).normal(8, 0.5, (120, len(SHEET)))
-    values[:3] += np.outer([0.3, 1.5, 0.3], SHEET["x0"])
+    values[:3] += np.outer([0.3, 1.5, 0.3], SHEET["x0"] + 0.7 * (SHEET["x1"] + SHEET["shade"]))
     return pd.DataFrame(values.round(3), [f"p{i}" for i in range(120)], SHEET["id"])
 
 

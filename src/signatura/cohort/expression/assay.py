@@ -76,7 +76,7 @@ class Scaling(Part):
             columns = np.array([place[each] for each in self.library if each in place])
             totals = np.array([np.nansum(row[columns]) for row in values])
             values = values * (1e6 / np.where(totals > 0, totals, np.nan))[:, None]
-        return np.log2(1 + values.clip(min=0))
+        return np.asarray(np.log2(1 + values.clip(min=0)))
 
 
 Assay: TypeAlias = Chip | Scaling
@@ -86,8 +86,8 @@ def look_of(values: Floats, samples: Sequence[str], file: str) -> Look:
     """Refuses a file in which some samples are logged and others are not."""
     high = np.fmax.reduce(values, axis=1) > _HIGHEST_LOG
     unlogged = high.mean() > 0.5
-    odd = np.flatnonzero(high != unlogged)
-    if len(odd) and (not unlogged or values.shape[1] >= _WHOLE_PROFILE):
+    odd = np.flatnonzero(high != unlogged).tolist()
+    if odd and (not unlogged or values.shape[1] >= _WHOLE_PROFILE):
         raise InputError(
             f"{file}: {listing(samples[row] for row in odd)} {'lack' if unlogged else 'have'} "
             f"values above {_HIGHEST_LOG}, unlike the other samples. Put all on one scale."

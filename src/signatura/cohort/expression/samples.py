@@ -35,7 +35,7 @@ class Expression:
 
     @cached_property
     def present(self) -> Bools:
-        return np.array(self.digests) != ""
+        return np.array([bool(each) for each in self.digests])
 
 
 def sketches(*cohorts: Expression) -> list[Floats]:
