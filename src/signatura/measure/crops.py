@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field
 from scipy import ndimage
-from scipy.optimize import linear_sum_assignment
 
 from signatura.arrays import Bools
 from signatura.cohort.images import Region
@@ -55,7 +54,7 @@ class Crop(Measurement):
         return np.asarray(share >= share.max() / 2)
 
     def _box(self, region: Region) -> tuple[NDArray[Any], Bools]:
-        image, mask = _upright(region.image, region), _upright(region.mask, region)
+        image, mask = region.upright(region.image), region.upright(region.mask)
         if mask.ndim > len(self.shape):
             largest = mask.sum(axis=(1, 2)).argmax()
             image, mask = image[largest], mask[largest]
@@ -70,13 +69,3 @@ class Crop(Measurement):
         zoom = np.divide(self.shape, box.shape)
         smooth = ndimage.gaussian_filter(box, np.maximum(1 / zoom - 1, 0) / 2)
         return np.asarray(ndimage.zoom(smooth, zoom, order=1, mode="nearest", grid_mode=True))
-
-
-def _upright(values: NDArray[Any], region: Region) -> NDArray[Any]:
-    """A volume with its axes towards the head, the back and the left, however it was stored."""
-    if values.ndim == 2 or region.affine is None:
-        return values
-    directions = region.affine[2::-1, 2::-1] / region.spacing
-    anatomical, stored = linear_sum_assignment(np.abs(directions), maximize=True)
-    backwards = np.flatnonzero(directions[anatomical, stored] < 0)
-    return np.flip(values.transpose(stored), tuple(backwards))
