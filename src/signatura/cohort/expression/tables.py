@@ -52,8 +52,11 @@ def read_annotation(file: Path) -> dict[str, str]:
     with reading(file, "annotation file"):
         text = _without_notes(file.name, content_of(file)).decode()
         delimiter = delimiter_of(text)
-        quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-        rows = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, quoting=quoting)
+        rows = csv.reader(
+            io.StringIO(text, newline=None),
+            delimiter=delimiter,
+            quoting=csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL,
+        )
         header = [fold(name.strip('"')) for name in next(rows, [])]
         place = next((header.index(name) for name in _SYMBOLS if name in header[1:]), None)
         if place is None:
