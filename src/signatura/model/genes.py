@@ -106,7 +106,7 @@ class GeneValues(Input):
 
 def _parts(sizes: Ints, count: int, whole: int) -> bool:
     """Whether `sizes` parts a whole into that many runs."""
-    return sizes.shape == (count,) and (sizes > 0).all() and sum(sizes.tolist()) == whole
+    return sizes.shape == (count,) and bool((sizes > 0).all()) and sum(sizes.tolist()) == whole
 
 
 def combined(values: Floats, sizes: Ints, summary: str) -> Floats:
