@@ -21,6 +21,15 @@ def test_marks_count_only_at_the_region(mark):
         assert len(inspected(np.asarray(picture)).warnings) == expected
 
 
+def test_fine_vessels_are_no_marks():
+    grey = speckle() // 2
+    colour = np.dstack([grey] * 3)
+    colour[:, ::9], grey[:, ::9] = (255, 190, 40), 255
+    region = Region(grey, lesion(), (1, 1), colour=colour)
+    assert inspected(grey).warnings
+    assert not inspect_region(region, "us").warnings
+
+
 def test_an_unfilled_outline_is_flagged():
     line = lesion() & ~ndimage.binary_erosion(lesion(), iterations=2)
     assert "Fill it" in inspected(speckle(), line).warnings[0]

@@ -17,6 +17,8 @@ STROKE_CONTRAST = 80
 EDGE = 3
 """Pixels around the region that count too: callipers sit on its edge, and filters reach there."""
 WIDEST_PEN = 6
+MOST_COLOURED_BY_MARKS = 0.02
+"""Of a region. In one public set, coloured callipers cover up to 0.009."""
 
 
 class Inspection(BaseModel, frozen=True):
@@ -34,7 +36,8 @@ class Inspection(BaseModel, frozen=True):
 def inspect_region(region: Region, modality: Modality | None) -> Inspection:
     warnings = []
     if region.image.ndim == 2:
-        if modality == "us" and region.image.dtype == np.uint8 and _has_strokes(region):
+        is_bmode = modality == "us" and region.image.dtype == np.uint8 and not _is_vivid(region)
+        if is_bmode and _has_strokes(region):
             warnings.append(
                 "Callipers, text or other marks lie in the region or on its edge, and will be "
                 "measured as texture. Use a frame that was saved without them."
@@ -54,6 +57,13 @@ def inspect_region(region: Region, modality: Modality | None) -> Inspection:
 def find_copies(inspections: Sequence[Inspection]) -> list[tuple[int, int]]:
     """The pairs of positions (lower first) that show the same image, whatever their masks."""
     return alike([inspection.likeness for inspection in inspections])
+
+
+def _is_vivid(region: Region) -> bool:
+    """Whether flow or stiffness is painted over the region. Fine vessels would pass for strokes."""
+    if region.colour is None:
+        return False
+    return bool((np.ptp(region.colour[region.mask], axis=1) > 100).mean() > MOST_COLOURED_BY_MARKS)
 
 
 def _has_strokes(region: Region) -> bool:
