@@ -1,6 +1,6 @@
 """The command line: a thin front over the Python API."""
 
-from signatura.cli import scrutiny, start  # noqa: F401 (they add their commands)
+from signatura.cli import schema, scrutiny, start  # noqa: F401 (they add their commands)
 from signatura.cli.commands import main
 
 __all__ = ["main"]

@@ -13,7 +13,7 @@ Modality: TypeAlias = Literal["us", "ct", "pet", "mr"]
 Panel: TypeAlias = Literal["left", "right", "top", "bottom"]
 
 PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
-_MASK_KEYS = {"file": "mask", "name": "structure"} | {
+MASK_KEYS = {"file": "mask", "name": "structure"} | {
     key: key for key in ("label", "keep", "threshold", "exclude", "exclude_name")
 }
 
@@ -126,12 +126,12 @@ class ImageSpec(Reading):
         if "from" in mask:
             return {**given, "mask": CarriedMask.model_validate(mask)}
         for key in mask:
-            if key not in _MASK_KEYS:
-                hint = did_you_mean(str(key), [*_MASK_KEYS, "from"])
+            if key not in MASK_KEYS:
+                hint = did_you_mean(str(key), [*MASK_KEYS, "from"])
                 raise ValueError(f"mask: unknown key '{key}'. {hint}")
         if "file" not in mask:
             raise ValueError("mask: give its `file`, or the image that it comes `from`.")
-        return {**given, **{_MASK_KEYS[key]: value for key, value in mask.items()}}
+        return {**given, **{MASK_KEYS[key]: value for key, value in mask.items()}}
 
     @model_validator(mode="after")
     def _keys_suit_the_image(self) -> Self:
