@@ -21,9 +21,9 @@ _TAGS = {
         pca_maj_axis pca_min_axis pca_least_axis pca_elongation pca_flatness""",
     "firstorder": """stat: min p10 median p90 max iqr range mean var - skew kurt mad rmad energy -
         rms entropy uniformity""",
-    "glcm": """cm: auto_corr energy joint_entr joint_max joint_avg joint_var corr info_corr1
-        info_corr2 sum_avg sum_entr clust_tend clust_shade clust_prom contrast diff_avg diff_var
-        diff_entr inv_diff inv_diff_norm inv_diff_mom inv_diff_mom_norm inv_var -""",
+    "glcm": """cm: auto_corr energy joint_entr joint_max joint_avg joint_var corr sum_avg
+        sum_entr clust_tend clust_shade clust_prom contrast diff_avg diff_var diff_entr inv_diff
+        inv_diff_norm inv_diff_mom inv_diff_mom_norm inv_var info_corr1 info_corr2 -""",
     "gldm": """ngl: lde hde lgce hgce ldlge ldhge hdlge hdhge gl_var dc_var dc_entr dcnu dcnu_norm
         glnu""",
     "glrlm": """rlm: sre lre lgre hgre srlge srhge lrlge lrhge gl_var rl_var rl_entr rlnu rlnu_norm

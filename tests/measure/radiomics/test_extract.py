@@ -1,4 +1,5 @@
 import tracemalloc
+from decimal import Decimal
 from itertools import permutations
 
 import numpy as np
@@ -237,6 +238,20 @@ def test_a_small_lesion_never_copies_a_large_volume(keys):
     tracemalloc.stop()
     assert np.isfinite(list(found.values.values())).all()
     assert peak < mask.nbytes
+
+
+def test_slight_mutual_information_keeps_its_digits():
+    image = np.zeros((300, 300), np.int16)
+    image[150, 150] = 25
+    imc1 = []
+    for pairs in (300 * 299, 299 * 299):  # along the axes, and along the diagonals
+        # In exact arithmetic. Two of the pairs hold the odd pixel.
+        odd = Decimal(1) / pairs
+        single = -sum(p * p.ln() for p in (odd, 1 - odd))
+        joint = -sum(p * p.ln() for p in (odd, odd, 1 - 2 * odd))
+        imc1.append(float((joint - 2 * single) / single))
+    found = extract_features(image, image >= 0, (1, 1), resolved(2, features=["glcm_Imc1"]))
+    assert found.values["original_glcm_Imc1"] == pytest.approx(np.mean(imc1), rel=1e-8, abs=0)
 
 
 @pytest.mark.parametrize(("shape", "radius"), [((9, 10), 2), ((5, 6, 7), 1), ((9, 10, 11), 2)])

@@ -19,3 +19,9 @@ def inner(function: Function) -> Function:
     """For one that only kernels call. It is cached as part of them, and compiles faster."""
     options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True}
     return cast(Function, njit(function, **options))
+
+
+def hot(function: Function) -> Function:
+    """For an inner one that is called often and makes no array. It counts no references."""
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "_nrt": False}
+    return cast(Function, njit(function, **options))

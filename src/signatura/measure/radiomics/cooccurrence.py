@@ -1,11 +1,14 @@
 """The grey level co-occurrence matrix (GLCM): which levels are neighbours, by direction."""
 
+from math import exp, sqrt
+
 import numpy as np
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
-from signatura.measure.radiomics.compiled import inner, kernel
+from signatura.measure.radiomics.compiled import hot, inner, kernel
 from signatura.measure.radiomics.histogram import Histograms, x_log_x
+from signatura.measure.radiomics.lanes import summed
 from signatura.measure.radiomics.lattice import Counts, Indices
 
 _EPSILON = np.spacing(1.0)
@@ -30,11 +33,7 @@ def cooccurrence(
     # The symmetric matrix as a list of cells: their two levels, and their counts.
     room = min(top, len(held.levels)) ** 2 + 2
     cells, counts = np.empty((room, 2), np.uint16), np.zeros(room, weights.dtype)
-    margins, closeness = np.zeros((3, 2 * top + 1), weights.dtype), np.zeros((top, 5))
-    for k in range(top):
-        closeness[k, 0], closeness[k, 1] = 1 / (1 + k), 1 / (1 + k / top)
-        closeness[k, 2], closeness[k, 3] = 1 / (1 + k * k), 1 / (1 + (k / top) ** 2)
-        closeness[k, 4] = 1 / (k * k) if k else 0.0
+    margins, closeness = np.zeros((3, 2 * top + 1), weights.dtype), closeness_of(top)
     for region in range(len(out)):
         own, row = voxels[starts[region] : starts[region + 1]], out[region]
         present, matrices = held.levels[held.starts[region] : held.starts[region + 1]], 0
@@ -69,7 +68,12 @@ def cooccurrence(
             if total and (not merge or direction == len(offsets) - 1):
                 if with_mcc:
                     row[23] += _maximal_correlation(cells, counts[:listed], total, top)
-                _add_features(cells, counts[:listed], total, low, high, closeness, margins, row)
+                mutual, single = add_pair_features(
+                    cells, counts[:listed], total, low, high, closeness, margins, row
+                )
+                if mutual < 1e-6:
+                    mutual = _slight_information(cells, counts[:listed], total, top)
+                add_information(mutual, single, row)
                 matrices += 1
         for column in range(len(row)):
             row[column] /= matrices
@@ -77,7 +81,18 @@ def cooccurrence(
 
 
 @inner
-def _add_features(
+def closeness_of(top: int) -> Floats:
+    """For each difference of levels, its weight in Id, Idn, Idm, Idmn and InverseVariance."""
+    closeness = np.zeros((top, 5))
+    for k in range(top):
+        closeness[k, 0], closeness[k, 1] = 1 / (1 + k), 1 / (1 + k / top)
+        closeness[k, 2], closeness[k, 3] = 1 / (1 + k * k), 1 / (1 + (k / top) ** 2)
+        closeness[k, 4] = 1 / (k * k) if k else 0.0
+    return closeness
+
+
+@hot
+def add_pair_features(
     cells: Levels,
     counts: Counts,
     n: float,
@@ -86,10 +101,13 @@ def _add_features(
     closeness: Floats,
     margins: Counts,
     out: Floats,
-) -> None:
-    """A cell off the diagonal stands for two of half its count. `margins` is left all zero."""
+) -> tuple[float, float]:
+    """Adds the first 21 to `out`, and returns the mutual information and one level's entropy.
+
+    A cell off the diagonal stands for two of half its count. `margins` is left all zero.
+    """
     share, whole = 1 / n, x_log_x(n)
-    joint, product = whole, n - n
+    joint = whole
     energy = largest = level_sum = gap_sum = widest = 0
     for cell, count in enumerate(counts):
         i, j = np.int64(cells[cell, 0]), np.int64(cells[cell, 1])
@@ -97,22 +115,21 @@ def _add_features(
         margins[0, np.uint64(j)] += count
         margins[1, np.uint64(i + j)] += count
         margins[2, np.uint64(i - j)] += count
-        doubled = count + count * (i == j)
-        product += count * i * j
-        level_sum += count * (i + j)
-        gap_sum += count * (i - j)
+        doubled = count * (1 + (i == j))
         energy += count * doubled
         joint -= x_log_x(count)
         largest, widest = max(largest, doubled), max(widest, int(i - j))
     joint = (joint + (n - margins[2, 0])) * share
-    sum_mean, gap_mean = level_sum / n, gap_sum / n
 
     single = x_log_x(2 * n)
     for level in range(low, high + 1):
-        single -= x_log_x(margins[0, np.uint64(level)])
-        margins[0, np.uint64(level)] = 0
+        count, margins[0, np.uint64(level)] = margins[0, np.uint64(level)], 0
+        single -= x_log_x(count)
+        level_sum += count * level
+    for k in range(widest + 1):
+        gap_sum += margins[2, k] * k
     single *= share / 2
-    mutual = max(2 * single - joint, 0.0)
+    sum_mean, gap_mean = level_sum / n, gap_sum / n
 
     sum_entropy, m2, m3, m4 = whole, 0.0, 0.0, 0.0
     for k in range(2 * low, 2 * high + 1):
@@ -129,8 +146,8 @@ def _add_features(
     for k in range(widest + 1):
         count = margins[2, k]
         margins[2, k] = 0
-        contrast += count * k * k
-        gap_variance += count * (k - gap_mean) ** 2
+        contrast += count * (k * k)
+        gap_variance += count * (k - gap_mean) * (k - gap_mean)
         gap_entropy -= x_log_x(count)
         inverse += count * closeness[k, 0]
         idn += count * closeness[k, 1]
@@ -138,25 +155,53 @@ def _add_features(
         idmn += count * closeness[k, 3]
         inverse_variance += count * closeness[k, 4]
 
+    flat = single == 0  # One level alone has a correlation of 1.
     features = (
-        product * share, energy * share * share / 2, joint, largest * share / 2, sum_mean / 2,
-        (m2 + contrast) * share / 4, (m2 - contrast) / (m2 + contrast) if single else 1.0,
-        -mutual / single if single else 0.0, np.sqrt(1 - np.exp(-2 * mutual)), sum_mean,
-        sum_entropy * share, m2 * share, m3 * share, m4 * share, contrast * share, gap_mean,
-        gap_variance * share, gap_entropy * share, inverse * share, idn * share, idm * share,
-        idmn * share, inverse_variance * share,
+        (sum_mean * sum_mean + (m2 - contrast) * share) / 4, energy * share * share / 2, joint,
+        largest * share / 2, sum_mean / 2, (m2 + contrast) * share / 4,
+        (m2 - contrast + flat) / (m2 + contrast + flat), sum_mean, sum_entropy * share, m2 * share,
+        m3 * share, m4 * share, contrast * share, gap_mean, gap_variance * share,
+        gap_entropy * share, inverse * share, idn * share, idm * share, idmn * share,
+        inverse_variance * share,
     )  # fmt: skip
     for column in range(len(features)):
-        out[column] += features[column]
+        out[column] += summed(features[column])
+    return max(2 * single - joint, 0.0), single
+
+
+@hot
+def add_information(mutual: float, single: float, out: Floats) -> None:
+    """Imc1 and Imc2."""
+    out[21] -= summed(mutual / (single + (single == 0)))
+    out[22] += summed(sqrt(1 - exp(-2 * mutual)))
+
+
+@inner
+def _slight_information(cells: Levels, counts: Counts, n: float, top: int) -> float:
+    """Mutual information term by term, where a difference of entropies would lose its digits."""
+    ends, total = _ends(cells, counts, top), 0.0
+    for cell, count in enumerate(counts):
+        if count:
+            i, j = cells[cell, 0], cells[cell, 1]
+            chance = ends[i] * ends[j]
+            total += count * np.log1p((count * (1 + (i == j)) * 2 * n - chance) / chance)
+    return max(total / n / float(np.log(2)), 0.0)
+
+
+@inner
+def _ends(cells: Levels, counts: Counts, top: int) -> Floats:
+    """How often each level is an end of a pair."""
+    ends = np.zeros(top + 1)
+    for cell, count in enumerate(counts):
+        ends[cells[cell, 0]] += count
+        ends[cells[cell, 1]] += count
+    return ends
 
 
 @inner
 def _maximal_correlation(cells: Levels, counts: Counts, n: float, top: int) -> float:
     """The second largest magnitude among the eigenvalues of p(i, j) / sqrt(p(i) p(j))."""
-    ends = np.zeros(top + 1)
-    for cell, count in enumerate(counts):
-        ends[cells[cell, 0]] += count
-        ends[cells[cell, 1]] += count
+    ends = _ends(cells, counts, top)
     place, size = np.zeros(top + 1, np.int64), 0
     for level in range(top + 1):
         place[level] = size

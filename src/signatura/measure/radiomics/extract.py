@@ -1,6 +1,6 @@
 """All the features of one image and mask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
@@ -138,10 +138,10 @@ def _intensities(
             notes.append(f"has undefined voxels in {name}, whose features are missing.")
             continue
         levels = binned(voxels, chosen, settings)
-        held = histograms(levels, starts)
-        found = texture(levels, held) if texture else {}
+        held = histograms(levels, starts[:-1], starts[1:])
+        found = texture(levels, held, wanted) if texture else {}
         if "firstorder" in wanted:
-            found["firstorder"] = statistics(ordered, starts, held, scan.spacing, settings)[0]
+            found["firstorder"] = statistics(ordered[None], held, scan.spacing, settings)[0]
         for family, values in found.items():
             places, picks = wanted[family]
             row[places] = values[picks]
@@ -178,11 +178,12 @@ class _RegionTexture:
             masks = np.array([mask for mask in slices if mask.any()])
         self._texture = Texture(Lattice.of(masks, max(settings.distances)), spacing, settings)
 
-    def __call__(self, levels: Levels, whole: Histograms) -> dict[str, Floats]:
+    def __call__(
+        self, levels: Levels, whole: Histograms, chosen: Container[str]
+    ) -> dict[str, Floats]:
         levels, starts = levels[self._order], self._texture.lattice.starts
-        found = self._texture(
-            levels, histograms(levels, starts) if len(starts) > 2 else whole, whole
-        )
+        held = histograms(levels, starts[:-1], starts[1:]) if len(starts) > 2 else whole
+        found = self._texture(levels, held, whole, chosen)
         return {family: _mean_of_defined(rows) for family, rows in found.items()}
 
 

@@ -1,14 +1,16 @@
 """Which grey levels each region holds and how often, and the entropy of any counts."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.extending import overload
 
 from signatura.arrays import Ints
 from signatura.measure.radiomics.binning import Levels
-from signatura.measure.radiomics.compiled import inner, kernel
+from signatura.measure.radiomics.compiled import kernel
+from signatura.measure.radiomics.lanes import Lanes, looked_up
 
-_X_LOG_X = np.arange(512) * np.log2(np.arange(512).clip(1))
+_X_LOG_X = np.arange(768) * np.log2(np.arange(768).clip(1))
 
 
 class Histograms(NamedTuple):
@@ -19,32 +21,37 @@ class Histograms(NamedTuple):
     starts: Ints
 
 
-def histograms(levels: Levels, starts: Ints) -> Histograms:
-    return Histograms(*_count(levels, starts, int(levels.max())))
+def histograms(levels: Levels, starts: Ints, stops: Ints) -> Histograms:
+    """Of each `levels[start:stop]`, but for level 0. Neither end may go back; they may overlap."""
+    return Histograms(*_count(levels, starts, stops, int(levels.max())))
 
 
 @kernel
-def _count(levels: Levels, starts: Ints, top: int) -> tuple[Levels, Ints, Ints]:
-    room = min(len(levels), top * len(starts)) + 1
+def _count(levels: Levels, starts: Ints, stops: Ints, top: int) -> tuple[Levels, Ints, Ints]:
+    room = top * len(starts) + 1
     present, counts = np.empty(room, np.uint16), np.empty(room, np.int64)
-    firsts, seen = np.zeros(len(starts), np.int64), np.zeros(top + 1, np.int64)
-    used = 0
-    for region in range(len(starts) - 1):
-        lowest, highest = top, 0
-        for level in levels[starts[region] : starts[region + 1]]:
+    firsts, seen = np.zeros(len(starts) + 1, np.int64), np.zeros(top + 1, np.int64)
+    used = start = stop = 0
+    for region in range(len(starts)):
+        for level in levels[start : starts[region]]:
+            seen[level] -= 1
+        for level in levels[stop : stops[region]]:
             seen[level] += 1
-            lowest, highest = min(lowest, level), max(highest, level)
-        for level in range(lowest, highest + 1):
+        for level in range(1, top + 1):
             present[used], counts[used] = level, seen[level]
             used += seen[level] > 0
-            seen[level] = 0
-        firsts[region + 1] = used
+        start, stop, firsts[region + 1] = starts[region], stops[region], used
     return present[:used], counts[:used], firsts
 
 
-@inner
 def x_log_x(count: float) -> float:
     """Counts that sum to n have an entropy of (x_log_x(n) - sum of x_log_x(count)) / n bits."""
     if count < len(_X_LOG_X) and count == int(count):
         return float(_X_LOG_X[np.uint64(count)])
     return float(count * np.log2(count))
+
+
+@overload(x_log_x, strict=False)
+def _compiled_x_log_x(count: Any) -> Any:
+    """Lanes only ever hold the counts of a small window, which the table covers."""
+    return (lambda count: looked_up(_X_LOG_X, count)) if isinstance(count, Lanes) else x_log_x

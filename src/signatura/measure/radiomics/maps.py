@@ -1,23 +1,23 @@
 """Voxel-wise maps: the features of a small window around each voxel of a region."""
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from signatura.arrays import Bools, Floats, Ints
-from signatura.measure.radiomics.binning import Levels, binned
-from signatura.measure.radiomics.compiled import kernel
+from signatura.arrays import Bools, Floats
+from signatura.measure.radiomics.binning import binned
 from signatura.measure.radiomics.histogram import histograms
-from signatura.measure.radiomics.lattice import Indices, Lattice
+from signatura.measure.radiomics.lattice import Lattice
 from signatura.measure.radiomics.names import columns
 from signatura.measure.radiomics.prepare import opened
 from signatura.measure.radiomics.scan import Pixels
 from signatura.measure.radiomics.settings import RadiomicsSettings
+from signatura.measure.radiomics.sliding import SlidingTexture
+from signatura.measure.radiomics.strips import Windows
 from signatura.measure.radiomics.texture import Texture, statistics
 from signatura.problems import InputError
 
-_WINDOW_VOXELS_AT_ONCE = 1 << 16
 _WIDEST_RADIUS = 10
 
 
@@ -37,61 +37,32 @@ def feature_maps(
     if not 1 <= radius <= _WIDEST_RADIUS:
         raise InputError(f"A window's radius is 1 to {_WIDEST_RADIUS} voxels, not {radius}.")
     scan, region = opened(image, mask, spacing, settings)
-    values = scan.values(region).astype(np.float64)
-    levels = binned(scan.values(region), settings.original, settings)
-    whole = histograms(levels, np.array([0, len(levels)]))
-    names = settings.intensity_features
+    values = scan.values(region)
+    levels = binned(values, settings.original, settings)
+    whole = histograms(levels, np.array([0]), np.array([len(levels)]))
+    # Number 0 stands for a place outside the region: it has no level, and it sorts last.
+    levels = np.insert(levels, 0, 0)
+    values = np.insert(values.astype(np.result_type(values.dtype, np.float32)), 0, np.inf)
+    windows = Windows.of(region.inside, settings.axes, radius)
+    sides = [windows.width if axis in settings.axes else 1 for axis in range(image.ndim)]
+    sliding, names = SlidingTexture(windows, levels, settings), settings.intensity_features
+    recounted = columns(names).keys() - sliding.classes - {"firstorder"}
 
-    # Each voxel's number, from 1. Only the pages that hold the region are ever touched.
-    numbers = np.zeros([size + 2 * radius for size in region.inside.shape], np.uint32)
-    corners = np.unravel_index(np.flatnonzero(region.inside), region.inside.shape)
-    centres = np.ravel_multi_index([along + radius for along in corners], numbers.shape)
-    numbers.ravel()[centres] = np.arange(1, len(values) + 1)
-    sides = [range(-radius, radius + 1) if a in settings.axes else [0] for a in range(image.ndim)]
-    offsets = np.array(list(product(*sides))) @ numbers.strides // numbers.itemsize
-    full = Lattice.of(np.ones([1, *map(len, sides)], bool), max(settings.distances))
-
-    maps = np.empty((len(names), len(centres)))
-    at_once = max(1, _WINDOW_VOXELS_AT_ONCE // len(offsets))
-    for start in range(0, len(centres), at_once):
-        part = slice(start, start + at_once)
-        voxels, starts, own, windows = _windows(
-            numbers.ravel(), centres[part], offsets, full.voxels, full.shape.prod(), levels, values
-        )
-        lattice = Lattice(np.array([len(windows), *full.shape[1:]]), voxels, starts)
-        held = histograms(own, starts)
-        rows = Texture(lattice, scan.spacing, settings)(own, held, whole)
+    maps, done = np.empty((len(names), region.size)), 0
+    for strip in windows.strips(levels):
+        rows, count = sliding(strip), len(strip.firsts)
+        if recounted:
+            stack = sliding_window_view(strip.levels, strip.width, 0)[strip.firsts]
+            lattice = Lattice.of(stack.reshape(-1, *sides) > 0, max(settings.distances))
+            texture = Texture(lattice, scan.spacing, settings)
+            rows |= texture(stack[stack > 0], strip.held, whole, recounted)
         if "firstorder" in columns(names):
-            windows.sort()
-            ordered = windows[windows < np.inf]
-            rows["firstorder"] = statistics(ordered, starts, held, scan.spacing, settings)
+            slab, flat = strip.numbers.shape[1], values.take(strip.numbers.ravel())
+            ordered = sliding_window_view(flat, strip.width * slab)[strip.firsts * slab]
+            ordered.sort()
+            rows["firstorder"] = statistics(ordered, strip.held, scan.spacing, settings)
         for family, (places, picks) in columns(names).items():
-            maps[places, part] = rows[family].T[picks]
+            for place, pick in zip(places, picks, strict=True):
+                maps[place, done : done + count] = rows[family][:, pick]
+        done += count
     return dict(zip(names, maps, strict=True))
-
-
-@kernel
-def _windows(
-    numbers: Indices,
-    centres: Ints,
-    offsets: Ints,
-    slots: Indices,
-    size: int,
-    levels: Levels,
-    values: Floats,
-) -> tuple[Indices, Ints, Levels, Floats]:
-    """The windows as a lattice's voxels, starts and levels, and their values padded with inf."""
-    room = len(centres) * len(offsets)
-    voxels, own = np.empty(room, np.uint32), np.empty(room, np.uint16)
-    starts, used = np.zeros(len(centres) + 1, np.int64), 0
-    windows = np.full((len(centres), len(offsets)), np.inf)
-    for window, centre in enumerate(centres):
-        for k, offset in enumerate(offsets):
-            number = numbers[np.uint64(centre + offset)]
-            if number:
-                at, source = np.uint64(used), np.uint64(number - 1)
-                voxels[at], own[at] = window * size + slots[k], levels[source]
-                windows[window, k] = values[source]
-                used += 1
-        starts[window + 1] = used
-    return voxels[:used], starts, own[:used], windows

@@ -19,9 +19,9 @@ _CLASSES = {
         Variance StandardDeviation Skewness Kurtosis MeanAbsoluteDeviation
         RobustMeanAbsoluteDeviation Energy TotalEnergy RootMeanSquared Entropy Uniformity""",
     "glcm": """Autocorrelation JointEnergy JointEntropy MaximumProbability JointAverage SumSquares
-        Correlation Imc1 Imc2 SumAverage SumEntropy ClusterTendency ClusterShade ClusterProminence
+        Correlation SumAverage SumEntropy ClusterTendency ClusterShade ClusterProminence
         Contrast DifferenceAverage DifferenceVariance DifferenceEntropy Id Idn Idm Idmn
-        InverseVariance MCC""",
+        InverseVariance Imc1 Imc2 MCC""",
     "gldm": """SmallDependenceEmphasis LargeDependenceEmphasis LowGrayLevelEmphasis
         HighGrayLevelEmphasis SmallDependenceLowGrayLevelEmphasis
         SmallDependenceHighGrayLevelEmphasis LargeDependenceLowGrayLevelEmphasis

@@ -4,7 +4,7 @@ import numpy as np
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
-from signatura.measure.radiomics.compiled import kernel
+from signatura.measure.radiomics.compiled import hot, kernel
 from signatura.measure.radiomics.histogram import Histograms
 from signatura.measure.radiomics.lattice import Indices
 
@@ -61,27 +61,33 @@ def tone_difference(
                 gaps[levels[k]] += abs(levels[k] - around[1, k] / around[0, k])
             elif not with_isolated:
                 counts[levels[k]] -= 1
-        n = kinds = gap = weighted_gap = spread = imbalance = complexity = strength = 0.0
-        for a, i in enumerate(present):
-            n += counts[i]
-            kinds += counts[i] > 0
-            gap += gaps[i]
-            weighted_gap += counts[i] * gaps[i]
-            for b in range(a):
-                j = present[b]
-                if counts[i] and counts[j]:
-                    distance, both = float(i) - float(j), counts[i] + counts[j]
-                    spread += 2 * counts[i] * counts[j] * distance**2
-                    imbalance += 2 * abs(i * counts[i] - j * counts[j])
-                    complexity += 2 * distance * (counts[i] * gaps[i] + counts[j] * gaps[j]) / both
-                    strength += 2 * both * distance**2
-        features = (
-            n / weighted_gap if weighted_gap else 1e6,
-            spread * gap / n / n / n / (kinds * (kinds - 1)) if kinds > 1 else 0.0,
-            weighted_gap / imbalance if imbalance else 0.0,
-            complexity / n,
-            strength / n / gap if gap else 0.0,
-        )
-        for column in range(len(features)):
-            out[region, column] = features[column] if n else np.nan
+        set_tone_features(present, counts, gaps, out[region])
     return out
+
+
+@hot
+def set_tone_features(present: Levels, counts: Floats, gaps: Floats, out: Floats) -> None:
+    """By level, `counts` has the voxels and `gaps` how far they lie from their neighbours' mean."""
+    n = kinds = gap = weighted_gap = spread = imbalance = complexity = strength = 0.0
+    for a, i in enumerate(present):
+        n += counts[i]
+        kinds += counts[i] > 0
+        gap += gaps[i]
+        weighted_gap += counts[i] * gaps[i]
+        for b in range(a):
+            j = present[b]
+            if counts[i] and counts[j]:
+                distance, both = float(i) - float(j), counts[i] + counts[j]
+                spread += 2 * counts[i] * counts[j] * distance**2
+                imbalance += 2 * abs(i * counts[i] - j * counts[j])
+                complexity += 2 * distance * (counts[i] * gaps[i] + counts[j] * gaps[j]) / both
+                strength += 2 * both * distance**2
+    features = (
+        n / weighted_gap if weighted_gap else 1e6,
+        spread * gap / n / n / n / (kinds * (kinds - 1)) if kinds > 1 else 0.0,
+        weighted_gap / imbalance if imbalance else 0.0,
+        complexity / n,
+        strength / n / gap if gap else 0.0,
+    )
+    for column in range(len(features)):
+        out[column] = features[column] if n else np.nan

@@ -23,7 +23,7 @@ def new_grid(scan: Scan, region: Region, settings: RadiomicsSettings) -> Grid | 
     new = np.array((settings.resample or ())[::-1])
     keep = (new == 0) | ((np.array(region.inside.shape) == 1) & (not settings.ibsi))
     new = np.where(keep, old, new)
-    if np.allclose(old, new):
+    if keep.all() or np.allclose(old, new):
         refuse_too_many(region.inside.shape, "Resample to larger voxels.")
         return None
     ratio, size = old / new, np.array(scan.stored.shape)

@@ -125,7 +125,8 @@ class RadiomicsSettings(Bins):
     @property
     def original(self) -> Filter:
         """The unfiltered image, with its own bins if it has any."""
-        return next((f for f in self.filters or () if f.name == "original"), Plain(name="original"))
+        found = next((f for f in self.filters or () if f.name == "original"), None)
+        return found or Plain(name="original")
 
     def resolved(self, modality: Modality | None, dimensions: int) -> Self:
         """These settings with nothing left open; no modality gives PyRadiomics' defaults.

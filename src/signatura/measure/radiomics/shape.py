@@ -1,18 +1,19 @@
 """Shape, from the marching-squares outline or marching-cubes mesh between voxel centres."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Floats, Ints
-from signatura.measure.radiomics.compiled import inner, kernel
+from signatura.measure.radiomics.compiled import hot, kernel
 from signatura.measure.radiomics.mesh import mesh_volume_and_area
 
 
 def flat_shape(inside: Bools, spacing: Floats, sample: bool) -> Floats:
     """The shape2D class. Pixels that touch only at a corner get outlines of their own."""
-    padded = np.pad(inside, 1)
+    padded = _padded(inside)
     cases = np.bincount(_cell_cases(padded).ravel(), minlength=16)
     one, three = cases[[1, 2, 4, 8]].sum(), cases[[7, 11, 13, 14]].sum()
     rows, columns, opposite = cases[[3, 12]].sum(), cases[[5, 10]].sum(), cases[[6, 9]].sum()
@@ -24,24 +25,29 @@ def flat_shape(inside: Bools, spacing: Floats, sample: bool) -> Floats:
     major, minor = _axis_lengths(inside, spacing, sample)
     return np.array([
         area, np.count_nonzero(inside) * spacing.prod(), perimeter, perimeter / area, sphericity,
-        1 / sphericity, _diameter(_vertices(padded), spacing, None), major, minor,
+        1 / sphericity, *_diameters(_vertices(padded), spacing), major, minor,
         minor / major if major else np.nan,
     ])  # fmt: skip
 
 
 def solid_shape(inside: Bools, spacing: Floats, sample: bool) -> Floats:
     """The shape class, in mm."""
-    padded = np.pad(inside, 1)
+    padded = _padded(inside)
     volume, area = mesh_volume_and_area(_cell_cases(padded), spacing)
     sphericity = (36 * np.pi * volume**2) ** (1 / 3) / area
-    vertices = _vertices(padded)
-    diameters = [_diameter(vertices, spacing, across) for across in (None, 0, 1, 2)]
+    diameters = _diameters(_vertices(padded), spacing, (0, 1, 2))
     major, minor, least = _axis_lengths(inside, spacing, sample)
     return np.array([
         volume, np.count_nonzero(inside) * spacing.prod(), area, area / volume, sphericity,
         volume / np.sqrt(np.pi * area**3), sphericity**3, 1 / sphericity, *diameters,
         major, minor, least, *(length / major if major else np.nan for length in (minor, least)),
     ])  # fmt: skip
+
+
+def _padded(inside: Bools) -> Bools:
+    padded = np.zeros([size + 2 for size in inside.shape], bool)
+    padded[(slice(1, -1),) * inside.ndim] = inside
+    return padded
 
 
 def _cell_cases(padded: Bools) -> NDArray[np.uint8]:
@@ -81,38 +87,48 @@ def _axis_lengths(inside: Bools, spacing: Floats, sample: bool) -> list[float]:
     return list(4 * np.sqrt(variances[::-1]))
 
 
-def _diameter(vertices: Ints, spacing: Floats, across: int | None) -> float:
-    """The farthest two vertices, of all or within any one plane across an axis."""
+def _diameters(vertices: Ints, spacing: Floats, axes: Sequence[int] = ()) -> list[float]:
+    """The farthest two vertices of all, and then within any one plane across each of `axes`."""
     points = np.zeros((vertices.shape[1], 3))
     points[:, : len(spacing)] = vertices.T * (spacing / 2)
-    if across is None:
-        return _farthest(points, np.array([0, len(points)]))
-    planes = vertices[across].astype(np.min_scalar_type(vertices[across].max()))
-    starts = np.unique(np.cumsum([0, *np.bincount(planes)]))
-    return _farthest(points.take(np.argsort(planes, kind="stable"), axis=0), starts)
+    found = [_farthest(points, np.array([0, len(points)]))]
+    for axis in axes:
+        counts = np.bincount(vertices[axis] + 1)
+        order = vertices[axis].astype(np.min_scalar_type(len(counts))).argsort(kind="stable")
+        found.append(_farthest(points.take(order, axis=0), counts.cumsum()))
+    return found
 
 
 @kernel
 def _farthest(points: Floats, starts: Ints) -> float:
     """The longest distance within any group.
 
-    A long pair is found first. A longer one must reach outside the sphere over that pair, so only
-    the few points out there are compared with the rest.
+    A long pair is found first, and distances are taken from its middle. Two points can only be
+    farther apart if their distances sum to more, so few pairs are left to compare.
     """
-    best = 0.0
+    best, radii, outer = 0.0, np.empty(len(points)), np.empty((len(points), 3))
     for group in range(len(starts) - 1):
         own = points[starts[group] : starts[group + 1]]
+        if not len(own):
+            continue
         a = own[_remotest(own, own[0, 0], own[0, 1], own[0, 2])[0]]
         index, length = _remotest(own, a[0], a[1], a[2])
-        best, b = max(best, length), own[index]
+        best, b, widest = max(best, length), own[index], 0.0
         z, y, x = (a[0] + b[0]) / 2, (a[1] + b[1]) / 2, (a[2] + b[2]) / 2
         for k in range(len(own)):
-            if 4 * ((own[k, 0] - z) ** 2 + (own[k, 1] - y) ** 2 + (own[k, 2] - x) ** 2) > best:
-                best = max(best, _remotest(own, own[k, 0], own[k, 1], own[k, 2])[1])
+            radii[k] = np.sqrt((own[k, 0] - z) ** 2 + (own[k, 1] - y) ** 2 + (own[k, 2] - x) ** 2)
+            widest = max(widest, radii[k])
+        kept, least = 0, np.sqrt(best) - widest
+        for k in range(len(own)):
+            outer[kept, 0], outer[kept, 1], outer[kept, 2] = own[k, 0], own[k, 1], own[k, 2]
+            kept += radii[k] > least
+        for k in range(len(own)):
+            if 4 * radii[k] ** 2 > best:
+                best = max(best, _remotest(outer[:kept], own[k, 0], own[k, 1], own[k, 2])[1])
     return float(np.sqrt(best))
 
 
-@inner
+@hot
 def _remotest(points: Floats, z: float, y: float, x: float) -> tuple[int, float]:
     index, best = 0, 0.0
     for k in range(len(points)):

@@ -10,8 +10,9 @@ import numpy as np
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.binning import Levels
-from signatura.measure.radiomics.compiled import inner, kernel
+from signatura.measure.radiomics.compiled import hot, inner, kernel
 from signatura.measure.radiomics.histogram import Histograms, x_log_x
+from signatura.measure.radiomics.lanes import summed
 from signatura.measure.radiomics.lattice import Counts, Indices, directions
 
 
@@ -37,7 +38,7 @@ def runs(
     longest = 0
     for size in shape[1:]:
         longest = max(longest, size)
-    table, cells, margins, sizes = _empty_matrix(longest + 2, shift, weights)
+    table, cells, margins, sizes = empty_matrix(longest + 2, shift, weights)
     # Each voxel's key holds its run's length so far, so `reached` counts runs at least that long.
     keys, reached = np.zeros(len(grid), np.uint32), np.zeros(len(table), np.uint32)
     longer = np.uint32(1 << shift)
@@ -46,7 +47,7 @@ def runs(
         present = held.levels[held.starts[region] : held.starts[region + 1]]
         used = matrices = 0
         for direction, offset in enumerate(offsets):
-            if every_direction or _has_line(grid, own, offset, shape, steps, direction):
+            if every_direction or has_line(grid, own, offset, shape, steps, direction):
                 for voxel in own:
                     # All bits set if the run goes on. A comparison would become a costly branch.
                     goes_on = (np.int64(grid[voxel] ^ grid[voxel - offset]) - 1) >> 16
@@ -62,7 +63,7 @@ def runs(
                         table[key] += weights[direction] * ended
                         key += longer
             if used and (not merge or direction == len(offsets) - 1):
-                _add_features(table, cells[:used], shift, sizes, margins, row)
+                add_size_features(table, cells[:used], shift, sizes, margins, row, True)
                 used, matrices = 0, matrices + 1
         for column in range(len(row)):
             row[column] /= matrices
@@ -70,7 +71,7 @@ def runs(
 
 
 @inner
-def _has_line(
+def has_line(
     grid: Levels, own: Indices, offset: int, shape: Ints, steps: Ints, direction: int
 ) -> bool:
     for voxel in own:
@@ -136,7 +137,7 @@ def zones(
 
     out = np.zeros((len(starts) - 1, 16))
     # Sizes get rows as they turn up: n voxels make at most sqrt(2 n) different ones.
-    table, cells, margins, sizes = _empty_matrix(int(np.sqrt(2 * len(voxels))) + 2, shift, starts)
+    table, cells, margins, sizes = empty_matrix(int(np.sqrt(2 * len(voxels))) + 2, shift, starts)
     row_of, rows = np.zeros(len(voxels) + 1, np.uint32), 0
     for region in range(len(out)):
         used = 0
@@ -152,7 +153,7 @@ def zones(
             cells[used] = key = np.uint32(row_of[size] << shift | grid[voxel])
             used += table[key] == 0
             table[key] += 1
-        _add_features(table, cells[:used], shift, sizes, margins, out[region])
+        add_size_features(table, cells[:used], shift, sizes, margins, out[region], True)
     return out
 
 
@@ -160,7 +161,7 @@ def zones(
 def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: int) -> Floats:
     """One row a region. A voxel's size is 1 plus its neighbours of a like level, `most` at most."""
     out = np.zeros((len(starts) - 1, 16))
-    table, cells, margins, sizes = _empty_matrix(most + 2, shift, starts)
+    table, cells, margins, sizes = empty_matrix(most + 2, shift, starts)
     for region in range(len(out)):
         used = 0
         for k in range(np.uint64(starts[region]), np.uint64(starts[region + 1])):
@@ -169,12 +170,12 @@ def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: i
                 cells[used] = key
                 used += 1
             table[key] += 1
-        _add_features(table, cells[:used], shift, sizes, margins, out[region])
+        add_size_features(table, cells[:used], shift, sizes, margins, out[region], True)
     return out
 
 
 @inner
-def _empty_matrix(rows: int, shift: int, like: Counts) -> tuple[Counts, Indices, Counts, Ints]:
+def empty_matrix(rows: int, shift: int, like: Counts) -> tuple[Counts, Indices, Counts, Ints]:
     """Table, cells, room for both margins, and the size that each row stands for."""
     sizes = np.zeros(rows, np.int64)
     for row in range(rows):
@@ -184,55 +185,62 @@ def _empty_matrix(rows: int, shift: int, like: Counts) -> tuple[Counts, Indices,
     return np.zeros(rows << shift, like.dtype), cells, margins, sizes
 
 
-@inner
-def _add_features(
-    table: Counts, cells: Indices, shift: int, sizes: Ints, margins: Counts, out: Floats
+@hot
+def add_size_features(
+    table: Counts,
+    cells: Indices,
+    shift: int,
+    sizes: Ints,
+    margins: Counts,
+    out: Floats,
+    by_level: bool,
 ) -> None:
-    """`table` and `margins` are left all zero."""
+    """Those named for grey levels only if `by_level`. `table` and `margins` are left all zero."""
     n = level_sum = size_sum = level_squares = size_squares = 0
+    entropy, level_bits = 0.0, np.uint32((1 << shift) - 1)
     for cell in cells:
-        count, row, level = (
-            table[cell],
-            np.uint32(cell >> shift),
-            np.uint32(cell & (1 << shift) - 1),
-        )
-        margins[0, level] += count
+        count, row = table[cell], np.uint32(cell >> shift)
         margins[1, row] += count
         n += count
-        level_sum += count * level
         size_sum += count * sizes[row]
-    entropy, share, level_mean, size_mean = x_log_x(n), 1 / n, level_sum / n, size_sum / n
-
-    small = large = low = high = small_low = small_high = large_low = large_high = 0.0
-    level_variance = size_variance = 0.0
-    for cell in cells:
-        count, row, level = (
-            table[cell],
-            np.uint32(cell >> shift),
-            np.uint32(cell & (1 << shift) - 1),
-        )
-        i2, j2 = float(level) ** 2, float(sizes[row]) ** 2
-        by_size, times_size, per_level = count / j2, count * j2, 1 / i2
-        small += by_size
-        large += times_size
-        low += count * per_level
-        high += count * i2
-        small_low += by_size * per_level
-        small_high += by_size * i2
-        large_low += times_size * per_level
-        large_high += times_size * i2
-        level_variance += count * (level - level_mean) ** 2
-        size_variance += count * (sizes[row] - size_mean) ** 2
         entropy -= x_log_x(count)
-        # The first cell of a row or column takes its whole margin, and leaves zero for the rest.
-        level_squares += margins[0, level] ** 2
-        size_squares += margins[1, row] ** 2
-        table[cell] = margins[0, level] = margins[1, row] = 0
+    entropy, share = entropy + x_log_x(n), 1 / n
+
+    low = high = small_low = small_high = large_low = large_high = level_variance = 0.0
+    if by_level:
+        for cell in cells:
+            margins[0, cell & level_bits] += table[cell]
+            level_sum += table[cell] * np.int64(cell & level_bits)
+        level_mean = level_sum / n
+        for cell in cells:
+            count, level = table[cell], cell & level_bits
+            i2, j2 = float(level) ** 2, float(sizes[np.uint32(cell >> shift)]) ** 2
+            by_size, times_size, per_level = count * (1 / j2), count * j2, 1 / i2
+            low += count * per_level
+            high += count * i2
+            small_low += by_size * per_level
+            small_high += by_size * i2
+            large_low += times_size * per_level
+            large_high += times_size * i2
+            level_variance += count * (level - level_mean) * (level - level_mean)
+            # The first cell of a row or column takes its whole margin, and leaves 0 for the rest.
+            level_squares += margins[0, level] * margins[0, level]
+            margins[0, level] = 0
+
+    size_mean, small, large, size_variance = size_sum / n, 0.0, 0.0, 0.0
+    for cell in cells:
+        row = np.uint32(cell >> shift)
+        count, size = margins[1, row], float(sizes[row])
+        small += count * (1 / (size * size))
+        large += count * (size * size)
+        size_variance += count * (size - size_mean) * (size - size_mean)
+        size_squares += count * count
+        table[cell] = margins[1, row] = 0
 
     sums = (
         small, large, low, high, small_low, small_high, large_low, large_high, level_variance,
-        size_variance, entropy, float(size_squares), size_squares * share,
-        float(level_squares), level_squares * share, n / size_mean,
+        size_variance, entropy, 1.0 * size_squares, size_squares * share,
+        1.0 * level_squares, level_squares * share, n / size_mean,
     )  # fmt: skip
     for column in range(len(sums)):
-        out[column] += sums[column] * share
+        out[column] += summed(sums[column] * share)

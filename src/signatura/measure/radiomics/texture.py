@@ -1,5 +1,6 @@
 """Runs the kernels of the chosen feature classes on a stack of regions."""
 
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cached_property
 from math import prod
@@ -12,7 +13,6 @@ from signatura.measure.radiomics.cooccurrence import cooccurrence
 from signatura.measure.radiomics.first_order import first_order
 from signatura.measure.radiomics.histogram import Histograms
 from signatura.measure.radiomics.lattice import Counts, Indices, Lattice, directions
-from signatura.measure.radiomics.names import columns
 from signatura.measure.radiomics.neighbourhood import neighbours, tone_difference
 from signatura.measure.radiomics.scan import Pixels
 from signatura.measure.radiomics.settings import RadiomicsSettings
@@ -23,14 +23,14 @@ _NORMS = {"manhattan": 1.0, "euclidean": 2.0, "infinity": np.inf}
 
 def statistics(
     ordered: Pixels,
-    starts: Ints,
     held: Histograms,
     spacing: tuple[float, ...],
     settings: RadiomicsSettings,
 ) -> Floats:
-    """The first-order class, one row a region, from values that rise within each region."""
+    """The first-order class, one row a region, from a row of rising values for each."""
     shift, normal = settings.intensity_shift, 3.0 if settings.ibsi else 0.0
-    return first_order(np.asarray(ordered, np.float64), starts, held, shift, prod(spacing), normal)
+    robust = "firstorder_RobustMeanAbsoluteDeviation" in settings.intensity_features
+    return first_order(ordered, held, shift, prod(spacing), normal, robust)
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,14 @@ class Texture:
     spacing: tuple[float, ...]
     settings: RadiomicsSettings
 
-    def __call__(self, levels: Levels, held: Histograms, lesion: Histograms) -> dict[str, Floats]:
-        """Each class that holds a chosen feature, one row a region of the lattice.
+    def __call__(
+        self, levels: Levels, held: Histograms, lesion: Histograms, chosen: Container[str]
+    ) -> dict[str, Floats]:
+        """Each chosen class, one row a region of the lattice.
 
         `held` counts the `levels` of those regions, and `lesion` those of the whole lesion.
         """
         lattice, settings = self.lattice, self.settings
-        chosen = columns(settings.intensity_features)
         grid, voxels, starts = stack = lattice.grid(levels), lattice.voxels, lattice.starts
         top = int(lesion.levels[-1])
         shift, merge = top.bit_length(), settings.weighting is not None
@@ -81,7 +82,8 @@ class Texture:
 
     @cached_property
     def _distant(self) -> tuple[Ints, Indices, Counts]:
-        return self._directions(self.settings.distances)
+        distances = self.settings.distances
+        return self._touching if distances == (1,) else self._directions(distances)
 
     def _directions(self, distances: tuple[int, ...]) -> tuple[Ints, Indices, Counts]:
         """Steps, their flat offsets, and their lengths in mm by the weighting's norm, or else 1."""

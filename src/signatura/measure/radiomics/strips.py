@@ -1,0 +1,84 @@
+"""A region's windows as stretches of a strip, so that neighbouring windows share their voxels."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from signatura.arrays import Bools, Ints
+from signatura.measure.radiomics.binning import Levels
+from signatura.measure.radiomics.compiled import kernel
+from signatura.measure.radiomics.histogram import Histograms, histograms
+from signatura.measure.radiomics.lattice import Indices
+
+_MOST_WINDOWS, _MOST_WINDOW_VOXELS = 2048, 1 << 18
+
+
+class Strip(NamedTuple):
+    """Rows of the region, a window thick and laid end to end: a stack of slabs, each flattened.
+
+    Window w is `width` slabs from `firsts[w]` on, and `held` counts its levels.
+    """
+
+    numbers: Indices
+    levels: Levels
+    firsts: Ints
+    width: int
+    held: Histograms
+
+
+@dataclass(frozen=True)
+class Windows:
+    """`numbers` is the flat, padded box, with the region's voxels numbered from 1 at `centres`.
+
+    Windows reach along the axes that have these `strides`, and slide along the last.
+    """
+
+    numbers: Indices
+    centres: Ints
+    strides: Ints
+    width: int
+
+    @classmethod
+    def of(cls, inside: Bools, axes: tuple[int, ...], radius: int) -> Self:
+        # Only the pages that hold the region are ever touched.
+        numbers = np.zeros([size + 2 * radius for size in inside.shape], np.uint32)
+        corners = np.unravel_index(np.flatnonzero(inside), inside.shape)
+        centres = np.ravel_multi_index([along + radius for along in corners], numbers.shape)
+        numbers.ravel()[centres] = np.arange(1, len(centres) + 1)
+        strides = np.take(numbers.strides, axes) // numbers.itemsize
+        return cls(numbers.ravel(), centres, strides, 2 * radius + 1)
+
+    @property
+    def slab(self) -> Ints:
+        """The place of each voxel of a slab, from its centre: one row a voxel."""
+        across = [self.width] * (len(self.strides) - 1)
+        return np.argwhere(np.ones(across)) - self.width // 2
+
+    def strips(self, levels: Levels) -> Iterator[Strip]:
+        """Every window, in the region's order. `levels` has the level for each number."""
+        width, step, slab = self.width, self.strides[-1], self.slab @ self.strides[:-1]
+        at_once = min(_MOST_WINDOWS, _MOST_WINDOW_VOXELS // (width * len(slab)))
+        for start in range(0, len(self.centres), at_once):
+            centres = self.centres[start : start + at_once]
+            fresh = np.append(width, np.where(np.diff(centres) == step, 1, width))
+            firsts = np.cumsum(fresh) - width
+            middles = np.repeat(centres - (firsts + width // 2) * step, fresh)
+            middles += np.arange(len(middles)) * step
+            numbers, own = _gathered(self.numbers, levels, middles, slab)
+            held = histograms(own.ravel(), firsts * len(slab), (firsts + width) * len(slab))
+            yield Strip(numbers, own, firsts, width, held)
+
+
+@kernel
+def _gathered(
+    numbers: Indices, levels: Levels, middles: Ints, slab: Ints
+) -> tuple[Indices, Levels]:
+    shape = len(middles), len(slab)
+    found, own = np.empty(shape, np.uint32), np.empty(shape, np.uint16)
+    for at, middle in enumerate(middles):
+        for slot, offset in enumerate(slab):
+            found[at, slot] = number = numbers[np.uint64(middle + offset)]
+            own[at, slot] = levels[number]
+    return found, own
