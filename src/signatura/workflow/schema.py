@@ -14,6 +14,7 @@ from signatura.learn.steps import Step
 from signatura.study.images import MASK_KEYS
 from signatura.study.study import Study
 
+_DIALECT = "http://json-schema.org/draft-07/schema#"  # The newest that editors agree on.
 _TEXT = {"type": ["string", "number", "boolean"]}
 _NULL = {"type": "null"}
 _STEPS: dict[str, Mapping[str, type[Step]]] = {
@@ -56,7 +57,7 @@ def study_schema() -> dict[str, Any]:
     _add_short_forms(parts)
     study = parts.pop("Study")
     study["properties"]["external"]["additionalProperties"] = _external(parts["CohortSpec"])
-    return {"$schema": _AsTyped.schema_dialect, **study, "$defs": parts}
+    return {"$schema": _DIALECT, **study, "$defs": parts}
 
 
 def _add_short_forms(parts: dict[str, Any]) -> None:
