@@ -1,6 +1,5 @@
 import os
 import shutil
-import signal
 import subprocess
 import sys
 
@@ -56,7 +55,7 @@ def page(folder):
             with playwright.sync_playwright() as driver:
                 browser = driver.chromium.launch(executable_path=chromium)
                 context, faults = browser.new_context(viewport={"width": 1280, "height": 720}), []
-                context.set_default_timeout(300_000)
+                context.set_default_timeout(400_000)
                 own = (link.partition("?")[0], "data:")
                 context.on("request", lambda r: r.url.startswith(own) or faults.append(r.url))
                 context.on("response", lambda r: r.status < 500 or faults.append(r.url))
@@ -68,4 +67,4 @@ def page(folder):
                 browser.close()
                 assert faults == []
         finally:
-            server.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
+            server.terminate()

@@ -106,9 +106,9 @@ def test_outcomes_and_images_are_added_and_removed(client, file, folder):
     assert {name: each.positive for name, each in study.outcomes.items()} == {
         "status": ("Progressed",)
     }
-    assert study.cohort.images["image"].mask == "scans/{case}_mask.png"
-    assert study.signatures["radiomics"].sources == {"radiomics": ["image"]}
-    submit(client, file, {"action": "remove-images:image"})
+    assert study.cohort.images["ultrasound"].mask == "scans/{case}_mask.png"
+    assert study.signatures["radiomics"].sources == {"radiomics": ["ultrasound"]}
+    submit(client, file, {"action": "remove-images:ultrasound"})
     study, _ = read_study(file)
     assert (study.cohort.images, list(study.signatures)) == ({}, ["clinical", "strict"])
 

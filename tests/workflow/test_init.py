@@ -128,7 +128,9 @@ def test_a_sheet_with_no_outcome_asks_for_one(data, tmp_path):
     cohort, outcomes, _, _ = proposed(sheets, tmp_path)
     assert is_undecided(outcomes["outcome"]["label"])
     assert cohort["patient"] == "number"
-    assert cohort["images"] == {"image": {"modality": "us", "image": "{image}", "mask": "{mask}"}}
+    assert cohort["images"] == {
+        "ultrasound": {"modality": "us", "image": "{image}", "mask": "{mask}"}
+    }
 
 
 def test_pet_and_ct_keep_their_own_masks(data, tmp_path):

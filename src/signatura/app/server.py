@@ -2,6 +2,7 @@
 
 import os
 import secrets
+import signal
 import socket
 import webbrowser
 from collections.abc import Callable, Sequence
@@ -47,6 +48,7 @@ def serve(given: Sequence[Path], port: int, browse: bool, announce: Callable[[st
     server = waitress.create_server(
         create_app(token, port), sockets=[listener], max_request_body_size=MOST_UPLOAD_BYTES
     )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that its runs end with it.
     announce(link := f"http://{HOST}:{port}/?token={token}")
     if browse:
         webbrowser.open(link)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
@@ -117,7 +118,9 @@ class Draft:
             for name in spec.columns
             for header in cohort.matching(name)[:1]
         }
-        return locate(spec, cells, cohort.folder, drawn_on=Case(Path(), ()))
+        # An image whose mask is carried over is found without any mask of its own.
+        found = locate(spec, cells, cohort.folder, drawn_on=Case(Path(), ()))
+        return found and replace(found, drawn_on=None)
 
 
 def shown_path(path: Path) -> str:

@@ -1,5 +1,6 @@
 """Check: every problem with its remedy, and each mask over its image."""
 
+import re
 from base64 import b64encode
 from functools import lru_cache
 from threading import Lock
@@ -40,7 +41,12 @@ def findings() -> str:
     with Findings().collecting():
         images = draft.keys("cohort", "images")
     unoutlined = [name for name in images if takes_proposals(draft, name)]
-    return render_template("findings.html", checked=checked, images=images, unoutlined=unoutlined)
+    # One wrong pattern gives the same problem for every patient, which would bury the others.
+    alike: dict[str, list[str]] = {}
+    for error in checked.errors:
+        alike.setdefault(re.sub(r"\d+", "", error), []).append(error)
+    shown = {"alike": alike.values(), "images": images, "unoutlined": unoutlined}
+    return render_template("findings.html", checked=checked, **shown)
 
 
 @pages.get("/check/gallery")

@@ -54,7 +54,7 @@ def page() -> ResponseReturnValue:
             table["kept"] = table["label"].isin(request.form.getlist("keep", type=int))
             if keep := tuple(map(str, table.loc[table["kept"], "label"])):
                 reading = case.reading.model_copy(update={"keep": keep})
-                region = load_region(replace(case, masks=(labels,), drawn_on=None, reading=reading))
+                region = load_region(replace(case, masks=(labels,), reading=reading))
                 region.write_nifti(region.mask, mask)
             else:
                 mask.unlink(missing_ok=True)

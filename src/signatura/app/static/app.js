@@ -1,19 +1,25 @@
 // Fills the slow parts of a page after it is shown, so that no page keeps the user waiting.
 
+const parse = (html) => new DOMParser().parseFromString(html, "text/html");
+
 async function fill(place, url, options) {
   let html;
   try {
     const response = await fetch(url, options);
     html = await response.text();
     if (!response.ok) {
-      const refusal = new DOMParser().parseFromString(html, "text/html").getElementById("refusal");
+      const refusal = parse(html).getElementById("refusal");
       html = refusal?.innerHTML ?? '<p class="error">Open the link that the app printed.</p>';
     }
   } catch {
     html = '<p class="error" role="alert">The app has stopped. Start it again.</p>';
   }
   const focused = place.contains(document.activeElement);
-  place.innerHTML = html;
+  const steps = place.querySelector("[data-poll] ~ .progress");
+  const fresh = parse(html).querySelector("[data-poll] ~ .progress");
+  // While a job goes on, its Cancel button stays put, so that no click is lost.
+  if (steps && fresh) steps.replaceWith(fresh);
+  else place.innerHTML = html;
   if (focused) place.querySelector("a.button, button")?.focus();
   if (place.querySelector("[data-poll]")) setTimeout(fill, 1000, place, url);
   loadParts(place);

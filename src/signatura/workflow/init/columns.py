@@ -61,7 +61,9 @@ def with_tab(sheet: Path) -> Path:
 def read_cohort(sheets: Sequence[Path]) -> Cohort:
     """Joined on the column that looks most like an ID."""
     first, *others = (read_sheet(sheet) for sheet in sheets)
-    shared = [name for name in first if all(Headers(each).named(name) for each in others)]
+    shared = [
+        name for name in first.columns if all(Headers(each.columns).named(name) for each in others)
+    ]
 
     def promise(name: str) -> tuple[bool, bool]:
         distinct = first[name].nunique()

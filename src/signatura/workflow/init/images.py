@@ -36,7 +36,7 @@ def propose_images(
     images: dict[str, Any] = {}
     for pattern in plain:
         modality = _modality(pattern, cohort.folder)
-        name = "_".join(own[pattern]) or "image"
+        name = "_".join(own[pattern]) or ("ultrasound" if modality == "us" else "scan")
         name = modality if modality in ("pet", "ct") and modality not in images else name
         while name in images:
             name += "_"
