@@ -4,6 +4,7 @@ exclude_docs: "*.py"
 theme:
   name: readthedocs
   highlightjs: false        # it would be fetched from the internet
+extra_css: [site.css]
 validation:
   omitted_files: warn
   unrecognized_links: warn
@@ -44,7 +45,7 @@ nav:
       - outside-validation.md
   - Reference:
       - study-file.md
-      - keys.md
+      - Every key: keys.md
       - commands.md
       - python.md
       - model.md

@@ -12,6 +12,7 @@ from signatura.learn.selectors import SELECTORS
 from signatura.learn.sources import SOURCES
 from signatura.learn.steps import Step
 from signatura.study.images import MASK_KEYS
+from signatura.study.spec import Spec
 from signatura.study.study import Study
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"  # The newest that editors agree on.
@@ -27,7 +28,8 @@ _STEPS: dict[str, Mapping[str, type[Step]]] = {
 
 def study_schema() -> dict[str, Any]:
     """Keys, types and ranges. Rules that tie keys together, or need the data, are `check`'s."""
-    kinds = [Study, *(kind for table in _STEPS.values() for kind in table.values())]
+    kinds: list[type[Spec]] = [Study]
+    kinds += [kind for table in _STEPS.values() for kind in table.values()]
     refs, whole = models_json_schema(
         [(kind, "validation") for kind in kinds], schema_generator=_AsTyped
     )
