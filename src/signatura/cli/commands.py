@@ -135,10 +135,10 @@ def extract(
     )
     write_csv(table, out)
     failed = table[table["Problem"] != ""]
-    show.warnings([f"{row.Image}: {row.Notes}" for row in table.itertuples() if row.Notes])
+    show.warnings([f"{i}: {notes}" for i, notes in table[["Image", "Notes"]].to_numpy() if notes])
     show.line(f"Extracted {len(table) - len(failed)} of {len(table)} cases: {out}")
     if len(failed):
-        raise InputError(*(f"{row.Image}: {row.Problem}" for row in failed.itertuples()))
+        raise InputError(*(f"{i}: {why}" for i, why in failed[["Image", "Problem"]].to_numpy()))
 
 
 @app.command()

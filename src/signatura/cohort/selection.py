@@ -42,7 +42,8 @@ class Selection:
 
         A rule is skipped where the sheet lacks its column.
         """
-        variables, failing = self.variables, {}
+        variables = self.variables
+        failing: dict[str, str] = {}
         for given, rule in keep.items():
             if not variables.has(given):
                 continue

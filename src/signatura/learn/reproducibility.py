@@ -20,7 +20,7 @@ def feature_agreement(inputs: Iterable[Input], patients: Patients) -> pd.DataFra
     for each in inputs:
         for reader, comparison in REREADINGS.items():
             again = patients.outlined_by(reader)
-            twice = again.known((), each.needs.images).all(axis=1) & bool(each.needs.images)
+            twice = again.known((), each.needs.images).sum(axis=1) >= max(len(each.needs.images), 1)
             if twice.sum() < FEWEST_REREAD:
                 continue
             first, second = each.features(patients[twice]), each.features(again[twice])

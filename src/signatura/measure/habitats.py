@@ -139,7 +139,7 @@ class TumourFeatures(OnGrid):
         return self._radiomics("tumour", mosaic, mosaic.mask)
 
     def _radiomics(self, part: str, mosaic: Mosaic, inside: Bools) -> dict[str, float]:
-        found = {}
+        found: dict[str, float] = {}
         for name, image, settings in zip(self.images, mosaic.images, self.settings, strict=True):
             values = dict.fromkeys(feature_names(settings), np.nan)
             if inside.any():

@@ -64,7 +64,7 @@ class Patients:
 
     def numbers(self, columns: Sequence[str]) -> Floats:
         positions = np.array([self.records.number_position[name] for name in columns], dtype=int)
-        return self.records.numbers[np.ix_(self.rows, positions)]
+        return np.asarray(self.records.numbers[np.ix_(self.rows, positions)])
 
     def levels(self, column: str) -> list[Levels]:
         values = self.records.levels[column]
@@ -87,7 +87,7 @@ class Patients:
     def known(
         self, columns: Sequence[str], images: Sequence[str], expression: bool = False
     ) -> Bools:
-        """Rows by `columns`, then `images`, then any `expression`: whether the row has that input."""
+        """Rows by `columns`, then `images`, then any `expression`: whether the row has it."""
         numeric = [name for name in columns if name in self.records.number_position]
         known = dict(zip(numeric, ~np.isnan(self.numbers(numeric)).T, strict=True))
         values = [

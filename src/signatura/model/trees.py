@@ -40,7 +40,7 @@ class Trees(ScaledScorer):
         for array in (self.feature, self.value, self.right):
             check_shape(array, count)
         whole = all(each.dtype == np.int32 for each in (self.roots, self.feature, self.right))
-        sizes: Ints = np.diff(self.roots.astype(np.int64), append=count)
+        sizes = np.asarray(np.diff(self.roots.astype(np.int64), append=count), dtype=np.int64)
         if not whole or self.value.dtype != float or sizes.sum() != count or (sizes < 1).any():
             raise ValueError("the trees' arrays do not fit together")
         ends = np.repeat(sizes.cumsum(), sizes)

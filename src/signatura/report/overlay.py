@@ -18,7 +18,7 @@ def overlay_png(region: Region, z: int | None = None) -> bytes:
     """The lesion and its surroundings in true proportions; of a volume, slice z or its largest."""
     image, mask, spacing = _slice(region, z)
     # Slices that are leafed through share one frame.
-    frame = mask if z is None else region.face_forward(region.mask.any(axis=0))
+    frame = mask if z is None else region.face_forward(region.mask.max(axis=0))
     lesion = image[mask] if z is None else region.image[region.mask]
     extent = max(part.stop - part.start for part in bounding_box(frame))
     window = bounding_box(frame, margin=max(int(CONTEXT * extent), min(mask.shape) // 5))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Hashable, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import yaml
 
@@ -26,7 +26,7 @@ class _Loader(yaml.SafeLoader):
     into a number wherever it wants one.
     """
 
-    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}
+    yaml_implicit_resolvers = {}  # noqa: RUF012
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
@@ -46,7 +46,7 @@ for _tag, _pattern in {
     "float": r"-?(0|[1-9]\d{0,8})\.(0|0{0,3}[1-9](\d{0,2}[1-9])?)",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(  # type: ignore[no-untyped-call]
+    _Loader.add_implicit_resolver(
         f"tag:yaml.org,2002:{_tag}", re.compile(f"(?:{_pattern})$", re.ASCII), None
     )
 
@@ -90,8 +90,10 @@ def _refuse_excess(content: bytes) -> None:
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(content, _Loader):
         if getattr(event, "tag", None):
-            problem = "a study has no use for YAML's ! tags"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+            raise InputError(
+                f"line {event.start_mark and event.start_mark.line + 1}: a study has no use for YAML's ! tags. "
+                "Put quotes around text that starts with a !."
+            )
         if isinstance(event, yaml.CollectionStartEvent):
             opened.append((event.anchor, values))
             sizes[event.anchor] = MOST_VALUES  # so that an alias inside its own anchor is refused

@@ -147,7 +147,7 @@ class Overview:
         found = self.groupings(self.results.study.report.kaplan_meier_by, notes)
         return {label: kaplan_meier(self.described, groups) for label, groups in found.items()}
 
-    def groupings(self, names: Iterable[str], notes: list[str]) -> dict[str, pd.Categorical]:
+    def groupings(self, names: Iterable[str], notes: list[str]) -> "dict[str, pd.Categorical[Any]]":
         """By label. A number with many values is cut at its median."""
         found, names = {}, self._headers(names)
         for variable in read_variables(self.markers.table, self.markers.columns, names, notes):

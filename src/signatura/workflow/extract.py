@@ -86,7 +86,9 @@ def _extract(task: tuple[_Job, dict[str, Any]]) -> dict[str, str | float]:
     try:
         if "image" not in cells or "mask" not in cells:
             raise InputError("This row's Image or Mask is empty.")
-        own = {key: cells[key] for key in ("label", "structure", "frame") if key in cells}
+        own: dict[str, Any] = {
+            key: cells[key] for key in ("label", "structure", "frame") if key in cells
+        }
         reading = Reading.parse({"label": job.settings.label, **job.reading, **own})
         image, mask = (job.folder / str(row[key]) for key in ("image", "mask"))
         region = load_region(replace(Case.of(image, mask, reading), modality=job.modality))

@@ -31,9 +31,8 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
     spec = cohort.locked_spec(needs.columns)
     expression = portable(spec.expression) if spec.expression and needs.expression else None
     named = [*needs.columns, *eligible, *filter(None, [spec.centre])]
-    named += [
-        name for each in (*images.values(), *study.outcomes.values()) for name in each.columns
-    ]
+    named += [name for each in images.values() for name in each.columns]
+    named += [name for each in study.outcomes.values() for name in each.columns]
     wanted = {fold(each) for name in named for each in (name, *spec.sources(name))}
     quantities = _quantities(prepared)
     variables = {
@@ -76,7 +75,8 @@ def _is_general(cohort: Cohort, name: str) -> bool:
 
 def _quantities(prepared: Prepared) -> set[str]:
     """Columns whose training values show that neither a yes nor a stage belongs in them."""
-    names, found = list(prepared.patients.records.number_position), set()
+    names = list(prepared.patients.records.number_position)
+    found: set[str] = set()
     for outcome, design in prepared.designs.items():
         values = prepared.trainings[outcome].patients[design.locked.drawn > 0].numbers(names)
         found.update(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))

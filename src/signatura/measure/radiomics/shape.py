@@ -34,6 +34,7 @@ def solid_shape(inside: Bools, spacing: Floats, sample: bool) -> Floats:
     """The shape class, in mm."""
     padded = _padded(inside)
     volume, area = mesh_volume_and_area(_cell_cases(padded), spacing)
+    volume = volume or np.nan  # The open mesh of a few scattered voxels can enclose nothing.
     sphericity = (36 * np.pi * volume**2) ** (1 / 3) / area
     diameters = _diameters(_vertices(padded), spacing, (0, 1, 2))
     major, minor, least = _axis_lengths(inside, spacing, sample)

@@ -76,5 +76,5 @@ def recorded(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> I
     everyones = [fit.record.tables for fit in subject.result.fits.values()]
     earlier = list(takewhile(lambda each: each is not tables, everyones))
     for name, table in tables.items():
-        if name in SHOWN and not any(table.equals(each.get(name)) for each in earlier):
+        if name in SHOWN and not any(name in each and table.equals(each[name]) for each in earlier):
             yield SHOWN[name](subject, of, tables)
