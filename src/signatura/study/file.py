@@ -89,9 +89,9 @@ def _refuse_excess(content: bytes) -> None:
     sizes: dict[str | None, int] = {}
     opened: list[tuple[str | None, int]] = []
     for event in yaml.parse(content, _Loader):
-        if getattr(event, "tag", None):
+        if getattr(event, "tag", None) and event.start_mark:
             raise InputError(
-                f"line {event.start_mark and event.start_mark.line + 1}: a study has no use for YAML's ! tags. "
+                f"line {event.start_mark.line + 1}: a study has no use for YAML's ! tags. "
                 "Put quotes around text that starts with a !."
             )
         if isinstance(event, yaml.CollectionStartEvent):
