@@ -1,8 +1,9 @@
-"""Kills, interrupts and starves the demo's run, and compares its results with a calm run's.
+"""Kills, interrupts and starves a run, and compares its results with a calm run's.
 
 Usage: python benchmarks/interruptions.py [KILLS]    (not on Windows)
 """
 
+import multiprocessing
 import os
 import random
 import resource
@@ -16,6 +17,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+import signatura
 
 KILLS = int(sys.argv[1]) if sys.argv[1:] else 20
 STUDY = """
@@ -45,7 +48,6 @@ def run(sign=None, after=None, jobs=1, file_size=resource.RLIM_INFINITY):
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,
         text=True,
-        env=os.environ | {"SIGNATURA_CACHE": "cache"},
         start_new_session=True,
         preexec_fn=start,
     )
@@ -62,8 +64,31 @@ def fits():
     return [file for file in Path("cache/fits").glob("*/*") if ".part" not in file.name]
 
 
-def afresh():
-    shutil.rmtree("cache")
+def staged_files():
+    try:
+        return {(f, f.stat().st_mtime_ns) for f in Path("out/.signatura/new").rglob("*.*")}
+    except FileNotFoundError:
+        return set()
+
+
+def killed(step, delay):
+    """Forked, which spares each of these runs its imports."""
+    run = multiprocessing.get_context("fork").Process(
+        target=signatura.run, args=("study.yaml", "out"), kwargs={"jobs": 1}
+    )
+
+    def progress():
+        return len(fits()), len(staged_files() - left_over)
+
+    left_over = staged_files()
+    run.start()
+    while run.is_alive() and sum(progress()) < step:
+        time.sleep(0.03)
+    time.sleep(delay)
+    run.kill()
+    run.join()
+    assert run.exitcode == -signal.SIGKILL
+    return progress()
 
 
 def finish(what):
@@ -80,20 +105,18 @@ def finish(what):
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     write_study()
-    begun = time.monotonic()
-    assert run()[0] == 0
-    span, expected = time.monotonic() - begun, Path("out/metrics.csv").read_bytes()
+    os.environ["SIGNATURA_CACHE"] = "cache"
+    signatura.run("study.yaml", "out", jobs=1)
+    expected, all_fits = Path("out/metrics.csv").read_bytes(), len(fits())
+    all_files = len(list(Path("out").rglob("[!.]*.*")))
+    shutil.rmtree("cache")
 
+    # Moments are drawn by progress, since by the clock most would fall after the last fit.
     rng, moments = random.Random(0), []
-    afresh()
-    while len(moments) < KILLS:
-        # Short lives first, so that the kills fall in every stage and not all after the last fit.
-        end = time.monotonic() + span * rng.uniform(0.15, 0.4 + 0.12 * (len(moments) % 5))
-        if run(signal.SIGKILL, lambda end=end: time.monotonic() > end)[0] == -signal.SIGKILL:
-            moments.append(len(fits()))
-            if len(moments) % 10 == 0 or len(moments) == KILLS:
-                finish(f"Killed with {moments[-10:]} fits done")
-                afresh()
+    for step in sorted(rng.sample(range(all_fits + all_files - 6), KILLS)):
+        moments.append(killed(step, rng.uniform(0, 0.05)))
+    finish(f"Killed with (fits, result files) done: {moments}")
+    shutil.rmtree("cache")
 
     print("Ctrl-C:", *run(signal.SIGINT, lambda: len(fits()) >= 8, jobs=2))
     print("Full disk under the cache:", *run(file_size=2000))
