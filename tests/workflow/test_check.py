@@ -57,6 +57,7 @@ def test_a_signatures_mistake_is_named(folder, signature, message):
         ({"validation": {"holdout": 0.004}}, "the test set has no patient"),
         ({"external": {"b": {"variables": {"x1": {"type": "category"}}}}}, "cannot differ here"),
         ({"external": {"b": {"variables": None}}}, "cannot differ here"),
+        ({"external": {"b": {"kep": None}}}, "Did you mean 'keep'?"),
         ({"yardsticks": "kind"}, "not read as numbers"),
         ({"external": {"b": {}}}, "shares patients with development"),
         ({"external": {"b": {"outcomes": "os"}}}, "no outcome 'os'"),

@@ -56,6 +56,9 @@ class Study(Spec):
         is still read as in development. Any other key is replaced whole, and null clears it.
         """
         given = {key: value for key, value in self.external[name].items() if key != "outcomes"}
+        for key in given.keys() - CohortSpec.model_fields.keys():
+            hint = did_you_mean(key, [*CohortSpec.model_fields, "outcomes"])
+            raise InputError(f"external.{name}: unknown key '{key}'. {hint}")
         settings = base.model_dump(exclude_defaults=True)
         for key, depth in (("variables", 2), ("images", 2), ("expression", 1)):
             if key in given:

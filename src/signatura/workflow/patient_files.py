@@ -56,7 +56,10 @@ def _write_cohort(
         values = cohort.table[[patients.records.columns[name].name for name in columns]]
         several = [name for name in values.columns if cohort.columns[name].kind == "several"]
         values = values.assign(**{n: values[n].map("; ".join, na_action="ignore") for n in several})
-        write_csv(who.join(values, rsuffix=" (column)"), folder / "columns.csv")
+        write_csv(
+            who.join(values.rename(columns={name: f"{name} (column)" for name in who})),
+            folder / "columns.csv",
+        )
 
     taken: list[str] = []
     for measurement in needs.measurements:
