@@ -58,6 +58,7 @@ def score() -> str:
         case_id=case_id,
         rows=predictions.astype(object).where(predictions.notna(), None).to_dict("records"),
         drivers={key: each.head(MOST_DRIVERS) for key, each in parts.items()},
+        warnings=[_as_uploaded(each, names) for each in predictions.attrs["warnings"]],
         words=words,
     )
 
@@ -95,7 +96,11 @@ def _entry(draft: Draft, name: str) -> dict[str, object]:
             if column.kind in ("category", "ordinal") or _are_words(values):
                 return {"label": column.label, "choices": values[:MOST_CHOICES], "hint": ""}
             read = draft.cohort.table[header]
-            span = f"{read.min():g} to {read.max():g}" if column.type == "number" else values[-1:]
+            span = (
+                f"{read.min():g} to {read.max():g}"
+                if column.type in ("number", "quantity")
+                else values[-1:]
+            )
             return {"label": column.label, "choices": [], "hint": "".join(span)}
     return {"label": name, "choices": [], "hint": ""}
 
