@@ -169,6 +169,11 @@ def test_a_category_is_kept_whole(tmp_path, select):
     assert len(kept(tmp_path, sheet, "kind", select)) == 3
 
 
+def test_a_forced_column_takes_none_of_the_top_places(tmp_path):
+    signature = {"columns": "x*", "always": ["x0", "x1"], "select": {"univariable": {"top": 2}}}
+    assert len(fit(tmp_path, make_sheet(), signature).model.needs.columns) == 4
+
+
 def test_the_one_se_rule_keeps_fewer_features(tmp_path):
     sheet = make_sheet(300, columns=40)
     strict, loose = (kept(tmp_path, sheet, "x*", {"lasso": rule}) for rule in ("one_se", "minimum"))

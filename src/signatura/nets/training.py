@@ -64,10 +64,13 @@ class Pupil:
 
     @torch.no_grad()
     def loss(self, x: Pictures, targets: Targets, rows: Ints, batch_size: int) -> float:
-        """Of all `rows` together, so that the risk sets are whole."""
+        """Of all `rows` together, so that the risk sets are whole.
+
+        The scores are standardised, as they will be in use: a drifting offset costs nothing.
+        """
         self.net.eval()
         scores = torch.cat([self.scores(x[batch]) for batch in batches(rows, batch_size)])
-        loss = loss_of(scores, targets[rows])
+        loss = loss_of((scores - scores.mean()) / scores.std().clamp_min(1e-6), targets[rows])
         return math.nan if loss is None else loss.item()
 
 

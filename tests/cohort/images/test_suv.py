@@ -92,7 +92,10 @@ REFUSED = [
     ("contradicts", {"drug": {STAMP: "20240131090000"}}),
     ("-30 minutes after", {"drug": {START: "113000"}}),
     ("0 minutes after", {"drug": {START: "110000"}}),
-    ("660 minutes after", {"drug": {START: "000000"}}),
+    ("exactly midnight", {"drug": {START: "000000"}}),
+    ("600 minutes after", {"drug": {START: "010000"}}),
+    ("is later", {"private": [*SIEMENS_TIME[:1], (0x00711122, "DT", "20240131130000")]}),
+    ("with DECY", {"DecayCorrection": "NONE"}),
     (STAMP, {"drug": ZIRCONIUM | {STAMP: None}}),
     ("minutes after", {"drug": ZIRCONIUM | {STAMP: "19990505100000"}}),
     ("SeriesTime", LOST),
@@ -114,6 +117,17 @@ REFUSED = [
 def test_what_the_tags_leave_open_is_refused_by_name(tmp_path, message, tags):
     with pytest.raises(InputError, match=message):
         suv_of(store_all(tmp_path, pet_series(**tags)))
+
+
+def test_a_supplied_injection_time_corrects_a_series_corrected_to_a_wrong_one(tmp_path):
+    wrong = pet_series(values=activity(-3600), DecayCorrection="ADMIN", drug={START: "090000"})
+    assert_allclose(suv_of(store_all(tmp_path, wrong), injection_time="10:00"), SUV, rtol=3e-4)
+
+
+def test_suv_made_with_a_placeholder_weight_is_not_passed_as_corrected(tmp_path):
+    series = store_all(tmp_path, pet_series(values=SUV, Units="GML", PatientWeight=1))
+    with pytest.raises(InputError, match="PatientWeight"):
+        suv_of(series, weight_kg="80")
 
 
 def test_supplied_facts_replace_tags(tmp_path):

@@ -82,7 +82,7 @@ class Scaling(Part):
 Assay: TypeAlias = Chip | Scaling
 
 
-def look_of(values: Floats, samples: Sequence[str], file: str) -> Look:
+def look_of(values: Floats, samples: Sequence[str], file: str, expected: Look | None) -> Look:
     """Refuses a file in which some samples are logged and others are not."""
     high = np.fmax.reduce(values, axis=1) > _HIGHEST_LOG
     unlogged = high.mean() > 0.5
@@ -95,4 +95,9 @@ def look_of(values: Floats, samples: Sequence[str], file: str) -> Look:
     negative = np.count_nonzero(values < 0) / np.count_nonzero(~np.isnan(values))
     if unlogged:
         return "linear" if negative or (values % 1 > 0).any() else "counts"
-    return "centred" if negative > 0.25 else "log"
+    # One sample, or a few probes, may stray far from their cohort's share of negative values.
+    if expected in ("log", "centred") and values.shape[1] < _WHOLE_PROFILE:
+        return expected
+    return (
+        "centred" if negative > {"log": 0.42, "centred": 0.05}.get(expected or "", 0.25) else "log"
+    )

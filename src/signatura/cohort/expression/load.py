@@ -121,7 +121,9 @@ def _read_matrix(
     if not values.size:
         raise InputError(f"{file.name} has no values for these samples. Check the file.")
 
-    look, probes = look_of(values, [samples[row] for row in rows], file.name), numbered(names)
+    expected = like.look if isinstance(like, Scaling) and spec.scale is None else None
+    look = look_of(values, [samples[row] for row in rows], file.name, expected)
+    probes = numbered(names)
     if isinstance(like, Scaling) and spec.scale in (None, like.scale):
         scaling = like
         if spec.scale is None:

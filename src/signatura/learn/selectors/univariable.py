@@ -60,7 +60,8 @@ class Univariable(ByTest):
 
         tests = {"p": p, "fdr": benjamini_hochberg(p), "bonferroni": bonferroni(p)}
         passed = (tests[self.adjust or "p"] < self.p) | (self.p == 1)
-        kept = best(np.where(p > 0, -p, screen.strength), passed, self.top)
+        forced = candidates.forced[first]
+        kept = forced | best(np.where(p > 0, -p, screen.strength), passed & ~forced, self.top)
         single = (widths == 1) & np.isfinite(screen.standard_error)
         error = np.where(single, screen.standard_error, np.nan)
         with np.errstate(over="ignore"):

@@ -22,17 +22,23 @@ def doses_left(slices: Sequence[PetTags], facts: SuvFacts, weight_kg: float) -> 
     first = slices[0]
     dose = _dose(first, facts, weight_kg)
     correction = _correction(first)
-    if correction == "ADMIN":
+    injected = _clock(facts, "injection_time")
+    if correction == "ADMIN" and injected is None:
         return np.full(len(slices), dose)
     half_life = first.number("RadionuclideHalfLife")
     if not half_life > 60:
         raise first.refusal("RadionuclideHalfLife", "which is no half-life in seconds")
     rate = math.log(2) / half_life
+    if correction == "ADMIN" and injected is not None:
+        # The scanner corrected to the injection in its own tag, whether or not that was right.
+        return np.full(
+            len(slices), dose * np.exp(-rate * _within_a_day(_injection(first) - injected))
+        )
     if correction == "NONE":
         times = [_counted_at(each, rate) for each in slices]
     else:
         times = [_clock(facts, "scan_time") or _start(slices, rate)] * len(slices)
-    injected = _clock(facts, "injection_time") or _injection(first)
+    injected = injected or _injection(first)
 
     uptake = np.array(times) - injected
     longest = MOST_HALF_LIVES * half_life
@@ -71,14 +77,18 @@ def _correction(tags: PetTags) -> str:
     if correction not in ("START", "ADMIN", "NONE"):
         raise tags.refusal("DecayCorrection", "not START, ADMIN or NONE")
     applied = tags.text("CorrectedImage")
-    if applied and correction != "NONE" and "DECY" not in applied:
-        raise tags.refusal("CorrectedImage", f"without DECY, but DecayCorrection is {correction}")
+    if applied and ("DECY" in applied) == (correction == "NONE"):
+        having = "with" if "DECY" in applied else "without"
+        raise tags.refusal("CorrectedImage", f"{having} DECY, but DecayCorrection is {correction}")
     return correction
 
 
 def _injection(tags: PetTags) -> float:
     stamp = tags.stamp(tags.text("RadiopharmaceuticalStartDateTime"))
     clock = tags.moment("RadiopharmaceuticalStart", dated=False)
+    if any(each is not None and each % DAY == 0 for each in (stamp, clock)):
+        why = "and exactly midnight is what an anonymiser leaves"
+        raise tags.refusal("RadiopharmaceuticalStartTime", why, "injection_time")
     if stamp is not None and (clock is None or abs(_within_a_day(stamp - clock)) <= SAME_TIME):
         return stamp
     if stamp is None and clock is not None:
@@ -98,6 +108,10 @@ def _start(slices: Sequence[PetTags], rate: float) -> float:
     elif re.search("SIEMENS|CPS|CTI", maker):
         written = written or first.private(0x0071, 0x22, "SIEMENS MED PT")
     if (stamp := first.stamp(written)) is not None:
+        beds = [moment for each in slices if (moment := each.moment("Acquisition")) is not None]
+        if beds and _within_a_day(stamp - np.array(beds)).min() > SAME_TIME:
+            why = f"but the scanner's own time of decay correction, {written}, is later"
+            raise first.refusal("AcquisitionTime", why, "scan_time")
         return stamp
     if first.text("DecayCorrected"):
         raise first.refusal("DecayCorrectionDateTime", "without a time of day", "scan_time")

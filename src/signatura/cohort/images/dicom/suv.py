@@ -8,6 +8,7 @@ from signatura.arrays import Floats
 from signatura.cohort.images.body import Body, normaliser, plausible, supplied, supplied_body
 from signatura.cohort.images.dicom.decay import doses_left
 from signatura.cohort.images.dicom.pet_tags import PetTags
+from signatura.problems import InputError
 from signatura.study.images import SuvFacts
 
 # The UCUM codes of an enhanced file, as a classic file's Units and SUVType.
@@ -51,8 +52,14 @@ def suv_scales(slices: Sequence[PetTags], facts: SuvFacts) -> tuple[Floats, Floa
         factors = np.full(len(slices), _to_body_weight(first, kind, facts))
         if any(supplied(facts, key) for key in ("dose_mbq", "injection_time", "scan_time")):
             # The scanner has divided by what its own tags say.
-            own, given = (doses_left(slices, each, weight or 70) for each in (SuvFacts(), facts))
-            factors *= own / given
+            try:
+                own = doses_left(slices, SuvFacts(), weight or 70)
+            except InputError:
+                raise InputError(
+                    f"{first.place} is in SUV already, and its tags do not tell which dose and "
+                    "times the scanner used. Supply none of them for this patient."
+                ) from None
+            factors *= own / doses_left(slices, facts, weight or 70)
     return factors * slopes, factors * intercepts
 
 
@@ -84,6 +91,8 @@ def _to_body_weight(tags: PetTags, kind: str, facts: SuvFacts) -> float:
     """Undoes the scanner's own normalisation, which used the weight and height in its tags."""
     given = supplied_body(facts)
     weight, height = body_of(tags).or_else(given)
+    if given.weight_kg and tags.number("PatientWeight") > 0 and not body_of(tags).weight_kg:
+        raise tags.refusal("PatientWeight", "which is no weight, yet the scanner made SUV with it")
     if kind == "BW":
         return given.weight_kg / weight if given.weight_kg and weight else 1.0
     if not weight:
