@@ -104,7 +104,7 @@ class Records:
 def as_numbers(column: "pd.Series[float]") -> Floats:
     """A number column's values, or an ordinal's ranks from 1."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return np.asarray(np.where(column.isna(), np.nan, column.cat.codes + 1), dtype=np.float64)
+        column = (column.cat.codes + 1).where(column.notna())
     return column.to_numpy(dtype=float)
 
 

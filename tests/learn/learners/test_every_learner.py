@@ -67,8 +67,9 @@ def test_risks_of_new_patients_are_calibrated(name, kind):
             unseen[held] = Spread.of(scores[~held]).standardise(scores[held])
         learned = learner.learn(candidates)
         used = x[trained][:, learned.used]
+        pipeline = candidates.pipeline.narrowed(list(candidates.features.names[learned.used]))
         signature = complete_signature(
-            candidates.pipeline, learned.scorer, used, unseen, candidates.training, "median"
+            pipeline, learned.scorer, used, unseen, candidates.training, "median"
         )
         (risk,) = signature.risk.risks(scoring(learned)(x[~trained])).values()
         tested = outcome[~trained]
