@@ -14,7 +14,7 @@ _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]*$)")
 def write_csv(table: pd.DataFrame, file: Path) -> None:
     """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
     texts = table.select_dtypes(["object", "string"]).columns
-    table = table.copy()
+    table = table.astype(object)  # Python's floats are written much faster than NumPy's.
     table[texts] = table[texts].map(_as_text)
     text = table.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
     file.parent.mkdir(parents=True, exist_ok=True)
