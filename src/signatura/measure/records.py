@@ -104,8 +104,8 @@ class Records:
 def as_numbers(column: "pd.Series[float]") -> Floats:
     """A number column's values, or an ordinal's ranks from 1."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        column = (column.cat.codes + 1).where(column.notna())
-    return column.to_numpy(dtype=float)
+        return np.asarray(np.where(column.isna(), np.nan, column.cat.codes + 1), dtype=np.float64)
+    return np.asarray(column.to_numpy(dtype=float), dtype=np.float64)
 
 
 def _as_levels(cell: object) -> Levels:
