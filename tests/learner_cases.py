@@ -9,7 +9,7 @@ from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.tuned import Tuned
 from signatura.learn.steps import Candidates
 from signatura.learn.training import Training
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.pipeline import Pipeline
 from signatura.outcomes import Binary, Survival
@@ -53,7 +53,7 @@ def candidates_of(x, outcome, role="number", forced=(), seed=0):
     return Candidates(
         features,
         features.among(forced),
-        Training(Patients.everyone(records), outcome, seed),
+        Training(Dataset.everyone(records), outcome, seed),
         Pipeline(inputs=(), transforms=(), names=names),
     )
 

@@ -146,8 +146,8 @@ def test_clearing_deletes_only_what_we_wrote(cache):
     for name in theirs:
         (cache / name).parent.mkdir(parents=True, exist_ok=True)
         (cache / name).write_text("mine")
-    for shelf, key in (("fits", "ab12"), ("fits", "cd34"), ("measurements", "ab12")):
-        cached(shelf, key, list)
+    for namespace, key in (("fits", "ab12"), ("fits", "cd34"), ("measurements", "ab12")):
+        cached(namespace, key, list)
     assert "fits: 2 files" in CliRunner().invoke(app, ["cache"]).output
     assert "is empty" in CliRunner().invoke(app, ["cache", "--clear"]).output
     left = {path.relative_to(cache).as_posix() for path in cache.rglob("*")}

@@ -102,12 +102,12 @@ def _library_versions() -> list[list[str]]:
     return [[each.version for each in metadata.distributions(name=name)] for name in _LIBRARIES]
 
 
-def cached(shelf: str, key: str, compute: Callable[[], Value]) -> Value:
+def cached(namespace: str, key: str, compute: Callable[[], Value]) -> Value:
     """The value kept under `key`, else `compute()`, which is then kept.
 
     Entries are pickles. Unlike a model, they are this user's own and never travel.
     """
-    file = _file_of(shelf, key)
+    file = _file_of(namespace, key)
     # An entry may also point to another one that has gone.
     with suppress(FileNotFoundError):
         _require_private(file.parents[1])
@@ -127,9 +127,9 @@ def cached(shelf: str, key: str, compute: Callable[[], Value]) -> Value:
     return value
 
 
-def still_cached(shelf: str, key: str) -> bool:
+def still_cached(namespace: str, key: str) -> bool:
     """Asking counts as a use."""
-    file = _file_of(shelf, key)
+    file = _file_of(namespace, key)
     _mark_used(file)
     return file.exists()
 
@@ -145,7 +145,7 @@ def keeping_nothing() -> Iterator[None]:
 
 
 def cache_sizes() -> dict[str, list[int]]:
-    """The bytes of each entry, by shelf."""
+    """The bytes of each entry, by namespace."""
     sizes: dict[str, list[int]] = {}
     for file, status in _entries().items():
         sizes.setdefault(file.parents[1].name, []).append(status.st_size)
@@ -190,8 +190,8 @@ def _require_private(folder: Path) -> None:
         )
 
 
-def _file_of(shelf: str, key: str) -> Path:
-    return cache_folder() / shelf / key[:2] / f"{key}{_ENDING}"
+def _file_of(namespace: str, key: str) -> Path:
+    return cache_folder() / namespace / key[:2] / f"{key}{_ENDING}"
 
 
 def _mark_used(file: Path) -> None:

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from signatura.cohort.dates import EXCEL_EPOCH, read_dates
 from signatura.cohort.numbers import Notation, plain_numbers, read_numbers
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 
 
 def test_fold():
-    assert fold(" Stage\u00a0 Ⅲ\u200b") == "stage iii"
-    assert fold("Ｒ–ＣＨＯＰ") == "r-chop"
+    assert normalise(" Stage\u00a0 Ⅲ\u200b") == "stage iii"
+    assert normalise("Ｒ–ＣＨＯＰ") == "r-chop"
 
 
 @pytest.mark.parametrize(

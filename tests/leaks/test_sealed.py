@@ -22,8 +22,8 @@ from signatura.learn.preparers import PREPARERS
 from signatura.learn.selectors import SELECTORS
 from signatura.learn.sources import SOURCES
 from signatura.learn.steps import Offer, Selection, Selector, Source
+from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measured, Measurement
-from signatura.measure.patients import Patients
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.outcomes import Binary, Survival
@@ -113,7 +113,7 @@ class Peeking(Selector):
     """Keeps what varies most among all patients, held-out ones included."""
 
     def select(self, candidates):
-        everyone = Patients.everyone(candidates.training.patients.records)
+        everyone = Dataset.everyone(candidates.training.patients.records)
         features = candidates.pipeline.features(everyone).named(candidates.features.names)
         spread = features.values.std(axis=0)
         return Selection((spread >= np.median(spread)) | (features.names == "x0"))
@@ -162,7 +162,7 @@ class LearnsFromPixels(Source):
     def fit(self, training, upstream):
         patients = training.patients
         taught = (
-            Patients.everyone(patients.records) if self.peeks else patients[training.outcome.event]
+            Dataset.everyone(patients.records) if self.peeks else patients[training.outcome.event]
         )
         pixels = np.concatenate([each.values for each in taught.measure(Pixels(image="bmode"))])
         share = BrightShare(cut=np.quantile(pixels, [0.9]))

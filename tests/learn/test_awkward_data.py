@@ -111,7 +111,7 @@ class FailsWithoutFirstPatient(Selector):
     def select(self, candidates):
         if 0 not in candidates.training.patients.rows:
             raise FitError("it missed her.")
-        return Selection(~candidates.forced, settled=SELECTORS["variance"]())
+        return Selection(~candidates.forced, tuned=SELECTORS["variance"]())
 
     def describe(self):
         return "failing"

@@ -138,8 +138,8 @@ def test_a_pickle_carries_no_weights_and_outlasts_an_emptied_cache(monkeypatch, 
 
 def test_the_seed_alone_settles_the_weights_and_a_run_resumes(folder, monkeypatch):
     def model(jobs, forget, seed=0):
-        for shelf in forget:
-            shutil.rmtree(cache_folder() / shelf, ignore_errors=True)
+        for namespace in forget:
+            shutil.rmtree(cache_folder() / namespace, ignore_errors=True)
         given = study(folder, deep={"network": QUICK}) | {"seed": seed}
         return signatura.run(given, jobs=jobs).model.model_dump_json()
 

@@ -48,7 +48,7 @@ def audited(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SIGNATURA_CACHE", str(folder / "cache"))
         found = signatura.audit(study, folder / "out", shuffles=4, jobs=1, announce=said.append)
-        kept = {shelf: len(sizes) for shelf, sizes in cache_sizes().items()}
+        kept = {namespace: len(sizes) for namespace, sizes in cache_sizes().items()}
         return found, signatura.run(study, jobs=1), folder / "out", kept, said
 
 

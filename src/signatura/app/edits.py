@@ -8,7 +8,7 @@ from flask import flash, request
 
 from signatura.app.fields import sent
 from signatura.app.study import Draft, as_list, as_text
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.problems import InputError
 from signatura.study.revision import Revision
 from signatura.study.signatures import SignatureSpec
@@ -40,7 +40,7 @@ class ColumnList:
         return str(self.place)
 
     def has(self, column: str) -> bool:
-        return fold(column) in map(fold, self.items)
+        return normalise(column) in map(normalise, self.items)
 
     @property
     def question(self) -> str:
@@ -62,7 +62,9 @@ def column_lists(draft: Draft) -> list[ColumnList]:
 
 def other_names(draft: Draft, lists: list[ColumnList]) -> list[str]:
     """Those in the lists that are no column of the sheet: measures of images, or misspelt."""
-    names = {fold(name): name for each in lists for name in each.items if not is_undecided(name)}
+    names = {
+        normalise(name): name for each in lists for name in each.items if not is_undecided(name)
+    }
     return [name for name in names.values() if not draft.cohort.matching(name)]
 
 
@@ -70,12 +72,12 @@ def tick_columns(revision: Revision, which: ColumnList) -> None:
     """Only a tick that was changed changes the list. It also answers the list's question."""
     was, now = sent(which.name)
     added = [name for name in now if name not in was and not which.has(name)]
-    dropped = {fold(name) for name in was if name not in now}
+    dropped = {normalise(name) for name in was if name not in now}
     if added or dropped or which.name in request.form.getlist("answered"):
-        dropped |= set(map(fold, filter(is_undecided, which.items)))
+        dropped |= set(map(normalise, filter(is_undecided, which.items)))
     for place, more in ((which.place, added), ((*which.place[:-1], "always"), [])):
         old = as_list(revision.get(place))
-        if (new := [each for each in old if fold(as_text(each)) not in dropped] + more) == old:
+        if (new := [each for each in old if normalise(as_text(each)) not in dropped] + more) == old:
             continue
         if old is revision.get(place):
             old[:] = new  # With its aliases, which have no ticks of their own.

@@ -40,8 +40,8 @@ def cache(
 
     if clear:
         clear_cache()
-    shelves = cache_sizes()
-    show.line(f"The cache in {cache_folder()} " + ("holds:" if shelves else "is empty."))
-    for shelf, sizes in shelves.items():
-        show.line(f"  {shelf}: {count(len(sizes), 'file')}, {sum(sizes) / 1e6:,.1f} MB")
+    namespaces = cache_sizes()
+    show.line(f"The cache in {cache_folder()} " + ("holds:" if namespaces else "is empty."))
+    for namespace, sizes in namespaces.items():
+        show.line(f"  {namespace}: {count(len(sizes), 'file')}, {sum(sizes) / 1e6:,.1f} MB")
     show.line(f"Its limit is {cache_limit() / 1e9:g} GB, which {LIMIT} changes.")

@@ -9,7 +9,7 @@ import pandas as pd
 
 from signatura.cohort.digests import Lookup
 from signatura.cohort.reading import MEND, Reading
-from signatura.cohort.text import PLAIN_NUMBER, fold, is_missing, meaning, natural_order
+from signatura.cohort.text import PLAIN_NUMBER, is_missing, meaning, natural_order, normalise
 from signatura.problems import listing
 from signatura.study.cohort import ColumnType, VariableSpec
 
@@ -34,9 +34,9 @@ def read_categories(cells: Sequence[str], variable: VariableSpec, as_type: Colum
     named = [*variable.map.values(), *filter(None, [variable.reference]), *variable.levels]
     labels = _lookup({level: level for level in variable.levels or named if level}, texts)
     free = {
-        text: meaning(text) if PLAIN_NUMBER.fullmatch(fold(text)) else " ".join(text.split())
+        text: meaning(text) if PLAIN_NUMBER.fullmatch(normalise(text)) else " ".join(text.split())
         for text in sorted(texts - set(labels))
-        if not is_missing(text) or (as_type == "signs" and fold(text) == "-")
+        if not is_missing(text) or (as_type == "signs" and normalise(text) == "-")
     }
     odd = {}
     if variable.levels:
@@ -45,12 +45,12 @@ def read_categories(cells: Sequence[str], variable: VariableSpec, as_type: Colum
     else:
         # Of several spellings, the commonest is shown.
         uses = Counter(part for cell in cells for part in parts[cell])
-        shown = {fold(free[text]): free[text] for text in sorted(free, key=uses.__getitem__)}
-        labels |= {text: shown[fold(label)] for text, label in free.items()}
+        shown = {normalise(free[text]): free[text] for text in sorted(free, key=uses.__getitem__)}
+        labels |= {text: shown[normalise(label)] for text, label in free.items()}
     levels = list(variable.levels) or sorted(set(labels.values()), key=natural_order)
     if variable.split:
         held = {
-            cell: tuple(sorted({labels[p] for p in each if p in labels}, key=fold)) or None
+            cell: tuple(sorted({labels[p] for p in each if p in labels}, key=normalise)) or None
             for cell, each in parts.items()
         }
         several = np.fromiter((held[cell] for cell in cells), dtype=object, count=len(cells))
@@ -69,7 +69,9 @@ def _look_alikes(labels: dict[str, str]) -> dict[str, str]:
     shortest: dict[str, str] = {}
     alike = {}
     for text, label in sorted(labels.items(), key=lambda pair: len(pair[1])):
-        letters = re.sub(r"(?<=[a-z])[ .,_-]+(?=[a-z])|[.,;]$|(?<=[a-z]{4})s$", "", fold(label))
+        letters = re.sub(
+            r"(?<=[a-z])[ .,_-]+(?=[a-z])|[.,;]$|(?<=[a-z]{4})s$", "", normalise(label)
+        )
         if (other := shortest.setdefault(letters, label)) != label:
             alike[text] = f"read as another level than '{other}'. If it is the same, `map` it."
     return alike

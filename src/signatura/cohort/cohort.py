@@ -12,7 +12,7 @@ from signatura.arrays import Ints
 from signatura.cohort.categories import recode
 from signatura.cohort.rare import Holders
 from signatura.cohort.reading import Kind
-from signatura.cohort.text import Headers, fold, is_missing
+from signatura.cohort.text import Headers, is_missing, normalise
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean
 from signatura.study.cohort import CohortSpec, ColumnType, VariableSpec
@@ -100,7 +100,7 @@ class Cohort:
 
     @property
     def _private(self) -> set[str]:
-        return {fold(self.spec.id), fold(self.spec.patient or self.spec.id)}
+        return {normalise(self.spec.id), normalise(self.spec.patient or self.spec.id)}
 
     def matching(self, name_or_pattern: str) -> list[str]:
         """The column of that name, or else those that match it as a pattern such as `wavelet*`."""
@@ -145,7 +145,7 @@ class Cohort:
 
     def identifies(self, name: str) -> bool:
         """Whether this is the column of IDs or of patients, or is derived from one."""
-        return any(fold(each) in self._private for each in (name, *self.spec.sources(name)))
+        return any(normalise(each) in self._private for each in (name, *self.spec.sources(name)))
 
     def locked_spec(self, used: Collection[str]) -> CohortSpec:
         """The spec that reads any other sheet, even of one row, as this one was read.
@@ -169,6 +169,8 @@ class Cohort:
                 "encoding": None,
                 "expression": spec.expression and spec.expression.for_new_cohorts(),
                 "patient": spec.patient or (spec.id if repeated else None),
-                "variables": {n: v for n, v in variables.items() if fold(n) not in self._private},
+                "variables": {
+                    n: v for n, v in variables.items() if normalise(n) not in self._private
+                },
             }
         )

@@ -12,7 +12,7 @@ from signatura.cohort import dates
 from signatura.cohort.categories import read_categories
 from signatura.cohort.numbers import Notation, Numbers, plain_numbers, read_numbers
 from signatura.cohort.reading import MEND, Reading
-from signatura.cohort.text import BROKEN, YES_NO, fold, is_missing, stage_of
+from signatura.cohort.text import BROKEN, YES_NO, is_missing, normalise, stage_of
 from signatura.study.cohort import VariableSpec
 
 SIGN = re.compile(r"\(?\d?\++\)?")
@@ -48,7 +48,9 @@ def read_column(
     lost = dict.fromkeys(filter(NO_VALUE.fullmatch, texts), NOT_SAVED)
     kept = ["" if cell in lost else cell for cell in cells] if lost else cells
     reading = _read(kept, variable, notation, date_orders, epoch)
-    doubtful = {t: BROKEN_FORMULA for t in texts if t[:1] in "#E" and BROKEN.fullmatch(fold(t))}
+    doubtful = {
+        t: BROKEN_FORMULA for t in texts if t[:1] in "#E" and BROKEN.fullmatch(normalise(t))
+    }
     if reading.kind == "category" and not (variable.type or variable.levels):
         doubtful |= dict.fromkeys(filter(ISO_DATE.fullmatch, texts), TURNED_INTO_DATE)
     return replace(reading, odd=reading.odd | lost, doubtful=reading.doubtful | doubtful)
@@ -80,7 +82,7 @@ def _read(
                 return reading
         elif wanted or _looks_numeric(counts, numbers):
             return _numbers(cells, counts, numbers, with_words=wanted != "quantity")
-    signs = wanted == "signs" or any(SIGN.fullmatch(fold(text)) for text in counts)
+    signs = wanted == "signs" or any(SIGN.fullmatch(normalise(text)) for text in counts)
     return read_categories(cells, variable, "signs" if signs else "category")
 
 
@@ -91,11 +93,11 @@ def _most(counts: Counter[str], texts: set[str]) -> bool:
 
 def _worded_numbers(texts: set[str], numbers: set[float]) -> tuple[dict[str, float], str]:
     """Yes and no, or stages, among `texts`, where the column's `numbers` allow them."""
-    answers = {text: float(YES_NO[fold(text)]) for text in texts if fold(text) in YES_NO}
+    answers = {text: float(YES_NO[normalise(text)]) for text in texts if normalise(text) in YES_NO}
     if answers and numbers <= {0, 1}:
         return answers, YES_AND_NO
     stages = {text: stage for text in texts if (stage := stage_of(text))}
-    if numbers <= set(range(7)) and not all(GRADE.fullmatch(fold(text)) for text in stages):
+    if numbers <= set(range(7)) and not all(GRADE.fullmatch(normalise(text)) for text in stages):
         top = max(4, *(number for number, _ in stages.values()))
         letters = " (IIIA is 3)" if any(letter for _, letter in stages.values()) else ""
         values = {text: float(number) for text, (number, _) in stages.items()}
@@ -113,9 +115,9 @@ def _looks_numeric(counts: Counter[str], numbers: Numbers) -> bool:
     if words.startswith("roman") and len(set(worded.values())) > 1:
         return _most(counts, exact | set(worded))
     small = set(numbers.values.values()) <= set(range(10))
-    if small and any(GRADE.fullmatch(fold(text)) or SIGN.fullmatch(text) for text in others):
+    if small and any(GRADE.fullmatch(normalise(text)) or SIGN.fullmatch(text) for text in others):
         return False
-    almost = {text for text in others if ALMOST_NUMBER.fullmatch(fold(text))}
+    almost = {text for text in others if ALMOST_NUMBER.fullmatch(normalise(text))}
     return (bool(exact) or len(almost) > 10) and _most(counts, exact | almost)
 
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from signatura.cohort.reading import MEND, Reading
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 
 ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ORDERS = tuple(ORDER_WORDS)
@@ -75,7 +75,7 @@ def readings(text: str, *, numbers: bool = False, epoch: date = EXCEL_EPOCH) -> 
 
     With `numbers`, 20210304 and a workbook's count of days since `epoch` are dates too.
     """
-    folded = fold(text)
+    folded = normalise(text)
     if numbers and re.fullmatch(r"[1-5]\d{4}(\.\d+)?", folded):
         return dict.fromkeys(ORDERS, epoch + timedelta(int(folded[:5])))
     compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", folded) if numbers else None

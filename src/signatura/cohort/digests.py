@@ -10,18 +10,18 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Generic, TypeAlias, TypeVar
 
-from signatura.cohort.text import fold, meaning
+from signatura.cohort.text import meaning, normalise
 
 Value = TypeVar("Value")
 Form: TypeAlias = Callable[[str], str]
 
 SALT_LENGTH = 16
 _DIGEST = re.compile(rf"hidden([0-9a-f]{{{SALT_LENGTH}}})([0-9a-f]{{18}})([0-9a-f]{{18}})")
-_GROUP: dict[Form, int] = {fold: 2, meaning: 3}
+_GROUP: dict[Form, int] = {normalise: 2, meaning: 3}
 
 
 def digest_of(text: str, salt: str) -> str:
-    return f"hidden{salt}{_code(fold(text), salt)}{_code(meaning(text), salt)}"
+    return f"hidden{salt}{_code(normalise(text), salt)}{_code(meaning(text), salt)}"
 
 
 def is_digest(text: str) -> bool:
@@ -35,7 +35,7 @@ class Lookup(Generic[Value]):
     one counts.
     """
 
-    def __init__(self, entries: Mapping[str, Value], forms: Sequence[Form] = (fold, meaning)):
+    def __init__(self, entries: Mapping[str, Value], forms: Sequence[Form] = (normalise, meaning)):
         self._entries = list(entries.items())
         self._forms = forms
         self._digests = [pair for pair in self._entries if is_digest(pair[0])]

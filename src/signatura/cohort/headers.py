@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
 from signatura.cohort.grids import Grid
-from signatura.cohort.text import fold, is_missing
+from signatura.cohort.text import is_missing, normalise
 
 HEADER_WITHIN = 50
 MOST_LEVELS = 3
@@ -40,7 +40,7 @@ def header_line(grid: Grid, keys: set[str]) -> int:
     first = _without_comments(dict(islice(grid.rows.items(), HEADER_WITHIN)))
     widths = {line: len(filled(row)) for line, row in first.items()}
     wide = [line for line in first if 2 * widths[line] > max(widths.values())]
-    keyed = (line for line in (*wide, *first) if keys & set(map(fold, first[line])))
+    keyed = (line for line in (*wide, *first) if keys & set(map(normalise, first[line])))
     return next(keyed, wide[0])
 
 
@@ -55,7 +55,7 @@ def _without_comments(rows: dict[int, list[str]]) -> dict[int, list[str]]:
 def find_header(grid: Grid, keys: set[str]) -> Header:
     line = header_line(grid, keys)
     row = grid.rows[line]
-    key_at = next((column for column, name in enumerate(row) if fold(name) in keys), None)
+    key_at = next((column for column, name in enumerate(row) if normalise(name) in keys), None)
     near = list(islice((each for each in grid.rows if each >= line), HEADER_WITHIN))
     lines = near[: _depth([grid.rows[each] for each in near], key_at)]
     earlier = [each for each in grid.rows if each < line][:-MOST_LEVELS:-1]
@@ -212,9 +212,9 @@ def _aliases(names: list[str], full: list[str], paths: list[list[_Level]]) -> di
     for column, (name, whole, path) in enumerate(zip(names, full, paths, strict=True)):
         texts = list(dict.fromkeys(level.text for level in path if level.text))
         for text in (name, whole, " ".join(texts[-2:]), *texts):
-            owners.setdefault(fold(text), set()).add(column)
+            owners.setdefault(normalise(text), set()).add(column)
     return {
         alias: column
         for alias, (column, *others) in owners.items()
-        if alias and not others and alias != fold(names[column])
+        if alias and not others and alias != normalise(names[column])
     }

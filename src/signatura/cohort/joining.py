@@ -8,7 +8,7 @@ from itertools import product
 
 from signatura.cohort.cohort import Exclusion
 from signatura.cohort.sheets import Sheet, with_columns
-from signatura.cohort.text import Headers, fold, is_missing, is_no_id, meaning, natural_order
+from signatura.cohort.text import Headers, is_missing, is_no_id, meaning, natural_order, normalise
 from signatura.problems import Findings, InputError, did_you_mean, listing
 
 
@@ -27,7 +27,7 @@ def identifiers(cells: Sequence[str]) -> list[str]:
     if not any(re.fullmatch(r"\d+\.\d*[1-9]\d*", cell) for cell in cells):
         cells = [re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in cells]
     spellings: dict[str, str] = {}
-    return [spellings.setdefault(fold(cell), cell) for cell in cells]
+    return [spellings.setdefault(normalise(cell), cell) for cell in cells]
 
 
 def renamed(sheet: Sheet, rename: dict[str, str]) -> Sheet:
@@ -40,11 +40,11 @@ def renamed(sheet: Sheet, rename: dict[str, str]) -> Sheet:
 
 def as_called(sheet: Sheet, names: Iterable[str]) -> Sheet:
     """The sheet with each column under the alias that is among `names`, if it has one."""
-    called = {fold(name): name for name in names}
+    called = {normalise(name): name for name in names}
     rename = {
         name: called[alias]
         for alias, name in sheet.aliases.items()
-        if alias in called and fold(name) not in called
+        if alias in called and normalise(name) not in called
     }
     return renamed(sheet, rename) if rename else sheet
 
@@ -76,7 +76,7 @@ def join(sheets: Sequence[Sheet], key: str, findings: Findings, *, may_repeat: b
 def _places(ids: Sequence[str]) -> dict[str, list[int]]:
     places: dict[str, list[int]] = {}
     for row, each in enumerate(ids):
-        places.setdefault(fold(each), []).append(row)
+        places.setdefault(normalise(each), []).append(row)
     return places
 
 
@@ -125,7 +125,12 @@ def _check_repeats(
 def _unmatched(
     sheets: list[Sheet], key: str, shared: set[str], findings: Findings
 ) -> tuple[Exclusion, ...]:
-    left = {fold(each): each for s in sheets for each in s.columns[key] if fold(each) not in shared}
+    left = {
+        normalise(each): each
+        for s in sheets
+        for each in s.columns[key]
+        if normalise(each) not in shared
+    }
     alike: dict[str, list[str]] = {}
     for folded, each in left.items():
         alike.setdefault(re.sub(r"(?<!\d)0+(?=\d)|[ _-]", "", folded), []).append(each)
@@ -136,7 +141,7 @@ def _unmatched(
         )
     exclusions = []
     for number, sheet in enumerate(sheets, 1):
-        absent = left.keys() - set(map(fold, sheet.columns[key]))
+        absent = left.keys() - set(map(normalise, sheet.columns[key]))
         if ids := sorted((left.pop(each) for each in absent), key=natural_order):
             findings.warn(f"{sheet.name} lacks the '{key}' {listing(ids)}. They are left out.")
             exclusions.append(Exclusion(f"not in sheet {number}", tuple(ids), len(ids)))

@@ -15,7 +15,7 @@ from signatura.cohort.outcomes import read_outcome
 from signatura.cohort.reading import Values
 from signatura.cohort.selection import Selection
 from signatura.cohort.sheets import Sheet, find_sheet
-from signatura.cohort.text import Headers, fold, is_missing, meaning, natural_order
+from signatura.cohort.text import Headers, is_missing, meaning, natural_order, normalise
 from signatura.cohort.variables import AS_IT_IS, Variables
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.cohort import CohortSpec, ColumnType, Keep
@@ -46,7 +46,9 @@ def load_cohort(
     names = [*private, *spec.columns, *used, *in_paths]
     names += [name for outcome in outcomes.values() for name in (*outcome.columns, *outcome.keep)]
     sheets = _read_sheets(spec, paths, frame, names, findings, partial=partial)
-    may_repeat = spec.patient is not None and (partial or fold(spec.patient) == fold(spec.id))
+    may_repeat = spec.patient is not None and (
+        partial or normalise(spec.patient) == normalise(spec.id)
+    )
     joined = join(sheets, spec.id, findings, may_repeat=may_repeat)
     variables = Variables(joined, spec, names, _forced_types(spec, outcomes), findings)
     _declare(variables, spec, partial=partial)
@@ -91,7 +93,10 @@ def _read_sheets(
     *,
     partial: bool,
 ) -> list[Sheet]:
-    key = [spec.id, *(old for old, new in spec.rename.items() if fold(new) == fold(spec.id))]
+    key = [
+        spec.id,
+        *(old for old, new in spec.rename.items() if normalise(new) == normalise(spec.id)),
+    ]
     sheets, unread = [], Findings()
     if frame is not None:
         sheets.append(find_sheet([frame_grid(frame)], "the DataFrame", key, findings))

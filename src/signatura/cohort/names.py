@@ -2,7 +2,7 @@
 
 import re
 
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 
 _HAN = "\u3400-\u9fff"
 _JOINT = re.compile(rf"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[{_HAN}])|(?<=[{_HAN}])(?=[A-Za-z])")
@@ -10,7 +10,7 @@ _JOINT = re.compile(rf"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[{_HAN}])|(?<=[{_HAN}
 
 def words(text: str) -> str:
     """`PFS.time`, `pfs_time` and `PfsTime` are all `pfs time`, and `PFS时间` is `pfs 时间`."""
-    return " ".join(re.findall(r"[^\W\d_]+", fold(_JOINT.sub(" ", text))))
+    return " ".join(re.findall(r"[^\W\d_]+", normalise(_JOINT.sub(" ", text))))
 
 
 def any_of(alternatives: str) -> re.Pattern[str]:

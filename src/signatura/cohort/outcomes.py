@@ -13,7 +13,7 @@ from signatura.cohort.outliers import wild_values
 from signatura.cohort.placeholders import future_dates, placeholder_dates
 from signatura.cohort.reading import MEND, Reading
 from signatura.cohort.selection import Selection
-from signatura.cohort.text import UNKNOWN, fold, is_missing, meaning
+from signatura.cohort.text import UNKNOWN, is_missing, meaning, normalise
 from signatura.cohort.variables import AS_IT_IS
 from signatura.outcomes import Binary, EventBy, Outcome, Survival
 from signatura.problems import InputError, listing
@@ -117,7 +117,7 @@ class _Reader:
         if self.variables.specs.get(name, AS_IT_IS).range:
             return
         cells = list(zip(self.variables.recoded(name), values, strict=True))
-        mend = MEND_LAST_SEEN if fold(name) == fold(self.spec.last_seen or "") else MEND
+        mend = MEND_LAST_SEEN if normalise(name) == normalise(self.spec.last_seen or "") else MEND
         odd, doubtful = (
             {
                 cell: f"this {reasons[value]}. {mend}. If it is true, accept it with a `range`."
@@ -168,7 +168,7 @@ class _Reader:
     def _undated(self, name: str) -> Bools:
         """`unknown` is not "no event" in a column that says that in another way."""
         cells = self.variables.recoded(name)
-        unknown = np.array([bool(UNKNOWN.fullmatch(fold(cell))) for cell in cells])
+        unknown = np.array([bool(UNKNOWN.fullmatch(normalise(cell))) for cell in cells])
         blank = np.array([is_missing(cell) for cell in cells]) & ~unknown
         return unknown if blank.any() else blank
 

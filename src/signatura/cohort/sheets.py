@@ -16,7 +16,7 @@ from signatura.cohort.files import encoding_doubt
 from signatura.cohort.grids import Grid, read_grids
 from signatura.cohort.headers import VALUE, Header, cell_at, filled, find_header, header_line
 from signatura.cohort.numbers import usual_marks
-from signatura.cohort.text import fold, is_missing, is_no_id
+from signatura.cohort.text import is_missing, is_no_id, normalise
 from signatura.cohort.worksheets import Layout
 from signatura.problems import Findings, InputError, listing
 
@@ -83,7 +83,7 @@ def read_sheet(
 
 
 def find_sheet(grids: list[Grid], file: str, key: Collection[str], findings: Findings) -> Sheet:
-    keys = {fold(name) for name in key}
+    keys = {normalise(name) for name in key}
     grid = _choose_tab([grid for grid in grids if grid.rows], file, keys, findings)
     header = find_header(grid, keys)
     if doubt := grid.guessed and encoding_doubt(
@@ -133,7 +133,9 @@ def _choose_tab(grids: list[Grid], file: str, keys: set[str], findings: Findings
         raise InputError(f"{file} is empty. Give a header, and one row for each case.")
     if len(grids) == 1:
         return grids[0]
-    keyed = [grid for grid in grids if keys & set(map(fold, grid.rows[header_line(grid, set())]))]
+    keyed = [
+        grid for grid in grids if keys & set(map(normalise, grid.rows[header_line(grid, set())]))
+    ]
     if len(keyed) != 1:
         names = listing(f"'{grid.name}'" for grid in keyed or grids)
         raise InputError(f"{file} has several tabs. Name one as the sheet: {names}.")
@@ -242,7 +244,7 @@ def _subtotals(body: dict[int, list[str]], key_at: int | None) -> list[int]:
     if key_at is None:
         return []
     labels = {line: cell_at(row, key_at) or row[0] for line, row in body.items()}
-    return [line for line, label in labels.items() if TOTAL.fullmatch(fold(label))]
+    return [line for line, label in labels.items() if TOTAL.fullmatch(normalise(label))]
 
 
 def _headings(body: dict[int, list[str]]) -> list[int]:
@@ -262,7 +264,9 @@ def _footer(body: dict[int, list[str]], key_at: int | None) -> list[int]:
         above = cell_at(model, row.index(first))
         keyless = key_at is None or cell_at(row, key_at) in ("", first)
         total = keyless and _is_total(first) and not _is_total(above)
-        note = not others and NOTE.fullmatch(fold(first)) and not NOTE.fullmatch(fold(above))
+        note = (
+            not others and NOTE.fullmatch(normalise(first)) and not NOTE.fullmatch(normalise(above))
+        )
         if not (total or note):
             break
         lines.insert(0, line)
@@ -270,4 +274,4 @@ def _footer(body: dict[int, list[str]], key_at: int | None) -> list[int]:
 
 
 def _is_total(text: str) -> bool:
-    return bool(SUMMARY.fullmatch(re.split(" ?[:(]", fold(text))[0]))
+    return bool(SUMMARY.fullmatch(re.split(" ?[:(]", normalise(text))[0]))

@@ -52,7 +52,7 @@ EMPTY = re.compile(
 )
 
 
-def fold(text: str) -> str:
+def normalise(text: str) -> str:
     """Text without its letter case, stray spaces, character width and kind of dash."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(PLAIN)
@@ -61,7 +61,7 @@ def fold(text: str) -> str:
 
 def is_missing(text: str) -> bool:
     """`N/A`, `-`, `unknown` and the like. `no`, `none` and `not detected` are findings."""
-    folded = fold(text)
+    folded = normalise(text)
     return bool(EMPTY.fullmatch(folded) or UNKNOWN.fullmatch(folded))
 
 
@@ -77,7 +77,7 @@ def number_text(number: float) -> str:
 
 def stage_of(text: str) -> tuple[int, str] | None:
     """`Stage IIIA` is `(3, "a")`."""
-    if not (found := STAGE.fullmatch(fold(text))):
+    if not (found := STAGE.fullmatch(normalise(text))):
         return None
     return NUMERALS.get(found[1]) or int(found[1]), found[2] or ""
 
@@ -87,7 +87,7 @@ def meaning(text: str) -> str:
 
     `3`, `3.0`, `III` and `stage Ⅲ` have one meaning, and so have `1`, `yes` and `TRUE`.
     """
-    folded = fold(text)
+    folded = normalise(text)
     if PLAIN_NUMBER.fullmatch(folded):
         return number_text(float(folded))
     if stage := stage_of(folded):
@@ -97,7 +97,7 @@ def meaning(text: str) -> str:
 
 def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:
     """A sort key that puts `P2` before `P10`."""
-    parts = re.split(r"([0-9]+)", fold(text))
+    parts = re.split(r"([0-9]+)", normalise(text))
     numbers = [part.lstrip("0") for part in parts]
     return [(len(numbers[i]), numbers[i]) if i % 2 else p for i, p in enumerate(parts)], text
 
@@ -107,15 +107,15 @@ class Headers:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._spellings: dict[str, list[str]] = {}
-        self._folded = {name: fold(name) for name in names}
+        self._folded = {name: normalise(name) for name in names}
         for name, folded in self._folded.items():
             self._spellings.setdefault(folded, []).append(name)
 
     def named(self, name: str) -> list[str]:
-        return [name] if name in self._folded else list(self._spellings.get(fold(name), ()))
+        return [name] if name in self._folded else list(self._spellings.get(normalise(name), ()))
 
     def matching(self, name_or_pattern: str) -> list[str]:
-        pattern = fold(name_or_pattern)
+        pattern = normalise(name_or_pattern)
         return self.named(name_or_pattern) or [
             name for name, folded in self._folded.items() if fnmatchcase(folded, pattern)
         ]

@@ -15,7 +15,7 @@ from signatura.cohort.joining import Joined
 from signatura.cohort.numbers import Notation
 from signatura.cohort.rare import Holders
 from signatura.cohort.reading import Reading
-from signatura.cohort.text import Headers, fold, is_missing, meaning
+from signatura.cohort.text import Headers, is_missing, meaning, normalise
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
 
@@ -54,7 +54,7 @@ class Variables:
         findings: Findings,
     ) -> None:
         """Columns take the spelling that they have in `names`. `types` overrule the variables'."""
-        self._types = {fold(name): each for name, each in types.items()}
+        self._types = {normalise(name): each for name, each in types.items()}
         self.ids, self.findings, self._spec = joined.ids, findings, spec
         spelling, unclear = _spellings(Headers(joined.cells), list(names))
         clashes = joined.clashes | unclear
@@ -99,7 +99,7 @@ class Variables:
         return recode(self.cells[name], self.specs.get(name, AS_IT_IS))
 
     def read(self, name: str, as_type: ColumnType | None = None) -> Reading:
-        as_type = as_type or self._types.get(fold(name))
+        as_type = as_type or self._types.get(normalise(name))
         if (name, as_type) not in self._readings:
             home, variable = self._homes[name], self.specs.get(name, AS_IT_IS)
             cells = self.recoded(name)

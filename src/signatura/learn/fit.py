@@ -116,12 +116,12 @@ class Fitter:
         candidates = pool.candidates(None)
         learned = _learn(learner, candidates)
         features = candidates.features.columns(learned.used)
-        settled = learned.settled or learner
+        tuned = learned.tuned or learner
         used: dict[int | None, frozenset[str]] = {None: frozenset(features.names)}
         cross_fitted = np.zeros(len(self.training))
         for fold in pool.inner_folds:
             inner = pool.candidates(fold)
-            inner_learned = _learn(settled, inner)
+            inner_learned = _learn(tuned, inner)
             columns = pool.standing[fold][inner_learned.used]
             scores = inner_learned.scorer.score(pool.features[fold].values[:, columns])
             held = pool.folds == fold
@@ -138,7 +138,7 @@ class Fitter:
         )
         patient_scores = self.training.patients.per_patient(cross_fitted)
         concordance = self.training.patient_outcome.concordance(patient_scores)
-        method = (learned.instead or settled).describe() if features.width else "a constant"
+        method = (learned.instead or tuned).describe() if features.width else "a constant"
         return _Contender(name, method, learned, signature, cross_fitted, used, concordance)
 
     def _pool_key(self, plan: Plan) -> str:

@@ -9,14 +9,14 @@ from signatura.arrays import Floats
 from signatura.learn.illegible import smoothed, solid
 from signatura.measure.backbones import Backbone
 from signatura.measure.crops import Crop
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.network import stacked
 
 EACH_END = 3
 
 
 def heat_maps(
-    crops: Sequence[Crop], backbone: Backbone, head: Floats, patients: Patients, scores: Floats
+    crops: Sequence[Crop], backbone: Backbone, head: Floats, patients: Dataset, scores: Floats
 ) -> pd.DataFrame:
     """`lesion, score, image, crop, outline, heat` of the highest and lowest scores.
 

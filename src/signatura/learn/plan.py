@@ -14,7 +14,7 @@ from signatura.learn.steps import (
     AnyStep,
     Learner,
     Preparer,
-    Scene,
+    Schema,
     Selector,
     Source,
     Step,
@@ -93,10 +93,10 @@ class Plan:
     def upstream(self) -> tuple[str, ...]:
         return tuple(name for _, source in self.sources for name in source.upstream)
 
-    def bind(self, scene: Scene) -> Self:
+    def bind(self, schema: Schema) -> Self:
         """With each step checked against the cohort, and its settings resolved."""
         findings = Findings()
-        outcomes = scene.cohort.outcomes
+        outcomes = schema.cohort.outcomes
 
         def bound(steps: tuple[tuple[str, AnyStep], ...]) -> tuple[tuple[str, AnyStep], ...]:
             done = []
@@ -105,7 +105,7 @@ class Plan:
                     for outcome in set(self.outcomes) & set(outcomes):
                         _check_outcome(step, outcome, outcomes[outcome].values)
                     require(*step.libraries)
-                    done.append((name, step.bind(scene)))
+                    done.append((name, step.bind(schema)))
             return tuple(done)
 
         plan = replace(
@@ -116,14 +116,14 @@ class Plan:
             learners=bound(self.learners),
         )
         findings.raise_errors()
-        return replace(plan, always=plan._resolved_always(scene))
+        return replace(plan, always=plan._resolved_always(schema))
 
-    def _resolved_always(self, scene: Scene) -> tuple[str, ...]:
+    def _resolved_always(self, schema: Schema) -> tuple[str, ...]:
         offered = {name for _, source in self.sources for name in source.needs.columns}
         offered |= {f"{name} score" for name in self.upstream}
         names: list[str] = []
         for given in self.always:
-            found = [name for name in [*scene.cohort.matching(given), given] if name in offered]
+            found = [name for name in [*schema.cohort.matching(given), given] if name in offered]
             if not found:
                 raise InputError(
                     f"signatures.{self.name}.always: '{given}' is not among its `columns`. "

@@ -68,7 +68,7 @@ class Pool:
         outer = self._select(selector, None)
         selections: dict[int | None, Selection] = {None: outer}
         # What was settled of one network's features says nothing of another's.
-        inner = selector if self.relearned else outer.settled or selector
+        inner = selector if self.relearned else outer.tuned or selector
         for fold in self.inner_folds:
             selections[fold] = self._select(inner, fold)
         standing = {

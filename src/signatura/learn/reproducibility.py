@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.cohort.images import Reader
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.inputs import Input
 from signatura.stats.icc import icc
 
@@ -14,7 +14,7 @@ REREADINGS: dict[Reader, str] = {"second_mask": "between readers", "repeat_mask"
 FEWEST_REREAD = 3
 
 
-def feature_agreement(inputs: Iterable[Input], patients: Patients) -> pd.DataFrame:
+def feature_agreement(inputs: Iterable[Input], patients: Dataset) -> pd.DataFrame:
     """`feature, comparison, cases, icc, low, high`: ICC(2,1), on the rows outlined twice."""
     tables = []
     for each in inputs:

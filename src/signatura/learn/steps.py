@@ -31,7 +31,7 @@ class FitError(Exception):
 
 
 @dataclass(frozen=True)
-class Scene:
+class Schema:
     """What a step's settings are checked against and completed from, before any fit."""
 
     cohort: Cohort
@@ -63,7 +63,7 @@ class Step(Spec, ABC):
     def suits(self, outcome: Outcome) -> bool:
         return isinstance(outcome, self.outcome_types)
 
-    def bind(self, scene: Scene) -> Self:
+    def bind(self, schema: Schema) -> Self:
         """These settings with every pattern and default resolved; else an `InputError`."""
         return self
 
@@ -152,7 +152,7 @@ class Candidates:
 @dataclass(frozen=True)
 class Selection:
     kept: Bools
-    settled: "Selector | None" = None
+    tuned: "Selector | None" = None
     """Stands in for the selector in inner folds, with what was tuned now fixed."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
 
@@ -184,7 +184,7 @@ class Learned:
     scorer: Scorer
     used: Bools
     """The candidates that the scorer takes."""
-    settled: "Learner | None" = None
+    tuned: "Learner | None" = None
     """Stands in for the learner in inner folds, with what was tuned now fixed."""
     tables: dict[str, pd.DataFrame] = field(default_factory=dict)
     notes: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ import numpy as np
 
 from signatura.arrays import Bools, Ints
 from signatura.learn.folds import deal_folds
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.outcomes import Outcome
 
 INNER_FOLDS = 5
@@ -16,7 +16,7 @@ INNER_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    patients: Patients
+    patients: Dataset
     outcome: Outcome
     """One value for each row of `patients`."""
     seed: int

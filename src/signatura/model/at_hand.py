@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.assay import Assay
 from signatura.cohort.expression.load import has_expression, load_expression
+from signatura.measure.dataset import Dataset
 from signatura.measure.kinds import ImageKind
-from signatura.measure.patients import Patients
 from signatura.measure.records import Records
 from signatura.measure.scans import Refusals, absent_columns, find_scans, has_image
 from signatura.model.inputs import Needs
@@ -18,7 +18,7 @@ from signatura.problems import Findings, listing
 class InputsAtHand:
     """A new cohort's patients, and which of a model's inputs it has at all."""
 
-    patients: Patients
+    patients: Dataset
     columns: frozenset[str]
     images: frozenset[str]
 
@@ -64,5 +64,5 @@ def gather_inputs(
     if assay and has_expression(cohort):
         with findings.collecting("expression"):
             expression = load_expression(cohort, findings, jobs, like=assay)
-    patients = Patients.everyone(Records.of(cohort, columns, scans, expression))
+    patients = Dataset.everyone(Records.of(cohort, columns, scans, expression))
     return InputsAtHand(patients, frozenset(columns), frozenset(images))

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.rare import A_RARE_VALUE
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.parts import Part
@@ -38,7 +38,7 @@ class Factor(Part):
         pairs = [*((level, level) for level in public), *self.hidden.items()]
         return {text: name for name, text in reversed(pairs)}
 
-    def indicators(self, column: str, patients: Patients) -> Features:
+    def indicators(self, column: str, patients: Dataset) -> Features:
         values = np.full((len(patients), len(self.levels)), np.nan)
         cells = patients.levels(column)
         lookup = Lookup(self.names)
@@ -75,7 +75,7 @@ class SheetColumns(Input):
     def needs(self) -> Needs:
         return Needs(columns=self.names)
 
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         blocks = []
         for are_factors, run in groupby(self.names, self.factors.__contains__):
             names = list(run)
@@ -91,7 +91,7 @@ class SheetColumns(Input):
         kept = tuple(name for name in self.names if name in names or name in factors)
         return type(self)(names=kept, factors=factors) if kept else None
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         for column, factor in self.factors.items():
             lookup = Lookup(factor.names)
             for row, cell in enumerate(patients.levels(column)):

@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import model_validator
 
 from signatura.arrays import Bools, Floats, Ints
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.parts import Array, Part
@@ -67,7 +67,7 @@ class GeneValues(Input):
     def needs(self) -> Needs:
         return Needs(expression=True, probes=() if self.rma else self.probes)
 
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         expression = patients.expression
         if self.rma:
             values = np.full((len(patients), len(self.probes)), np.nan)
@@ -93,7 +93,7 @@ class GeneValues(Input):
             sds=self.sds[kept],
         )
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         distances = np.abs(self.features(patients).values - self.means)
         far = (distances > _SHIFT * self.sds).mean(axis=1) > 0.5
         for row in np.flatnonzero(far & (len(self.names) >= _FEWEST_FOR_SHIFT)):

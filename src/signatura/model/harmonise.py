@@ -8,8 +8,8 @@ import numpy as np
 
 from signatura.arrays import Ints
 from signatura.cohort.digests import Lookup
-from signatura.cohort.text import fold
-from signatura.measure.patients import Patients
+from signatura.cohort.text import normalise
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.inputs import Needs
 from signatura.model.pipeline import Pipeline
@@ -37,26 +37,26 @@ class Harmonise(Columnwise):
         own = Needs(columns=(self.column,) if self.column else ())
         return Needs.of_all([own, self.covariates.needs])
 
-    def apply(self, features: Features, patients: Patients) -> Features:
+    def apply(self, features: Features, patients: Dataset) -> Features:
         taken, covariates = features.named(self.names), self.covariates.features(patients).values
         combat = Combat(self.scale, self.shift, self.effects)
         return replace(taken, values=combat.apply(taken.values, self._batch(patients), covariates))
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         for row in np.flatnonzero(self._batch(patients) < 0):
             yield int(row), f"not harmonised: training never saw this {self.column or 'centre'}"
 
-    def _batch(self, patients: Patients) -> Ints:
-        lookup = Lookup({batch: index for index, batch in enumerate(self.batches)}, [fold])
+    def _batch(self, patients: Dataset) -> Ints:
+        lookup = Lookup({batch: index for index, batch in enumerate(self.batches)}, [normalise])
         numbers = map(lookup.get, batches_of(patients, self.column))
         return np.array([-1 if number is None else number for number in numbers])
 
 
-def batches_of(patients: Patients, column: str | None) -> list[str]:
+def batches_of(patients: Dataset, column: str | None) -> list[str]:
     """Each row's batch, as text to compare; empty where it has none."""
     column = column or patients.records.centre
     if column is None:
         return [""] * len(patients)
     if column in patients.records.levels:
-        return [fold(" ".join(cell or ())) for cell in patients.levels(column)]
+        return [normalise(" ".join(cell or ())) for cell in patients.levels(column)]
     return ["" if np.isnan(each) else f"{each:.15g}" for each in patients.numbers([column])[:, 0]]

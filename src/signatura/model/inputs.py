@@ -8,8 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from signatura.cache import digest
+from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measurement
-from signatura.measure.patients import Patients
 from signatura.model.features import Features
 from signatura.parts import AnyKindOf, Part
 from signatura.problems import InputError, listing
@@ -45,14 +45,14 @@ class Input(Part):
     def needs(self) -> Needs: ...
 
     @abstractmethod
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         """One row for each row, computed from that row alone."""
 
     @abstractmethod
     def narrowed(self, names: Set[str]) -> Self | None:
         """The least of this input that still gives those of `names` that it has."""
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         """Rows, each with something that its doctor should know about its score."""
         return iter(())
 
@@ -66,7 +66,7 @@ class ImageFeatures(Input):
     names: tuple[str, ...]
 
     @classmethod
-    def all_of(cls, measurement: Measurement, patients: Patients) -> Self:
+    def all_of(cls, measurement: Measurement, patients: Dataset) -> Self:
         found = next(filter(None, patients.measure(measurement)), None)
         return cls(measurement=measurement, names=found.names if found else ())
 
@@ -78,7 +78,7 @@ class ImageFeatures(Input):
     def full_names(self) -> list[str]:
         return [self._full_name(name) for name in self.names]
 
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         values = np.full((len(patients), len(self.names)), np.nan)
         results = patients.measure(self.measurement)
         # A measurement with no names, such as a crop, is no row of features.

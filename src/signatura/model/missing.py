@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.transforms import Transform
 
@@ -16,7 +16,7 @@ class MarkMissing(Transform):
     marks: dict[str, str]
     """Each indicator's name, and the feature whose absence it marks."""
 
-    def apply(self, features: Features, patients: Patients) -> Features:
+    def apply(self, features: Features, patients: Dataset) -> Features:
         absent = np.isnan(features.named(list(self.marks.values())).values).astype(float)
         marks = Features.of(absent, list(self.marks), "indicator")
         return Features.joined([features.named(self.names), marks], len(patients))

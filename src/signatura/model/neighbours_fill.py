@@ -6,7 +6,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.transforms import Transform
 from signatura.parts import Array
@@ -37,7 +37,7 @@ class FillFromNeighbours(Transform):
         names, rows = tuple(features.names), (features.values - mean) / sd
         return cls(names=names, filled=names, neighbours=neighbours, mean=mean, sd=sd, rows=rows)
 
-    def apply(self, features: Features, patients: Patients) -> Features:
+    def apply(self, features: Features, patients: Dataset) -> Features:
         taken, result = features.named(self.names), features.named(self.filled)
         filled = set(self.filled)
         wanted = np.flatnonzero([name in filled for name in self.names])

@@ -10,7 +10,7 @@ from signatura.arrays import Bools, Floats
 from signatura.cache import cached, code_version, digest
 from signatura.measure.backbones import Backbone
 from signatura.measure.crops import Crop
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.model.scorers import Linear
@@ -19,7 +19,7 @@ from signatura.parts import AnyKindOf
 from signatura.problems import InputError
 
 
-def stacked(crops: Sequence[Crop], patients: Patients) -> tuple[Pictures, Bools]:
+def stacked(crops: Sequence[Crop], patients: Dataset) -> tuple[Pictures, Bools]:
     """The crops as channels, blank where a row lacks that image; and the rows that have any."""
     x = np.zeros((len(patients), len(crops), *crops[0].shape), np.float16)
     for channel, crop in enumerate(crops):
@@ -43,7 +43,7 @@ class NetworkFeatures(Input):
     def needs(self) -> Needs:
         return Needs(images=tuple(crop.image for crop in self.crops), measurements=self.crops)
 
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         x, seen = stacked(self.crops, patients)
         values = np.full((len(patients), len(self.names)), np.nan)
         for row in np.flatnonzero(seen):
@@ -64,7 +64,7 @@ class NetworkFeatures(Input):
         kept = {name: place for name, place in self.names.items() if name in names}
         return self.model_copy(update={"names": kept}) if kept else None
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         images = self.needs.images
         for row, channel in np.argwhere(~patients.known((), images)):
             yield int(row), f"the network saw a blank for the image '{images[channel]}'"

@@ -10,7 +10,7 @@ import numpy as np
 
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.ranges import rounded_ranges
 from signatura.parts import Part
 
@@ -24,13 +24,13 @@ class Observed(Part):
     """Whether it held only small whole numbers, as for a sex or a stage."""
 
     @classmethod
-    def of(cls, values: Floats, patients: Patients) -> Self:
+    def of(cls, values: Floats, patients: Dataset) -> Self:
         known = ~np.isnan(values)
         [low], [high] = rounded_ranges(values[known, None], patients[known].first_rows)
         return cls(low=low, high=high, coded=bool(np.isin(values[known], CODES).all()))
 
 
-def observe(cohort: Cohort, columns: Iterable[str], patients: Patients) -> dict[str, Observed]:
+def observe(cohort: Cohort, columns: Iterable[str], patients: Dataset) -> dict[str, Observed]:
     """Of these columns and of those that they are derived from, over some rows of the cohort."""
     trained = ((name, values[patients.rows]) for name, values in _numbers(cohort, columns))
     return {name: Observed.of(x, patients) for name, x in trained if not np.isnan(x).all()}

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.model.transforms import Transform
@@ -23,10 +23,10 @@ class Pipeline(Part):
     def needs(self) -> Needs:
         return Needs.of_all([each.needs for each in self.inputs + self.transforms])
 
-    def raw_features(self, patients: Patients) -> Features:
+    def raw_features(self, patients: Dataset) -> Features:
         return Features.joined([each.features(patients) for each in self.inputs], len(patients))
 
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         features = self.raw_features(patients)
         for transform in self.transforms:
             features = transform.apply(features, patients)
@@ -46,7 +46,7 @@ class Pipeline(Part):
             names=tuple(names),
         )
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         for each in self.inputs + self.transforms:
             yield from each.flags(patients)
         raw = self.raw_features(patients)

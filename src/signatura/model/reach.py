@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.problems import DamageError, InputError
 from signatura.study.cohort import CohortSpec
 from signatura.study.expression import ExpressionSpec
@@ -19,7 +19,7 @@ def confine(cohort: Cohort, stored: CohortSpec, allow: Iterable[str | Path]) -> 
     A pattern that the user put in their place is her own, and so is a path in her sheet.
     """
     folders = [Path(os.path.abspath(each)) for each in (cohort.folder, *allow)]  # noqa: PTH100
-    derived = {fold(name) for name, each in cohort.spec.variables.items() if each.source}
+    derived = {normalise(name) for name, each in cohort.spec.variables.items() if each.source}
     for image, spec in cohort.spec.images.items():
         theirs = stored.images[image].paths.values() if image in stored.images else ()
         for pattern in set(spec.paths.values()).intersection(theirs):
@@ -29,7 +29,7 @@ def confine(cohort: Cohort, stored: CohortSpec, allow: Iterable[str | Path]) -> 
                 continue
             cells = cohort.cells[[header for [header] in headers]].to_numpy()
             holes = list(PLACEHOLDER.finditer(pattern))
-            own_start = bool(headers) and not pieces[0] and fold(headers[0][0]) not in derived
+            own_start = bool(headers) and not pieces[0] and normalise(headers[0][0]) not in derived
             for row in cells:
                 pieces[1::2] = [cell_for(at, {at[1]: x}) for at, x in zip(holes, row, strict=True)]
                 if all(pieces[1::2]) and _strays(pieces, own_start, folders):

@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import model_validator
 
 from signatura.arrays import Bools, Floats
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.model.pipeline import Pipeline
@@ -66,10 +66,10 @@ class Signature(Part):
             raise ValueError("a signature's arrays do not fit together")
         return self
 
-    def row_scores(self, patients: Patients) -> Floats:
+    def row_scores(self, patients: Dataset) -> Floats:
         return self.scorer.score(self.pipeline.features(patients).values)
 
-    def predict(self, patients: Patients) -> pd.DataFrame:
+    def predict(self, patients: Dataset) -> pd.DataFrame:
         """One row for each patient: `id`, `score`, the risks, `risk_group`, `called_positive`.
 
         A patient with none of the inputs of a signature that measures has only her `id`.
@@ -81,14 +81,14 @@ class Signature(Part):
             table["called_positive"] = scores > self.threshold
         return table[self._scorable(patients)].reindex(table.index).assign(id=table["id"])
 
-    def _scorable(self, patients: Patients) -> Bools:
+    def _scorable(self, patients: Dataset) -> Bools:
         """A gap in a sheet is imputed, but a patient's only image or sample is not."""
         needs = self.pipeline.needs
         known = patients.known(needs.columns, needs.images, needs.expression).sum(axis=1)
         measured = bool(needs.images or needs.expression)
         return np.asarray(np.add.reduceat(known, patients.first_rows) >= measured)
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         yield from self.pipeline.flags(patients)
         features = self.pipeline.features(patients)
         outside = (features.values < self.lowest) | (features.values > self.highest)
@@ -110,14 +110,14 @@ class SignatureScore(Input):
     def needs(self) -> Needs:
         return self.signature.pipeline.needs
 
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         scores = self.signature.spread.standardise(self.signature.row_scores(patients))
         return Features.of(scores[:, None], [self.name], "score")
 
     def narrowed(self, names: Set[str]) -> Self | None:
         return self if self.name in names else None
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         return self.signature.flags(patients)
 
 
@@ -132,12 +132,12 @@ class SignatureFeatures(Input):
     def needs(self) -> Needs:
         return self.pipeline.needs
 
-    def features(self, patients: Patients) -> Features:
+    def features(self, patients: Dataset) -> Features:
         return self.pipeline.features(patients)
 
     def narrowed(self, names: Set[str]) -> Self | None:
         kept = [name for name in self.pipeline.names if name in names]
         return type(self)(pipeline=self.pipeline.narrowed(kept)) if kept else None
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         return self.pipeline.flags(patients)

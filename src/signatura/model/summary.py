@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import model_validator
 
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.pipeline import Pipeline
 from signatura.parts import Array, Part
 
@@ -28,7 +28,7 @@ class InputSummary(Part):
         return self
 
     @classmethod
-    def of(cls, pipeline: Pipeline, patients: Patients) -> Self:
+    def of(cls, pipeline: Pipeline, patients: Dataset) -> Self:
         features = pipeline.raw_features(patients)
         values = pd.DataFrame(features.values, dtype=float)
         return cls(

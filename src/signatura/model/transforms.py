@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 from pydantic import model_validator
 
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.inputs import Needs
 from signatura.parts import Array, Part
@@ -23,14 +23,14 @@ class Transform(Part):
         return Needs()
 
     @abstractmethod
-    def apply(self, features: Features, patients: Patients) -> Features:
+    def apply(self, features: Features, patients: Dataset) -> Features:
         """Each row's result depends on that row alone."""
 
     @abstractmethod
     def narrowed(self, names: Set[str]) -> Self:
         """The least of this transform that still gives `names`."""
 
-    def flags(self, patients: Patients) -> Iterator[tuple[int, str]]:
+    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         return iter(())
 
 
@@ -57,6 +57,6 @@ class Fill(Columnwise):
 
     values: Array
 
-    def apply(self, features: Features, patients: Patients) -> Features:
+    def apply(self, features: Features, patients: Dataset) -> Features:
         taken = features.named(self.names)
         return replace(taken, values=np.where(np.isnan(taken.values), self.values, taken.values))

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from signatura.stats.screen import Screen
     from signatura.stats.status import Status
 
-Figures: TypeAlias = dict[tuple[str, float | None], Estimate]
+Estimates: TypeAlias = dict[tuple[str, float | None], Estimate]
 """Estimates by metric and horizon."""
 
 
@@ -140,7 +140,7 @@ class Outcome(ABC):
         """Observed less expected events, under a model with no columns."""
 
     @abstractmethod
-    def discrimination(self, score: Floats, fold: Ints) -> Figures:
+    def discrimination(self, score: Floats, fold: Ints) -> Estimates:
         """Every metric that needs only ranks, from the pairs within each fold."""
 
     @abstractmethod

@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from signatura.arrays import Floats, Ints
-from signatura.outcomes.base import Figures, Outcome
+from signatura.outcomes.base import Estimates, Outcome
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.stats import cutpoints, firth, logistic, penalised, screen
 from signatura.stats.concordance import Pairs
@@ -77,7 +77,7 @@ class Binary(Outcome):
     def residuals(self) -> Floats:
         return self.event - np.average(self.event, weights=self.weight)
 
-    def discrimination(self, score: Floats, fold: Ints) -> Figures:
+    def discrimination(self, score: Floats, fold: Ints) -> Estimates:
         return {("auc", None): self.statuses[0].auc(score, fold)}
 
     def until(self, status: Status) -> Self:

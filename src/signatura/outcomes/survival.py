@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from signatura.arrays import Floats, Ints
-from signatura.outcomes.base import Figures, Outcome
+from signatura.outcomes.base import Estimates, Outcome
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.stats import cox, cutpoints, firth, penalised, screen
 from signatura.stats.censoring import Censoring
@@ -102,9 +102,9 @@ class Survival(Outcome):
     def residuals(self) -> Floats:
         return log_rank_scores(self.time, self.event, self.weight)
 
-    def discrimination(self, score: Floats, fold: Ints) -> Figures:
+    def discrimination(self, score: Floats, fold: Ints) -> Estimates:
         """Uno's C weighs the pairs whose event falls by the horizon by 1 / G(T-)^2."""
-        figures: Figures = {("c_index", None): self.pairs.estimate(score, fold)}
+        figures: Estimates = {("c_index", None): self.pairs.estimate(score, fold)}
         uno = self._censoring.before_own_time() ** 2
         for status in self.statuses:
             figures["uno_c", status.horizon] = (

@@ -8,7 +8,7 @@ import pandas as pd
 
 from signatura.cohort.images import Region
 from signatura.learn.reproducibility import REREADINGS, feature_agreement
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.measure.scans import Scan
 from signatura.model.inputs import ImageFeatures, Needs
 from signatura.parallel import map_tasks
@@ -36,7 +36,7 @@ class Agreement:
         return pd.DataFrame(dice).join(counts).reset_index()
 
 
-def reader_agreement(patients: Patients, needs: Needs, jobs: int | None) -> Agreement:
+def reader_agreement(patients: Dataset, needs: Needs, jobs: int | None) -> Agreement:
     rows, pairs = [], []
     for image, (reader, comparison) in product(needs.images, REREADINGS.items()):
         scans = patients.scans(image), patients.outlined_by(reader).scans(image)

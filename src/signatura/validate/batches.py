@@ -1,6 +1,6 @@
 """Whom ComBat could not harmonise, because the fit that scored them had not seen their batch."""
 
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.harmonise import Harmonise, batches_of
 from signatura.model.signature import Signature
 from signatura.study.study import APPARENT, VALIDATION
@@ -30,7 +30,7 @@ def unharmonised(result: OutcomeResult, name: str, locked: Harmonise) -> dict[st
     return counts
 
 
-def _unseen(training: Patients, tested: Patients, column: str | None) -> list[int]:
+def _unseen(training: Dataset, tested: Dataset, column: str | None) -> list[int]:
     seen = set(batches_of(training, column)) - {""}
     batches = zip(tested.rows, batches_of(tested, column), strict=True)
     return [row for row, batch in batches if batch not in seen]

@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 from typing import Self
 
 from signatura.cohort.cohort import Exclusion
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.outcomes import Outcome
 
 
@@ -42,6 +42,6 @@ def _tells(rule: object, kept: int) -> bool:
 
 def _worded(reason: str, telling: Iterable[str]) -> str:
     for column in telling:
-        if fold(reason).startswith(fold(f"{column} is not ")):
+        if normalise(reason).startswith(normalise(f"{column} is not ")):
             return f"{column} is not among those that the study keeps"
     return reason

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from signatura.cohort.cohort import Cohort, Column
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.measure.pet import PetMeasure, PetMeasures
 from signatura.model.inputs import ImageFeatures, Needs
 
@@ -33,7 +33,7 @@ def measure_columns(needs: Needs) -> list[str]:
 
 
 def with_measures(
-    cohort: Cohort, needs: Needs, patients: Patients, jobs: int | None = 1, *, blank: bool = False
+    cohort: Cohort, needs: Needs, patients: Dataset, jobs: int | None = 1, *, blank: bool = False
 ) -> Cohort:
     """`patients` are all of the cohort's rows. A sheet's column of the same name stands.
 

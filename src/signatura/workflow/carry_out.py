@@ -6,7 +6,7 @@ import pandas as pd
 
 from signatura.cohort.cohort import Cohort
 from signatura.learn.training import Training
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, listing
 from signatura.study.study import APPARENT, VALIDATION
@@ -85,7 +85,7 @@ def fit_splits(prepared: Prepared, jobs: int | None) -> dict[str, list[SplitResu
 def _for_results(prepared: Prepared, jobs: int | None) -> Prepared:
     """Each cohort gains its PET measures as columns, and loses the texts of its rare levels."""
 
-    def shown(cohort: Cohort, patients: Patients) -> Cohort:
+    def shown(cohort: Cohort, patients: Dataset) -> Cohort:
         return as_shown(with_measures(cohort, prepared.needs, patients, jobs))
 
     externals = {

@@ -8,8 +8,8 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.assay import Assay
 from signatura.cohort.expression.samples import shift_between, twin_rows
 from signatura.cohort.load import load_cohort
+from signatura.measure.dataset import Dataset
 from signatura.measure.kinds import ImageKind
-from signatura.measure.patients import Patients
 from signatura.model.at_hand import InputsAtHand, gather_inputs
 from signatura.model.inputs import Needs
 from signatura.model.recording import Recording
@@ -110,7 +110,7 @@ def inputs_of_external(
     rows = rows_with_an_outcome(cohort)
     inputs = gather_inputs(cohort, needs, kinds, assay, findings, rows, jobs)
     records = inputs.patients.records
-    patients = Patients.everyone(records, groups_with_twins(cohort, records, findings))
+    patients = Dataset.everyone(records, groups_with_twins(cohort, records, findings))
     columns, images = sorted(inputs.columns), sorted(inputs.images)
     known = patients[np.array(rows, dtype=int)].known(columns, images).sum(axis=0) > 0
     return InputsAtHand(
@@ -132,7 +132,7 @@ def _without_rules_on_ids(study: Study, cohort: Cohort) -> Study:
 
 
 def _check_overlap(
-    prepared: Prepared, cohort: Cohort, patients: Patients, overruled: bool, findings: Findings
+    prepared: Prepared, cohort: Cohort, patients: Dataset, overruled: bool, findings: Findings
 ) -> None:
     ours, theirs = prepared.patients.records, patients.records
 

@@ -12,7 +12,7 @@ from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.measure.records import Records
 from signatura.model.inputs import Needs
 from signatura.outcomes import Binary
@@ -88,7 +88,7 @@ def _largest_pure_kind(kinds: Ints, event: Floats) -> int:
     )
 
 
-def compare_inputs(ours: Patients, theirs: Patients, findings: Findings) -> None:
+def compare_inputs(ours: Dataset, theirs: Dataset, findings: Findings) -> None:
     """Other codes or units in an external cohort would be scored without a murmur."""
     remedy = "Translate them with `map` under this cohort's `variables`."
     for name in theirs.records.levels:

@@ -8,7 +8,7 @@ import numpy as np
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.learn.record import Fit
 from signatura.measure.kinds import ImageKind
 from signatura.model.inputs import Needs
@@ -37,14 +37,14 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
     named = [*needs.columns, *eligible, *filter(None, [spec.centre])]
     named += [name for each in images.values() for name in each.columns]
     named += [name for each in study.outcomes.values() for name in each.columns]
-    wanted = {fold(each) for name in named for each in (name, *spec.sources(name))}
+    wanted = {normalise(each) for name in named for each in (name, *spec.sources(name))}
     quantities = _quantities(prepared)
     variables = {
         name: each.model_copy(update={"type": "quantity"})
         if each.type == "number" and name in quantities
         else each
         for name, each in spec.variables.items()
-        if fold(name) in wanted
+        if normalise(name) in wanted
     }
     model = Model(
         name=study.name,

@@ -8,7 +8,7 @@ import numpy as np
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.names import DEAD, any_of, names_censoring, words
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.model.recording import Recording
 from signatura.problems import Findings, InputError, listing
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
@@ -89,7 +89,7 @@ def check_external_outcomes(
         now, place = Recording.of(cohort.outcomes[name]), f"outcomes.{name}"
         if spec.status and not spec.states_positive:
             with findings.collecting(place):
-                if fold(_header(cohort, spec.status)) != fold(ours.status or ""):
+                if normalise(_header(cohort, spec.status)) != normalise(ours.status or ""):
                     _ask_of_censoring_flag(cohort, spec)
                 if ours.status:
                     _ask_of_other_codes(spec, then, now)
@@ -101,7 +101,9 @@ def check_external_outcomes(
 def _header(cohort: Cohort, name: str) -> str:
     """As the sheet itself has it, before `rename` and `from`."""
     root = [name, *cohort.spec.sources(name)][-1]
-    return next((old for old, new in cohort.spec.rename.items() if fold(new) == fold(root)), root)
+    return next(
+        (old for old, new in cohort.spec.rename.items() if normalise(new) == normalise(root)), root
+    )
 
 
 def _ask_of_censoring_flag(cohort: Cohort, spec: OutcomeSpec) -> None:
@@ -116,9 +118,9 @@ def _ask_of_censoring_flag(cohort: Cohort, spec: OutcomeSpec) -> None:
 
 
 def _is_flag(name: str) -> bool:
-    zero = words(" ".join(ZERO_MEANS.findall(fold(name))))
+    zero = words(" ".join(ZERO_MEANS.findall(normalise(name))))
     said_of_zero = DEAD.search(zero) or HAPPENED.search(zero)
-    rest = ZERO_MEANS.sub(" ", fold(name)) if zero else name
+    rest = ZERO_MEANS.sub(" ", normalise(name)) if zero else name
     return bool(said_of_zero and not NEGATED.search(zero)) or names_censoring(rest)
 
 
@@ -157,7 +159,9 @@ def _ask_of_other_unit(
         else "Give them in development's unit. If they are, accept them with a `range`."
     )
     header = _header(cohort, column)
-    if fold(header) != fold(ours.time or "") and (named := _other_unit_in_header(cohort, spec)):
+    if normalise(header) != normalise(ours.time or "") and (
+        named := _other_unit_in_header(cohort, spec)
+    ):
         raise InputError(f"'{header}' says {named}, and the model counts in {spec.unit}. {remedy}")
     theirs = f"the median of '{column}' is {now.follow_up[0]:,g} {spec.unit or 'time units'}"
     if then.follow_up:

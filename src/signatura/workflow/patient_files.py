@@ -9,8 +9,8 @@ import pandas as pd
 
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
+from signatura.measure.dataset import Dataset
 from signatura.measure.habitats import HabitatFeatures
-from signatura.measure.patients import Patients
 from signatura.measure.scans import Scan
 from signatura.model.inputs import ImageFeatures, Needs
 from signatura.parallel import map_tasks
@@ -51,7 +51,7 @@ def _write_rare_values(cohort: Cohort, used: Iterable[str], folder: Path) -> Non
 
 
 def _write_cohort(
-    cohort: Cohort, patients: Patients, needs: Needs, folder: Path, jobs: int | None
+    cohort: Cohort, patients: Dataset, needs: Needs, folder: Path, jobs: int | None
 ) -> None:
     excluded = [(i, outcome, e.reason) for outcome, e in exclusions_of(cohort) for i in e.ids]
     table = pd.DataFrame(excluded, columns=["id", "outcome", "reason"])

@@ -10,9 +10,9 @@ from signatura.cohort.images import Reader
 from signatura.cohort.load import load_cohort
 from signatura.learn.feature_names import refuse_equal_names
 from signatura.learn.plan import Plan, check_references
-from signatura.learn.steps import Scene
+from signatura.learn.steps import Schema
+from signatura.measure.dataset import Dataset
 from signatura.measure.kinds import ImageKind
-from signatura.measure.patients import Patients
 from signatura.measure.records import Records
 from signatura.measure.scans import Scans, absent_columns, find_scans
 from signatura.model.inputs import Needs
@@ -64,11 +64,11 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     if needs.expression:
         with findings.collecting("cohort.expression"):
             expression = load_expression(cohort, findings, jobs)
-    scene = Scene(cohort, scans, folder, _reserved_columns(study, cohort), expression)
+    schema = Schema(cohort, scans, folder, _reserved_columns(study, cohort), expression)
     bound = {}
     for name, plan in plans.items():
         with findings.collecting():
-            bound[name] = plan.bind(scene)
+            bound[name] = plan.bind(schema)
             for remark in (each for _, source in bound[name].sources for each in source.remarks):
                 findings.warn(f"signatures.{name}: {remark}")
     needs = Needs.of_all(plan.needs for plan in bound.values())
@@ -79,7 +79,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
             refuse_equal_names(plan, bound, records)
     marked = study.validation.column or study.validation.by
     groups = groups_with_twins(cohort, records, findings, join_likely=not marked)
-    patients = Patients.everyone(records, groups)
+    patients = Dataset.everyone(records, groups)
     prepared = Prepared(
         study, folder, findings, cohort, bound, yardsticks, kinds, patients, clinical
     )

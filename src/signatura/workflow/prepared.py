@@ -10,8 +10,8 @@ from signatura.cohort.cohort import Cohort, Exclusion
 from signatura.cohort.expression.assay import Assay
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
+from signatura.measure.dataset import Dataset
 from signatura.measure.kinds import ImageKind
-from signatura.measure.patients import Patients
 from signatura.model.at_hand import InputsAtHand
 from signatura.model.inputs import Needs
 from signatura.problems import Findings
@@ -39,7 +39,7 @@ class Prepared:
     plans: dict[str, Plan]
     yardsticks: dict[str, Yardstick]
     kinds: dict[str, ImageKind]
-    patients: Patients
+    patients: Dataset
     clinical: set[str]
     """The predictors that are no part of a wide table of features."""
     trainings: dict[str, Training] = field(default_factory=dict)
@@ -68,7 +68,7 @@ class Prepared:
         return {name: plan for name, plan in self.plans.items() if outcome in plan.outcomes}
 
 
-def members(cohort: Cohort, patients: Patients, outcome: str, seed: int) -> Training:
+def members(cohort: Cohort, patients: Dataset, outcome: str, seed: int) -> Training:
     """The rows that have this outcome."""
     known = cohort.outcomes[outcome]
     return Training(patients[known.rows], known.values, seed)

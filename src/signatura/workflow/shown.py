@@ -15,8 +15,8 @@ from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.digests import Lookup
 from signatura.cohort.rare import Holders, shown_names
-from signatura.cohort.text import fold
-from signatura.measure.patients import Patients
+from signatura.cohort.text import normalise
+from signatura.measure.dataset import Dataset
 from signatura.model.columns import SheetColumns
 from signatura.model.model import Model
 from signatura.parts import parts_within
@@ -34,7 +34,7 @@ class Naming:
         naming = cls()
         for columns in parts_within(model, SheetColumns):
             for name, factor in columns.factors.items():
-                naming._known[fold(name)] |= factor.names
+                naming._known[normalise(name)] |= factor.names
         return naming
 
     def named(self, cohort: Cohort, first: Ints | None = None) -> Cohort:
@@ -43,7 +43,7 @@ class Naming:
         for name, column in cohort.columns.items():
             if column.kind not in ("category", "several"):
                 continue
-            known, cells = self._known[fold(name)], cohort.levels(name)
+            known, cells = self._known[normalise(name)], cohort.levels(name)
             declared = cohort.variable(name).levels
             for rows in [everyone] if first is None else [first, everyone]:
                 levels = {level for row in rows for level in cells[row]}
@@ -73,7 +73,7 @@ def with_rare_levels_named(prepared: Prepared) -> Prepared:
     )
 
 
-def with_columns_of(cohort: Cohort, patients: Patients) -> Patients:
+def with_columns_of(cohort: Cohort, patients: Dataset) -> Dataset:
     columns = {name: cohort.columns[each.name] for name, each in patients.records.columns.items()}
     return replace(patients, records=replace(patients.records, columns=columns))
 

@@ -14,7 +14,7 @@ from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.outliers import certain_codes, likely_codes, wild_values
 from signatura.cohort.reading import MEND
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.model.ranges import rounded_up
 from signatura.outcomes import Outcome
 from signatura.problems import Findings, listing
@@ -41,12 +41,12 @@ def clinical_columns(cohort: Cohort, given: Collection[str]) -> set[str]:
 def with_codes_missing(cohort: Cohort, used: Collection[str], findings: Findings) -> CohortSpec:
     """The cohort's spec, with `missing` for what can only be a code. The model then keeps it."""
     variables = dict(cohort.spec.variables)
-    spelling = {fold(name): name for name in variables}
+    spelling = {normalise(name): name for name in variables}
     for name, values in _numbers(cohort, [*used, *_sources(cohort, used)]):
         if (coded := certain_codes(values)).any():
             codes, variable = sorted(set(cohort.cells[name][coded])), cohort.variable(name)
             update = {"missing": (*variable.missing, *codes)}
-            variables[spelling.get(fold(name), name)] = variable.model_copy(update=update)
+            variables[spelling.get(normalise(name), name)] = variable.model_copy(update=update)
             findings.warn(
                 f"column '{name}': {listing(codes)}, in {coded.sum()} rows, can only be a code for "
                 '"not known", and is read as missing. If it is a value, accept it with a `range`.'

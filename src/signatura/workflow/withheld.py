@@ -14,7 +14,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.digests import SALT_LENGTH, digest_of
 from signatura.cohort.rare import FEWEST_PATIENTS, Holders
 from signatura.cohort.reading import Kind
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.model.columns import Factor
 from signatura.model.harmonise import Harmonise
 from signatura.model.model import Model, OutcomeModel
@@ -31,7 +31,7 @@ def without_rare_texts(model: Model, cohort: Cohort, trained: Ints) -> Model:
     salt = hashlib.sha256(public.encode()).hexdigest()[:SALT_LENGTH]
     compared = [each.source or "" for each in model.cohort.variables.values() if each.limits]
     compared += [name for name, rule in model.eligible.items() if isinstance(rule, Range)]
-    hider = _Hider(cohort, trained, salt, frozenset(map(fold, compared)))
+    hider = _Hider(cohort, trained, salt, frozenset(map(normalise, compared)))
     variables = {name: hider.variable(name, each) for name, each in model.cohort.variables.items()}
     return rebuilt(model, hider.part).model_copy(
         update={
@@ -96,7 +96,7 @@ class _Hider:
     def _kind(self, name: str) -> Kind:
         header = self.cohort.header(name)
         kind = self.cohort.columns[header].kind
-        return "number" if kind == "category" and fold(header) in self.compared else kind
+        return "number" if kind == "category" and normalise(header) in self.compared else kind
 
     def _inherited(self, name: str) -> dict[str, str]:
         """The texts that reach a column as digests from its source, each with what it becomes."""
@@ -127,7 +127,10 @@ class _Hider:
     def _apart_from_ids(self, name: str, variable: VariableSpec) -> VariableSpec:
         """IDs can be guessed, and mean other patients elsewhere. A new sheet gives the column."""
         spec, holders = self.cohort.spec, self._holders(name)
-        if fold(variable.source or "") in (fold(spec.id), fold(spec.patient or spec.id)):
+        if normalise(variable.source or "") in (
+            normalise(spec.id),
+            normalise(spec.patient or spec.id),
+        ):
             cleared = dict.fromkeys(["source", *variable.limits])
             return variable.model_copy(update={**cleared, "map": {}, "missing": ()})
         changes = {old: new for old, new in variable.map.items() if not holders.rare(old)}

@@ -164,16 +164,16 @@ def test_a_resample_follows_the_weights():
 def test_a_search_keeps_what_was_given_and_settles_the_rest(name, kind):
     candidates, learner = candidates_of(*simulate(kind, 60)), quick(name, search=2)
     learned = learner.learn(candidates)
-    table, settled = learned.tables["search"], learned.settled
+    table, tuned = learned.tables["search"], learned.tuned
     assert list(table) == [
         *(set_ for set_ in learner.space if set_ != "trees"),
         *table.columns[-2:],
     ]
     best = table[table["chosen"]].iloc[0]
     assert best["concordance"] == table["concordance"].max()
-    assert all(getattr(settled, each) == best[each] for each in learner.free)
-    assert getattr(settled, "trees", 12) == 12
-    again = settled.learn(candidates)
+    assert all(getattr(tuned, each) == best[each] for each in learner.free)
+    assert getattr(tuned, "trees", 12) == 12
+    again = tuned.learn(candidates)
     assert not again.tables
     assert again.scorer.model_dump_json() == learned.scorer.model_dump_json()
 
@@ -183,7 +183,7 @@ def test_a_search_finds_the_depth_that_an_interaction_needs():
     x = rng.standard_normal((300, 2))
     outcome = outcome_of(4 * np.sign(x[:, 0] * x[:, 1]), Binary, rng)
     learner = LEARNERS["lightgbm"](search=10, trees=50, learning_rate=0.2, min_leaf=5)
-    assert learner.learn(candidates_of(x, outcome)).settled.depth > 1
+    assert learner.learn(candidates_of(x, outcome)).tuned.depth > 1
 
 
 @pytest.mark.parametrize("name", ["random_forest", "gradient_boosting"])
@@ -191,9 +191,9 @@ def test_only_stand_ins_have_fewer_trees_and_they_rank_alike(name):
     x, outcome = simulate(Survival)
     candidates, learner = candidates_of(x, outcome), quick(name, trees=150)
     final = learner.learn(candidates)
-    others = [each.learn(candidates) for each in (final.settled, learner.rehearsal())]
+    others = [each.learn(candidates) for each in (final.tuned, learner.rehearsal())]
     assert [len(each.scorer.roots) for each in (final, *others)] == [150, 100, 25]
-    assert "trees = 150" in final.settled.describe()
+    assert "trees = 150" in final.tuned.describe()
     assert np.corrcoef([scoring(each)(x) for each in (final, *others)]).min() > 0.95
 
 

@@ -11,7 +11,7 @@ from urllib.request import urlopen
 from signatura.cache import cache_folder
 from signatura.cohort.expression.names import numbered
 from signatura.cohort.files import MOST_BYTES, Unpacked, decode, limit, reading
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.problems import InputError
 
 SITE = "https://ftp.ncbi.nlm.nih.gov/geo"
@@ -29,11 +29,11 @@ def on_disk(path: Path) -> Path:
     if path.exists() or not (found := ACCESSION.fullmatch(path.name.upper())):
         return path
     record = found[1] or found[2]
-    shelf = re.sub(r"\d{1,3}$", "nnn", record)
+    range_folder = re.sub(r"\d{1,3}$", "nnn", record)
     address = (
-        f"{SITE}/series/{shelf}/{record}/matrix/{found[0]}_series_matrix.txt.gz"
+        f"{SITE}/series/{range_folder}/{record}/matrix/{found[0]}_series_matrix.txt.gz"
         if found[1]
-        else f"{SITE}/platforms/{shelf}/{record}/annot/{record}.annot.gz"
+        else f"{SITE}/platforms/{range_folder}/{record}/annot/{record}.annot.gz"
     )
     file = cache_folder() / "geo" / address.rpartition("/")[2]
     if not file.exists():
@@ -127,7 +127,7 @@ def _columns(fields: list[_Field]) -> dict[str, dict[int, str]]:
         for row, cell in enumerate(cells):
             pairs = traits(cell) if field.startswith("characteristics") else [("", cell)]
             for tag, value in pairs if cell else ():
-                name = spellings.setdefault(fold(tag or field), tag or field)
+                name = spellings.setdefault(normalise(tag or field), tag or field)
                 repeats[row, name, second] += 1
                 found.setdefault((name, second, repeats[row, name, second]), {})[row] = value
     keys = sorted(found, key=lambda key: key[1])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from signatura.cohort.text import fold, is_missing
+from signatura.cohort.text import is_missing, normalise
 
 SYMBOLS = (
     *("genesymbol", "symbol", "hgncsymbol", "hugosymbol", "approvedsymbol", "genesymbols"),
@@ -42,7 +42,7 @@ _CLINICAL = re.compile(
 @lru_cache(maxsize=1)  # Each of many thousand names is asked several questions in a row.
 def bare(label: str) -> str:
     """`Gene Symbol`, `gene_symbol` and `Gene.symbol` are all `genesymbol`."""
-    return _MARK.sub("", fold(label))
+    return _MARK.sub("", normalise(label))
 
 
 def names_genes(label: str) -> bool:

@@ -12,7 +12,7 @@ from signatura.cohort.expression.barcodes import Barcode, preferred
 from signatura.cohort.expression.labels import bare, describes_genes, names_samples
 from signatura.cohort.expression.names import unguarded
 from signatura.cohort.joining import identifiers
-from signatura.cohort.text import fold, is_missing
+from signatura.cohort.text import is_missing, normalise
 from signatura.problems import Findings, InputError, listing
 
 _AFTER_ACCESSION = re.compile(r"^(gsm\d+)[_.-].*")
@@ -157,7 +157,7 @@ class Match:
         unplaced = len(self.samples.left_out) - len(self._left_out)
         if not self._lost or len(self._spare) <= unplaced:
             return False
-        names = [_X_OF_R.sub("", fold(n)) for n in self.names if n and not describes_genes(n)]
+        names = [_X_OF_R.sub("", normalise(n)) for n in self.names if n and not describes_genes(n)]
         if not all(name.isdecimal() for name in names):
             return False
         counted = any(names == [str(n + first) for n in range(len(names))] for first in (0, 1))
@@ -233,7 +233,7 @@ def _index(places: Iterable[int], keys: Callable[[int], Iterable[str]]) -> dict[
 
 
 def _exact(name: str) -> str:
-    return fold(unguarded(name)).removesuffix(".gz").removesuffix(".cel")
+    return normalise(unguarded(name)).removesuffix(".gz").removesuffix(".cel")
 
 
 def _loose(key: str) -> str:

@@ -19,7 +19,7 @@ from signatura.cohort.expression.tables import Table, open_table
 from signatura.cohort.files import STATE_ENCODING, reading
 from signatura.cohort.grids import split_tab
 from signatura.cohort.numbers import EITHER
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.problems import Findings, InputError, listing
 
 _JOIN = "Join the samples' files into one table, with a column for each sample."
@@ -239,7 +239,9 @@ def _none_found(table: Table, down: Match, across: Match) -> str:
     header, first = [labels.bare(name) for name in table.header], table.column(0)
     if kind := next((_ONE_SAMPLE[name] for name in header if name in _ONE_SAMPLE), None):
         return f"{table.name} holds {kind} of one sample. {_JOIN}"
-    if fold(table.header[0]) == "n_unmapped" or (len(header) == 2 and first[-1].startswith("__")):
+    if normalise(table.header[0]) == "n_unmapped" or (
+        len(header) == 2 and first[-1].startswith("__")
+    ):
         return f"{table.name} holds STAR's or HTSeq's counts of one sample. {_JOIN}"
     return (
         f"{table.name} has none of the samples {listing(down.samples.names, 3)}. Its columns are "

@@ -10,7 +10,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression import labels
 from signatura.cohort.expression.assay import HIGHEST_LOG
 from signatura.cohort.expression.matrix import Matrix
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.problems import Findings, listing
 
 _MOST_CODES = 20
@@ -21,9 +21,9 @@ def without_strays(matrix: Matrix, cohort: Cohort, findings: Findings, *, scorin
     """In `scoring`, only names count, since a patient's result must not depend on the others, and
     nothing is said, since the model takes its own probes."""
     outcomes = [name for each in cohort.outcomes.values() for name in each.columns]
-    folded = set(map(fold, outcomes))
+    folded = set(map(normalise, outcomes))
     kinds = {
-        "named like an outcome's column": _flags(fold(p) in folded for p in matrix.probes),
+        "named like an outcome's column": _flags(normalise(p) in folded for p in matrix.probes),
         "clinical data and no genes": _flags(map(labels.is_clinical, matrix.probes)),
         "IDs and no genes": _flags(map(labels.names_no_probe, matrix.probes)),
     }

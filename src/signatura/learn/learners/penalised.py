@@ -64,8 +64,8 @@ class Penalised(Learner):
         winner = int(np.argmin([each.loss[each.minimum] for each in tried]))
         validation = tried[winner]
         point = validation.minimum if self.rule == "minimum" else validation.one_se
-        settled = self._fixed(self.l1_ratios[winner], float(validation.path.strengths[point]))
-        learned = settled._learned(candidates, validation.path, point, separating)
+        tuned = self._fixed(self.l1_ratios[winner], float(validation.path.strengths[point]))
+        learned = tuned._learned(candidates, validation.path, point, separating)
         learned.tables.update(_path_tables(validation, point, candidates.features))
         return learned
 

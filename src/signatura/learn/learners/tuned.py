@@ -53,14 +53,14 @@ class Tuned(Learner):
         return self
 
     def learn(self, candidates: Candidates) -> Learned:
-        settled, tables = self._with({}), {}
+        tuned, tables = self._with({}), {}
         if count := self._draw_count(isinstance(candidates.training.outcome, Survival)):
             draws = self._draws(count, candidates.training.rng("search"))
             figures = [self._with(draw).rehearsal()._validate(candidates) for draw in draws]
             best = int(np.argmax(figures))
-            settled, chosen = self._with(draws[best]), np.arange(len(draws)) == best
+            tuned, chosen = self._with(draws[best]), np.arange(len(draws)) == best
             tables["search"] = pd.DataFrame(draws).assign(concordance=figures, chosen=chosen)
-        return replace(settled._learn_once(candidates), settled=settled.understudy(), tables=tables)
+        return replace(tuned._learn_once(candidates), tuned=tuned.understudy(), tables=tables)
 
     def describe(self) -> str:
         counts = [self._draw_count(kind is Survival) for kind in self.outcome_types]

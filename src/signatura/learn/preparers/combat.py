@@ -5,10 +5,10 @@ from typing import ClassVar, Self
 import numpy as np
 
 from signatura.arrays import Bools
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.learn.preparers.impute import Impute
 from signatura.learn.sources.columns import MOST_LEVELS, Columns
-from signatura.learn.steps import FitError, Preparer, Scene
+from signatura.learn.steps import FitError, Preparer, Schema
 from signatura.learn.training import Training
 from signatura.model.features import Features
 from signatura.model.harmonise import Harmonise, batches_of
@@ -39,18 +39,18 @@ class Combat(Preparer):
     def needs(self) -> Needs:
         return Needs(columns=(*filter(None, [self.batch]), *self.covariates))
 
-    def bind(self, scene: Scene) -> Self:
+    def bind(self, schema: Schema) -> Self:
         def columns(names: tuple[str, ...]) -> tuple[str, ...]:
-            return Columns(names=names).bind(scene).names if names else ()
+            return Columns(names=names).bind(schema).names if names else ()
 
-        centre = scene.cohort.spec.centre
+        centre = schema.cohort.spec.centre
         if not (self.batch or centre):
             raise InputError("name the `batch` column, or give the cohort a `centre`.")
         batch = columns((self.batch or centre or "",))[0]
-        values = sorted(set(scene.cohort.texts(batch)) - {""})
+        values = sorted(set(schema.cohort.texts(batch)) - {""})
         if len(values) > MOST_LEVELS:
             raise InputError(f"'{batch}' has {len(values)} values, too many to be batches.")
-        if self.reference and fold(self.reference) not in map(fold, values):
+        if self.reference and normalise(self.reference) not in map(normalise, values):
             hint = did_you_mean(self.reference, values)
             raise InputError(f"no patient's '{batch}' is '{self.reference}'. {hint}")
         bound = {"covariates": columns(self.covariates), "leave": columns(self.leave)}
@@ -70,7 +70,7 @@ class Combat(Preparer):
         moved = self._moved(features, training)
         if len(batches) > 1 and moved.any():
             # A split that holds none of the reference batch moves all to their pooled mean.
-            reference = np.flatnonzero(batches == fold(self.reference or ""))
+            reference = np.flatnonzero(batches == normalise(self.reference or ""))
             try:
                 scale[:, moved], shift[:, moved], effects[:, moved] = fit_combat(
                     features.values[np.ix_(known, moved)],

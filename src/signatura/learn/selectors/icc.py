@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from signatura.learn.reproducibility import FEWEST_REREAD, feature_agreement
-from signatura.learn.steps import Candidates, FitError, Scene, Selection, Selector, Without
+from signatura.learn.steps import Candidates, FitError, Schema, Selection, Selector, Without
 from signatura.problems import InputError
 
 
@@ -17,8 +17,8 @@ class Icc(Selector):
 
     above: Annotated[float, Field(gt=0, lt=1)] = 0.75
 
-    def bind(self, scene: Scene) -> Self:
-        if not any(any(scans) for (_, reader), scans in scene.scans.items() if reader != "mask"):
+    def bind(self, schema: Schema) -> Self:
+        if not any(any(scans) for (_, reader), scans in schema.scans.items() if reader != "mask"):
             raise InputError(
                 "no patient has a `second_mask` or `repeat_mask`. Give some, or remove this step."
             )

@@ -12,8 +12,8 @@ class PenalisedSelector(Penalised, Selector):
 
     def select(self, candidates: Candidates) -> Selection:
         learned = self.learn(candidates)
-        settled: Any = learned.settled
-        return Selection(learned.used, settled, learned.tables)
+        tuned: Any = learned.tuned
+        return Selection(learned.used, tuned, learned.tables)
 
 
 class LassoSelector(Lasso, PenalisedSelector):

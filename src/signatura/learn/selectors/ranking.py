@@ -49,9 +49,9 @@ class Ranking(Selector):
             tables[f"{self.name}_counts"] = pd.DataFrame(curve)
             counts = counts[chosen]
         # An inner fold may have more candidates than the whole had.
-        settled = self if len(self.top) == 1 else self.model_copy(update={"top": (int(counts[0]),)})
+        tuned = self if len(self.top) == 1 else self.model_copy(update={"top": (int(counts[0]),)})
         kept = _first(candidates, self.rank(candidates, counts), counts[0])
-        return Selection(kept, settled, tables)
+        return Selection(kept, tuned, tables)
 
     def _judged(self, candidates: Candidates, held: Bools, counts: Ints) -> Floats:
         taught, outcome = candidates.rows(~held), candidates.training.outcome[held]

@@ -53,13 +53,13 @@ class Stability(Selector):
 
     def select(self, candidates: Candidates) -> Selection:
         free, training = candidates.columns(~candidates.forced), candidates.training
-        settled, screened = self._tuned(free), self._screened(free)
+        tuned, screened = self._tuned(free), self._screened(free)
         kept = candidates.forced.copy()
         if not screened.kept.any():
-            return Selection(kept, settled, screened.tables)
+            return Selection(kept, tuned, screened.tables)
         features = free.features.columns(screened.kept)
         x, family = features.values, training.outcome.family()
-        [l1_ratio], [penalty_ratio] = settled.l1_ratio, settled.penalty_ratio
+        [l1_ratio], [penalty_ratio] = tuned.l1_ratio, tuned.penalty_ratio
         strength = penalty_ratio * largest_strength(x, family, l1_ratio)
         frequency = selections(x, family, l1_ratio, strength, self._draws(training)).mean(axis=0)
 
@@ -87,7 +87,7 @@ class Stability(Selector):
         table = table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
         limits = self.model_dump(include={"bootstraps", "core", "reserve"})
         table = table.assign(l1_ratio=l1_ratio, penalty_ratio=penalty_ratio, **limits)
-        return Selection(kept, settled, {**screened.tables, "stability": table})
+        return Selection(kept, tuned, {**screened.tables, "stability": table})
 
     def _screened(self, candidates: Candidates) -> Selection:
         if self.screen:

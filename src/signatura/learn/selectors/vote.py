@@ -5,7 +5,7 @@ from typing import Annotated, Any, ClassVar, Self
 import pandas as pd
 from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
 
-from signatura.learn.steps import Candidates, Scene, Selection, Selector, parse_step
+from signatura.learn.steps import Candidates, Schema, Selection, Selector, parse_step
 from signatura.model.inputs import Needs
 from signatura.outcomes import Outcome
 from signatura.problems import InputError
@@ -56,23 +56,23 @@ class Vote(Selector):
     def suits(self, outcome: Outcome) -> bool:
         return all(member.suits(outcome) for _, member in self.of)
 
-    def bind(self, scene: Scene) -> Self:
-        return self.model_copy(update={"of": tuple((n, each.bind(scene)) for n, each in self.of)})
+    def bind(self, schema: Schema) -> Self:
+        return self.model_copy(update={"of": tuple((n, each.bind(schema)) for n, each in self.of)})
 
     def select(self, candidates: Candidates) -> Selection:
         ballots: dict[str, Any] = {}
         tables: dict[str, pd.DataFrame] = {}
-        settled = []
+        tuned = []
         for place, (name, member) in enumerate(self.of, 1):
             selection = member.select(candidates)
             ballots[f"{name} {place}" if name in ballots else name] = selection.kept
-            settled.append((name, selection.settled or member))
+            tuned.append((name, selection.tuned or member))
             tables |= selection.tables
         table = pd.DataFrame(ballots, pd.Index(candidates.features.names, name="feature"))
         votes = table.sum(axis=1).to_numpy()
         kept = votes >= self.needed
         tables["vote"] = table.assign(votes=votes, kept=kept)[votes > 0].reset_index()
-        return Selection(kept, self.model_copy(update={"of": tuple(settled)}), tables)
+        return Selection(kept, self.model_copy(update={"of": tuple(tuned)}), tables)
 
     def describe(self) -> str:
         members = "; ".join(member.describe() for _, member in self.of)

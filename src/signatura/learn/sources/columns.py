@@ -7,11 +7,11 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from signatura.cohort.cohort import Column
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.learn.record import Fit
-from signatura.learn.steps import Offer, Scene, Source
+from signatura.learn.steps import Offer, Schema, Source
 from signatura.learn.training import Training
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.columns import Factor, SheetColumns
 from signatura.model.inputs import Needs
 from signatura.problems import Findings, InputError, did_you_mean, listing
@@ -29,12 +29,12 @@ class Columns(Source):
     def needs(self) -> Needs:
         return Needs(columns=self.names)
 
-    def bind(self, scene: Scene) -> Self:
+    def bind(self, schema: Schema) -> Self:
         findings = Findings()
         names: list[str] = []
         for given in self.names:
             with findings.collecting():
-                names += _predictors(given, scene)
+                names += _predictors(given, schema)
         findings.raise_errors()
         return type(self)(names=tuple(dict.fromkeys(names)))
 
@@ -52,11 +52,11 @@ class Columns(Source):
         return f"the sheet's columns {listing(self.names, 12)}"
 
 
-def _predictors(given: str, scene: Scene) -> list[str]:
-    cohort = scene.cohort
+def _predictors(given: str, schema: Schema) -> list[str]:
+    cohort = schema.cohort
     names = cohort.matching(given)
-    if [fold(name) for name in names] != [fold(given)]:
-        names = [name for name in names if name not in scene.reserved]
+    if [normalise(name) for name in names] != [normalise(given)]:
+        names = [name for name in names if name not in schema.reserved]
     if not names:
         raise InputError(f"no column matches '{given}'. {did_you_mean(given, cohort.columns)}")
     for name in names:
@@ -77,12 +77,12 @@ def _predictors(given: str, scene: Scene) -> list[str]:
     return names
 
 
-def _factor(column: Column, patients: Patients) -> Factor:
+def _factor(column: Column, patients: Dataset) -> Factor:
     """The reference is the study's, if training has it, or else the commonest level."""
     counts = Counter(level for cell in patients.levels(column.name) for level in cell or ())
-    levels = sorted(counts, key=fold)
-    named, several = fold(column.reference or ""), column.kind == "several"
-    ranks = {level: (fold(level) == named, counts[level]) for level in levels}
+    levels = sorted(counts, key=normalise)
+    named, several = normalise(column.reference or ""), column.kind == "several"
+    ranks = {level: (normalise(level) == named, counts[level]) for level in levels}
     reference = [max(levels, key=ranks.__getitem__)] if levels and not several else []
     return Factor(
         levels=tuple(column.shown(level) for level in levels if level not in reference),

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import PrivateAttr
 
 from signatura.learn.sources.images import ImageSource
-from signatura.learn.steps import Scene
+from signatura.learn.steps import Schema
 from signatura.measure.backbones import Backbone, Embedded
 from signatura.measure.crops import Margin, Side
 from signatura.measure.measurement import Measurement
@@ -28,18 +28,18 @@ class Embedding(ImageSource):
     def libraries(self) -> tuple[str, ...]:
         return "torch", "timm"
 
-    def bind(self, scene: Scene) -> Self:
+    def bind(self, schema: Schema) -> Self:
         from signatura.nets.pretrained import fetch
 
         if self.backbone in UNTRAINED:
             raise InputError(f"'{self.backbone}' has no pretrained weights. Use it in `network`.")
-        name, layout, weights = fetch(self.backbone, scene.folder, 1, (self.size, self.size))
+        name, layout, weights = fetch(self.backbone, schema.folder, 1, (self.size, self.size))
         loaded = self.model_copy()
         loaded._frozen = name, Backbone.of(layout, weights)
-        return super(Embedding, loaded).bind(scene)
+        return super(Embedding, loaded).bind(schema)
 
     def measurement(
-        self, image: str, modality: Modality, dimensions: int, scene: Scene
+        self, image: str, modality: Modality, dimensions: int, schema: Schema
     ) -> Measurement:
         backbone = self._frozen[1]
         return Embedded(image=image, shape=backbone.shape, margin=self.margin, backbone=backbone)

@@ -11,7 +11,7 @@ from signatura.arrays import Floats, Ints
 from signatura.cohort.expression.assay import Chip
 from signatura.cohort.expression.samples import Expression
 from signatura.learn.record import Fit
-from signatura.learn.steps import FitError, Offer, Scene, Source
+from signatura.learn.steps import FitError, Offer, Schema, Source
 from signatura.learn.training import Training
 from signatura.model.features import Features
 from signatura.model.genes import FrozenRma, GeneValues, combined
@@ -34,10 +34,10 @@ class Genes(Source):
     def needs(self) -> Needs:
         return Needs(expression=True)
 
-    def bind(self, scene: Scene) -> Self:
-        if self.names == _ALL or scene.expression is None:
+    def bind(self, schema: Schema) -> Self:
+        if self.names == _ALL or schema.expression is None:
             return self
-        expression = scene.expression
+        expression = schema.expression
         genes = filter(None, expression.genes)
         known = {gene.removesuffix(" expression").casefold(): gene for gene in genes}
         # A gene also goes by the name of its row, such as its Ensembl ID with any version.

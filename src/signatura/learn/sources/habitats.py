@@ -14,7 +14,7 @@ from signatura.learn.habitat_clusters import NEAR_ENOUGH, Clustering, learn_clus
 from signatura.learn.illegible import smoothed, smoothed_labels
 from signatura.learn.record import Fit
 from signatura.learn.sources.images import image_kind, in_pixels
-from signatura.learn.steps import FitError, Offer, Scene, Source
+from signatura.learn.steps import FitError, Offer, Schema, Source
 from signatura.learn.training import Training
 from signatura.measure.habitats import LOCAL_FEATURES, Grid, HabitatFeatures, TumourFeatures
 from signatura.measure.mosaic import Interpolator
@@ -91,10 +91,10 @@ class Habitats(Source):
     def _groups(self) -> list[tuple[str, ...]]:
         return [self.image_names] if self.jointly else [(name,) for name in self.image_names]
 
-    def bind(self, scene: Scene) -> Self:
+    def bind(self, schema: Schema) -> Self:
         settings = {}
         for image in self.image_names:
-            modality, dimensions = image_kind(image, scene)
+            modality, dimensions = image_kind(image, schema)
             if dimensions != 3 or modality not in ("pet", "ct"):
                 raise InputError(
                     f"'{image}' is no PET or CT volume. Habitats need values that mean the same "
@@ -103,7 +103,7 @@ class Habitats(Source):
             settings[image] = self._resolved(modality)
         bound = self.model_copy()
         bound._settings = settings
-        bound._units = {name: "pixels" if in_pixels(name, scene) else "mm" for name in settings}
+        bound._units = {name: "pixels" if in_pixels(name, schema) else "mm" for name in settings}
         return bound
 
     def _resolved(self, modality: Modality) -> RadiomicsSettings:

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field, PrivateAttr
 
 from signatura.learn.record import Fit
-from signatura.learn.steps import Offer, Scene, Source
+from signatura.learn.steps import Offer, Schema, Source
 from signatura.learn.training import Training
 from signatura.measure.measurement import Measurement
 from signatura.model.inputs import ImageFeatures, Needs
@@ -26,7 +26,7 @@ class ImageSource(Source):
 
     @abstractmethod
     def measurement(
-        self, image: str, modality: Modality, dimensions: int, scene: Scene
+        self, image: str, modality: Modality, dimensions: int, schema: Schema
     ) -> Measurement:
         """With every setting resolved for this kind of image."""
 
@@ -34,10 +34,11 @@ class ImageSource(Source):
     def needs(self) -> Needs:
         return Needs(images=self.image_names, measurements=self._measurements)
 
-    def bind(self, scene: Scene) -> Self:
+    def bind(self, schema: Schema) -> Self:
         bound = self.model_copy()
         bound._measurements = tuple(
-            self.measurement(image, *image_kind(image, scene), scene) for image in self.image_names
+            self.measurement(image, *image_kind(image, schema), schema)
+            for image in self.image_names
         )
         return bound
 
@@ -46,13 +47,13 @@ class ImageSource(Source):
         return [Offer(each, each.features(training.patients)) for each in inputs]
 
 
-def in_pixels(image: str, scene: Scene) -> bool:
-    return any(scan and not scan.inspection.spacing_known for scan in scene.scans[image, "mask"])
+def in_pixels(image: str, schema: Schema) -> bool:
+    return any(scan and not scan.inspection.spacing_known for scan in schema.scans[image, "mask"])
 
 
-def image_kind(image: str, scene: Scene) -> tuple[Modality, int]:
+def image_kind(image: str, schema: Schema) -> tuple[Modality, int]:
     """The modality and dimensions of an image that some patient has."""
-    defined = scene.cohort.spec.images
+    defined = schema.cohort.spec.images
     if image not in defined:
         raise InputError(f"`cohort.images` has no image '{image}'. {did_you_mean(image, defined)}")
     outlined = defined.get(defined[image].drawn_on or image)
@@ -62,7 +63,7 @@ def image_kind(image: str, scene: Scene) -> tuple[Modality, int]:
             f"image '{image}': `exclude_name` names a structure of the mask in `exclude`. Give "
             "that too."
         )
-    scan = next(filter(None, scene.scans.get((image, "mask"), ())), None)
+    scan = next(filter(None, schema.scans.get((image, "mask"), ())), None)
     if scan is None:
         raise InputError(f"no patient has a readable image '{image}'.")
     return defined[image].modality, scan.inspection.dimensions

@@ -14,7 +14,7 @@ from signatura.learn.networks import STOPPING_SHARE, Course, Start, Taught, teac
 from signatura.learn.record import Fit
 from signatura.learn.sources.embedding import DEFAULT_BACKBONE, DEFAULT_MARGIN
 from signatura.learn.sources.images import ImageSource
-from signatura.learn.steps import FitError, Offer, Scene
+from signatura.learn.steps import FitError, Offer, Schema
 from signatura.learn.training import INNER_FOLDS, Training
 from signatura.measure.backbones import Backbone, libraries_of
 from signatura.measure.crops import Crop, Margin, Side, not_huge
@@ -82,23 +82,23 @@ class Network(ImageSource):
     def libraries(self) -> tuple[str, ...]:
         return tuple(library for name in self.backbone for library in libraries_of(name))
 
-    def measurement(self, image: str, modality: Modality, dimensions: int, scene: Scene) -> Crop:
+    def measurement(self, image: str, modality: Modality, dimensions: int, schema: Schema) -> Crop:
         if dimensions < len(self.shape):
             raise InputError(f"'{self.backbone[0]}' takes volumes, and '{image}' is a picture.")
         return Crop(image=image, shape=self.shape, margin=self.margin)
 
-    def bind(self, scene: Scene) -> Self:
-        bound = super().bind(scene)
-        bound._starts = tuple(self._start(name, scene) for name in dict.fromkeys(self.backbone))
+    def bind(self, schema: Schema) -> Self:
+        bound = super().bind(schema)
+        bound._starts = tuple(self._start(name, schema) for name in dict.fromkeys(self.backbone))
         return bound
 
-    def _start(self, name: str, scene: Scene) -> Start:
+    def _start(self, name: str, schema: Schema) -> Start:
         channels = 1 if self.separately else len(self.image_names)
         if name in UNTRAINED:
             return Start(name, Layout(name, channels, self.shape), None)
         from signatura.nets.pretrained import fetch
 
-        name, layout, weights = fetch(name, scene.folder, channels, self.shape)
+        name, layout, weights = fetch(name, schema.folder, channels, self.shape)
         return Start(name, layout, Backbone.of(layout, weights))
 
     @property

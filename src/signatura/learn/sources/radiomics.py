@@ -8,7 +8,7 @@ from pydantic import PrivateAttr
 
 from signatura.folders import inside
 from signatura.learn.sources.images import ImageSource
-from signatura.learn.steps import Scene
+from signatura.learn.steps import Schema
 from signatura.measure.measurement import Measurement
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics import RadiomicsSettings
@@ -26,34 +26,34 @@ class Radiomics(ImageSource, RadiomicsSettings):
     def remarks(self) -> tuple[str, ...]:
         return self._remarks
 
-    def bind(self, scene: Scene) -> Self:
-        bound = super().bind(scene)
+    def bind(self, schema: Schema) -> Self:
+        bound = super().bind(schema)
         bound._remarks = tuple(
             f"radiomics of '{image}': {remark}"
             for image in self.image_names
-            for remark in self._resolved(image, scene)[1]
+            for remark in self._resolved(image, schema)[1]
         )
         return bound
 
     def measurement(
-        self, image: str, modality: Modality, dimensions: int, scene: Scene
+        self, image: str, modality: Modality, dimensions: int, schema: Schema
     ) -> Measurement:
-        settings = self._resolved(image, scene)[0]
+        settings = self._resolved(image, schema)[0]
         if settings.dimensions == dimensions:
             return RadiomicFeatures(image=image, settings=settings)
-        stated = [scan.inspection.thickness for scan in scene.scans[image, "mask"] if scan]
+        stated = [scan.inspection.thickness for scan in schema.scans[image, "mask"] if scan]
         return RadiomicFeatures(
             image=image, settings=settings, thickness=mode(filter(None, stated))
         )
 
-    def _resolved(self, image: str, scene: Scene) -> tuple[RadiomicsSettings, tuple[str, ...]]:
-        request, spec = self._request(scene), scene.cohort.spec.images[image]
+    def _resolved(self, image: str, schema: Schema) -> tuple[RadiomicsSettings, tuple[str, ...]]:
+        request, spec = self._request(schema), schema.cohort.spec.images[image]
         if (label := request.settings.label) not in (None, spec.label or 1):
             raise InputError(
                 f"the settings ask for label {label}. In a study, the image says which "
                 f"label is read: add `label: {label}` under cohort.images.{image}."
             )
-        seen = [scan.inspection for scan in scene.scans[image, "mask"] if scan]
+        seen = [scan.inspection for scan in schema.scans[image, "mask"] if scan]
         in_pixels = spec.spacing == "pixels"
         found = [
             Geometry(i.dimensions, i.one_slice, i.spacing_known, i.converted, in_pixels)
@@ -71,13 +71,13 @@ class Radiomics(ImageSource, RadiomicsSettings):
             )
         return settings, remarks
 
-    def _request(self, scene: Scene) -> Request:
+    def _request(self, schema: Schema) -> Request:
         given = self.model_fields_set & set(RadiomicsSettings.model_fields)
         if self.params is None:
             return Request(RadiomicsSettings.model_validate({k: getattr(self, k) for k in given}))
         if given:
             raise InputError(f"`params` gives every setting: move {listing(given)} into that file.")
-        return Request.of_file(inside(scene.folder / self.params))
+        return Request.of_file(inside(schema.folder / self.params))
 
     def describe(self) -> str:
         return f"radiomic features of {listing(self.image_names)}"

@@ -23,7 +23,7 @@ from signatura.cohort.images.dicom.dataset import opened, text
 from signatura.cohort.images.files import is_dicom
 from signatura.cohort.images.formats import files_of
 from signatura.learn.plan import Plan
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.measure.records import Records
 from signatura.measure.scans import Scan
 from signatura.model.inputs import Needs
@@ -40,7 +40,7 @@ _EQUIPMENT = re.compile(r"\b(scanner|machine|device|manufacturer|vendor|batch)\b
 
 
 def find_confounders(
-    cohort: Cohort, patients: Patients, needs: Needs, named: Sequence[str], jobs: int | None
+    cohort: Cohort, patients: Dataset, needs: Needs, named: Sequence[str], jobs: int | None
 ) -> dict[str, pd.DataFrame]:
     """Each as one or more columns, with a row for each row of the cohort."""
     headers = [name for name in cohort.columns if _EQUIPMENT.search(name.replace("_", " "))]
@@ -129,7 +129,7 @@ class Confounded:
         return pd.DataFrame(rows, columns=["confounder", "signature", *chain(*figures), "p"])
 
 
-def _varying(title: str, table: pd.DataFrame, patients: Patients) -> Iterator[tuple[str, Floats]]:
+def _varying(title: str, table: pd.DataFrame, patients: Dataset) -> Iterator[tuple[str, Floats]]:
     """As numbers. A category gives an indicator for each of its commoner values but the first."""
     for name, values in table.items():
         columns = {f"{title} {name}": values}

@@ -7,7 +7,7 @@ from math import nan
 import numpy as np
 import pandas as pd
 
-from signatura.outcomes.base import Figures
+from signatura.outcomes.base import Estimates
 from signatura.stats import calibration
 from signatura.stats.estimate import Estimate
 from signatura.stats.reclassification import reclassification
@@ -16,7 +16,9 @@ from signatura.validate.evaluation.samples import Repeats, Sample, among, patien
 from signatura.validate.evaluation.schemes import Design
 
 
-def differences(design: Design, new: Repeats, old: Repeats, ranks: tuple[Figures, Figures]) -> Rows:
+def differences(
+    design: Design, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
+) -> Rows:
     """`ranks` are the two's rank figures, which stand wherever the other drops no patient."""
     shared = among(new, old)
     ours, theirs = (
@@ -66,12 +68,12 @@ def _with_risks(new: Repeats, old: Repeats) -> Iterator[tuple[int, tuple[Repeats
         yield column, (shared, among(old, shared))
 
 
-def _subtracted(design: Design, ours: Figures, theirs: Figures, n: int) -> Rows:
+def _subtracted(design: Design, ours: Estimates, theirs: Estimates, n: int) -> Rows:
     for key, figure in ours.items():
         yield *key, n, figure.value, theirs[key].value, *tested(design, figure - theirs[key])
 
 
-def _brier(sample: Sample, column: int) -> Figures:
+def _brier(sample: Sample, column: int) -> Estimates:
     status = sample.outcome.statuses[column]
     problem = risk_problem(status)
     risk = sample.risks[:, column]
@@ -79,7 +81,7 @@ def _brier(sample: Sample, column: int) -> Figures:
     return sample.grouped({("brier", status.horizon): figure})
 
 
-def _reclassification(new: Sample, old: Sample, column: int) -> Figures:
+def _reclassification(new: Sample, old: Sample, column: int) -> Estimates:
     status = new.outcome.statuses[column]
     figures = reclassification(status, new.risks[:, column], old.risks[:, column])
     return new.grouped({(name, status.horizon): each for name, each in figures.items()})

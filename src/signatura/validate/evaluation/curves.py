@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import chdtrc
 
 from signatura.arrays import Floats
-from signatura.outcomes.base import Figures
+from signatura.outcomes.base import Estimates
 from signatura.stats import calibration, roc
 from signatura.stats.decision import net_benefit
 from signatura.stats.estimate import FEWEST
@@ -114,7 +114,7 @@ def _fold_curves(sample: Sample, column: int) -> list[tuple[float, tuple[Floats,
     return found
 
 
-def _auc_by_horizon(sample: Sample) -> Figures:
+def _auc_by_horizon(sample: Sample) -> Estimates:
     statuses = sample.outcome.statuses
     return sample.grouped({("auc", s.horizon): s.auc(sample.score, sample.fold) for s in statuses})
 

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from signatura.outcomes.base import Figures
+from signatura.outcomes.base import Estimates
 from signatura.stats.estimate import Estimate
 from signatura.validate.evaluation import compare, curves, metrics, stratify
 from signatura.validate.evaluation.result import Evaluation
@@ -73,7 +73,7 @@ def headline(predictions: pd.DataFrame, truth: Truth, scheme: Scheme) -> dict[st
     """Each signature's C-index or AUC, as `evaluate` gives it. Needs no risks or groups."""
     key = truth.outcome.headline_metric, None
 
-    def share(sample: Sample) -> Figures:
+    def share(sample: Sample) -> Estimates:
         return {key: Estimate(sample.outcome.pairs.share(sample.score, sample.fold))}
 
     design = design_of(scheme, groups=1, seed=0)
@@ -83,13 +83,13 @@ def headline(predictions: pd.DataFrame, truth: Truth, scheme: Scheme) -> dict[st
     }
 
 
-def _figure_tables(figures: Figures) -> _Tables:
+def _figure_tables(figures: Estimates) -> _Tables:
     for (metric, horizon), figure in figures.items():
         yield "metrics", [(metric, horizon, *metrics.with_limits(metric, figure))]
         yield "notes", [(metric, horizon, note) for note in figure.remarks]
 
 
-def _rank_tables(design: Design, repeats: Repeats, figures: Figures) -> _Tables:
+def _rank_tables(design: Design, repeats: Repeats, figures: Estimates) -> _Tables:
     yield from _figure_tables(figures)
     yield "roc", curves.roc_curves(design.shown(repeats))
     yield "auc_over_time", curves.auc_over_time(design, repeats)
@@ -123,6 +123,8 @@ def _group_tables(design: Design, repeats: Repeats) -> _Tables:
     yield "strip", stratify.strip(first)
 
 
-def _paired(design: Design, new: Repeats, old: Repeats, ranks: tuple[Figures, Figures]) -> _Tables:
+def _paired(
+    design: Design, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
+) -> _Tables:
     yield "comparisons", compare.differences(design, new, old, ranks)
     yield "reclassification", compare.reclassified(design, new, old)

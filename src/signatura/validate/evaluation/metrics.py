@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from signatura.arrays import Floats
-from signatura.outcomes.base import Figures
+from signatura.outcomes.base import Estimates
 from signatura.stats import calibration, roc
 from signatura.stats.estimate import Estimate
 from signatura.stats.resampling import spread
@@ -21,19 +21,19 @@ Rows: TypeAlias = Iterator[tuple[Any, ...]]
 CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 
 
-def rank_figures(design: Design, repeats: Repeats) -> Figures:
+def rank_figures(design: Design, repeats: Repeats) -> Estimates:
     return design.estimate(partial(_discrimination, counts=design.counts), repeats)
 
 
-def risk_figures(design: Design, repeats: Repeats) -> Figures:
+def risk_figures(design: Design, repeats: Repeats) -> Estimates:
     """The metrics that need risks or calls, which a yardstick lacks."""
-    figures: Figures = {}
+    figures: Estimates = {}
     for column in range(repeats[0].risks.shape[1]):
         figures |= design.estimate(partial(_calibration, column=column), with_risk(repeats, column))
     return figures | call_figures(design, repeats)
 
 
-def call_figures(design: Design, repeats: Repeats) -> Figures:
+def call_figures(design: Design, repeats: Repeats) -> Estimates:
     return design.estimate(_classification, repeats)
 
 
@@ -76,7 +76,7 @@ def risk_problem(status: Status) -> str:
     return status.problem if len(status.case) else "the model gives no risk here"
 
 
-def _discrimination(sample: Sample, counts: Floats | None) -> Figures:
+def _discrimination(sample: Sample, counts: Floats | None) -> Estimates:
     outcome = sample.outcome
     figures = sample.grouped(outcome.discrimination(sample.score, sample.fold))
     key = outcome.headline_metric, None
@@ -88,7 +88,7 @@ def _discrimination(sample: Sample, counts: Floats | None) -> Figures:
     return figures
 
 
-def _calibration(sample: Sample, column: int) -> Figures:
+def _calibration(sample: Sample, column: int) -> Estimates:
     outcome, risk = sample.outcome, sample.risks[:, column]
     status = outcome.statuses[column]
     keys = [(name, status.horizon) for name in ("brier", "scaled_brier", *CALIBRATION)]
@@ -108,7 +108,7 @@ def _calibration(sample: Sample, column: int) -> Figures:
     return sample.grouped(dict(zip(keys, figures, strict=True)))
 
 
-def _classification(sample: Sample) -> Figures:
+def _classification(sample: Sample) -> Estimates:
     return sample.grouped(
         {
             (name, None): figure

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.outcomes import Outcome
-from signatura.outcomes.base import Figures
+from signatura.outcomes.base import Estimates
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +66,7 @@ class Sample:
         """The same patients, with no score outside `kept`."""
         return replace(self, score=np.where(kept, self.score, np.nan))
 
-    def grouped(self, figures: Figures) -> Figures:
+    def grouped(self, figures: Estimates) -> Estimates:
         """Turn the influence of these patients into that of all the groups."""
         return {key: each.grouped(self.group, self.groups) for key, each in figures.items()}
 

@@ -7,12 +7,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from signatura.arrays import Floats
-from signatura.outcomes.base import Figures
+from signatura.outcomes.base import Estimates
 from signatura.stats.resampling import correct_optimism, draw_counts, pool_repeats
 from signatura.validate.evaluation.samples import Repeats, Sample
 
 Scheme: TypeAlias = Literal["apparent", "held_out", "cross_validation", "bootstrap"]
-Statistic: TypeAlias = Callable[..., Figures]
+Statistic: TypeAlias = Callable[..., Estimates]
 """Of one sample, or of two with the same patients. It gives the same keys whatever the sample."""
 
 RESAMPLES = 1000
@@ -28,7 +28,7 @@ class Design:
     counts: Floats | None = None
     """Resamples of the groups, where they give the headline metric its variance."""
 
-    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Figures:
+    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
         return statistic(*(repeats[0].scored() for repeats in signatures))
 
     def shown(self, repeats: Repeats) -> Repeats:
@@ -47,7 +47,7 @@ class Design:
 
 
 class CrossValidation(Design):
-    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Figures:
+    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
         repeats = [statistic(*map(Sample.scored, each)) for each in zip(*signatures, strict=True)]
         return {key: pool_repeats([each[key] for each in repeats]) for key in repeats[0]}
 
@@ -59,7 +59,7 @@ class CrossValidation(Design):
 class Bootstrap(Design):
     """The first repeat is the model of all patients; each other one is a resample's model."""
 
-    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Figures:
+    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
         apparent = super().estimate(statistic, *signatures)
         resamples = list(zip(*signatures, strict=True))[1:]
         optimisms = [_optimism(statistic, *map(Sample.scored, each)) for each in resamples]
@@ -89,7 +89,7 @@ def design_of(scheme: Scheme, groups: int, seed: int) -> Design:
     return Bootstrap() if scheme == "bootstrap" else Design(tested=scheme == "held_out")
 
 
-def _optimism(statistic: Statistic, *samples: Sample) -> Figures:
+def _optimism(statistic: Statistic, *samples: Sample) -> Estimates:
     on_all = statistic(*samples)
     on_drawn = statistic(*(each[np.repeat(np.arange(len(each)), each.drawn)] for each in samples))
     return {key: on_drawn[key] - on_all[key] for key in on_all}

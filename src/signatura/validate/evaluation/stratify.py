@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from signatura.outcomes import Outcome
-from signatura.outcomes.base import Figures
+from signatura.outcomes.base import Estimates
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.stats.estimate import Estimate, effective_size
 from signatura.validate.evaluation.compare import tested
@@ -68,7 +68,7 @@ def strip(sample: Sample) -> Rows:
     yield from zip(range(1, len(order) + 1), *(column[order] for column in columns), strict=True)
 
 
-def _log_ratios(sample: Sample, highest: int) -> Figures:
+def _log_ratios(sample: Sample, highest: int) -> Estimates:
     outcome, groups = sample.outcome, range(1, highest + 1)
     present = np.unique(sample.risk_group[outcome.weight > 0])
     found: dict[int, Estimate] = {}

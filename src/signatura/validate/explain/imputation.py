@@ -11,7 +11,7 @@ import numpy as np
 from signatura.arrays import Bools, Floats
 from signatura.learn.record import Fit
 from signatura.learn.training import Training
-from signatura.measure.patients import Patients
+from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.pipeline import Pipeline
 from signatura.model.signature import SignatureFeatures
@@ -55,7 +55,7 @@ def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) ->
     return pooled
 
 
-def _with_gaps(fit: Fit, patients: Patients) -> Features:
+def _with_gaps(fit: Fit, patients: Dataset) -> Features:
     """The features that the learner saw, with NaN again where a value was filled in."""
     pipeline = fit.signature.pipeline
     features = fit.kept.features.named(pipeline.names)
@@ -66,7 +66,7 @@ def _with_gaps(fit: Fit, patients: Patients) -> Features:
     return replace(features, values=np.where(missing, np.nan, features.values))
 
 
-def _gaps(pipeline: Pipeline, patients: Patients) -> dict[str, Bools]:
+def _gaps(pipeline: Pipeline, patients: Dataset) -> dict[str, Bools]:
     """By input feature, the rows that lack it before any step fills them."""
     gaps: dict[str, Bools] = {}
     for each in pipeline.inputs:

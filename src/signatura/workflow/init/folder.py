@@ -13,7 +13,7 @@ import pandas as pd
 from PIL import Image
 
 from signatura.cohort.names import words
-from signatura.cohort.text import fold, is_missing, meaning, natural_order
+from signatura.cohort.text import is_missing, meaning, natural_order, normalise
 from signatura.folders import inside
 from signatura.problems import InputError
 from signatura.study.undecided import MARK
@@ -105,7 +105,7 @@ def _describe(pictures: Sequence[Picture], level: int) -> pd.DataFrame:
     """A row for each picture, with what its folders and its name say."""
     table = pd.DataFrame({"Class": [each.groups[level] for each in pictures]})
     # `Benign` under `train` is `benign` under `test`.
-    table["Class"] = table["Class"].groupby(table["Class"].map(fold)).transform("first")
+    table["Class"] = table["Class"].groupby(table["Class"].map(normalise)).transform("first")
     if len(sets := {each.split for each in pictures}) > 1 and all(sets):
         table["Set"] = [each.split for each in pictures]
     owners, stems = None, [each.stem for each in pictures]
@@ -132,7 +132,7 @@ def _apart(names: Sequence[str], classes: Sequence[str]) -> list[str]:
     """Where each class counts from 1, one name is of two patients."""
     within = {each: set[str]() for each in classes}
     for name, each in zip(names, classes, strict=True):
-        within[each].add(fold(name))
+        within[each].add(normalise(name))
     smallest = min(within.values(), key=len)
     uses = Counter(name for own in within.values() for name in own)
     if sum(uses[name] > 1 for name in smallest) <= 0.8 * len(smallest):
@@ -188,7 +188,7 @@ def _are_ids(names: Sequence[str]) -> bool:
 def _patient(sheet: pd.DataFrame) -> str | None:
     if "Patient" not in sheet:
         return None
-    by_patient = sheet.groupby(sheet["Patient"].map(fold))
+    by_patient = sheet.groupby(sheet["Patient"].map(normalise))
     if mixed := int((by_patient["Class"].nunique() > 1).sum()):
         return (
             f"{MARK}{mixed} of the names in the sheet's column Patient are in several classes, "

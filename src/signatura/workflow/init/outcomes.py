@@ -8,7 +8,7 @@ from typing import Any
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.names import names_censoring, words
 from signatura.cohort.outcomes import DAYS
-from signatura.cohort.text import fold, is_missing, meaning
+from signatura.cohort.text import is_missing, meaning, normalise
 from signatura.problems import listing
 from signatura.study.undecided import MARK, is_undecided
 from signatura.workflow.init import vocabulary as v
@@ -26,7 +26,7 @@ LEGEND = re.compile(r"(?<![\d.])[01] ?[=:：]|[=:：] ?[01](?!\d)|(?<!\d)(0\D+1|
 def propose_outcomes(cohort: Cohort, theirs: Mapping[str, Any], any_kind: bool) -> dict[str, Any]:
     """Of the kinds that the recipe's outcomes, `theirs`, have."""
     timed = next((each for each in theirs.values() if "time" in each), None)
-    labels = [fold(each["label"]) for each in theirs.values() if "label" in each]
+    labels = [normalise(each["label"]) for each in theirs.values() if "label" in each]
     states = [name for name in cohort.columns if v.has_few_states(name, cohort.table[name])]
     found: dict[str, Any] = {}
     if timed:
@@ -107,7 +107,7 @@ def _labels(cohort: Cohort, states: list[str], theirs: list[str], timed: bool) -
     found = [name for name in cohort.columns if v.is_response(name, table[name])]
     if not (found or timed):
         found = [name for name in cohort.columns if v.is_diagnosis(name, table[name])]
-    found += [name for name in states if fold(name) in theirs and name not in found]
+    found += [name for name in states if normalise(name) in theirs and name not in found]
     return found if found or timed else list(filter(v.names_an_outcome, states))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from signatura.cohort.names import any_of, words
-from signatura.cohort.text import fold
+from signatura.cohort.text import normalise
 from signatura.workflow.init.vocabulary import DIAGNOSIS_TEXT, MASKS, MOST_CLASSES, RESPONSE_TEXT
 
 SUFFIX = re.compile(r"(\.nii)?\.\w+$", re.IGNORECASE)
@@ -60,14 +60,14 @@ def pair(paths: Sequence[str]) -> tuple[list[Picture], list[str]]:
         named.setdefault(_key(own, shared), []).append(picture)
     strays = []
     for path, role in masks.items():
-        own, place = _tokens(Picture(path).stem), set(map(fold, _folders(path)))
+        own, place = _tokens(Picture(path).stem), set(map(normalise, _folders(path)))
         # `07_mask_2` and `07_tumour` are of `07`, but `07_2` is another picture's.
         cuts = [len(own), *(at for at in reversed(range(len(own))) if own[at].isalpha())]
         owners = (
             [
                 picture
                 for picture in named.get(_key(own[:at], shared), ())
-                if place <= set(map(fold, _folders(picture.path)))
+                if place <= set(map(normalise, _folders(picture.path)))
             ]
             for at in cuts
         )
@@ -107,9 +107,9 @@ def patients_in_names(stems: Sequence[str]) -> list[str] | None:
     """`P07` for `P07_1` and `P07_long`, unless each picture seems to be of its own patient."""
     for cut in (r"(?<=[\d)])[^\d)].*$", r"[ _.-]*\(?\d+\)?$", r"[ _.-]+[^ _.-]+$"):
         owners = [re.sub(cut, "", stem) or stem for stem in stems]
-        groups = len(set(map(fold, owners)))
+        groups = len(set(map(normalise, owners)))
         # Fewer groups are classes, years or scanners.
-        if max(MOST_CLASSES // 2, len(stems) / 100) <= groups < len(set(map(fold, stems))):
+        if max(MOST_CLASSES // 2, len(stems) / 100) <= groups < len(set(map(normalise, stems))):
             return owners
     return None
 
@@ -136,7 +136,7 @@ def _folders(path: str) -> list[str]:
 
 
 def _tokens(stem: str) -> list[str]:
-    return _TOKEN.findall(fold(stem))
+    return _TOKEN.findall(normalise(stem))
 
 
 def _key(tokens: Sequence[str], shared: Collection[str]) -> tuple[str, ...]:

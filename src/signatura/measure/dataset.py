@@ -18,7 +18,7 @@ from signatura.problems import InputError
 
 
 @dataclass(frozen=True, eq=False)
-class Patients:
+class Dataset:
     """Lazy and picklable. Indexing takes rows; a patient's rows always stand side by side."""
 
     records: Records
