@@ -30,7 +30,7 @@ def cost():
         start, folds = process_time(), candidates.training.folds()
         learned = LEARNERS[name]().learn(candidates)
         for fold in np.unique(folds):
-            learned.settled.learn(candidates.rows(folds != fold))
+            learned.tuned.learn(candidates.rows(folds != fold))
         fitted = process_time()
         shap_values(learned.scorer, candidates.features.values[:, learned.used], "cox", 0)
         times = f"split {fitted - start:6.2f} s   SHAP {process_time() - fitted:5.2f} s"
