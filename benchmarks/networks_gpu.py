@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from signatura.nets.settings import UNTRAINED, Layout, Schedule, Targets, dimensions_of
-from signatura.nets.training import Lesson, seconds_per_row, train
+from signatura.nets.training import TrainingSet, seconds_per_row, train
 
 ROWS = 32
 SCHEDULE = Schedule(2, 2, None, 8, 0.001, 0.9, 1e-4, 0.2)
@@ -18,10 +18,10 @@ def measure(layout: Layout) -> str:
     rng = np.random.default_rng(0)
     x = rng.standard_normal((ROWS, layout.channels, *layout.shape), dtype=np.float32)
     targets = Targets(rng.exponential(size=ROWS), rng.random(ROWS) < 0.7, np.ones(ROWS))
-    lesson = Lesson(x, targets, np.arange(ROWS), np.arange(0))
+    data = TrainingSet(x, targets, np.arange(ROWS), np.arange(0))
     torch.cuda.reset_peak_memory_stats()
     seconds, _ = seconds_per_row(layout, SCHEDULE)
-    one, other = (train(layout, None, SCHEDULE, lesson, 0, "") for _ in range(2))
+    one, other = (train(layout, None, SCHEDULE, data, 0, "") for _ in range(2))
     same = all(np.array_equal(one.body[name], other.body[name]) for name in one.body)
     peak, left = torch.cuda.max_memory_reserved() / 1e9, torch.cuda.memory_reserved() / 1e9
     figures = f"{1000 * seconds:.1f} | {peak:.1f} | {left:.2f} | {'yes' if same else 'no'}"

@@ -72,8 +72,8 @@ class _Dask(ParallelBackendBase):  # type: ignore[misc]
         import cloudpickle
 
         # As bytes, so that neither the scheduler nor a worker of another version unpacks it.
-        errand = cloudpickle.dumps(func), str(cache_folder()), cache_limit(), code_version()
-        future = self._client.submit(_run_on_worker, *errand, pure=False)
+        task = cloudpickle.dumps(func), str(cache_folder()), cache_limit(), code_version()
+        future = self._client.submit(_run_on_worker, *task, pure=False)
         future.add_done_callback(callback)
         return future
 

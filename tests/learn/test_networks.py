@@ -147,17 +147,17 @@ def test_the_seed_alone_settles_the_weights_and_a_run_resumes(folder, monkeypatc
     assert '"weights"' in first
     assert model(1, [], seed=1) != first
     assert model(2, ["fits", "networks"]) == first
-    monkeypatch.setattr(networks, "_teach", None)
+    monkeypatch.setattr(networks, "_fit_network", None)
     assert model(1, ["fits"]) == first
 
 
 def test_a_network_that_learns_nothing_is_said_to_and_gets_no_weight(folder, monkeypatch):
-    def backwards(course):
-        taught = teach(course)
-        return replace(taught, scores=taught.scores - 3 * course.training.outcome.event)
+    def backwards(task):
+        fitted = fit_network(task)
+        return replace(fitted, scores=fitted.scores - 3 * task.training.outcome.event)
 
-    teach = network.teach
-    monkeypatch.setattr(network, "teach", backwards)
+    fit_network = network.fit_network
+    monkeypatch.setattr(network, "fit_network", backwards)
     given = study(folder, deep={"network": QUICK | {"epochs": 1, "learning_rate": 1e-9}})
     notes = " ".join(signatura.run(given, jobs=1).outcomes["label"].fits["deep"].record.notes)
     assert "no better than chance" in notes
@@ -167,16 +167,16 @@ def test_a_network_that_learns_nothing_is_said_to_and_gets_no_weight(folder, mon
 def test_features_that_only_remember_the_outcome_earn_no_weight_and_no_confidence(
     folder, monkeypatch, tmp_path
 ):
-    def remembering(course):
+    def remembering(task):
         """Noise, but for the outcomes of the rows that it was trained on."""
-        taught, training = teach(course), course.training
-        own = training.folds() != course.without_fold
-        pooled = training.rng(f"{course.without_fold}").normal(size=taught.pooled.shape)
+        fitted, training = fit_network(task), task.training
+        own = training.folds() != task.without_fold
+        pooled = training.rng(f"{task.without_fold}").normal(size=fitted.pooled.shape)
         pooled[:, 0] += 6 * own * (training.outcome.event - 0.5)
-        return replace(taught, pooled=pooled)
+        return replace(fitted, pooled=pooled)
 
-    teach = network.teach
-    monkeypatch.setattr(network, "teach", remembering)
+    fit_network = network.fit_network
+    monkeypatch.setattr(network, "fit_network", remembering)
     monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path))
     given = study(
         folder,
@@ -195,27 +195,25 @@ def test_features_that_only_remember_the_outcome_earn_no_weight_and_no_confidenc
 
 
 @pytest.mark.parametrize("output", ["score", "features"])
-def test_an_inner_fold_neither_teaches_nor_stops_the_network_that_scores_it(
+def test_an_inner_fold_neither_trains_nor_stops_the_network_that_scores_it(
     folder, monkeypatch, tmp_path, output
 ):
     from signatura.nets import training
 
-    lessons, train = [], training.train
+    given, train = [], training.train
 
-    def spy(layout, start, schedule, lesson, *rest):
-        lessons.append(lesson)
-        return train(layout, start, schedule, lesson, *rest)
+    def spy(layout, start, schedule, data, *rest):
+        given.append(data)
+        return train(layout, start, schedule, data, *rest)
 
     monkeypatch.setattr(training, "train", spy)
     monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path))
     results = signatura.run(study(folder, deep={"network": QUICK | {"output": output}}), jobs=1)
     rows = results.outcomes["label"].sets["apparent"].members
-    assert len(lessons) == 6
-    for fold, lesson in zip([None, *range(5)], lessons, strict=True):
-        assert sorted([*lesson.taught, *lesson.stopping]) == list(
-            np.flatnonzero(rows.folds() != fold)
-        )
-        assert lesson.targets.event[lesson.stopping].any()
+    assert len(given) == 6
+    for fold, data in zip([None, *range(5)], given, strict=True):
+        assert sorted([*data.fitting, *data.stopping]) == list(np.flatnonzero(rows.folds() != fold))
+        assert data.targets.event[data.stopping].any()
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def test_huge_scores_leave_the_loss_finite():
     assert np.isfinite([loss, *gradient]).all()
 
 
-def test_a_batch_with_no_event_teaches_nothing():
+def test_a_batch_with_no_event_has_no_loss():
     assert loss_of(torch.zeros(3), Targets(np.arange(3.0), np.zeros(3, bool), np.ones(3))) is None
 
 

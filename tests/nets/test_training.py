@@ -10,17 +10,17 @@ from signatura.problems import InputError
 
 torch = pytest.importorskip("torch")
 from signatura.nets.pretrained import fetch  # noqa: E402
-from signatura.nets.training import Lesson, augmented, batches, learning_rate, train  # noqa: E402
+from signatura.nets.training import TrainingSet, augmented, batches, learning_rate, train  # noqa: E402
 
 PAPER = Schedule(96, 32, 32, 32, 0.01, 0.9, 1e-4, 0.2)
 SMALL = Layout("small_2d", 1, (8, 8))
 
 
-def noise_lesson(rows=33, events=0.5):
+def noise_data(rows=33, events=0.5):
     rng = np.random.default_rng(0)
     targets = Targets(rng.random(rows), np.arange(rows) % round(1 / events) == 0, np.ones(rows))
     everyone = np.arange(rows)
-    return Lesson(rng.standard_normal((rows, 1, 8, 8)), targets, everyone[8:], everyone[:8])
+    return TrainingSet(rng.standard_normal((rows, 1, 8, 8)), targets, everyone[8:], everyone[:8])
 
 
 @pytest.fixture(scope="module")
@@ -41,8 +41,8 @@ def test_a_signal_in_the_fourth_channel_alone_is_learned_and_pointed_at(folder, 
     _, layout, start = fetch(str(folder), folder, 4, (64, 64))
     if not pretrained:
         layout, start = replace(layout, architecture="small_2d"), None
-    lesson = Lesson(x, targets, np.arange(96), np.arange(96, 120))
-    trained = train(layout, start, replace(PAPER, epochs=5, cycle=5, batch_size=16), lesson, 0, "")
+    data = TrainingSet(x, targets, np.arange(96), np.arange(96, 120))
+    trained = train(layout, start, replace(PAPER, epochs=5, cycle=5, batch_size=16), data, 0, "")
 
     backbone, unseen = Backbone.of(layout, trained.body), np.arange(120, rows)
     scores = [backbone.features(x[row]) @ trained.head for row in unseen]
@@ -91,11 +91,11 @@ def test_a_transformer_is_fitted_to_the_size_and_has_no_grad_cam(tmp_path):
 
 
 def test_early_stopping_restores_the_best_epoch():
-    lesson, schedule = noise_lesson(), replace(PAPER, patience=3, learning_rate=0.1)
-    stopped = train(SMALL, None, schedule, lesson, 0, "")
+    data, schedule = noise_data(), replace(PAPER, patience=3, learning_rate=0.1)
+    stopped = train(SMALL, None, schedule, data, 0, "")
     assert stopped.best_epoch == 1 + np.argmin([loss for _, loss in stopped.losses])
     assert len(stopped.losses) == stopped.best_epoch + 3
-    unwatched = replace(lesson, stopping=lesson.stopping[:0])
+    unwatched = replace(data, stopping=data.stopping[:0])
     cut = train(
         SMALL, None, replace(schedule, epochs=stopped.best_epoch, patience=None), unwatched, 0, ""
     )
@@ -103,9 +103,9 @@ def test_early_stopping_restores_the_best_epoch():
 
 
 def test_batches_with_no_event_are_passed_over_and_divergence_is_told():
-    lesson, schedule = noise_lesson(events=0.1), replace(PAPER, epochs=2, batch_size=2)
-    assert np.isfinite(train(SMALL, None, schedule, lesson, 0, "").losses).all()
-    assert train(SMALL, None, replace(schedule, learning_rate=1e30), lesson, 0, "") is None
+    data, schedule = noise_data(events=0.1), replace(PAPER, epochs=2, batch_size=2)
+    assert np.isfinite(train(SMALL, None, schedule, data, 0, "").losses).all()
+    assert train(SMALL, None, replace(schedule, learning_rate=1e30), data, 0, "") is None
 
 
 def test_no_batch_is_a_single_row():
@@ -139,6 +139,6 @@ def test_a_3d_backbone_trains_and_is_rebuilt_from_its_weights(name, width):
     rng, layout = np.random.default_rng(0), Layout(name, 2, (32, 32, 32))
     x = rng.standard_normal((2, 2, *layout.shape))
     targets = Targets(np.arange(2.0), np.ones(2, bool), np.ones(2))
-    lesson = Lesson(x, targets, np.arange(2), np.arange(0))
-    trained = train(layout, None, replace(PAPER, epochs=1), lesson, 0, "")
+    data = TrainingSet(x, targets, np.arange(2), np.arange(0))
+    trained = train(layout, None, replace(PAPER, epochs=1), data, 0, "")
     assert Backbone.of(layout, trained.body).features(x[0]).shape == trained.head.shape == (width,)

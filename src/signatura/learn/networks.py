@@ -29,7 +29,7 @@ class Start:
 
 
 @dataclass(frozen=True)
-class Taught:
+class NetworkFit:
     scores: Floats
     """Of every row of the split, in SDs of this network's own rows; NaN with no image."""
     pooled: Floats
@@ -42,7 +42,7 @@ class Taught:
 
 
 @dataclass(frozen=True)
-class Course:
+class NetworkTask:
     start: Start
     schedule: Schedule
     x: Pictures
@@ -52,49 +52,49 @@ class Course:
     without_fold: int | None
 
 
-def teach(course: Course) -> Taught | None:
+def fit_network(task: NetworkTask) -> NetworkFit | None:
     """None if the training diverged. Each is cached, so that a run that was stopped goes on."""
     from signatura.nets.devices import device_for
 
-    training, start = course.training, course.start
+    training, start = task.training, task.start
     outcome = training.outcome
     key = digest(
         (code_version("learn", "nets"), device_for(start.layout)),
-        (start.layout, start.pretrained, course.schedule, course.without_fold, training.seed),
+        (start.layout, start.pretrained, task.schedule, task.without_fold, training.seed),
         (outcome.follow_up, outcome.event, outcome.weight, training.folds()),
-        (np.unique(training.patients.groups, return_inverse=True)[1], course.seen, *course.x),
+        (np.unique(training.patients.groups, return_inverse=True)[1], task.seen, *task.x),
     )
-    return cached("networks", key, lambda: _teach(course))
+    return cached("networks", key, lambda: _fit_network(task))
 
 
-def _teach(course: Course) -> Taught | None:
-    from signatura.nets.training import Lesson, train
+def _fit_network(task: NetworkTask) -> NetworkFit | None:
+    from signatura.nets.training import TrainingSet, train
 
-    training, start, fold = course.training, course.start, course.without_fold
+    training, start, fold = task.training, task.start, task.without_fold
     outcome, rng = training.outcome, training.rng(f"network without {fold}")
-    own = course.seen & (outcome.weight > 0) & (training.folds() != fold)
+    own = task.seen & (outcome.weight > 0) & (training.folds() != fold)
     rows, groups, event = np.flatnonzero(own), training.patients.groups[own], outcome.event[own]
     if len(np.unique(groups)) < 2 * STOPPING_SHARE or len(np.unique(groups[event])) < 2:
         raise FitError("too few patients, or too few with an event, have the network's images.")
     stops = np.zeros(len(rows), dtype=bool)
-    if course.schedule.patience:
+    if task.schedule.patience:
         shares = deal_folds(groups, event, STOPPING_SHARE, rng)
         stops = shares == np.bincount(shares, event).argmax()
     targets = Targets(outcome.follow_up, outcome.event, outcome.weight)
-    lesson = Lesson(course.x, targets, rows[~stops], rows[stops])
+    data = TrainingSet(task.x, targets, rows[~stops], rows[stops])
     title = start.name + ("" if fold is None else f" without inner fold {fold + 1}")
     weights = start.pretrained.weights if start.pretrained else None
     seed = int(rng.integers(2**31))
-    trained = train(start.layout, weights, course.schedule, lesson, seed, title)
+    trained = train(start.layout, weights, task.schedule, data, seed, title)
     if trained is None:
         return None
 
     backbone = Backbone.of(start.layout, trained.body)
     pooled = np.full((len(training), len(trained.head)), np.nan)
-    for row in np.flatnonzero(course.seen):
-        x = course.x[row]
+    for row in np.flatnonzero(task.seen):
+        x = task.x[row]
         pooled[row] = pooled_features(backbone, x) if fold is None else backbone.features(x)
-    if not np.isfinite(pooled[course.seen]).all():
+    if not np.isfinite(pooled[task.seen]).all():
         return None
     centres = pooled[own].mean(axis=0)
     sd = Spread.of(
@@ -104,4 +104,4 @@ def _teach(course: Course) -> Taught | None:
     curve = pd.DataFrame(trained.losses, columns=["training_loss", "stopping_loss"])
     curve.insert(0, "epoch", curve.index + 1)
     curve["kept"] = curve["epoch"] == trained.best_epoch
-    return Taught(head.score(pooled), pooled, curve, head, backbone if fold is None else None)
+    return NetworkFit(head.score(pooled), pooled, curve, head, backbone if fold is None else None)

@@ -59,6 +59,6 @@ class Trained:
     head: Floats
     """The score is the pooled features times these, plus a constant that nothing needs."""
     losses: list[tuple[float, float]]
-    """Of each epoch: on the rows that taught it, and on those that stop it (else NaN)."""
+    """The loss of each epoch on the fitting rows and on the stopping rows (NaN if none)."""
     best_epoch: int
     """The one whose weights these are, from 1."""

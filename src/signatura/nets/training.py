@@ -45,7 +45,7 @@ class Trainer:
         return scores
 
     def step(self, batch: Pictures, targets: Targets) -> float | None:
-        """The batch's loss, or None if it had nothing to teach."""
+        """The batch's loss, or None if the batch has no event to learn from."""
         self.net.train()
         if (loss := loss_of(self.scores(batch), targets)) is None:
             return None
@@ -67,44 +67,50 @@ class Trainer:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingSet:
     x: Pictures
     targets: Targets
-    taught: Ints
+    fitting: Ints
+    """The rows that the gradient steps are taken on."""
     stopping: Ints
     """The rows whose loss picks the epoch. With none, the last epoch is kept."""
 
 
 def train(
-    layout: Layout, start: Tensors | None, schedule: Schedule, lesson: Lesson, seed: int, title: str
+    layout: Layout,
+    start: Tensors | None,
+    schedule: Schedule,
+    data: TrainingSet,
+    seed: int,
+    title: str,
 ) -> Trained | None:
     """None if it diverged before any epoch could be kept."""
     with occupying(device_for(layout)), repeatable(seed):
-        return _epochs(Trainer(layout, start, schedule), schedule, lesson, seed, title)
+        return _epochs(Trainer(layout, start, schedule), schedule, data, seed, title)
 
 
 def _epochs(
-    trainer: Trainer, schedule: Schedule, lesson: Lesson, seed: int, title: str
+    trainer: Trainer, schedule: Schedule, data: TrainingSet, seed: int, title: str
 ) -> Trained | None:
-    x, targets, rng = lesson.x, lesson.targets, np.random.default_rng(seed)
+    x, targets, rng = data.x, data.targets, np.random.default_rng(seed)
     losses: list[tuple[float, float]] = []
     best, least, best_epoch, shown = None, math.inf, 0, time.monotonic()
     for epoch in counted(range(1, schedule.epochs + 1), f"Epochs of {title}"):
         trainer.optimiser.param_groups[0]["lr"] = learning_rate(schedule, epoch)
         steps = [
             trainer.step(augmented(x[batch], rng), targets[batch])
-            for batch in batches(rng.permutation(lesson.taught), schedule.batch_size)
+            for batch in batches(rng.permutation(data.fitting), schedule.batch_size)
         ]
-        taught, stopping = float(np.mean([each for each in steps if each is not None])), np.nan
-        if len(lesson.stopping):
-            stopping = trainer.loss(x, targets, lesson.stopping, schedule.batch_size)
-        losses.append((taught, stopping))
+        fitting, stopping = float(np.mean([each for each in steps if each is not None])), np.nan
+        if len(data.stopping):
+            stopping = trainer.loss(x, targets, data.stopping, schedule.batch_size)
+        losses.append((fitting, stopping))
         if time.monotonic() - shown > QUIET_SECONDS:
             shown = time.monotonic()
-            print(f"{title}: epoch {epoch}/{schedule.epochs}, loss {taught:.3f}", file=sys.stderr)
+            print(f"{title}: epoch {epoch}/{schedule.epochs}, loss {fitting:.3f}", file=sys.stderr)
         if not all(each.isfinite().all() for each in trainer.net.state_dict().values()):
             break
-        if stopping < least or (epoch == schedule.epochs and not len(lesson.stopping)):
+        if stopping < least or (epoch == schedule.epochs and not len(data.stopping)):
             head = tensors_of(trainer.head)["weight"][0].astype(float)
             best, least, best_epoch = (tensors_of(trainer.body), head), stopping, epoch
         if schedule.patience and epoch - best_epoch >= schedule.patience:

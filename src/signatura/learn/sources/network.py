@@ -10,7 +10,7 @@ from pydantic import Field, PositiveInt, PrivateAttr, computed_field, model_vali
 
 from signatura.arrays import Floats, Ints
 from signatura.learn.heat_maps import heat_maps
-from signatura.learn.networks import STOPPING_SHARE, Course, Start, Taught, teach
+from signatura.learn.networks import STOPPING_SHARE, NetworkFit, NetworkTask, Start, fit_network
 from signatura.learn.record import Fit
 from signatura.learn.sources.embedding import DEFAULT_BACKBONE, DEFAULT_MARGIN
 from signatura.learn.sources.images import ImageSource
@@ -122,21 +122,21 @@ class Network(ImageSource):
         label, folds = "+".join(crop.image for crop in crops), training.folds()
         x, seen = stacked(crops, training.patients)
         starts, inner = self._starts, np.unique(folds).tolist()
-        taught: dict[tuple[int, int | None], Taught | None] = {}
+        fitted: dict[tuple[int, int | None], NetworkFit | None] = {}
 
         def run(wanted: list[tuple[int, int | None]]) -> None:
-            courses = [Course(starts[i], self.schedule, x, seen, training, f) for i, f in wanted]
-            done = map_tasks(teach, courses, jobs=training.jobs, title=f"Training on {label}")
-            taught.update(zip(wanted, done, strict=True))
+            tasks = [NetworkTask(starts[i], self.schedule, x, seen, training, f) for i, f in wanted]
+            done = map_tasks(fit_network, tasks, jobs=training.jobs, title=f"Training on {label}")
+            fitted.update(zip(wanted, done, strict=True))
 
         # Of several backbones, only the chosen one is worth training on all rows.
         run([(i, fold) for i in range(len(starts)) for fold in [None] * (len(starts) == 1) + inner])
-        unseen = [_cross_fitted([taught[i, f] for f in inner], folds) for i in range(len(starts))]
+        unseen = [_cross_fitted([fitted[i, f] for f in inner], folds) for i in range(len(starts))]
         merits = np.array([_concordance(scores, training) for scores in unseen])
         best = int(np.nan_to_num(merits, nan=-1).argmax())
-        if (best, None) not in taught and unseen[best] is not None:
+        if (best, None) not in fitted and unseen[best] is not None:
             run([(best, None)])
-        final, scores = taught.get((best, None)), unseen[best]
+        final, scores = fitted.get((best, None)), unseen[best]
         if final is None or final.backbone is None or scores is None:
             raise FitError("the network's training diverged. Lower its `learning_rate`.")
 
@@ -155,7 +155,7 @@ class Network(ImageSource):
             names = {f"{stem} {place}": place for place in range(len(head.coefficients))}
             made = NetworkFeatures(crops=crops, backbone=final.backbone, head=None, names=names)
             # The features of two trainings do not line up, so they cannot be put in one table.
-            by_fold = {f: each.pooled for (i, f), each in taught.items() if i == best and each}
+            by_fold = {f: each.pooled for (i, f), each in fitted.items() if i == best and each}
             features = Features.of(by_fold[None], list(names))
             relearned = {fold: Features.of(by_fold[fold], list(names)) for fold in inner}
         if merits[best] <= 0.5:
@@ -165,7 +165,7 @@ class Network(ImageSource):
             )
         curves = [
             each.curve.assign(without_fold=np.nan if fold is None else fold + 1)
-            for (i, fold), each in taught.items()
+            for (i, fold), each in fitted.items()
             if i == best and each
         ]
         choice = {"backbone": [start.name for start in starts], "concordance": merits}
@@ -232,7 +232,7 @@ class Network(ImageSource):
         )
 
 
-def _cross_fitted(inner: list[Taught | None], folds: Ints) -> Floats | None:
+def _cross_fitted(inner: list[NetworkFit | None], folds: Ints) -> Floats | None:
     """Each row's score by the network that never saw its fold. None unless all were trained."""
     scores = [each.scores for each in inner if each]
     if len(scores) < len(inner):
