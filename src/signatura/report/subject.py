@@ -13,8 +13,10 @@ from signatura.cohort.cohort import Column
 from signatura.model.inputs import Needs
 from signatura.report import words
 from signatura.report.figures.canvas import Series
+from signatura.results.development import Development
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.describe import TableOne
+from signatura.validate.development import describe_development
 from signatura.validate.measures import measure_columns
 from signatura.validate.outside import input_shift
 from signatura.validate.overview import Overview
@@ -33,6 +35,10 @@ DESIGNS = {
 
 @dataclass(frozen=True)
 class Subject(Overview):
+    @cached_property
+    def development(self) -> Development:
+        return describe_development(self.results)
+
     @property
     def has_time(self) -> bool:
         return not self.outcome.labels
