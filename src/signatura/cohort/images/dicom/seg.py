@@ -1,4 +1,8 @@
-"""DICOM SEG: binary, fractional (inside from one half up) and label map."""
+"""Reads a DICOM SEG: binary, fractional (inside from one half up) or a label map.
+
+highdicom's `get_volume` is not used. In version 0.28 it trusts a slice spacing that was copied from
+the image, which can double a volume, and it fails on frames that have no position.
+"""
 
 from pathlib import Path
 
