@@ -15,8 +15,8 @@ from signatura.cli.commands import app
 from signatura.cohort.images import Case, Region, load_region, locate
 from signatura.measure.pet import PetMeasures
 from signatura.problems import InputError
-from signatura.report.projection import projection_png
 from signatura.study.images import ImageSpec
+from signatura.workflow.projection import projection_png
 
 FOUR = (4.0, 4.0, 4.0)
 HOT, MILD, BLADDER = np.s_[2:4, 2:4, 2:4], np.s_[12:15, 2:5, 2:5], np.s_[15:17, 2:5, 2:5]

@@ -4,7 +4,8 @@ from small_cohort import HOLD_OUT, make_sheet, study_of, write_cohort
 import signatura
 from signatura.report import words
 from signatura.report.outline import Table
-from signatura.report.sections.learners import learners, search, signatures_by_fold
+from signatura.report.sections.learners import learners, signatures_by_fold
+from signatura.report.sections.records import search
 from signatura.report.subject import Subject
 
 

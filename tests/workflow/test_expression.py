@@ -15,7 +15,8 @@ from signatura.learn.sources.genes import fit_rma
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.outline import Outline, Section
-from signatura.report.sections.expression import chosen_genes, samples, stability
+from signatura.report.sections.expression import chosen_genes, samples
+from signatura.report.sections.selectors import stability
 from signatura.report.subject import Subject
 
 SHEET = make_sheet()

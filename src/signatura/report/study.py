@@ -15,8 +15,8 @@ from signatura.report.sections.learners import learners, signatures_by_fold
 from signatura.report.sections.methods import methods
 from signatura.report.sections.patients import patients
 from signatura.report.sections.performance import performance
+from signatura.report.sections.readers import readers
 from signatura.report.sections.regression import regression
-from signatura.report.sections.selectors import readers
 from signatura.report.sections.signature import Explained
 from signatura.report.sections.summary import summary
 from signatura.report.subject import Subject

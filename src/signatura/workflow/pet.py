@@ -61,7 +61,7 @@ def propose_lesions(
     Much of it is normal, such as brain and bladder, so nothing is summed. Each row has a
     candidate's `label, candidate_ml, candidate_suv_max` and its place (LPS), from the head down.
     """
-    from signatura.report.projection import projection_png
+    from signatura.workflow.projection import projection_png
 
     for file in (labels, picture):
         if Path(file).exists():

@@ -11,8 +11,8 @@ from signatura.cohort.images import Case, Region, load_region
 from signatura.cohort.load import load_cohort
 from signatura.measure.scans import Scan, find_scans
 from signatura.problems import Findings
-from signatura.report.overlay import overlay_png
 from signatura.study.file import read_study
+from signatura.workflow.overlay import overlay_png
 
 pages = Blueprint("gallery", __name__)
 

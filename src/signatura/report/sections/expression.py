@@ -1,6 +1,6 @@
-"""Gene expression: its batches, the stability of a selection, and the chosen genes."""
+"""Gene expression: its batches and the chosen genes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
@@ -8,15 +8,15 @@ import pandas as pd
 from signatura.cohort.expression.samples import shift_between
 from signatura.learn.preparers.combat import Combat
 from signatura.report import words
-from signatura.report.figures.expression import batches, frequencies, survival_grid
+from signatura.report.figures.expression import batches, survival_grid
 from signatura.report.figures.forest import Mark, forest
 from signatura.report.outline import Block, Figure, Table, Text
-from signatura.report.subject import Subject, first, records
+from signatura.report.subject import Subject, records
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.expression import Batches, gene_ratios, gene_values
 from signatura.validate.results import Results
 
-_MOST_GENES, _MOST_BARS = 30, 30
+_MOST_GENES = 30
 _PRONOUNCED = 0.25
 _CHOSEN_HERE = (
     "These genes were selected on these same patients, so their effects are overstated and their "
@@ -58,20 +58,6 @@ def samples(results: Results) -> Iterator[Block]:
             "because it tells the batch. Compare with `prepare: {combat: COLUMN}`.",
             "warning",
         )
-
-
-def stability(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    table = tables["stability"]
-    shown = table[(table["tier"] != "") | (table.index < _MOST_BARS)].head(2 * _MOST_BARS)
-    row = first(table)
-    return Figure(
-        f"Selection frequencies {of}",
-        f"How often an elastic net (L1 ratio {row.l1_ratio:g}, {row.penalty_ratio:g} times "
-        f"the penalty that selects nothing) selected each of the commonest among {len(table):,} "
-        f"features, in {row.bootstraps} bootstrap resamples of the locked model's patients. "
-        "Dotted lines bound the core and the reserve.",
-        partial(frequencies, [subject.feature_label(name) for name in shown["feature"]], shown),
-    )
 
 
 def chosen_genes(subject: Subject) -> Iterator[Block]:

@@ -1,6 +1,6 @@
 """The learners of one signature side by side; and learners or signatures fold by fold."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import pandas as pd
@@ -60,18 +60,6 @@ def signatures_by_fold(subject: Subject) -> Iterator[Table]:
     if validation.scheme == "cross_validation" and len(subject.result.fits) > 1:
         by_fold = ByFold.of(validation.predictions, validation.truth)
         yield _spread(by_fold, validation.evaluation, of, "Signature", subject.label, folded=True)
-
-
-def search(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    table = tables["search"].sort_values("concordance", ascending=False, kind="stable")
-    settings = table.drop(columns=["concordance", "chosen"])
-    rows = [
-        [*map(str, values), words.number(figure)]
-        for values, figure in zip(records(settings), table["concordance"], strict=True)
-    ]
-    header = [*map(words.title, settings.columns), subject.metric]
-    note = "The first row was chosen. These figures of inner folds served to tune, and are no test."
-    return Table(f"Random search {of}", header, rows, [note], table, 0, folded=True)
 
 
 def _label(learner: str) -> str:

@@ -11,10 +11,8 @@ from signatura.report import words
 from signatura.report.figures.features import penalty
 from signatura.report.outline import Block, Figure, Table
 from signatura.report.sections import networks
-from signatura.report.sections.expression import stability
 from signatura.report.sections.habitats import habitat_centres, habitat_counts
-from signatura.report.sections.learners import search
-from signatura.report.sections.selectors import counts, votes
+from signatura.report.sections.selectors import counts, stability, votes
 from signatura.report.subject import Subject, first, records
 from signatura.validate.explain.features import selection_table
 
@@ -30,6 +28,18 @@ def _penalty(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> B
         f"{words.count(chosen.features, 'feature')}. {dotted}Bars are standard errors.",
         partial(penalty, validation, tables["penalty_path"]),
     )
+
+
+def search(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
+    table = tables["search"].sort_values("concordance", ascending=False, kind="stable")
+    settings = table.drop(columns=["concordance", "chosen"])
+    rows = [
+        [*map(str, values), words.number(figure)]
+        for values, figure in zip(records(settings), table["concordance"], strict=True)
+    ]
+    header = [*map(words.title, settings.columns), subject.metric]
+    note = "The first row was chosen. These figures of inner folds served to tune, and are no test."
+    return Table(f"Random search {of}", header, rows, [note], table, 0, folded=True)
 
 
 def _screen(step: str, subject: Subject, of: str, fit: Fit) -> Block:

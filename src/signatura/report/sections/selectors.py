@@ -1,47 +1,16 @@
-"""The agreement between readers, and what the ranking and voting selectors recorded."""
+"""What the ranking, voting and stability selectors recorded."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 
 import pandas as pd
 
-from signatura.learn.selectors.icc import Icc
-from signatura.report import words
-from signatura.report.figures.selectors import agreement, count_curve
+from signatura.report.figures.expression import frequencies
+from signatura.report.figures.selectors import count_curve
 from signatura.report.outline import Block, Figure, Table
-from signatura.report.subject import Subject, grouped, records
-from signatura.validate.results import Results
+from signatura.report.subject import Subject, first
 
-
-def readers(results: Results) -> Iterator[Block]:
-    """Of every patient who was outlined twice, whether or not a signature filters by it."""
-    if results.agreement.dice.empty:
-        return
-    steps = (step for plan in results.plans.values() for _, step in plan.selectors)
-    threshold = next((step for step in steps if isinstance(step, Icc)), Icc()).above
-    table, steady = results.agreement.summary(threshold), f"Features with ICC > {threshold:g}"
-    lines = (
-        {
-            "Image": row.image,
-            "Outlines": row.comparison,
-            "Cases": str(row.cases),
-            "Dice, mean (SD)": f"{words.number(row.mean)} ({words.number(row.sd)})",
-            "Lowest Dice": words.number(row.lowest),
-            "Median ICC": words.number(row.median),
-            steady: f"{row.steady:,.0f} of {row.features:,.0f}" if row.features > 0 else "–",
-        }
-        for row in records(table)
-    )
-    note = (
-        "ICC(2,1): two-way random effects, absolute agreement. All patients with two outlines are "
-        "described here; an `icc` step, if any, uses only its training patients."
-    )
-    yield Table.of("Agreement between outlines", lines, [note], table, text_columns=2)
-    features = results.agreement.features.dropna(subset="icc")
-    if panels := {words.capital(name): part for (name,), part in grouped(features, "comparison")}:
-        legend = f"The dotted line is at {threshold:g}. An ICC below 0 is drawn at 0."
-        draw = partial(agreement, panels, list(table["image"].unique()), threshold)
-        yield Figure("Intraclass correlation of the features", legend, draw)
+_MOST_BARS = 30
 
 
 def counts(step: str, subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
@@ -66,3 +35,17 @@ def votes(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Bloc
         for row in table.to_dict("records")
     )
     return Table.of(f"Votes for the features {of}", lines, (), table, most=60, folded=True)
+
+
+def stability(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
+    table = tables["stability"]
+    shown = table[(table["tier"] != "") | (table.index < _MOST_BARS)].head(2 * _MOST_BARS)
+    row = first(table)
+    return Figure(
+        f"Selection frequencies {of}",
+        f"How often an elastic net (L1 ratio {row.l1_ratio:g}, {row.penalty_ratio:g} times "
+        f"the penalty that selects nothing) selected each of the commonest among {len(table):,} "
+        f"features, in {row.bootstraps} bootstrap resamples of the locked model's patients. "
+        "Dotted lines bound the core and the reserve.",
+        partial(frequencies, [subject.feature_label(name) for name in shown["feature"]], shown),
+    )

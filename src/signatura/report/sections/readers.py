@@ -1,0 +1,42 @@
+"""The agreement between readers who outlined the same lesions."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from signatura.learn.selectors.icc import Icc
+from signatura.report import words
+from signatura.report.figures.selectors import agreement
+from signatura.report.outline import Block, Figure, Table
+from signatura.report.subject import grouped, records
+from signatura.validate.results import Results
+
+
+def readers(results: Results) -> Iterator[Block]:
+    """Of every patient who was outlined twice, whether or not a signature filters by it."""
+    if results.agreement.dice.empty:
+        return
+    steps = (step for plan in results.plans.values() for _, step in plan.selectors)
+    threshold = next((step for step in steps if isinstance(step, Icc)), Icc()).above
+    table, steady = results.agreement.summary(threshold), f"Features with ICC > {threshold:g}"
+    lines = (
+        {
+            "Image": row.image,
+            "Outlines": row.comparison,
+            "Cases": str(row.cases),
+            "Dice, mean (SD)": f"{words.number(row.mean)} ({words.number(row.sd)})",
+            "Lowest Dice": words.number(row.lowest),
+            "Median ICC": words.number(row.median),
+            steady: f"{row.steady:,.0f} of {row.features:,.0f}" if row.features > 0 else "–",
+        }
+        for row in records(table)
+    )
+    note = (
+        "ICC(2,1): two-way random effects, absolute agreement. All patients with two outlines are "
+        "described here; an `icc` step, if any, uses only its training patients."
+    )
+    yield Table.of("Agreement between outlines", lines, [note], table, text_columns=2)
+    features = results.agreement.features.dropna(subset="icc")
+    if panels := {words.capital(name): part for (name,), part in grouped(features, "comparison")}:
+        legend = f"The dotted line is at {threshold:g}. An ICC below 0 is drawn at 0."
+        draw = partial(agreement, panels, list(table["image"].unique()), threshold)
+        yield Figure("Intraclass correlation of the features", legend, draw)
