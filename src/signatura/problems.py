@@ -1,19 +1,84 @@
-"""How a user's mistakes are collected and worded."""
+"""A user's mistakes, as data that the command line and the app each word in their own terms."""
 
 import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from difflib import get_close_matches
+from typing import Any, TypeAlias, TypedDict, Unpack
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+Place: TypeAlias = tuple[str, ...]
+"""The keys that lead to a setting of the study, such as `("outcomes", "os", "unit")`."""
+
+
+class Context(TypedDict, total=False):
+    """What a problem is about. `Problem` describes each entry."""
+
+    place: Place
+    file: str
+    patient: str
+    image: str
+    column: str
+    option: str
+
+
+class Problem(str):
+    """One error or warning. As a string, it is the message that the command line prints.
+
+    Other code reads the attributes, never the message. One that is not known is empty. In `cause`
+    and `remedy`, backticks mark a key of the study, with or without a value: `range: [0, 100]`.
+    """
+
+    cause: str
+    """What is wrong. It includes the remedy, unless that is given apart."""
+    remedy: str
+    place: Place = ()
+    file: str = ""
+    patient: str = ""
+    """The ID of the row."""
+    image: str = ""
+    column: str = ""
+    option: str = ""
+    """The command-line option that the remedy names, such as `--jobs`."""
+
+    def __new__(
+        cls, cause: str, remedy: str = "", *, message: str = "", **context: Unpack[Context]
+    ) -> "Problem":
+        """The message is the cause and the remedy, unless another is given."""
+        problem = super().__new__(cls, message or (f"{cause} {remedy}" if remedy else cause))
+        vars(problem).update(context, cause=cause, remedy=remedy)
+        return problem
+
+
+def located(problem: str, heading: str | None = None, **context: Unpack[Context]) -> Problem:
+    """The problem with more context, which its message names first. What it knows already stays.
+
+    A `heading` replaces the usual words for the context. An empty one leaves the message alone.
+    """
+    heading = _heading(context) if heading is None else heading
+    known: dict[str, Any] = vars(problem) if isinstance(problem, Problem) else {"cause": problem}
+    return Problem(message=f"{heading}: {problem}" if heading else problem, **{**context, **known})
+
+
+def _heading(context: Context) -> str:
+    names = [context.get("file"), context.get("patient"), ".".join(context.get("place", ()))]
+    names += [f"{kind} '{name}'" for kind in ("image", "column") if (name := context.get(kind))]
+    return ", ".join(filter(None, names))
 
 
 class InputError(Exception):
     """Mistakes in a user's files. Each message names the file, patient, value and remedy."""
 
+    def __init__(
+        self, *problems: str, heading: str | None = None, **context: Unpack[Context]
+    ) -> None:
+        super().__init__(*(located(each, heading, **context) for each in problems))
+
     @property
-    def problems(self) -> tuple[str, ...]:
+    def problems(self) -> tuple[Problem, ...]:
+        """Each mistake, as a string."""
         return self.args
 
     def __str__(self) -> str:
@@ -29,38 +94,47 @@ class Findings:
     """Gathers problems, so that a user sees all of them at once.
 
     An error stops a run and a warning does not. Both may name patients and paths, so neither
-    belongs in a file that is shared.
+    belongs in a file that is shared. Headings and context are those of `located`.
     """
 
-    errors: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    errors: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
 
-    def error(self, message: str) -> None:
-        if message not in self.errors:
-            self.errors.append(message)
+    def error(self, problem: str, heading: str | None = None, **context: Unpack[Context]) -> None:
+        if (problem := located(problem, heading, **context)) not in self.errors:
+            self.errors.append(problem)
 
-    def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
+    def warn(self, problem: str, heading: str | None = None, **context: Unpack[Context]) -> None:
+        if (problem := located(problem, heading, **context)) not in self.warnings:
+            self.warnings.append(problem)
 
     @contextmanager
-    def collecting(self, place: str = "") -> Iterator[None]:
-        """Note an `InputError` of the block, and carry on after it."""
+    def collecting(self, heading: str | None = None, **context: Unpack[Context]) -> Iterator[None]:
+        """Note the problems of an `InputError` in the block, and carry on after the block."""
         try:
             yield
         except InputError as error:
             for problem in error.problems:
-                self.error(f"{place}: {problem}" if place else problem)
+                self.error(problem, heading, **context)
 
     def adopt(self, other: "Findings", place: str) -> None:
         for message in other.errors:
-            self.error(f"{place}: {message}")
+            self.error(message, place)
         for message in other.warnings:
-            self.warn(f"{place}: {message}")
+            self.warn(message, place)
 
     def raise_errors(self) -> None:
         if self.errors:
             raise InputError(*self.errors)
+
+
+@contextmanager
+def locating(heading: str | None = None, **context: Unpack[Context]) -> Iterator[None]:
+    """Add context to the problems of an `InputError` in the block, and raise it again."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(*error.problems, heading=heading, **context) from None
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:

@@ -19,7 +19,7 @@ from signatura.cohort.images import Case, locate
 from signatura.cohort.load import load_cohort
 from signatura.cohort.text import is_missing, natural_order
 from signatura.folders import inside
-from signatura.problems import Findings, InputError
+from signatura.problems import Findings, InputError, Problem
 from signatura.study.cohort import CohortSpec, Range
 from signatura.study.file import read_study_text, read_yaml
 from signatura.study.images import ImageSpec
@@ -141,7 +141,7 @@ class Draft:
         return self.cohort
 
     @cached_property
-    def problems(self) -> list[str]:
+    def problems(self) -> list[Problem]:
         """What keeps the columns from being shown."""
         findings = Findings()
         with findings.collecting():

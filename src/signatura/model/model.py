@@ -146,7 +146,7 @@ class Model(Part):
             for outcome, name, signature in self.signatures()
         ]
         table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
-        return in_public_order(table), findings.warnings
+        return in_public_order(table), list(findings.warnings)
 
 
 def fingerprint_of(content: object) -> str:

@@ -6,7 +6,7 @@ import pandas as pd
 
 from signatura.cohort.cohort import Cohort
 from signatura.learn.training import INNER_FOLDS
-from signatura.problems import InputError
+from signatura.problems import InputError, Problem
 from signatura.study.file import StudyLike
 from signatura.workflow.image_checks import check_images
 from signatura.workflow.outcome_table import outcome_table
@@ -18,8 +18,8 @@ DEVELOPMENT = "development"
 
 @dataclass(frozen=True)
 class Checked:
-    errors: list[str]
-    warnings: list[str] = field(default_factory=list)
+    errors: list[Problem]
+    warnings: list[Problem] = field(default_factory=list)
     columns: pd.DataFrame = field(default_factory=pd.DataFrame)
     """How each column was read: `column, used, reading, missing`."""
     exclusions: pd.DataFrame = field(default_factory=pd.DataFrame)

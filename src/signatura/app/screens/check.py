@@ -7,7 +7,7 @@ from flask import Blueprint, render_template, request
 from signatura.app import jobs
 from signatura.app.remedies import Remedies, grouped
 from signatura.app.study import Draft
-from signatura.problems import InputError
+from signatura.problems import InputError, Problem
 from signatura.study.file import read_study
 from signatura.workflow.check import Checked, check
 
@@ -38,7 +38,7 @@ def findings() -> str:
     return _shown(draft, job.result if state == "done" else Checked(list(job.result.problems)))
 
 
-def _faults_of_the_file(draft: Draft) -> list[str]:
+def _faults_of_the_file(draft: Draft) -> list[Problem]:
     """These show at once, with no process to wait for."""
     try:
         read_study(draft.file)
@@ -48,5 +48,5 @@ def _faults_of_the_file(draft: Draft) -> list[str]:
 
 
 def _shown(draft: Draft, checked: Checked) -> str:
-    shown = {"checked": checked, "alike": grouped(checked.errors), "remedy": Remedies(draft)}
+    shown = {"checked": checked, "alike": grouped(list(checked.errors)), "remedy": Remedies(draft)}
     return render_template("findings.html", draft=draft, **shown)
