@@ -30,10 +30,10 @@ from signatura.outcomes import Binary, Survival
 from signatura.stats.reclassification import reclassification
 from signatura.stats.resampling import draw_counts
 from signatura.validate.evaluation.curves import hosmer_lemeshow
-from signatura.validate.evaluation.metrics import rank_figures, risk_figures
-from signatura.validate.evaluation.samples import Sample
-from signatura.validate.evaluation.schemes import design_of
+from signatura.validate.evaluation.metrics import rank_estimates, risk_estimates
 from signatura.validate.evaluation.stratify import group_test, kaplan_meier, log_ratios
+from signatura.validate.samples import Sample
+from signatura.validate.schemes import Bootstrap, External, RepeatedFolds
 
 PATIENTS, FRESH, FOLDS, KEPT, RESAMPLES = 150, 10_000, 5, 10, 100
 # The standard deviation of the true log odds or log hazard.
@@ -102,19 +102,21 @@ def bootstrap(x, outcome, counts):
 
 
 def validations(rng, inputs, outcome, by_bootstrap):
-    """The name of each validation, its design, and the predictions from each of `inputs`."""
+    """The name of each validation, its scheme, and the predictions from each of `inputs`."""
     patients = len(outcome)
     if by_bootstrap:
         counts = np.vstack([np.ones(patients), draw_counts(patients, RESAMPLES, rng).T])
         signatures = [list(bootstrap(x, outcome, counts)) for x in inputs]
-        yield "bootstrap", design_of("bootstrap", patients, 0), signatures
+        yield "bootstrap", Bootstrap(RESAMPLES), signatures
         return
     orders = (np.lexsort((rng.random(patients), outcome.event)) for _ in range(5))
     folds = [np.argsort(order) % FOLDS for order in orders]
     signatures = [list(cross_validate(x, outcome, folds)) for x in inputs]
-    design = design_of("cross_validation", patients, rng.integers(2**32))
+    seed = rng.integers(2**32)
+    signatures = [[replace(sample, seed=seed) for sample in each] for each in signatures]
     for repeats in (1, 5):
-        yield f"{repeats} x {FOLDS}", design, [each[:repeats] for each in signatures]
+        scheme = RepeatedFolds(FOLDS, repeats)
+        yield f"{repeats} x {FOLDS}", scheme, [each[:repeats] for each in signatures]
 
 
 def covers(estimate, truth):
@@ -135,9 +137,9 @@ def validated(rng, x, outcome, fresh_x, fresh, by_bootstrap):
         used = np.flatnonzero(locked)
         truths.append(fresh.concordance(fresh_x[:, used] @ locked[used]))
     key = outcome.headline_metric, None
-    for name, design, signatures in validations(rng, inputs, outcome, by_bootstrap):
-        full, small = (rank_figures(design, each)[key] for each in signatures)
-        p = log_ratios(design.of_shown, design.shown(signatures[0]))[1].p
+    for name, scheme, signatures in validations(rng, inputs, outcome, by_bootstrap):
+        full, small = (rank_estimates(scheme, each)[key] for each in signatures)
+        p = log_ratios(*scheme.shown(signatures[0]))[1].p
         yield {
             "validation": name,
             "headline": covers(full, truths[0]),
@@ -205,27 +207,27 @@ def fixed_model(strength, fresh_x, fresh):
     return predict
 
 
-def rank_estimates(design, full, small):
-    ours, theirs = (rank_figures(design, [each]) for each in (full, small))
+def rank_results(scheme, full, small):
+    ours, theirs = (rank_estimates(scheme, [each]) for each in (full, small))
     key = full.outcome.headline_metric, None
     at_horizon = {f"{name} at horizon": each for (name, when), each in ours.items() if when}
     return {"headline": ours[key], "difference": ours[key] - theirs[key], **at_horizon}
 
 
-def risk_estimates(design, full, small):
+def risk_results(scheme, full, small):
     (status,) = full.outcome.statuses
-    found = {name: each for (name, _), each in risk_figures(design, [full]).items()}
+    found = {name: each for (name, _), each in risk_estimates(scheme, [full]).items()}
     gains = reclassification(status, full.risks[:, 0], small.risks[:, 0])
-    return found | gains | {"group ratio": log_ratios(design, [full])[1]}
+    return found | gains | {"group ratio": log_ratios(scheme, [full])[1]}
 
 
-def null_tests(design, full, signal):
+def null_tests(scheme, full, signal):
     """1 where a test keeps its true null hypothesis: equal risk groups, or calibrated risks."""
     if signal == "none":
         log_rank = kaplan_meier(full.outcome, full.risk_group).log_rank
-        name, tests = "risk groups", group_test(design, log_ratios(design, [full]), log_rank)
+        name, tests = "risk groups", group_test(scheme, log_ratios(scheme, [full]), log_rank)
     else:
-        name, tests = "Hosmer-Lemeshow", hosmer_lemeshow(design, [full])
+        name, tests = "Hosmer-Lemeshow", hosmer_lemeshow(scheme, [full])
     return {name: keeps_null(next(tests, [np.nan])[-1])}
 
 
@@ -237,15 +239,15 @@ def small_trials(rng, part, kind, signal, events, others, cohorts):
             headline_only = replace(outcome, horizons=()) if kind == "survival" else outcome
             yield from validated(rng, x, headline_only, fresh_x, fresh, part == "bootstrap")
         return
-    design, predict = design_of("held_out", 0, 0), fixed_model(strength, fresh_x, fresh)
-    estimates = rank_estimates if part == "ranks" else risk_estimates
-    truths = {name: e.value for name, e in estimates(design, *predict(fresh_x, fresh)).items()}
+    scheme, predict = External("fresh"), fixed_model(strength, fresh_x, fresh)
+    estimates = rank_results if part == "ranks" else risk_results
+    truths = {name: e.value for name, e in estimates(scheme, *predict(fresh_x, fresh)).items()}
     if part == "ranks" and signal == "none":
         truths = dict.fromkeys(truths, 0.5) | {"difference": 0}
     for x, outcome in drawn:
         full, small = predict(x, outcome)
-        row = {name: covers(e, truths[name]) for name, e in estimates(design, full, small).items()}
-        tests = null_tests(design, full, signal) if part == "risks" else {}
+        row = {name: covers(e, truths[name]) for name, e in estimates(scheme, full, small).items()}
+        tests = null_tests(scheme, full, signal) if part == "risks" else {}
         yield {"validation": "hold-out", **row, **tests}
 
 

@@ -5,7 +5,10 @@ import pandas as pd
 from r_reference import answers, dataset
 
 from signatura.outcomes import Binary, Survival
-from signatura.validate.evaluation import Truth
+from signatura.validate.samples import Truth
+from signatura.validate.schemes import Apparent, Bootstrap, RandomHoldOut, RepeatedFolds
+
+APPARENT, HELD_OUT, CV, BOOTSTRAP = Apparent(), RandomHoldOut(0.3), RepeatedFolds(), Bootstrap(20)
 
 
 def result(topic, *path):

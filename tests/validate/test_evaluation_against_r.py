@@ -3,7 +3,15 @@
 import numpy as np
 import pandas as pd
 import pytest
-from predictions import label, real_survival, result, table_of, truth_of
+from predictions import (
+    APPARENT,
+    HELD_OUT,
+    label,
+    real_survival,
+    result,
+    table_of,
+    truth_of,
+)
 from r_reference import dataset
 from scipy.stats import binomtest
 from statsmodels.duration.hazard_regression import PHReg
@@ -44,17 +52,17 @@ def gbsg():
         )
         for name in ("full", "small")
     ]
-    return evaluate(pd.concat(predictions), truth_of(outcome), "held_out")
+    return evaluate(pd.concat(predictions), truth_of(outcome), HELD_OUT)
 
 
 @pytest.fixture(scope="module")
 def lung():
     table, outcome = real_survival("lung", "months", horizons=(6, 12))
     predictions = table_of("model", table.lp, risk_6=table.risk_6, risk_12=table.risk_12)
-    return evaluate(predictions, truth_of(outcome), "held_out")
+    return evaluate(predictions, truth_of(outcome), HELD_OUT)
 
 
-def on_pima(data="pima_test", scheme="held_out", risk=lambda p: p):
+def on_pima(data="pima_test", scheme=HELD_OUT, risk=lambda p: p):
     table = dataset(data)
     predictions = []
     for name in ("small", "full"):
@@ -74,7 +82,7 @@ def asah():
     table = dataset("asah")
     truth = truth_of(label(table.y))
     yardsticks = table[["wfns", "ndka"]].set_axis(truth.ids)[::-1]
-    return evaluate(table_of("s100b", table.s100b), truth, "held_out", yardsticks=yardsticks)
+    return evaluate(table_of("s100b", table.s100b), truth, HELD_OUT, yardsticks=yardsticks)
 
 
 @pytest.mark.parametrize(
@@ -241,7 +249,7 @@ def test_label_calibration(pima):
 
 
 @pytest.mark.parametrize(
-    ("data", "scheme", "p"), [("train", "apparent", "p"), ("test", "held_out", "p_with_df_10")]
+    ("data", "scheme", "p"), [("train", APPARENT, "p"), ("test", HELD_OUT, "p_with_df_10")]
 )
 def test_hosmer_lemeshow(data, scheme, p):
     found, expected = (

@@ -7,7 +7,18 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from predictions import cross_validated, label, predicted, survival, synthetic, truth_of
+from predictions import (
+    APPARENT,
+    BOOTSTRAP,
+    CV,
+    HELD_OUT,
+    cross_validated,
+    label,
+    predicted,
+    survival,
+    synthetic,
+    truth_of,
+)
 from sklearn.metrics import roc_auc_score
 
 from signatura.stats import resampling
@@ -16,7 +27,6 @@ from signatura.validate.evaluation import evaluate, headline
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 both = pytest.mark.parametrize("kind", ["label", "survival"])
-CV = "cross_validation"
 
 
 def row(evaluation, metric, signature="a"):
@@ -90,7 +100,7 @@ def test_the_rule_for_repeats():
 
 
 @both
-@pytest.mark.parametrize("scheme", ["held_out", CV])
+@pytest.mark.parametrize("scheme", [HELD_OUT, CV])
 def test_copies_in_one_group_do_not_narrow_an_interval(kind, scheme):
     outcome, signal = synthetic(kind, 200, horizons=(0.7,))
     twice = np.tile(np.arange(200), 2)
@@ -113,7 +123,7 @@ def test_a_weight_counts_as_that_many_patients():
                 [predicted(each, "a", signal[rows]), predicted(each, "b", signal[rows] ** 3)]
             ),
             truth_of(each),
-            "held_out",
+            HELD_OUT,
         )
         for each, rows in (
             (label(outcome.event, weight), np.arange(150)),
@@ -141,9 +151,9 @@ def test_patients_of_weight_zero_are_as_good_as_absent():
     outcome, signal = synthetic("label", 150)
     kept = np.arange(150) % 3 > 0
     weighted = evaluate(
-        predicted(outcome, "a", signal), truth_of(label(outcome.event, kept)), "held_out"
+        predicted(outcome, "a", signal), truth_of(label(outcome.event, kept)), HELD_OUT
     )
-    without = evaluate(predicted(outcome, "a", signal[kept]), truth_of(outcome[kept]), "held_out")
+    without = evaluate(predicted(outcome, "a", signal[kept]), truth_of(outcome[kept]), HELD_OUT)
     for name, expected in vars(without).items():
         pd.testing.assert_frame_equal(getattr(weighted, name), expected)
 
@@ -153,10 +163,8 @@ def test_without_censoring_a_horizon_is_a_label():
     signal, other = rng.normal(size=(2, 120))
     timed = survival(rng.exponential(np.exp(-signal)), np.ones(120), horizons=(1,))
     table = pd.concat([predicted(timed, "a", signal), predicted(timed, "b", signal + other)])
-    at_horizon = evaluate(table, truth_of(timed), "held_out")
-    as_label = evaluate(
-        table.assign(risk=table.risk_1), truth_of(label(timed.time <= 1)), "held_out"
-    )
+    at_horizon = evaluate(table, truth_of(timed), HELD_OUT)
+    as_label = evaluate(table.assign(risk=table.risk_1), truth_of(label(timed.time <= 1)), HELD_OUT)
     np.testing.assert_allclose(at_horizon.reclassification.value, as_label.reclassification.value)
     np.testing.assert_allclose(
         at_horizon.reclassification.low, as_label.reclassification.low, atol=1e-3
@@ -177,7 +185,7 @@ def test_a_failed_fold_is_counted_and_comparisons_leave_it_out_of_both():
 
 
 @both
-@pytest.mark.parametrize("scheme", ["held_out", CV])
+@pytest.mark.parametrize("scheme", [HELD_OUT, CV])
 def test_a_signature_with_no_scores_is_not_estimable(kind, scheme):
     outcome, signal = synthetic(kind, 50)
     table = pd.concat([predicted(outcome, "a", signal), predicted(outcome, "b", signal * np.nan)])
@@ -241,7 +249,7 @@ def test_the_bootstrap_takes_off_the_mean_optimism():
         bootstrapped(outcome, np.random.default_rng(1).normal(size=(100, 10)), 50),
         truth_of(outcome),
     )
-    found = evaluate(table, truth, "bootstrap", yardsticks=pd.DataFrame({"y": signal}, truth.ids))
+    found = evaluate(table, truth, BOOTSTRAP, yardsticks=pd.DataFrame({"y": signal}, truth.ids))
     models = [each for _, each in table.groupby("repeat")]
     on_all = np.array([roc_auc_score(outcome.event, each.score) for each in models])
     on_drawn = [
@@ -249,7 +257,7 @@ def test_the_bootstrap_takes_off_the_mean_optimism():
     ]
     expected = on_all[0] - (on_drawn - on_all)[1:].mean()
     assert row(found, "auc").value == pytest.approx(expected)
-    assert headline(table, truth, "bootstrap")["a"] == pytest.approx(expected)
+    assert headline(table, truth, BOOTSTRAP)["a"] == pytest.approx(expected)
     assert row(found, "auc", "y").value == pytest.approx(roc_auc_score(outcome.event, signal))
 
 
@@ -259,7 +267,7 @@ def test_bootstrap_curves_and_groups_are_out_of_bag(kind):
     table, truth = bootstrapped(outcome, signal[:, None], 25), truth_of(outcome)
     wrecked = table.copy()
     wrecked.loc[table.drawn > 0, ["score", "risk_group", *outcome.risk_columns]] = 0
-    one, other = (evaluate(each, truth, "bootstrap") for each in (table, wrecked))
+    one, other = (evaluate(each, truth, BOOTSTRAP) for each in (table, wrecked))
     assert len(one.strip) == 60
     for name in ("roc", "calibration", "decision_curves", "group_ratios", "km_curves", "strip"):
         pd.testing.assert_frame_equal(getattr(one, name), getattr(other, name))
@@ -269,14 +277,14 @@ def test_bootstrap_curves_and_groups_are_out_of_bag(kind):
 def test_apparent_predictions_get_no_p(kind):
     outcome, signal = synthetic(kind, 60)
     table = pd.concat([predicted(outcome, "a", signal), predicted(outcome, "b", -signal)])
-    found = evaluate(table, truth_of(outcome), "apparent")
+    found = evaluate(table, truth_of(outcome), APPARENT)
     assert found.group_tests.empty
     assert pd.concat([found.comparisons.p, found.group_ratios.p]).isna().all()
 
 
 def test_a_perfect_sensitivity_keeps_an_interval():
     outcome = label([0] * 10 + [1] * 10)
-    found = evaluate(predicted(outcome, "a", np.arange(20) - 5.5), truth_of(outcome), "held_out")
+    found = evaluate(predicted(outcome, "a", np.arange(20) - 5.5), truth_of(outcome), HELD_OUT)
     assert row(found, "sensitivity").tolist()[-3:] == pytest.approx([1, 0.722467, 1], abs=1e-6)
 
 
@@ -284,12 +292,12 @@ def test_a_perfect_sensitivity_keeps_an_interval():
 def test_unknown_and_repeated_ids_are_refused(wreck):
     outcome, signal = synthetic("label", 10)
     with pytest.raises(ValueError, match="known patients, once"):
-        evaluate(predicted(outcome, "a", signal).assign(**wreck), truth_of(outcome), "held_out")
+        evaluate(predicted(outcome, "a", signal).assign(**wreck), truth_of(outcome), HELD_OUT)
 
 
 @given(
     st.sampled_from(["label", "survival"]),
-    st.sampled_from(["apparent", "held_out", CV, "bootstrap"]),
+    st.sampled_from([APPARENT, HELD_OUT, CV, BOOTSTRAP]),
     st.integers(1, 14),
     st.integers(0, 10**6),
 )
@@ -299,7 +307,7 @@ def test_tiny_tied_sets_give_a_figure_inside_its_limits_or_a_reason(kind, scheme
     if kind == "survival":
         outcome = replace(outcome, time=outcome.time.round(1))
     tables = []
-    for repeat in {CV: [1, 2], "bootstrap": [0, 1, 2, 3]}.get(scheme, [1]):
+    for repeat in {CV: [1, 2], BOOTSTRAP: [0, 1, 2, 3]}.get(scheme, [1]):
         fold = rng.integers(1, 3, n) if scheme == CV else 1
         drawn = np.bincount(rng.integers(n, size=n), minlength=n)
         for name, scale in (("a", 1), ("b", 50)):

@@ -36,8 +36,8 @@ def sheet_with_noise():
 def procedure_of(study, outcome):
     prepared = prepare(study, 1)
     prepared.findings.raise_errors()
-    design, spec = prepared.designs[outcome], prepared.study.validation
-    return Procedure(prepared.plans, prepared.trainings[outcome], spec, design)
+    splits = prepared.splits[outcome]
+    return Procedure(prepared.plans, prepared.trainings[outcome], prepared.scheme, splits)
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +120,7 @@ def test_a_shuffle_moves_whole_patients_and_whole_groups(tmp_path, outcome):
             np.testing.assert_allclose(
                 *(np.sort(getattr(each, values)) for each in (before, after))
             )
-        for split in shuffled.splits:
+        for split in shuffled.splits.evaluated:
             assert not set(groups[split.tested]) & set(groups[split.drawn > 0])
 
 
@@ -140,7 +140,7 @@ def test_every_design_is_audited_as_it_is_run(tmp_path, validation, shortcuts):
     )
     trial = run_trial(procedure_of(study, "pfs"), 0, shortcuts=True)
     expected = signatura.run(study, jobs=1).headlines.query("set == 'validation'")["value"].item()
-    assert trial.figures["a"] == pytest.approx(expected)
+    assert trial.headlines["a"] == pytest.approx(expected)
     assert {claim.shortcut for claim in trial.claims} == shortcuts
 
 
@@ -230,6 +230,6 @@ def test_habitats_and_networks_are_audited_and_leave_nothing_in_memory(examined)
     procedure = procedure_of(study, "label")
     trial = run_trial(procedure, 0, shortcuts=True)
     expected = signatura.run(study, jobs=1).headlines.query("set == 'validation'")["value"]
-    np.testing.assert_allclose(list(trial.figures.values()), expected)
+    np.testing.assert_allclose(list(trial.headlines.values()), expected)
     assert ("stacked", "stacking") in [claim[:2] for claim in trial.claims]
     assert not procedure.everyone.patients.records._measured

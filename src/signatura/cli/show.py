@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console
 
-    from signatura.validate.audit.result import Audit
+    from signatura.results.audit import Audit
     from signatura.validate.results import Results
     from signatura.workflow.check import Checked
 

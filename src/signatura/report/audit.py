@@ -13,16 +13,12 @@ from signatura.report.figures.audit import among_shuffles, learning_curve
 from signatura.report.figures.canvas import Series
 from signatura.report.outline import Block, Figure, Outline, Section, Table, Text, sections
 from signatura.report.sections.by_set import no_interval
-from signatura.report.sections.methods import validation_in_brief
 from signatura.report.subject import first, grouped, records
-from signatura.study.validation import ValidationSpec
-from signatura.validate.audit.result import Audit
-from signatura.validate.audit.shortcuts import BEST_FEATURES, HOLD_OUTS
-from signatura.validate.audit.shuffles import SHUFFLES_WITH_SHORTCUTS
+from signatura.results.audit import Audit
 
 SHORTCUTS = {
     "selection": "Its features selected before splitting",
-    "best_features": f"The best {BEST_FEATURES} features picked before splitting",
+    "best_features": "The best {best_features} features picked before splitting",
     "stacking": "In-sample scores stacked",
     "learner": "The learner chosen on the test patients",
     "best_split": "The best split kept",
@@ -73,7 +69,7 @@ class _Audited:
         )
         notes = [
             f"The real outcomes and each shuffle went through "
-            f"{validation_in_brief(self.audit.validation)}, with every learned step repeated.",
+            f"{self.audit.validation.method}, with every learned step repeated.",
             "p is the share of these runs, the real one included, that did at least as well as it.",
             "The adjusted p compares it with the best signature of each shuffle.",
         ]
@@ -101,14 +97,16 @@ class _Audited:
         for (signature,), part in grouped(table, "signature"):
             rows.append([self.audit.labels[signature]])
             for row in sorted(records(part), key=lambda row: list(SHORTCUTS).index(row.shortcut)):
-                figures = row.wrong, row.sound, row.wrong_shuffled, row.sound_shuffled
-                rows.append([SHORTCUTS[row.shortcut], *map(words.number, figures)])
+                estimates = row.wrong, row.sound, row.wrong_shuffled, row.sound_shuffled
+                shortcut = SHORTCUTS[row.shortcut].format(best_features=self.audit.best_features)
+                rows.append([shortcut, *map(words.number, estimates)])
         header = ["Shortcut", "Real: WRONG", "Real: sound", "Shuffled: WRONG", "Shuffled: sound"]
         notes = [
             "Sound: by the study's procedure. Shuffled: the mean of up to "
-            f"{SHUFFLES_WITH_SHORTCUTS} shuffles. Only the shortcuts that apply are listed."
+            f"{self.audit.shuffles_with_shortcuts} shuffles. Only the shortcuts that apply are "
+            "listed."
         ]
-        splits = f"of {HOLD_OUTS} random hold-outs" if self.audit.validation.holdout else "fold"
+        splits = f"of {self.audit.hold_outs} random hold-outs" if self.audit.hold_outs else "fold"
         explained = {
             "best_features": "The best features go into a plain regression.",
             "best_split": f"The best split is the best {splits}.",
@@ -159,10 +157,8 @@ class _Audited:
             "The same test patients, scored by models of fewer training patients, with 95% "
             "intervals. A curve that still rises at its end would gain from more."
         )
-        if self.audit.validation.bootstrap:
-            legend += (
-                f" In place of the bootstrap, this uses {validation_in_brief(ValidationSpec())}."
-            )
+        if (own := self.audit.curve_validation) != self.audit.validation:
+            legend += f" In place of the bootstrap, this uses {own.method}."
         yield Figure(
             title,
             legend,

@@ -23,15 +23,6 @@ from signatura.validate.overview import Overview
 
 Item = TypeVar("Item")
 
-DESIGNS = {
-    "folds": ("Cross-validation", "in cross-validation"),
-    "holdout": ("Test set", "in the test set"),
-    "column": ("Test set", "in the test set"),
-    "by": ("Left-out centres", "in the left-out centres"),
-    "bootstrap": ("Bootstrap validation", "after correction for optimism"),
-}
-"""The validation set as a title, and in a sentence."""
-
 
 @dataclass(frozen=True)
 class Subject(Overview):
@@ -66,24 +57,18 @@ class Subject(Overview):
     @cached_property
     def sets(self) -> dict[str, str]:
         """Each set's title: validation, the external cohorts, and last the apparent set."""
-        titles = {
-            VALIDATION: DESIGNS[self.results.study.validation.design][0],
-            **{name: f"External: {name}" for name in self.external_sets},
-            APPARENT: "Apparent" if self.result.resamples else "Training set (apparent)",
-        }
-        return {name: title for name, title in titles.items() if name in self.result.sets}
+        names = sorted(self.result.sets, key=lambda name: name == APPARENT)
+        return {name: self.result.sets[name].scheme.description.title for name in names}
 
     def where(self, name: str) -> str:
         """A tested set, in a sentence."""
-        design = self.results.study.validation.design
-        return DESIGNS[design][1] if name == VALIDATION else f"in the external cohort {name}"
+        return self.result.sets[name].scheme.description.where
 
     @cached_property
     def characteristics(self) -> dict[str, TableOne]:
         """Table 1 by `outcome` and by `set`, where there is something to show."""
         by_outcome = self.by_outcome("Censored" if self.has_time else "No event", "Event")
-        training = "Development" if self.result.resamples else "Training set"
-        tables = {"outcome": by_outcome, "set": self.by_set(self.sets | {APPARENT: training})}
+        tables = {"outcome": by_outcome, "set": self.by_set()}
         return {by: table for by, table in tables.items() if table and len(table.summaries)}
 
     @property
@@ -92,9 +77,11 @@ class Subject(Overview):
 
     @property
     def drawn_sets(self) -> list[str]:
-        """A paper with a test set shows its training set beside it."""
-        names = self.tested_sets if self.result.resamples else self.sets
-        return [name for name in names if len(self.result.sets[name].predictions)]
+        """The sets that get curves and figures of risk groups."""
+        sets = self.result.sets
+        return [
+            n for n in self.sets if sets[n].scheme.description.drawn and len(sets[n].predictions)
+        ]
 
     @property
     def yardsticks(self) -> list[str]:

@@ -1,6 +1,6 @@
 """The `validation` part of a study."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
@@ -18,19 +18,14 @@ class ValidationSpec(Spec):
     by: Text | None = None
     bootstrap: Annotated[int, Field(ge=20, le=5000)] | None = None
 
-    @property
-    def design(self) -> Literal["folds", "holdout", "column", "by", "bootstrap"]:
-        for name in ("holdout", "column", "by", "bootstrap"):
-            if getattr(self, name) is not None:
-                return name
-        return "folds"
-
     @model_validator(mode="after")
     def _one_design(self) -> Self:
+        others = ("holdout", "column", "by", "bootstrap")
+        design = next((name for name in others if getattr(self, name) is not None), "folds")
         keys = {"folds": {"folds", "repeats"}, "column": {"column", "test"}}
-        if stray := self.model_fields_set - keys.get(self.design, {self.design}):
+        if stray := self.model_fields_set - keys.get(design, {design}):
             raise ValueError(
-                f"'{min(stray)}' does not go with '{self.design}'. Give one of {{folds, repeats}}, "
+                f"'{min(stray)}' does not go with '{design}'. Give one of {{folds, repeats}}, "
                 "{holdout}, {column, test}, {by} and {bootstrap}."
             )
         if self.column is not None and not self.test:

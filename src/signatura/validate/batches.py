@@ -3,7 +3,7 @@
 from signatura.measure.dataset import Dataset
 from signatura.model.harmonise import Harmonise, batches_of
 from signatura.model.signature import Signature
-from signatura.study.study import APPARENT, VALIDATION
+from signatura.study.study import APPARENT
 from signatura.validate.results import OutcomeResult
 
 
@@ -18,7 +18,7 @@ def unharmonised(result: OutcomeResult, name: str, locked: Harmonise) -> dict[st
         if key == APPARENT or name in each.not_scorable:
             continue
         patients = each.members.patients
-        if key == VALIDATION and result.resamples:
+        if each.scheme.description.resampled:
             rows = [
                 row
                 for split in (resample.split for resample in result.resamples)

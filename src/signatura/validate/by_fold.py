@@ -7,8 +7,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.stats.roc import classification
-from signatura.validate.evaluation import Truth
-from signatura.validate.evaluation.samples import Sample, read_signatures
+from signatura.validate.samples import Sample, Truth, read_signatures
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,10 +34,10 @@ def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison
     fit = result.fits[signature]
     validation, training = result.sets[VALIDATION], result.sets[APPARENT]
     locked = {name: each for name, each in fit.rivals.items() if each}
-    if not locked or validation.scheme == "bootstrap":
+    if not locked or validation.scheme.corrects_optimism:
         return None
     apparent = predict_set(locked, training.members)
-    if result.resamples:
+    if validation.scheme.has_folds:
         fits = [(each.learner, each.inner) for each in result.choices(signature)]
         tables = [each.rivals[signature] for each in result.resamples if signature in each.rivals]
         if not tables:
@@ -54,7 +54,7 @@ def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison
             "chosen": pd.Series({n: sum(n == winner for winner, _ in fits) for n in names}),
             "failed": count - inner.count(),
             "inner": inner.mean(),
-            "apparent": pd.Series(headline(apparent, training.truth, "apparent")),
+            "apparent": pd.Series(headline(apparent, training.truth, training.scheme)),
         },
         index=pd.Index(names, name="signature"),
     )
@@ -62,6 +62,6 @@ def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison
         "signature", key=lambda column: column.map(names.index), kind="stable"
     )
     truth = validation.truth
-    evaluation = evaluate(predictions, truth, validation.scheme, seed=validation.members.seed)
-    by_fold = ByFold.of(predictions, truth) if validation.scheme == "cross_validation" else None
+    evaluation = evaluate(predictions, truth, validation.scheme)
+    by_fold = ByFold.of(predictions, truth) if validation.scheme.has_folds else None
     return LearnerComparison(choices, evaluation, by_fold)

@@ -64,7 +64,7 @@ def by_subgroup(result: SetResult, groupings: Mapping[str, pd.Categorical]) -> p
             event = result.truth.outcome.event[grouping.codes == code]
             if min(event.sum(), (~event).sum()) >= FEWEST_IN_SUBGROUP:
                 theirs = predictions[predictions["id"].isin(rows.patients.ids)]
-                metrics = evaluate(theirs, truth_of(rows), "held_out", seed=rows.seed).metrics
+                metrics = evaluate(theirs, truth_of(rows), result.scheme).metrics
                 named = metrics.assign(variable=variable, level=str(level))
                 tables.append(named.assign(n=len(event), events=event.sum()))
     columns = ["variable", "level", "n", "events", *result.evaluation.metrics.columns]

@@ -18,7 +18,7 @@ from signatura.outcomes import Outcome
 from signatura.stats.sample_size import ASSUMED_R2
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.report import SelectionSpec
-from signatura.study.study import APPARENT, VALIDATION
+from signatura.study.study import APPARENT
 from signatura.validate.describe import RegressionTables, TableOne, regression_tables, table_one
 from signatura.validate.describe.markers import Markers, cut_markers
 from signatura.validate.describe.sample_size import is_plain_regression, sample_sizes
@@ -98,19 +98,15 @@ class Overview:
         groups = _fates(self.outcome, without, with_event)
         return table_one(self.table, self.results.cohort.columns, self._described(), groups)
 
-    def by_set(self, titles: Mapping[str, str]) -> TableOne | None:
+    def by_set(self) -> TableOne | None:
         """Training and test set, or each centre, or the development cohort; then the external
-        ones. `titles` names the sets. It takes the columns that two or more of them have."""
+        ones. It takes the columns that two or more of them have."""
         result, cohort = self.result, self.results.cohort
-        parts = {
-            titles[name]: (each.cohort, each.members)
-            for name, each in result.sets.items()
-            if name != VALIDATION or not result.resamples
-        }
         centres = [each.split for each in result.resamples if each.split.label]
-        if centres:
-            del parts[titles[APPARENT]]
-            parts = {c.label: (cohort, result.everyone[c.tested]) for c in centres} | parts
+        parts = {centre.label: (cohort, result.everyone[centre.tested]) for centre in centres}
+        for each in result.sets.values():
+            if heading := each.scheme.description.patients:
+                parts[heading] = each.cohort, each.members
         if len(parts) < 2:
             return None
         event = Column(f"Event of {self.name}", "category", f"Event of {self.name}", "")

@@ -12,10 +12,13 @@ from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.model.inputs import Needs
 from signatura.model.model import Model, in_public_order
-from signatura.study.study import Study
+from signatura.results.schemes import SchemeDescription
+from signatura.study.study import VALIDATION, Study
 from signatura.validate.agreement import Agreement
-from signatura.validate.evaluation import Evaluation, Scheme, Truth
+from signatura.validate.evaluation import Evaluation
 from signatura.validate.resample import Choice, SplitResult
+from signatura.validate.samples import Truth
+from signatura.validate.schemes import Scheme
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,11 @@ class Results:
         """By signature. A model that is validated from its folder has only their names."""
         planned = {name: plan.label for name, plan in self.plans.items()}
         return planned or {name: name for _, name, _ in self.model.signatures()}
+
+    @property
+    def validation(self) -> SchemeDescription:
+        """How the study was validated. It is the same for every outcome."""
+        return next(iter(self.outcomes.values())).sets[VALIDATION].scheme.description
 
     @property
     def needs(self) -> Needs:

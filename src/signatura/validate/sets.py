@@ -1,6 +1,6 @@
 """Gathers one set's predictions, and evaluates them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,9 +11,10 @@ from signatura.learn.training import Training
 from signatura.model.at_hand import InputsAtHand
 from signatura.model.signature import Signature
 from signatura.problems import listing
-from signatura.validate.evaluation import Evaluation, Scheme, Truth, evaluate
-from signatura.validate.resample import SplitResult
+from signatura.validate.evaluation import Evaluation, evaluate
 from signatura.validate.results import SetResult
+from signatura.validate.samples import Truth
+from signatura.validate.schemes import External, Scheme
 from signatura.validate.yardsticks import Yardstick
 
 
@@ -26,18 +27,12 @@ def predict_set(signatures: Mapping[str, Signature], rows: Training) -> pd.DataF
     return pd.concat(tables, ignore_index=True).assign(repeat=1, fold=1)
 
 
-def pooled(splits: Iterable[SplitResult]) -> pd.DataFrame:
-    tables: dict[str, list[pd.DataFrame]] = {}
-    for split in splits:
-        for name, table in split.predictions.items():
-            tables.setdefault(name, []).append(table.assign(signature=name))
-    return pd.concat([table for each in tables.values() for table in each], ignore_index=True)
-
-
 def truth_of(rows: Training) -> Truth:
     patients = rows.patients
     groups = patients.groups[patients.first_rows]
-    return Truth(ids=tuple(patients.ids), outcome=rows.patient_outcome, groups=groups)
+    return Truth(
+        ids=tuple(patients.ids), outcome=rows.patient_outcome, groups=groups, seed=rows.seed
+    )
 
 
 def evaluate_set(
@@ -56,20 +51,21 @@ def evaluate_set(
     evaluation = Evaluation.from_rows({})
     if len(predictions):
         existing = pd.DataFrame(scores, index=patients.ids)
-        evaluation = evaluate(predictions, truth, scheme, yardsticks=existing, seed=rows.seed)
+        evaluation = evaluate(predictions, truth, scheme, yardsticks=existing)
         for name, own in predictions.groupby("signature", sort=False):
             scored[str(name)] = pd.Index(truth.ids).isin(own["id"][own["score"].notna()])
     return SetResult(scheme, cohort, rows, truth, predictions, evaluation, {}, scored)
 
 
 def evaluate_external(
+    name: str,
     signatures: Mapping[str, Signature],
     cohort: Cohort,
     inputs: InputsAtHand,
     rows: Training,
     yardsticks: Mapping[str, Yardstick],
 ) -> SetResult:
-    lacking = {name: inputs.lacking(each.pipeline.needs) for name, each in signatures.items()}
-    scorable = {name: each for name, each in signatures.items() if not lacking[name]}
-    result = evaluate_set("held_out", cohort, rows, predict_set(scorable, rows), yardsticks)
+    lacking = {key: inputs.lacking(each.pipeline.needs) for key, each in signatures.items()}
+    scorable = {key: each for key, each in signatures.items() if not lacking[key]}
+    result = evaluate_set(External(name), cohort, rows, predict_set(scorable, rows), yardsticks)
     return replace(result, not_scorable={k: listing(what) for k, what in lacking.items() if what})

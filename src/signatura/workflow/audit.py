@@ -18,11 +18,12 @@ from signatura.report.csv import write_csv
 from signatura.report.render import write_outline
 from signatura.report.subject import stacked
 from signatura.report.words import count
+from signatura.results.audit import Audit
 from signatura.study.file import StudyLike
 from signatura.validate.audit.confounders import Confounded, find_confounders
-from signatura.validate.audit.learning import STEPS, curve_point
+from signatura.validate.audit.learning import STEPS, curve_point, curve_scheme
 from signatura.validate.audit.procedure import Procedure
-from signatura.validate.audit.result import Audit
+from signatura.validate.audit.shortcuts import BEST_FEATURES, HOLD_OUTS
 from signatura.validate.audit.shuffles import (
     SHUFFLES_WITH_SHORTCUTS,
     against_chance,
@@ -64,19 +65,19 @@ def audit(
         with prepared.findings.collecting("confounder"):
             named.header(name)
     prepared.findings.raise_errors()
-    spec = prepared.study.validation
-    if repeats and spec.design == "folds":
-        spec = spec.model_copy(update={"repeats": repeats})
+    scheme = prepared.scheme.repeated(repeats) if repeats else prepared.scheme
     procedures = {
-        name: Procedure(prepared.plans_for(name), prepared.trainings[name], spec, each).under(spec)
-        for name, each in prepared.designs.items()
+        name: Procedure(prepared.plans_for(name), everyone, scheme, prepared.splits[name]).under(
+            scheme
+        )
+        for name, everyone in prepared.trainings.items()
     }
     with ExitStack() as stack:
         folder = out and stack.enter_context(writing_to(Path(out), ["report.html"], "audit"))
         if folder:
             Provenance.of(prepared).save(folder)
         if announce:
-            splits = count(sum(len(each.splits) for each in procedures.values()), "split")
+            splits = count(sum(len(each.splits.evaluated) for each in procedures.values()), "split")
             announce(f"{count(shuffles, 'shuffle')} of {splits}. Measuring, and timing one split.")
         measure_everyone(prepared, jobs)
         if announce:
@@ -98,7 +99,7 @@ def _announce_cost(
     for procedure in procedures:
         once = _seconds(procedure.shuffled(1))
         once = min(once, _seconds(procedure.shuffled(2))) if once < _QUICK else once
-        seconds += once * len(procedure.splits) * passes
+        seconds += once * len(procedure.splits.evaluated) * passes
     workers = min(count_workers(jobs), shuffles + 1)
     minutes = max(seconds / workers / 60, 1)
     span = count(minutes, "minute") if minutes < 120 else count(minutes / 60, "hour")
@@ -110,7 +111,7 @@ def _announce_cost(
 
 def _seconds(procedure: Procedure) -> float:
     start = time.perf_counter()
-    map_tasks(procedure.run, procedure.splits[:1], jobs=1, title="Timing")
+    map_tasks(procedure.run, procedure.splits.evaluated[:1], jobs=1, title="Timing")
     return time.perf_counter() - start
 
 
@@ -122,8 +123,8 @@ def _audited(
     jobs: int | None,
 ) -> Audit:
     # The real fits are a run's own: it finds them in the cache, or has left them there.
-    designs = {name: each.design for name, each in procedures.items()}
-    fitted = fit_splits(replace(prepared, designs=designs), jobs)
+    splits = {name: each.splits for name, each in procedures.items()}
+    fitted = fit_splits(replace(prepared, splits=splits), jobs)
     model = lock_model(prepared, {name: splits[0].fits for name, splits in fitted.items()})
     cohort = with_measures(prepared.cohort, prepared.needs, prepared.patients)
     suspects = find_confounders(cohort, prepared.patients, prepared.needs, named, jobs)
@@ -131,13 +132,18 @@ def _audited(
     for outcome, procedure in procedures.items():
         for kind, table in _tables(procedure, shuffles, suspects, jobs):
             tables[kind][outcome] = table
+    scheme = next(iter(procedures.values())).scheme
     return Audit(
-        prepared.study.name,
-        prepared.study.seed,
-        model.fingerprint,
-        next(iter(procedures.values())).spec,
-        {name: each.everyone.outcome.headline_metric for name, each in procedures.items()},
-        {name: plan.label for name, plan in prepared.plans.items()},
+        name=prepared.study.name,
+        seed=prepared.study.seed,
+        fingerprint=model.fingerprint,
+        validation=scheme.description,
+        curve_validation=curve_scheme(scheme).description,
+        metrics={name: each.everyone.outcome.headline_metric for name, each in procedures.items()},
+        labels={name: plan.label for name, plan in prepared.plans.items()},
+        best_features=BEST_FEATURES,
+        hold_outs=HOLD_OUTS if scheme.random_hold_out else None,
+        shuffles_with_shortcuts=SHUFFLES_WITH_SHORTCUTS,
         **{kind: stacked(by_outcome, "outcome") for kind, by_outcome in tables.items()},
     )
 
@@ -151,13 +157,14 @@ def _tables(
         for number in range(shuffles + 1)
     ]
     real, *shuffled = map_tasks(call, trials, jobs=jobs, title="Shuffling")
-    null = [(n, *row) for n, each in enumerate(shuffled, 1) for row in each.figures.items()]
+    null = [(n, *row) for n, each in enumerate(shuffled, 1) for row in each.headlines.items()]
     yield "chance", against_chance(real, shuffled)
     yield "shuffles", pd.DataFrame(null, columns=["shuffle", "signature", "value"])
     yield "shortcuts", shortcut_table(real, shuffled)
 
     confounded = Confounded.of(procedure, suspects)
-    beside = map_tasks(confounded.procedure.run, procedure.splits, jobs=jobs, title="Confounders")
+    splits = procedure.splits.evaluated
+    beside = map_tasks(confounded.procedure.run, splits, jobs=jobs, title="Confounders")
     yield "confounders", confounded.table(beside)
 
     steps = range(1, STEPS + 1)

@@ -2,20 +2,16 @@
 
 from dataclasses import replace
 
-import pandas as pd
-
 from signatura.cohort.cohort import Cohort
-from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, listing
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
-from signatura.validate.evaluation import Scheme
 from signatura.validate.measures import with_measures
 from signatura.validate.resample import SplitResult, Task, run_split
-from signatura.validate.results import OutcomeResult, Results, SetResult
-from signatura.validate.sets import evaluate_external, evaluate_set, pooled, predict_set
+from signatura.validate.results import OutcomeResult, Results
+from signatura.validate.sets import evaluate_external, evaluate_set, predict_set
 from signatura.workflow.lock import lock_model
 from signatura.workflow.prepared import Prepared, members
 from signatura.workflow.shown import as_shown
@@ -57,17 +53,17 @@ def fit_splits(prepared: Prepared, jobs: int | None) -> dict[str, list[SplitResu
     tasks = [
         (
             name,
-            Task(prepared.plans_for(name), prepared.trainings[name], split, split is design.locked),
+            Task(prepared.plans_for(name), prepared.trainings[name], split, split is splits.locked),
         )
-        for name, design in prepared.designs.items()
-        for split in (design.locked, *design.resamples)
+        for name, splits in prepared.splits.items()
+        for split in splits
     ]
     # A lone task leaves the cores to its heavy steps.
     work = [
         replace(t, everyone=replace(t.everyone, jobs=jobs if len(tasks) == 1 else 1))
         for _, t in tasks
     ]
-    fitted: dict[str, list[SplitResult]] = {name: [] for name in prepared.designs}
+    fitted: dict[str, list[SplitResult]] = {name: [] for name in prepared.splits}
     for (name, _), result in zip(
         tasks, map_tasks(run_split, work, jobs=jobs, title="Fitting"), strict=True
     ):
@@ -96,33 +92,23 @@ def _for_results(prepared: Prepared, jobs: int | None) -> Prepared:
     return replace(prepared, cohort=cohort, externals=externals)
 
 
-def _evaluated(prepared: Prepared, outcome: str, splits: list[SplitResult]) -> OutcomeResult:
-    everyone, (locked, *resamples) = prepared.trainings[outcome], splits
-    cohort, yardsticks = prepared.cohort, prepared.yardsticks
-
-    def of_development(scheme: Scheme, rows: Training, predictions: pd.DataFrame) -> SetResult:
-        return evaluate_set(scheme, cohort, rows, predictions, yardsticks)
-
-    trained = everyone[locked.split.drawn > 0]
+def _evaluated(prepared: Prepared, outcome: str, fitted: list[SplitResult]) -> OutcomeResult:
+    everyone, (locked, *resamples) = prepared.trainings[outcome], fitted
+    scheme, cohort, yardsticks = prepared.scheme, prepared.cohort, prepared.yardsticks
+    trained, tested = everyone[locked.split.drawn > 0], everyone[prepared.splits[outcome].tested]
     signatures = {name: fit.signature for name, fit in locked.fits.items()}
     apparent = predict_set(signatures, trained)
-    sets = {APPARENT: of_development("apparent", trained, apparent)}
-    if not resamples:
-        tested = everyone[locked.split.tested]
-        sets[VALIDATION] = of_development("held_out", tested, pooled([locked]))
-    elif prepared.study.validation.bootstrap:
-        both = pd.concat([apparent.assign(repeat=0, drawn=1), pooled(resamples)], ignore_index=True)
-        sets[VALIDATION] = of_development("bootstrap", everyone, both)
-    else:
-        sets[VALIDATION] = of_development("cross_validation", everyone, pooled(resamples))
-
+    sets = {
+        APPARENT: evaluate_set(scheme.apparent, cohort, trained, apparent, yardsticks),
+        VALIDATION: evaluate_set(scheme, cohort, tested, scheme.pool(fitted), yardsticks),
+    }
     cohorts: dict[str | None, Cohort] = {None: cohort}
     for name, external in prepared.externals.items():
         if outcome in external.cohort.outcomes:
             cohorts[name] = external.cohort
             rows = members(external.cohort, external.inputs.patients, outcome, everyone.seed)
             sets[name] = evaluate_external(
-                signatures, external.cohort, external.inputs, rows, external.yardsticks
+                name, signatures, external.cohort, external.inputs, rows, external.yardsticks
             )
     exclusions = {
         name: each.exclusions + each.outcomes[outcome].exclusions for name, each in cohorts.items()

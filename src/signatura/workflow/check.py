@@ -83,18 +83,16 @@ def _advice(prepared: Prepared) -> list[str]:
     expression = prepared.patients.records.expression
     return ([expression.summary] if expression else []) + [
         f"{name} for {outcome}: {line}"
-        for outcome, design in prepared.designs.items()
+        for outcome, splits in prepared.splits.items()
         for name, plan in prepared.plans_for(outcome).items()
         for _, source in plan.sources
-        for line in source.advice(
-            design.locked.training(prepared.trainings[outcome]), 1 + len(design.resamples)
-        )
+        for line in source.advice(splits.locked.training(prepared.trainings[outcome]), len(splits))
     ]
 
 
 def _count_fits(prepared: Prepared) -> int:
     return sum(
-        (1 + len(design.resamples)) * (1 + INNER_FOLDS) * max(len(plan.learners), 1)
-        for outcome, design in prepared.designs.items()
+        len(splits) * (1 + INNER_FOLDS) * max(len(plan.learners), 1)
+        for outcome, splits in prepared.splits.items()
         for plan in prepared.plans_for(outcome).values()
     )

@@ -60,7 +60,7 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
 
 
 def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> OutcomeModel:
-    split = prepared.designs[outcome].locked
+    split = prepared.splits[outcome].locked
     trained = split.training(prepared.trainings[outcome])
     signatures = {name: fit.signature for name, fit in fits.items()}
     needs = Needs.of_all(each.pipeline.needs for each in signatures.values())
@@ -95,8 +95,8 @@ def _quantities(prepared: Prepared) -> set[str]:
     """Columns whose training values show that neither a yes nor a stage belongs in them."""
     names = list(prepared.patients.records.number_position)
     found: set[str] = set()
-    for outcome, design in prepared.designs.items():
-        values = prepared.trainings[outcome].patients[design.locked.drawn > 0].numbers(names)
+    for outcome, splits in prepared.splits.items():
+        values = prepared.trainings[outcome].patients[splits.locked.drawn > 0].numbers(names)
         found.update(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))
     return found
 

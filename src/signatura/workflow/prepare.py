@@ -20,7 +20,7 @@ from signatura.problems import Findings, InputError, did_you_mean
 from signatura.study.file import StudyLike, read_study, study_encoding_doubt
 from signatura.study.study import Study
 from signatura.validate.measures import with_measures
-from signatura.validate.splits import design_splits
+from signatura.validate.schemes import scheme_of
 from signatura.validate.yardsticks import Yardstick, check_yardsticks, parse_yardstick
 from signatura.workflow import hazards
 from signatura.workflow.external import prepare_external
@@ -77,7 +77,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     for plan in () if findings.errors else bound.values():
         with findings.collecting():
             refuse_equal_names(plan, bound, records)
-    marked = study.validation.column or study.validation.by
+    marked = scheme_of(study.validation).marking_column
     groups = groups_with_twins(cohort, records, findings, join_likely=not marked)
     patients = Dataset.everyone(records, groups)
     prepared = Prepared(
@@ -97,8 +97,8 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     for name in cohort.outcomes:
         if prepared.plans_for(name):
             with findings.collecting(f"outcome '{name}'"):
-                _design(prepared, name)
-    if study.validation.bootstrap:
+                _split(prepared, name)
+    if prepared.scheme.corrects_optimism:
         hazards.refuse_flexible_bootstrap(bound, records, findings)
     for name in study.external:
         with findings.collecting():
@@ -141,29 +141,27 @@ def _read_images(
 
 
 def _reserved_columns(study: Study, cohort: Cohort) -> frozenset[str]:
-    spec, validation = cohort.spec, study.validation
-    named = [spec.id, spec.patient, validation.column, validation.by]
+    named = [cohort.spec.id, cohort.spec.patient, scheme_of(study.validation).marking_column]
     reserved = {header for name in named if name for header in cohort.matching(name)}
     return frozenset(reserved.union(*(each.columns for each in cohort.outcomes.values())))
 
 
-def _design(prepared: Prepared, outcome: str) -> None:
+def _split(prepared: Prepared, outcome: str) -> None:
     study, cohort = prepared.study, prepared.cohort
     everyone = members(cohort, prepared.patients, outcome, study.seed)
     prepared.trainings[outcome] = everyone
     hazards.require_events(everyone, "the cohort")
     hazards.warn_of_weak_inputs(everyone, outcome, prepared.plans_for(outcome), prepared.findings)
 
-    column = study.validation.column or study.validation.by
+    column = prepared.scheme.marking_column
     if column == "centre" and cohort.spec.centre:
         column = cohort.spec.centre
     texts = cohort.texts(_header(cohort, column)) if column else []
     marks = [texts[row] for row in everyone.patients.rows if column]
-    design = design_splits(study.validation, everyone, marks)
-    if not design.resamples:
-        hazards.require_events(design.locked.training(everyone), "the training set")
-        hazards.require_events(everyone[design.locked.tested], "the test set", fewest=1)
-    prepared.designs[outcome] = design
+    splits = prepared.scheme.split(everyone, marks)
+    hazards.require_events(splits.locked.training(everyone), "the training set")
+    hazards.require_events(everyone[splits.tested], "the test set", fewest=1)
+    prepared.splits[outcome] = splits
 
 
 def _header(cohort: Cohort, name: str) -> str:

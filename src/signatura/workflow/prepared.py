@@ -16,7 +16,8 @@ from signatura.model.at_hand import InputsAtHand
 from signatura.model.inputs import Needs
 from signatura.problems import Findings
 from signatura.study.study import Study
-from signatura.validate.splits import Design
+from signatura.validate.schemes import ValidationScheme, scheme_of
+from signatura.validate.splits import Splits
 from signatura.validate.yardsticks import Yardstick
 
 
@@ -44,8 +45,12 @@ class Prepared:
     """The predictors that are no part of a wide table of features."""
     trainings: dict[str, Training] = field(default_factory=dict)
     """By outcome: every row that has it."""
-    designs: dict[str, Design] = field(default_factory=dict)
+    splits: dict[str, Splits] = field(default_factory=dict)
     externals: dict[str, External] = field(default_factory=dict)
+
+    @property
+    def scheme(self) -> ValidationScheme:
+        return scheme_of(self.study.validation)
 
     @property
     def needs(self) -> Needs:
@@ -60,8 +65,8 @@ class Prepared:
     def training_rows(self) -> Ints:
         """The cohort's rows that train the locked model of any outcome."""
         trained = np.zeros(len(self.cohort.ids), dtype=bool)
-        for outcome, design in self.designs.items():
-            trained[self.trainings[outcome].patients.rows[design.locked.drawn > 0]] = True
+        for outcome, splits in self.splits.items():
+            trained[self.trainings[outcome].patients.rows[splits.locked.drawn > 0]] = True
         return np.flatnonzero(trained)
 
     def plans_for(self, outcome: str) -> dict[str, Plan]:

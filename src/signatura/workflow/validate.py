@@ -165,7 +165,7 @@ def _evaluated(
     outcomes = {}
     for outcome, known in cohort.outcomes.items():
         rows, signatures = members(cohort, inputs.patients, outcome, 0), model.outcomes[outcome]
-        result = evaluate_external(signatures.signatures, cohort, inputs, rows, yardsticks)
+        result = evaluate_external(name, signatures.signatures, cohort, inputs, rows, yardsticks)
         exclusions = cohort.exclusions + known.exclusions
         outcomes[outcome] = OutcomeResult(rows, {}, [], {name: result}, {name: exclusions})
     if not any(len(each.sets[name].predictions) for each in outcomes.values()):

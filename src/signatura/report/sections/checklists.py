@@ -36,7 +36,7 @@ def checklists(subjects: Sequence[Subject]) -> Iterator[Block]:
 
 def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
     results = subjects[0].results
-    study, plans = results.study, results.plans.values()
+    plans = results.plans.values()
     fits = [
         (f"{each.label(name)} for {each.name}", fit.record)
         for each in subjects
@@ -64,7 +64,7 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
         "learners": "; ".join(f"{name}: {record.method}" for name, record in fits) + ".",
         "candidates": "; ".join(f"{name}: {record.funnel[0][1]:,}" for name, record in fits) + ".",
         "centres": "See the table of left-out centres under Performance."
-        if study.validation.by
+        if results.validation.by_centre
         else "Not examined within the development cohort.",
         "measures": words.series([*dict.fromkeys(each.metric for each in subjects), *risks])
         + ". See Methods.",

@@ -16,7 +16,6 @@ from signatura.report.sections.patients import median_time
 from signatura.report.subject import Subject, first, parts, records
 from signatura.stats.estimate import FEWEST
 from signatura.study.study import APPARENT
-from signatura.validate.results import SetResult
 
 _COLOURS = {"Low": BLUE, "Middle": ORANGE, "High": RED}
 _TESTS = {
@@ -36,7 +35,7 @@ def groups(subject: Subject) -> Iterator[Block]:
         for suffix, some in parts([_panel(subject, name, each) for each in scored], 3):
             yield Figure(
                 f"Risk groups for {subject.name}. {subject.sets[name]}{suffix}",
-                f"{legend} {marks_of(some)} {_pooling(result)}".strip(),
+                f"{legend} {marks_of(some)} {result.scheme.description.risk_groups}".strip(),
                 partial(risk_groups, some, subject.time_label),
             )
     yield cut_off_table(subject)
@@ -55,17 +54,6 @@ def cut_off_table(subject: Subject) -> Table:
     note = "A score above a cut-off is in the higher group."
     title = f"Cut-offs of the locked model for {subject.name}"
     return Table.of(title, lines, [note], text_columns=2)
-
-
-def _pooling(result: SetResult) -> str:
-    if result.scheme == "bootstrap":
-        return "Each patient is scored by a resample that left her out."
-    if result.scheme != "cross_validation":
-        return ""
-    text = "Scores are standardised within each fold."
-    if result.predictions["repeat"].max() > 1:
-        text += " One repeat is drawn; the ratio and p come from all repeats."
-    return text
 
 
 def _names(subject: Subject, signature: str) -> tuple[str, ...]:

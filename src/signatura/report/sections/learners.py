@@ -57,7 +57,7 @@ def learners(subject: Subject, name: str) -> Iterator[Block]:
 
 def signatures_by_fold(subject: Subject) -> Iterator[Table]:
     validation, of = subject.result.sets[VALIDATION], f"the signatures for {subject.name}"
-    if validation.scheme == "cross_validation" and len(subject.result.fits) > 1:
+    if validation.scheme.has_folds and len(subject.result.fits) > 1:
         by_fold = ByFold.of(validation.predictions, validation.truth)
         yield _spread(by_fold, validation.evaluation, of, "Signature", subject.label, folded=True)
 

@@ -18,7 +18,6 @@ from signatura.report.sections.methods_statistics import descriptive_methods, ev
 from signatura.report.sections.methods_steps import in_brief, signature_methods
 from signatura.report.subject import Subject
 from signatura.study.images import CarriedMask
-from signatura.study.validation import ValidationSpec
 from signatura.validate.results import Results
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Numba", "Matplotlib")
@@ -38,10 +37,9 @@ def methods(subjects: Sequence[Subject]) -> Iterator[Block]:
         software(results),
     ]
     yield from map(Text, filter(None, paragraphs))
-    validated = validation_in_brief(results.study.validation)
     yield Figure(
         "Workflow",
-        f"Each signature was validated as a whole, by {validated}.",
+        f"Each signature was validated as a whole, by {results.validation.method}.",
         partial(workflow, [in_brief(plan, subjects) for plan in plans]),
     )
 
@@ -69,21 +67,10 @@ def outcome_definition(subject: Subject) -> str:
     return f"{text} Risks were asked for at {horizons}." if horizons else text
 
 
-def validation_in_brief(spec: ValidationSpec) -> str:
-    repeats = f", repeated {spec.repeats} times" * (spec.repeats > 1)
-    return {
-        "folds": f"stratified {spec.folds}-fold cross-validation{repeats}",
-        "holdout": f"a stratified random test set of {spec.holdout or 0:.0%} of the patients",
-        "column": f"a test set that the column {spec.column} marks",
-        "by": f"leaving out each value of {spec.by} in turn",
-        "bootstrap": f"{spec.bootstrap} bootstrap resamples, to correct for optimism",
-    }[spec.design]
-
-
 def validation(results: Results) -> str:
     study, outcomes = results.study, results.outcomes.values()
     sentences = [
-        f"Signatures were validated by {validation_in_brief(study.validation)}.",
+        f"Signatures were validated by {results.validation.method}.",
         "Every learned step used the training patients of its split alone.",
     ]
     if any(each.everyone.patients.row_counts.max() > 1 for each in outcomes):
@@ -92,11 +79,7 @@ def validation(results: Results) -> str:
     if failed := sum(len(each.failures) for each in resamples):
         fits = sum(len(each.failures) + len(each.choices) for each in resamples)
         sentences.append(f"{failed:,} of the {fits:,} fits failed, and scored nobody.")
-    sentences.append(
-        "The locked model was then fitted to all development patients in the same way."
-        if resamples
-        else "The locked model is the one that was tested."
-    )
+    sentences.append(results.validation.locked_model)
     sentences += [sentence for name in study.external for sentence in _external(results, name)]
     compared = {
         name

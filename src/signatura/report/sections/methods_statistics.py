@@ -8,14 +8,6 @@ from signatura.report import words
 from signatura.report.subject import Subject
 from signatura.stats.estimate import FEWEST, LARGE
 
-INTERVALS = {
-    "cross_validation": "Under cross-validation, rank metrics compared patients within each "
-    "fold. Variances came from patients, never folds, and were widened because the folds share "
-    "training patients.",
-    "bootstrap": "Each estimate's optimism and its variance came from the bootstrap resamples.",
-    "held_out": "On held-out patients, variances of rank metrics came from each patient's "
-    "influence, which for a binary outcome's AUC is DeLong's method.",
-}
 _SMALL_SAMPLES = (
     f"Wherever fewer than {LARGE} patients had the event, or fewer than {LARGE} did not, or a "
     "limit would have reached 0 or 1, an AUC or C-index had Newcombe's score interval, and a "
@@ -39,8 +31,8 @@ def evaluation_methods(subjects: Sequence[Subject]) -> str:
     sentences = list(dict.fromkeys(map(_discrimination, subjects)))
     if measures := risk_measures(subjects):
         sentences.append(f"Risks were assessed by {words.series(measures)}.")
-    schemes = {each.scheme for subject in subjects for each in subject.result.sets.values()}
-    sentences += [text for scheme, text in INTERVALS.items() if scheme in schemes]
+    schemes = (each.scheme for subject in subjects for each in subject.result.sets.values())
+    sentences += dict.fromkeys(filter(None, (each.description.intervals for each in schemes)))
     sentences += [_SMALL_SAMPLES, "Intervals are 95%, and tests are two-sided."]
     if any(each.evaluated("comparisons")["p"].count() for each in subjects):
         sentences.append("Paired comparisons were also adjusted by Holm's method.")

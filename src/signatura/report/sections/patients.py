@@ -13,7 +13,7 @@ from signatura.report.figures.canvas import Series
 from signatura.report.figures.flow import Chart, flow
 from signatura.report.figures.groups import Groups, marks_of, survival
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
-from signatura.report.sections.methods import outcome_definition, validation_in_brief
+from signatura.report.sections.methods import outcome_definition
 from signatura.report.sections.rare import rare_values
 from signatura.report.sections.sample_size import sample_size
 from signatura.report.subject import Subject, first, grouped, parts, records, stacked
@@ -53,8 +53,8 @@ def _flow_chart(subject: Subject) -> Figure:
     charts = []
     for name, each in subject.flows().items():
         uses = []
-        if name is None and subject.result.resamples:
-            validation = validation_in_brief(subject.results.study.validation)
+        if name is None and subject.results.validation.resampled:
+            validation = subject.results.validation.method
             uses = [f"Validated by {validation}", "Locked model, fitted to all of them"]
         elif name is None:
             for title, key in (("Training set", APPARENT), ("Test set", VALIDATION)):

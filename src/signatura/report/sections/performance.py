@@ -100,16 +100,11 @@ def curve_rows(subject: Subject, evaluation: Evaluation) -> list[Curves]:
 
 def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
     rows = curve_rows(subject, subject.result.sets[name].evaluation)
-    result = subject.result.sets[name]
-    averaged = ", the others over the repeats" if result.predictions["repeat"].max() > 1 else ""
-    pooling = {
-        "cross_validation": f" ROC curves are averaged over the folds{averaged}.",
-        "bootstrap": " Curves are of out-of-bag predictions; the AUC is corrected for optimism.",
-    }.get(result.scheme, "")
+    pooling = subject.result.sets[name].scheme.description.curves
     for suffix, some in parts(rows, 3):
         title = f"ROC, calibration and net benefit for {subject.name}. {subject.sets[name]}"
         draw = partial(curves, some, subject.series)
-        yield Figure(title + suffix, marks_of(some) + pooling, draw)
+        yield Figure(title + suffix, f"{marks_of(some)} {pooling}".rstrip(), draw)
 
 
 def _variation(subject: Subject) -> Iterator[Figure]:

@@ -31,7 +31,6 @@ from signatura.parallel import map_tasks
 from signatura.study.signatures import SignatureSpec
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.resample import SplitResult
-from signatura.validate.sets import pooled
 
 FEWEST_ALIKE = 5
 """Rows with a value. Rarer values of a category are merged."""
@@ -42,7 +41,7 @@ _EQUIPMENT = re.compile(r"\b(scanner|machine|device|manufacturer|vendor|batch)\b
 def find_confounders(
     cohort: Cohort, patients: Dataset, needs: Needs, named: Sequence[str], jobs: int | None
 ) -> dict[str, pd.DataFrame]:
-    """Each as one or more columns, with a row for each row of the cohort."""
+    """Each possible confounder as a table, which has a row for each row of the cohort."""
     headers = [name for name in cohort.columns if _EQUIPMENT.search(name.replace("_", " "))]
     headers = [*filter(None, [patients.records.centre]), *headers]
     headers += [header for name in named for header in cohort.matching(name)]
@@ -113,9 +112,8 @@ class Confounded:
         return cls(replace(procedure, plans=plans, everyone=everyone), pairs, lacking)
 
     def table(self, results: Sequence[SplitResult]) -> pd.DataFrame:
-        """For each confounder and signature: the figure of the confounder `alone` and of `both`,
-        and the `gain`, each with its limits."""
-        predictions = pooled(results)
+        """The rows of `Audit.confounders`, from the results of this procedure's splits."""
+        predictions = self.procedure.scheme.pool(results)
         # A filled-in value would weaken the confounder, and so credit the signature with a gain.
         for name, ids in self.lacking.items():
             filled = (predictions["signature"] == name) & predictions["id"].isin(ids)
@@ -125,8 +123,8 @@ class Confounded:
             (*key, *found[alone], *found[both], *found[both, alone])
             for key, (both, alone) in self.pairs.items()
         ]
-        figures = ((name, f"{name}_low", f"{name}_high") for name in ("alone", "both", "gain"))
-        return pd.DataFrame(rows, columns=["confounder", "signature", *chain(*figures), "p"])
+        estimates = ((name, f"{name}_low", f"{name}_high") for name in ("alone", "both", "gain"))
+        return pd.DataFrame(rows, columns=["confounder", "signature", *chain(*estimates), "p"])
 
 
 def _varying(title: str, table: pd.DataFrame, patients: Dataset) -> Iterator[tuple[str, Floats]]:

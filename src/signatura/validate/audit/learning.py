@@ -6,21 +6,26 @@ import numpy as np
 import pandas as pd
 
 from signatura.learn.folds import deal_folds
-from signatura.study.validation import ValidationSpec
 from signatura.validate.audit.procedure import Procedure
-from signatura.validate.sets import pooled
+from signatura.validate.schemes import RepeatedFolds, ValidationScheme
 
 STEPS = 4
 
 
+def curve_scheme(scheme: ValidationScheme) -> ValidationScheme:
+    """The study's scheme or, if that tests on training patients, cross-validation."""
+    return RepeatedFolds() if scheme.corrects_optimism else scheme
+
+
 def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
-    """`signature, patients, value, low, high` with `step` in `STEPS` of each split's training
-    groups. Each step's groups hold the last one's, and an even share of the events."""
-    if procedure.spec.bootstrap:
-        procedure = procedure.under(ValidationSpec())
+    """The rows of `Audit.learning` when each split keeps `step` in `STEPS` of its training groups.
+
+    Each step's groups include the last one's, and an even share of the events.
+    """
+    procedure = procedure.under(curve_scheme(procedure.scheme))
     everyone, results, sizes = procedure.everyone, [], []
     groups, event = everyone.patients.groups, everyone.outcome.event
-    for split in procedure.splits:
+    for split in procedure.splits.evaluated:
         rows = np.flatnonzero(split.drawn)
         rng = everyone.rng(f"learning curve {split.repeat} {split.fold}")
         shares = deal_folds(groups[rows], event[rows], STEPS, rng)
@@ -28,6 +33,6 @@ def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
         drawn[rows[shares < step]] = 1
         sizes.append(drawn[everyone.patients.first_rows].sum())
         results.append(procedure.run(replace(split, drawn=drawn)))
-    found = procedure.estimates(pooled(results))
+    found = procedure.estimates(procedure.scheme.pool(results))
     points = [(name, round(np.mean(sizes)), *found[name]) for name in procedure.plans]
     return pd.DataFrame(points, columns=["signature", "patients", "value", "low", "high"])

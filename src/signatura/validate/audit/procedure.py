@@ -11,51 +11,35 @@ import pandas as pd
 from signatura.cache import keeping_nothing
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
-from signatura.study.validation import ValidationSpec
-from signatura.validate.evaluation import Scheme, Truth, headline
+from signatura.validate.evaluation import headline
 from signatura.validate.evaluation.compare import differences
-from signatura.validate.evaluation.metrics import rank_figures, with_limits
-from signatura.validate.evaluation.samples import read_signatures
-from signatura.validate.evaluation.schemes import design_of
+from signatura.validate.evaluation.metrics import rank_estimates, with_limits
 from signatura.validate.resample import SplitResult, Task, run_split
+from signatura.validate.samples import Truth, read_signatures
+from signatura.validate.schemes import ValidationScheme
 from signatura.validate.sets import truth_of
-from signatura.validate.splits import Design, Split, design_splits
+from signatura.validate.splits import Split, Splits
 
 
 @dataclass(frozen=True, eq=False)
 class Procedure:
     plans: Mapping[str, Plan]
     everyone: Training
-    spec: ValidationSpec
-    design: Design
-
-    @property
-    def scheme(self) -> Scheme:
-        if self.spec.bootstrap:
-            return "bootstrap"
-        return "cross_validation" if self.design.resamples else "held_out"
-
-    @property
-    def splits(self) -> tuple[Split, ...]:
-        """Those whose predictions are evaluated. The bootstrap needs the apparent ones too."""
-        whole = self.design.locked
-        if self.spec.bootstrap:
-            return replace(whole, tested=~whole.tested, repeat=0), *self.design.resamples
-        return self.design.resamples or (whole,)
+    scheme: ValidationScheme
+    splits: Splits
 
     @cached_property
     def truth(self) -> Truth:
-        held_out = self.scheme == "held_out"
-        return truth_of(self.everyone[self.design.locked.tested] if held_out else self.everyone)
+        return truth_of(self.everyone[self.splits.tested])
 
-    def under(self, spec: ValidationSpec) -> Self:
-        """With splits dealt by `spec`, unless a column of the sheet sets them."""
-        if spec.column or spec.by:
+    def under(self, scheme: ValidationScheme) -> Self:
+        """A copy with splits drawn afresh by `scheme`, unless a column of the sheet sets them."""
+        if scheme.marking_column:
             return self
-        return replace(self, spec=spec, design=design_splits(spec, self.everyone, []))
+        return replace(self, scheme=scheme, splits=scheme.split(self.everyone))
 
     def shuffled(self, number: int) -> Self:
-        """With each group given the outcomes of another group of as many patients.
+        """A copy in which each group has the outcomes of another group of as many patients.
 
         A patient's rows get one outcome, and copies of one patient get those of other copies.
         The splits are dealt afresh, since they are stratified by the outcome.
@@ -69,10 +53,10 @@ class Procedure:
         donors[np.lexsort((groups, sizes[groups]))] = np.lexsort((places[groups], sizes[groups]))
         rows = np.repeat(first_rows[donors], everyone.patients.row_counts)
         outcome = everyone.outcome[rows].recounted(everyone.outcome.case_weight)
-        return replace(self, everyone=replace(everyone, outcome=outcome)).under(self.spec)
+        return replace(self, everyone=replace(everyone, outcome=outcome)).under(self.scheme)
 
     def run(self, split: Split) -> SplitResult:
-        """It leaves nothing behind, on disk or in memory: each shuffle has habitats of its own."""
+        """Fits and tests one split. Nothing is cached, since shuffles share no fit."""
         with keeping_nothing():
             return run_split(Task(self.plans, self.passing(), split))
 
@@ -81,23 +65,22 @@ class Procedure:
         patients = self.everyone.patients
         return replace(self.everyone, patients=replace(patients, records=patients.records.copy()))
 
-    def figures(self, predictions: pd.DataFrame) -> dict[str, float]:
+    def headlines(self, predictions: pd.DataFrame) -> dict[str, float]:
         """The C-index or AUC of each `signature`."""
         return headline(predictions, self.truth, self.scheme)
 
     def estimates(
         self, predictions: pd.DataFrame, pairs: Iterable[tuple[str, str]] = ()
     ) -> dict[str | tuple[str, str], tuple[float, ...]]:
-        """Like `figures`, with 95% limits. For each pair: the difference, its limits and p."""
+        """Each headline with its 95% limits, and each pair's difference with its limits and p."""
         signatures = read_signatures(predictions, self.truth)
-        groups = next(iter(signatures.values()))[0].groups
-        design = design_of(self.scheme, groups, self.everyone.seed)
         metric = self.truth.outcome.headline_metric
-        ranks = {name: rank_figures(design, repeats) for name, repeats in signatures.items()}
+        ranks = {name: rank_estimates(self.scheme, repeats) for name, repeats in signatures.items()}
         found: dict[str | tuple[str, str], tuple[float, ...]] = {
             name: with_limits(metric, each[metric, None]) for name, each in ranks.items()
         }
         for new, old in pairs:
-            rows = differences(design, signatures[new], signatures[old], (ranks[new], ranks[old]))
+            both = ranks[new], ranks[old]
+            rows = differences(self.scheme, signatures[new], signatures[old], both)
             found[new, old] = next(row[-4:] for row in rows if row[0] == metric)
         return found

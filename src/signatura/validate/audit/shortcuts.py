@@ -1,6 +1,6 @@
 """WRONG ON PURPOSE: the usual shortcuts, each of which lets test patients into the model.
 
-Nothing fitted here is kept or returned. A shortcut gives its figure, and no more.
+Nothing fitted here is kept or returned. A shortcut gives its result, and no more.
 """
 
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from signatura.learn.steps import Candidates, FitError, Learner
 from signatura.outcomes import Outcome
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.resample import SplitResult
-from signatura.validate.splits import Split, design_splits
+from signatura.validate.splits import Split
 
 BEST_FEATURES = 20
 HOLD_OUTS = 10
@@ -34,13 +34,13 @@ class Claim(NamedTuple):
     wrong: float
     """What the shortcut would have claimed."""
     sound: float
-    """The same figure by the study's own procedure."""
+    """The same result by the study's own procedure."""
 
 
 def claims(
     procedure: Procedure, results: Sequence[SplitResult], sound: dict[str, float]
 ) -> list[Claim]:
-    """`results` and `sound` are the procedure's own."""
+    """What each shortcut would claim, given the procedure's own `results` and `sound` headlines."""
     peeker = _Peeker(procedure)
     others = [procedure.run(split) for split in _other_hold_outs(procedure)]
     found = []
@@ -49,13 +49,13 @@ def claims(
         with keeping_nothing(), suppress(FitError):
             wrong.update(peeker.before_splitting(name))
         if rivals := [each.rivals[name] for each in results if name in each.rivals]:
-            figures = procedure.figures(pd.concat(rivals, ignore_index=True))
-            wrong["learner"] = pd.Series(figures).max()
-        if procedure.scheme != "bootstrap":
+            headlines = procedure.headlines(pd.concat(rivals, ignore_index=True))
+            wrong["learner"] = pd.Series(headlines).max()
+        if not procedure.scheme.corrects_optimism:
             if len(tried := [*results, *others]) > 1:
                 wrong["best_split"] = max(_of_split(procedure, each, name) for each in tried)
             found.append(_cut_off(procedure, results, name))
-        found += [Claim(name, key, figure, sound[name]) for key, figure in wrong.items()]
+        found += [Claim(name, key, result, sound[name]) for key, result in wrong.items()]
     return found
 
 
@@ -88,13 +88,13 @@ class _Peeker(Fitter):
     def _validated(self, learner: Learner, candidates: Candidates) -> float:
         """The last step alone is repeated in each split. NaN if it fails in one."""
         tables = []
-        for split in self.procedure.splits:
+        for split in self.procedure.splits.evaluated:
             rows = candidates.rows(split.drawn > 0)
             varied = np.ptp(rows.features.values, axis=0) > 0
-            taught = replace(rows, training=split.training(self.training)).columns(varied)
+            training = replace(rows, training=split.training(self.training)).columns(varied)
             try:
                 with solving():
-                    learned = (learner if varied.any() else PlainRegression()).learn(taught)
+                    learned = (learner if varied.any() else PlainRegression()).learn(training)
             except FitError:
                 return nan
             x = candidates.features.values[split.tested][:, varied][:, learned.used]
@@ -103,14 +103,14 @@ class _Peeker(Fitter):
             place = {"repeat": split.repeat, "fold": split.fold, "signature": ""}
             drawn = split.drawn[split.tested][tested.first_rows]
             tables.append(pd.DataFrame(table | place).assign(drawn=drawn))
-        return self.procedure.figures(pd.concat(tables, ignore_index=True))[""]
+        return self.procedure.headlines(pd.concat(tables, ignore_index=True))[""]
 
 
 def _other_hold_outs(procedure: Procedure) -> list[Split]:
-    """What trying other seeds would have given."""
-    spec, everyone = procedure.spec, procedure.everyone
-    seeds = everyone.seed + np.arange(1, HOLD_OUTS if spec.holdout else 0)
-    return [design_splits(spec, replace(everyone, seed=int(each)), []).locked for each in seeds]
+    """The test sets that other seeds would have drawn."""
+    scheme, everyone = procedure.scheme, procedure.everyone
+    seeds = range(everyone.seed + 1, everyone.seed + HOLD_OUTS) if scheme.random_hold_out else ()
+    return [scheme.split(replace(everyone, seed=seed)).locked for seed in seeds]
 
 
 def _scored(procedure: Procedure, result: SplitResult, name: str) -> tuple[pd.DataFrame, Outcome]:
@@ -126,11 +126,11 @@ def _of_split(procedure: Procedure, result: SplitResult, name: str) -> float:
 
 
 def _cut_off(procedure: Procedure, results: Sequence[SplitResult], name: str) -> Claim:
-    """The figure of two risk groups; for a label, the mean of sensitivity and specificity."""
+    """The result of two risk groups; for a label, the mean of sensitivity and specificity."""
     tables = []
     for table, outcome in (_scored(procedure, each, name) for each in results):
         if len(scores := table["score"].to_numpy()):
             learned = table["called_positive" if "called_positive" in table else "risk_group"]
             highs = {"wrong": scores > outcome.youden_cut(scores), "sound": learned.to_numpy() > 0}
             tables += [table.assign(signature=key, score=1.0 * high) for key, high in highs.items()]
-    return Claim(name, "cut_off", **procedure.figures(pd.concat(tables, ignore_index=True)))
+    return Claim(name, "cut_off", **procedure.headlines(pd.concat(tables, ignore_index=True)))

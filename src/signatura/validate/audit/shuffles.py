@@ -1,4 +1,4 @@
-"""The whole validation again on shuffled outcomes, and what that says of the real figure."""
+"""The whole validation again on shuffled outcomes, and what that says of the real result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,47 +10,48 @@ from signatura.cache import cached, code_version, digest
 from signatura.learn.fit import Fitter
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.audit.shortcuts import Claim, claims
-from signatura.validate.sets import pooled
 
 SHUFFLES_WITH_SHORTCUTS = 10
 
 
 @dataclass(frozen=True)
 class Trial:
-    figures: dict[str, float]
-    """By signature. NaN where every fit failed."""
+    """One whole validation, on the real outcomes or on a shuffle."""
+
+    headlines: dict[str, float]
+    """Each signature's C-index or AUC, or NaN where every fit failed."""
     claims: list[Claim]
 
 
 def run_trial(procedure: Procedure, number: int, *, shortcuts: bool) -> Trial:
-    """Of that shuffle, or of the real outcomes for 0. Its figures are cached, and not its fits."""
+    """Validates that shuffle, or the real outcomes for 0. The result is cached, but no fit is."""
 
     def compute() -> Trial:
         own = procedure.shuffled(number) if number else procedure
-        results = [own.run(split) for split in own.splits]
-        figures = own.figures(pooled(results))
-        return Trial(figures, claims(own, results, figures) if shortcuts else [])
+        results = [own.run(split) for split in own.splits.evaluated]
+        headlines = own.headlines(own.scheme.pool(results))
+        return Trial(headlines, claims(own, results, headlines) if shortcuts else [])
 
     fitter = Fitter(procedure.plans, procedure.everyone)
     fits = {name: fitter.key(plan) for name, plan in procedure.plans.items()}
-    asked = procedure.spec, procedure.splits, number, shortcuts
+    asked = procedure.scheme, procedure.splits, number, shortcuts
     return cached("audits", digest(code_version("validate"), fits, *asked), compute)
 
 
 def against_chance(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
-    """`signature, value, shuffles, mean, low, high, p, p_adjusted`; `low` to `high` holds 95%.
+    """The rows of `Audit.chance`.
 
-    p = (1 + shuffles that did at least as well) / (1 + shuffles). The adjusted p sets the figure
+    p = (1 + shuffles that did at least as well) / (1 + shuffles). The adjusted p sets the result
     against each shuffle's best signature, and so allows for picking the best.
     """
-    null = pd.DataFrame([each.figures for each in shuffled], dtype=float)
+    null = pd.DataFrame([each.headlines for each in shuffled], dtype=float)
 
     def p(value: float, others: "pd.Series[float]") -> float:
         as_good = (others >= value - 1e-12).sum()
         return np.nan if np.isnan(value) else (1 + as_good) / (1 + others.count())
 
     rows = []
-    for name, value in real.figures.items():
+    for name, value in real.headlines.items():
         own, tests = null[name], (p(value, null[name]), p(value, null.max(axis=1)))
         rows.append((name, value, own.count(), own.mean(), *own.quantile([0.025, 0.975]), *tests))
     columns = ["signature", "value", "shuffles", "mean", "low", "high", "p", "p_adjusted"]
@@ -58,7 +59,7 @@ def against_chance(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
 
 
 def shortcut_table(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
-    """`Claim`'s columns on the real outcomes, and their means over the shuffles as `*_shuffled`."""
+    """The rows of `Audit.shortcuts`."""
     keys = ["signature", "shortcut"]
     own, null = (
         pd.DataFrame(rows, columns=list(Claim._fields)).astype({"wrong": float, "sound": float})

@@ -3,15 +3,11 @@
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.validate.evaluation.evaluate import evaluate, headline
 from signatura.validate.evaluation.result import Evaluation
-from signatura.validate.evaluation.samples import Truth
-from signatura.validate.evaluation.schemes import Scheme
 from signatura.validate.evaluation.stratify import kaplan_meier
 
 __all__ = [
     "Evaluation",
     "KaplanMeierTables",
-    "Scheme",
-    "Truth",
     "evaluate",
     "headline",
     "kaplan_meier",

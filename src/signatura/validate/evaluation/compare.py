@@ -11,40 +11,40 @@ from signatura.outcomes.base import Estimates
 from signatura.stats import calibration
 from signatura.stats.estimate import Estimate
 from signatura.stats.reclassification import reclassification
-from signatura.validate.evaluation.metrics import Rows, call_figures, rank_figures, risk_problem
-from signatura.validate.evaluation.samples import Repeats, Sample, among, patients, with_risk
-from signatura.validate.evaluation.schemes import Design
+from signatura.validate.evaluation.metrics import Rows, call_estimates, rank_estimates, risk_problem
+from signatura.validate.samples import Repeats, Sample, among, patients, with_risk
+from signatura.validate.schemes import Scheme
 
 
 def differences(
-    design: Design, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
+    scheme: Scheme, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
 ) -> Rows:
-    """`ranks` are the two's rank figures, which stand wherever the other drops no patient."""
+    """`ranks` are the two's rank estimates, which stand wherever the other drops no patient."""
     shared = among(new, old)
     ours, theirs = (
-        own if _same_patients(repeats, shared) else rank_figures(design, among(repeats, shared))
+        own if _same_patients(repeats, shared) else rank_estimates(scheme, among(repeats, shared))
         for own, repeats in zip(ranks, (new, old), strict=True)
     )
-    yield from _subtracted(design, ours, theirs, patients(shared))
+    yield from _subtracted(scheme, ours, theirs, patients(shared))
     for column, both in _with_risks(new, old):
-        ours, theirs = (design.estimate(partial(_brier, column=column), each) for each in both)
-        yield from _subtracted(design, ours, theirs, patients(both[0]))
+        ours, theirs = (scheme.estimate(partial(_brier, column=column), each) for each in both)
+        yield from _subtracted(scheme, ours, theirs, patients(both[0]))
     if old[0].fitted:
-        ours, theirs = (call_figures(design, each) for each in (shared, among(old, shared)))
+        ours, theirs = (call_estimates(scheme, each) for each in (shared, among(old, shared)))
         made = {key: each for key, each in ours.items() if each.known and theirs[key].known}
-        yield from _subtracted(design, made, theirs, patients(shared))
+        yield from _subtracted(scheme, made, theirs, patients(shared))
 
 
-def reclassified(design: Design, new: Repeats, old: Repeats) -> Rows:
+def reclassified(scheme: Scheme, new: Repeats, old: Repeats) -> Rows:
     for column, both in _with_risks(new, old):
-        figures = design.estimate(partial(_reclassification, column=column), *both)
-        for key, figure in figures.items():
-            yield *key, patients(both[0]), *tested(design, figure)
+        estimates = scheme.estimate(partial(_reclassification, column=column), *both)
+        for key, estimate in estimates.items():
+            yield *key, patients(both[0]), *tested(scheme, estimate)
 
 
-def tested(design: Design, figure: Estimate) -> tuple[float, ...]:
+def tested(scheme: Scheme, estimate: Estimate) -> tuple[float, ...]:
     """Value, low, high and p."""
-    return figure.value, *figure.interval(), figure.p if design.tested else nan
+    return estimate.value, *estimate.interval(), estimate.p if scheme.validated else nan
 
 
 def with_adjusted_p(tests: pd.DataFrame) -> pd.DataFrame:
@@ -68,20 +68,20 @@ def _with_risks(new: Repeats, old: Repeats) -> Iterator[tuple[int, tuple[Repeats
         yield column, (shared, among(old, shared))
 
 
-def _subtracted(design: Design, ours: Estimates, theirs: Estimates, n: int) -> Rows:
-    for key, figure in ours.items():
-        yield *key, n, figure.value, theirs[key].value, *tested(design, figure - theirs[key])
+def _subtracted(scheme: Scheme, ours: Estimates, theirs: Estimates, n: int) -> Rows:
+    for key, estimate in ours.items():
+        yield *key, n, estimate.value, theirs[key].value, *tested(scheme, estimate - theirs[key])
 
 
 def _brier(sample: Sample, column: int) -> Estimates:
     status = sample.outcome.statuses[column]
     problem = risk_problem(status)
     risk = sample.risks[:, column]
-    figure = Estimate.missing(problem) if problem else calibration.brier(status, risk)
-    return sample.grouped({("brier", status.horizon): figure})
+    estimate = Estimate.missing(problem) if problem else calibration.brier(status, risk)
+    return sample.grouped({("brier", status.horizon): estimate})
 
 
 def _reclassification(new: Sample, old: Sample, column: int) -> Estimates:
     status = new.outcome.statuses[column]
-    figures = reclassification(status, new.risks[:, column], old.risks[:, column])
-    return new.grouped({(name, status.horizon): each for name, each in figures.items()})
+    estimates = reclassification(status, new.risks[:, column], old.risks[:, column])
+    return new.grouped({(name, status.horizon): each for name, each in estimates.items()})

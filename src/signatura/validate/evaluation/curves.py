@@ -15,8 +15,8 @@ from signatura.stats.decision import net_benefit
 from signatura.stats.estimate import FEWEST
 from signatura.stats.status import Status
 from signatura.validate.evaluation.metrics import Rows, with_limits
-from signatura.validate.evaluation.samples import Repeats, Sample, with_risk
-from signatura.validate.evaluation.schemes import Design
+from signatura.validate.samples import Repeats, Sample, with_risk
+from signatura.validate.schemes import Scheme
 
 THRESHOLDS = np.arange(1, 100) / 100
 _FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
@@ -38,12 +38,14 @@ def roc_curves(repeats: Repeats) -> Rows:
         yield from ((status.horizon, *point) for point in zip(thresholds, false, true, strict=True))
 
 
-def auc_over_time(design: Design, repeats: Repeats) -> Rows:
+def auc_over_time(scheme: Scheme, repeats: Repeats) -> Rows:
     outcome = repeats[0].outcome.over_time()
-    figures = design.estimate(_auc_by_horizon, [replace(each, outcome=outcome) for each in repeats])
-    for (metric, time), figure in figures.items():
-        if time is not None and figure.known:
-            yield time, *with_limits(metric, figure)
+    estimates = scheme.estimate(
+        _auc_by_horizon, [replace(each, outcome=outcome) for each in repeats]
+    )
+    for (metric, time), estimate in estimates.items():
+        if time is not None and estimate.known:
+            yield time, *with_limits(metric, estimate)
 
 
 def calibration_points(repeats: Repeats) -> Rows:
@@ -63,7 +65,7 @@ def calibration_points(repeats: Repeats) -> Rows:
             yield horizon, number, *np.mean(points[number], axis=0)
 
 
-def hosmer_lemeshow(design: Design, repeats: Repeats) -> Rows:
+def hosmer_lemeshow(scheme: Scheme, repeats: Repeats) -> Rows:
     """A model that was fitted to these patients uses up two degrees of freedom."""
     tests = [
         calibration.hosmer_lemeshow(status, sample.risks[:, 0], sample.outcome.calibration_groups)
@@ -74,7 +76,7 @@ def hosmer_lemeshow(design: Design, repeats: Repeats) -> Rows:
     ]
     if tests:
         statistic, groups = np.mean(tests, axis=0)
-        freedom = max(groups if design.tested else groups - 2, 0)
+        freedom = max(groups if scheme.validated else groups - 2, 0)
         yield statistic, freedom, chdtrc(freedom, statistic) if freedom else nan
 
 

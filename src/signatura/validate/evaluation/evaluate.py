@@ -13,14 +13,14 @@ from signatura.outcomes.base import Estimates
 from signatura.stats.estimate import Estimate
 from signatura.validate.evaluation import compare, curves, metrics, stratify
 from signatura.validate.evaluation.result import Evaluation
-from signatura.validate.evaluation.samples import (
+from signatura.validate.samples import (
     Repeats,
     Sample,
     Truth,
     read_signatures,
     read_yardsticks,
 )
-from signatura.validate.evaluation.schemes import Design, Scheme, design_of
+from signatura.validate.schemes import Scheme
 
 _Tables: TypeAlias = Iterator[tuple[str, Iterable[tuple[Any, ...]]]]
 
@@ -31,13 +31,12 @@ def evaluate(
     scheme: Scheme,
     *,
     yardsticks: pd.DataFrame | None = None,
-    seed: int = 0,
 ) -> Evaluation:
     """Every table for one outcome on one set of patients.
 
     `predictions` has `id, signature, repeat, fold, score`, the outcome's `risk_columns`,
     `risk_group` and, for a label, `called_positive`. A NaN score is a failed fit or a patient who
-    could not be scored. Under "bootstrap", repeat 0 holds the apparent predictions, and `drawn`
+    could not be scored. Under the bootstrap, repeat 0 holds the apparent predictions, and `drawn`
     says how often each later repeat's resample held the patient.
 
     `yardsticks` is indexed by ID and has a column for each, NaN where missing.
@@ -48,8 +47,7 @@ def evaluate(
     if twice := signatures.keys() & existing.keys():
         raise ValueError(f"Both a signature and a yardstick: {sorted(twice)}.")
     everything = signatures | existing
-    design = design_of(scheme, like[0].groups, seed)
-    ranks = {name: metrics.rank_figures(design, repeats) for name, repeats in everything.items()}
+    ranks = {name: metrics.rank_estimates(scheme, repeats) for name, repeats in everything.items()}
     rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
     def add(tables: _Tables, *names: str) -> None:
@@ -57,14 +55,14 @@ def evaluate(
             rows[table].extend((*names, *row) for row in found)
 
     for name, repeats in everything.items():
-        add(_rank_tables(design, repeats, ranks[name]), name)
-        if scheme == "cross_validation":
+        add(_rank_tables(scheme, repeats, ranks[name]), name)
+        if scheme.has_folds:
             rows["by_fold"].extend((name, *row) for row in metrics.by_fold(repeats))
         if name in signatures:
-            add(_risk_tables(design, repeats), name)
-            add(_group_tables(design.of_shown, design.shown(repeats)), name)
+            add(_risk_tables(scheme, repeats), name)
+            add(_group_tables(*scheme.shown(repeats)), name)
     for old, new in (*combinations(signatures, 2), *product(existing, signatures)):
-        add(_paired(design, everything[new], everything[old], (ranks[new], ranks[old])), new, old)
+        add(_paired(scheme, everything[new], everything[old], (ranks[new], ranks[old])), new, old)
     result = Evaluation.from_rows(rows)
     return replace(result, comparisons=compare.with_adjusted_p(result.comparisons))
 
@@ -76,47 +74,47 @@ def headline(predictions: pd.DataFrame, truth: Truth, scheme: Scheme) -> dict[st
     def share(sample: Sample) -> Estimates:
         return {key: Estimate(sample.outcome.pairs.share(sample.score, sample.fold))}
 
-    design = design_of(scheme, groups=1, seed=0)
     return {
-        name: float(np.clip(design.estimate(share, repeats)[key].value, 0, 1))
+        name: float(np.clip(scheme.estimate(share, repeats)[key].value, 0, 1))
         for name, repeats in read_signatures(predictions, truth).items()
     }
 
 
-def _figure_tables(figures: Estimates) -> _Tables:
-    for (metric, horizon), figure in figures.items():
-        yield "metrics", [(metric, horizon, *metrics.with_limits(metric, figure))]
-        yield "notes", [(metric, horizon, note) for note in figure.remarks]
+def _estimate_tables(estimates: Estimates) -> _Tables:
+    for (metric, horizon), estimate in estimates.items():
+        yield "metrics", [(metric, horizon, *metrics.with_limits(metric, estimate))]
+        yield "notes", [(metric, horizon, note) for note in estimate.remarks]
 
 
-def _rank_tables(design: Design, repeats: Repeats, figures: Estimates) -> _Tables:
-    yield from _figure_tables(figures)
-    yield "roc", curves.roc_curves(design.shown(repeats))
-    yield "auc_over_time", curves.auc_over_time(design, repeats)
+def _rank_tables(scheme: Scheme, repeats: Repeats, estimates: Estimates) -> _Tables:
+    yield from _estimate_tables(estimates)
+    _, shown = scheme.shown(repeats)
+    yield "roc", curves.roc_curves(shown)
+    yield "auc_over_time", curves.auc_over_time(scheme, repeats)
 
 
-def _risk_tables(design: Design, repeats: Repeats) -> _Tables:
-    yield from _figure_tables(metrics.risk_figures(design, repeats))
+def _risk_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
+    yield from _estimate_tables(metrics.risk_estimates(scheme, repeats))
     yield "notes", metrics.gaps(repeats)
     yield "unscored", metrics.unscored(repeats)
-    shown = design.shown(repeats)
+    _, shown = scheme.shown(repeats)
     yield "calibration", curves.calibration_points(shown)
-    yield "hosmer_lemeshow", curves.hosmer_lemeshow(design, shown)
+    yield "hosmer_lemeshow", curves.hosmer_lemeshow(scheme, shown)
     yield "decision_curves", curves.decision_curves(shown)
     yield "confusion", curves.confusion(shown)
 
 
-def _group_tables(design: Design, repeats: Repeats) -> _Tables:
+def _group_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
     first = repeats[0].scored()
-    ratios = stratify.log_ratios(design, repeats)
+    ratios = stratify.log_ratios(scheme, repeats)
     survival = stratify.kaplan_meier(first.outcome, first.risk_group)
     yield "group_rates", stratify.group_rates(first)
-    yield "group_ratios", stratify.group_ratios(design, ratios)
+    yield "group_ratios", stratify.group_ratios(scheme, ratios)
     yield (
         "notes",
         [("group_ratio", None, note) for each in ratios.values() for note in each.remarks],
     )
-    yield "group_tests", stratify.group_test(design, ratios, survival.log_rank)
+    yield "group_tests", stratify.group_test(scheme, ratios, survival.log_rank)
     yield "km_curves", survival.curves.itertuples(index=False)
     yield "km_at_risk", survival.at_risk.itertuples(index=False)
     yield "km_summary", survival.summary.itertuples(index=False)
@@ -124,7 +122,7 @@ def _group_tables(design: Design, repeats: Repeats) -> _Tables:
 
 
 def _paired(
-    design: Design, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
+    scheme: Scheme, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
 ) -> _Tables:
-    yield "comparisons", compare.differences(design, new, old, ranks)
-    yield "reclassification", compare.reclassified(design, new, old)
+    yield "comparisons", compare.differences(scheme, new, old, ranks)
+    yield "reclassification", compare.reclassified(scheme, new, old)

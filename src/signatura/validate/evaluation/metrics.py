@@ -13,33 +13,36 @@ from signatura.stats import calibration, roc
 from signatura.stats.estimate import Estimate
 from signatura.stats.resampling import spread
 from signatura.stats.status import Status
-from signatura.validate.evaluation.samples import Repeats, Sample, with_risk
-from signatura.validate.evaluation.schemes import Design
+from signatura.validate.samples import Repeats, Sample, with_risk
+from signatura.validate.schemes import Scheme
 
 Rows: TypeAlias = Iterator[tuple[Any, ...]]
 
 CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 
 
-def rank_figures(design: Design, repeats: Repeats) -> Estimates:
-    return design.estimate(partial(_discrimination, counts=design.counts), repeats)
+def rank_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
+    counts = scheme.group_counts(repeats[0].groups, repeats[0].seed)
+    return scheme.estimate(partial(_discrimination, counts=counts), repeats)
 
 
-def risk_figures(design: Design, repeats: Repeats) -> Estimates:
+def risk_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
     """The metrics that need risks or calls, which a yardstick lacks."""
-    figures: Estimates = {}
+    estimates: Estimates = {}
     for column in range(repeats[0].risks.shape[1]):
-        figures |= design.estimate(partial(_calibration, column=column), with_risk(repeats, column))
-    return figures | call_figures(design, repeats)
+        estimates |= scheme.estimate(
+            partial(_calibration, column=column), with_risk(repeats, column)
+        )
+    return estimates | call_estimates(scheme, repeats)
 
 
-def call_figures(design: Design, repeats: Repeats) -> Estimates:
-    return design.estimate(_classification, repeats)
+def call_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
+    return scheme.estimate(_classification, repeats)
 
 
-def with_limits(metric: str, figure: Estimate) -> tuple[float, ...]:
+def with_limits(metric: str, estimate: Estimate) -> tuple[float, ...]:
     """Value, low and high."""
-    values = figure.value, *figure.interval()
+    values = estimate.value, *estimate.interval()
     return tuple(np.exp(values)) if metric == "observed_expected" else values
 
 
@@ -48,8 +51,8 @@ def by_fold(repeats: Repeats) -> Rows:
         for fold in np.unique(sample.fold):
             rows = (sample.fold == fold) & sample.has_score
             outcome = sample.outcome[rows]
-            figure = outcome.pairs.estimate(sample.score[rows])
-            limits = with_limits(outcome.headline_metric, figure.grouped(sample.group[rows], 0))
+            estimate = outcome.pairs.estimate(sample.score[rows])
+            limits = with_limits(outcome.headline_metric, estimate.grouped(sample.group[rows], 0))
             events = np.count_nonzero(outcome.event * outcome.weight)
             yield sample.repeat, fold, len(outcome), events, outcome.headline_metric, *limits
 
@@ -78,14 +81,14 @@ def risk_problem(status: Status) -> str:
 
 def _discrimination(sample: Sample, counts: Floats | None) -> Estimates:
     outcome = sample.outcome
-    figures = sample.grouped(outcome.discrimination(sample.score, sample.fold))
+    estimates = sample.grouped(outcome.discrimination(sample.score, sample.fold))
     key = outcome.headline_metric, None
     if not len(sample):
-        return dict.fromkeys(figures, Estimate.missing("no patient has a score"))
-    if counts is not None and figures[key].known:
+        return dict.fromkeys(estimates, Estimate.missing("no patient has a score"))
+    if counts is not None and estimates[key].known:
         shares = outcome.pairs.resampled(sample.score, sample.fold, counts[sample.group])
-        figures[key] = replace(figures[key], deviations=spread(shares))
-    return figures
+        estimates[key] = replace(estimates[key], deviations=spread(shares))
+    return estimates
 
 
 def _calibration(sample: Sample, column: int) -> Estimates:
@@ -104,15 +107,15 @@ def _calibration(sample: Sample, column: int) -> Estimates:
     fitted = (
         replace(each, size=status.size) for each in (slope, *outcome.mean_calibration(status, risk))
     )
-    figures = brier, calibration.scaled_brier(status, brier), *fitted
-    return sample.grouped(dict(zip(keys, figures, strict=True)))
+    estimates = brier, calibration.scaled_brier(status, brier), *fitted
+    return sample.grouped(dict(zip(keys, estimates, strict=True)))
 
 
 def _classification(sample: Sample) -> Estimates:
     return sample.grouped(
         {
-            (name, None): figure
+            (name, None): estimate
             for status in sample.outcome.labels
-            for name, figure in roc.classification(status, sample.called).items()
+            for name, estimate in roc.classification(status, sample.called).items()
         }
     )

@@ -15,8 +15,8 @@ from signatura.outcomes.curves import KaplanMeierTables
 from signatura.stats.estimate import Estimate, effective_size
 from signatura.validate.evaluation.compare import tested
 from signatura.validate.evaluation.metrics import Rows
-from signatura.validate.evaluation.samples import Repeats, Sample
-from signatura.validate.evaluation.schemes import Design
+from signatura.validate.samples import Repeats, Sample
+from signatura.validate.schemes import Scheme
 
 
 def kaplan_meier(outcome: Outcome, by: ArrayLike | None = None) -> KaplanMeierTables:
@@ -33,24 +33,26 @@ def group_rates(sample: Sample) -> Rows:
             yield group, status.horizon, *counts, *status.rate(rows)
 
 
-def log_ratios(design: Design, repeats: Repeats) -> dict[int, Estimate]:
+def log_ratios(scheme: Scheme, repeats: Repeats) -> dict[int, Estimate]:
     """Of each group's hazard or odds to the lowest group's."""
     highest = max(each.risk_group[each.has_score].max(initial=1) for each in repeats)
-    figures = design.estimate(partial(_log_ratios, highest=highest), repeats)
-    return dict(enumerate(figures.values(), start=1))
+    estimates = scheme.estimate(partial(_log_ratios, highest=highest), repeats)
+    return dict(enumerate(estimates.values(), start=1))
 
 
-def group_ratios(design: Design, ratios: dict[int, Estimate]) -> Rows:
-    for group, figure in ratios.items():
-        *limits, p = tested(design, figure)
+def group_ratios(scheme: Scheme, ratios: dict[int, Estimate]) -> Rows:
+    for group, estimate in ratios.items():
+        *limits, p = tested(scheme, estimate)
         yield group, *np.exp(limits), p
 
 
-def group_test(design: Design, ratios: dict[int, Estimate], log_rank: pd.DataFrame) -> Rows:
+def group_test(scheme: Scheme, ratios: dict[int, Estimate], log_rank: pd.DataFrame) -> Rows:
     """A ratio that has too few patients for an interval leaves the groups without a test."""
-    if not design.tested or any(each.known and not each.has_interval for each in ratios.values()):
+    if not scheme.validated or any(
+        each.known and not each.has_interval for each in ratios.values()
+    ):
         return
-    if design.independent and len(log_rank):
+    if scheme.independent and len(log_rank):
         yield "log-rank", *log_rank.iloc[0]
     elif (top := ratios[len(ratios)]).known:
         yield "Wald", (top.value / top.error) ** 2 if top.error else nan, 1, top.p

@@ -22,6 +22,8 @@ class Truth:
     ids: Sequence[str] | NDArray[Any] | pd.Index[Any]
     outcome: Outcome
     groups: Ints
+    seed: int = 0
+    """The seed of that resampling."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -35,6 +37,7 @@ class Sample:
     repeat: int
     outcome: Outcome
     groups: int
+    seed: int = 0
     fitted: bool = True
     group: Ints
     fold: Ints
@@ -116,6 +119,7 @@ def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeat
                 repeat=int(number),
                 outcome=truth.outcome,
                 groups=len(distinct),
+                seed=truth.seed,
                 group=group,
                 fold=fold[r],
                 drawn=drawn[r],

@@ -1,0 +1,31 @@
+"""What the report says about the way in which a set of patients was scored."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class SchemeDescription:
+    """A validation scheme in words. A text that does not apply is empty."""
+
+    title: str
+    """The name of the set in tables, such as "Cross-validation"."""
+    patients: str = ""
+    """The heading of its patients in Table 1, unless another heading already covers them."""
+    drawn: bool = True
+    """Whether the set gets curves and figures of risk groups."""
+    where: str = ""
+    """The set in a sentence, such as "in cross-validation"."""
+    method: str = ""
+    """The design, as it follows "validated by"."""
+    locked_model: str = ""
+    """A sentence on how the locked model relates to the models that were tested."""
+    intervals: str = ""
+    """Sentences on where the variances came from."""
+    curves: str = ""
+    """A sentence on how the ROC, calibration and decision curves were pooled."""
+    risk_groups: str = ""
+    """Sentences on which predictions the risk groups show."""
+    resampled: bool = False
+    """Whether the tested models were refitted on resamples, and the locked one on all patients."""
+    by_centre: bool = False
+    """Whether each fold is a centre."""

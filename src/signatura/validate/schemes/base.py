@@ -1,0 +1,119 @@
+"""What every scheme does, and the two sets that are never split."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self, TypeAlias
+
+import pandas as pd
+
+from signatura.arrays import Floats
+from signatura.learn.training import Training
+from signatura.outcomes.base import Estimates
+from signatura.results.schemes import SchemeDescription
+from signatura.validate.resample import SplitResult
+from signatura.validate.samples import Repeats
+from signatura.validate.splits import Splits
+
+Statistic: TypeAlias = Callable[..., Estimates]
+"""A function of one sample, or of two with the same patients. Its keys are always the same."""
+
+REFITTED = "The locked model was then fitted to all development patients in the same way."
+HELD_OUT_INTERVALS = (
+    "On held-out patients, variances of rank metrics came from each patient's influence, which "
+    "for a binary outcome's AUC is DeLong's method."
+)
+
+
+class Scheme(ABC):
+    """How a set's predictions were made, and so how they become estimates.
+
+    The defaults are those of one fixed model, tested on patients whom it has not seen.
+    """
+
+    validated: ClassVar[bool] = True
+    """False for apparent performance, of which no p is valid."""
+    independent: ClassVar[bool] = True
+    """Whether no patient's outcome had a part in any prediction, as classical tests assume."""
+    has_folds: ClassVar[bool] = False
+    """Whether each repeat tests every patient once, in folds that have results of their own."""
+    corrects_optimism: ClassVar[bool] = False
+    """Whether models also score their training patients, so that no one split is a test."""
+
+    @property
+    @abstractmethod
+    def description(self) -> SchemeDescription: ...
+
+    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
+        """The statistic of one signature, or of a pair, with its variance under this scheme."""
+        return statistic(*(repeats[0].scored() for repeats in signatures))
+
+    def group_counts(self, groups: int, seed: int) -> Floats | None:
+        """Resamples of the groups, if these give the headline metric its variance."""
+        return None
+
+    def shown(self, repeats: Repeats) -> tuple["Scheme", Repeats]:
+        """The predictions behind curves and risk groups, after the scheme that they follow."""
+        return self, repeats
+
+
+@dataclass(frozen=True)
+class Apparent(Scheme):
+    """The locked model on the patients that it was trained on."""
+
+    title: str = "Apparent"
+    patients: str = "Development"
+    drawn: bool = False
+
+    validated = False
+    independent = False
+
+    @property
+    def description(self) -> SchemeDescription:
+        return SchemeDescription(title=self.title, patients=self.patients, drawn=self.drawn)
+
+
+@dataclass(frozen=True)
+class External(Scheme):
+    """The locked model on another cohort."""
+
+    name: str
+
+    @property
+    def description(self) -> SchemeDescription:
+        return SchemeDescription(
+            title=f"External: {self.name}",
+            patients=f"External: {self.name}",
+            where=f"in the external cohort {self.name}",
+            intervals=HELD_OUT_INTERVALS,
+        )
+
+
+class ValidationScheme(Scheme):
+    """A scheme that splits the development cohort."""
+
+    apparent: ClassVar[Apparent] = Apparent()
+    """The scheme of the locked model's training patients."""
+    random_hold_out: ClassVar[bool] = False
+    """Whether the result rests on one test set, which another seed would draw differently."""
+
+    @property
+    def marking_column(self) -> str | None:
+        """The sheet's column that sets the splits, or None where they are drawn at random."""
+        return None
+
+    @abstractmethod
+    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+        """Decides who trains and who is tested. `marks` has each row's `marking_column`."""
+
+    def pool(self, results: Iterable[SplitResult]) -> pd.DataFrame:
+        """The splits' predictions as one table, signature by signature."""
+        tables: dict[str, list[pd.DataFrame]] = {}
+        for result in results:
+            for name, table in result.predictions.items():
+                tables.setdefault(name, []).append(table.assign(signature=name))
+        return pd.concat([table for each in tables.values() for table in each], ignore_index=True)
+
+    def repeated(self, repeats: int) -> Self:
+        """The same scheme with this many repeats, if it has repeats."""
+        return self

@@ -1,0 +1,93 @@
+"""The bootstrap's correction of apparent performance for optimism."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from signatura.learn.training import Training
+from signatura.outcomes.base import Estimates
+from signatura.results.schemes import SchemeDescription
+from signatura.stats.resampling import correct_optimism
+from signatura.validate.resample import SplitResult
+from signatura.validate.samples import Repeats, Sample
+from signatura.validate.schemes.base import REFITTED, Scheme, Statistic, ValidationScheme
+from signatura.validate.schemes.cross_validation import RepeatedFolds
+from signatura.validate.splits import Split, Splits
+
+# After this many resamples, one patient in 100,000 has not yet been out of bag.
+_RESAMPLES_TO_COVER = 25
+
+
+@dataclass(frozen=True)
+class Bootstrap(ValidationScheme):
+    """Every model scores all patients: the locked one as repeat 0, then each resample's."""
+
+    resamples: int
+
+    independent = False
+    corrects_optimism = True
+
+    @property
+    def description(self) -> SchemeDescription:
+        return SchemeDescription(
+            title="Bootstrap validation",
+            where="after correction for optimism",
+            method=f"{self.resamples} bootstrap resamples, to correct for optimism",
+            locked_model=REFITTED,
+            intervals="Each estimate's optimism and its variance came from the bootstrap "
+            "resamples.",
+            curves="Curves are of out-of-bag predictions; the AUC is corrected for optimism.",
+            risk_groups="Each patient is scored by a resample that left her out.",
+            resampled=True,
+        )
+
+    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+        member = np.unique(everyone.patients.groups, return_inverse=True)[1]
+        count, rng = member.max() + 1, everyone.rng("validation")
+        draws = rng.multinomial(count, np.full(count, 1 / count), self.resamples)[:, member]
+        tested = np.ones(len(everyone), dtype=bool)
+        resamples = (Split(drawn, tested, repeat) for repeat, drawn in enumerate(draws, 1))
+        return Splits(Split(tested.astype(np.int64), tested, repeat=0), tuple(resamples))
+
+    def pool(self, results: Iterable[SplitResult]) -> pd.DataFrame:
+        """The apparent predictions of all signatures come first."""
+        locked, *resamples = results
+        return pd.concat([super().pool([locked]), super().pool(resamples)], ignore_index=True)
+
+    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
+        apparent = super().estimate(statistic, *signatures)
+        resamples = list(zip(*signatures, strict=True))[1:]
+        optimisms = [_optimism(statistic, *map(Sample.scored, each)) for each in resamples]
+        corrected = {
+            key: correct_optimism(estimate, [each[key] for each in optimisms])
+            for key, estimate in apparent.items()
+        }
+        if signatures[0][0].fitted:
+            return corrected
+        # An established score has no optimism. The resamples give it a variance that can be paired.
+        return {key: replace(each, value=apparent[key].value) for key, each in corrected.items()}
+
+    def shown(self, repeats: Repeats) -> tuple[Scheme, Repeats]:
+        """Up to five sets of out-of-bag predictions, which are pooled like repeats of folds."""
+        resamples = repeats[1:]
+        sets = min(max(len(resamples) // _RESAMPLES_TO_COVER, 1), 5)
+        return RepeatedFolds(), [_out_of_bag(resamples[start::sets]) for start in range(sets)]
+
+
+def _optimism(statistic: Statistic, *samples: Sample) -> Estimates:
+    on_all = statistic(*samples)
+    on_drawn = statistic(*(each[np.repeat(np.arange(len(each)), each.drawn)] for each in samples))
+    return {key: on_drawn[key] - on_all[key] for key in on_all}
+
+
+def _out_of_bag(resamples: Repeats) -> Sample:
+    """Each patient's prediction by the first model that never saw them, which is their fold."""
+    unseen = np.array([(each.drawn == 0) & each.has_score for each in resamples])
+    first, patient = unseen.argmax(axis=0), np.arange(unseen.shape[1])
+    picked = {
+        name: np.array([getattr(each, name) for each in resamples])[first, patient]
+        for name in ("score", "risks", "risk_group", "called")
+    }
+    return replace(resamples[0], fold=first + 1, **picked).only(unseen.any(axis=0))  # type: ignore[arg-type]

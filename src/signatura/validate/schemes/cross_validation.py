@@ -1,0 +1,112 @@
+"""Cross-validation, in random folds or by centre."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from signatura.arrays import Floats
+from signatura.cohort.text import meaning
+from signatura.learn.folds import deal_folds
+from signatura.learn.training import Training
+from signatura.outcomes.base import Estimates
+from signatura.problems import InputError
+from signatura.results.schemes import SchemeDescription
+from signatura.stats.resampling import draw_counts, pool_repeats
+from signatura.validate.samples import Repeats, Sample
+from signatura.validate.schemes.base import REFITTED, Apparent, Statistic, ValidationScheme
+from signatura.validate.splits import Split, Splits, marked_rows, refuse_small_sets
+
+RESAMPLES_FOR_VARIANCE = 1000
+
+_DESCRIPTION = SchemeDescription(
+    title="Cross-validation",
+    where="in cross-validation",
+    locked_model=REFITTED,
+    intervals="Under cross-validation, rank metrics compared patients within each fold. Variances "
+    "came from patients, never folds, and were widened because the folds share training patients.",
+    curves="ROC curves are averaged over the folds.",
+    risk_groups="Scores are standardised within each fold.",
+    resampled=True,
+)
+
+
+class CrossValidation(ValidationScheme):
+    independent = False
+    has_folds = True
+
+    def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
+        repeats = [statistic(*map(Sample.scored, each)) for each in zip(*signatures, strict=True)]
+        return {key: pool_repeats([each[key] for each in repeats]) for key in repeats[0]}
+
+    def group_counts(self, groups: int, seed: int) -> Floats:
+        return draw_counts(groups, RESAMPLES_FOR_VARIANCE, np.random.default_rng(seed))
+
+
+@dataclass(frozen=True)
+class RepeatedFolds(CrossValidation):
+    """Stratified random folds, dealt afresh for each repeat."""
+
+    folds: int = 5
+    repeats: int = 5
+
+    @property
+    def description(self) -> SchemeDescription:
+        method = f"stratified {self.folds}-fold cross-validation"
+        if self.repeats == 1:
+            return replace(_DESCRIPTION, method=method)
+        return replace(
+            _DESCRIPTION,
+            method=f"{method}, repeated {self.repeats} times",
+            curves="ROC curves are averaged over the folds, the others over the repeats.",
+            risk_groups=f"{_DESCRIPTION.risk_groups} One repeat is drawn; the ratio and p come "
+            "from all repeats.",
+        )
+
+    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+        groups, rng = everyone.patients.groups, everyone.rng("validation")
+        if len(np.unique(groups)) < 2 * self.folds:
+            raise InputError(f"there are too few patients for {self.folds} folds. Use fewer folds.")
+        splits = []
+        for repeat in range(1, self.repeats + 1):
+            folds = deal_folds(groups, everyone.outcome.event, self.folds, rng)
+            splits += [Split.testing(folds == fold, repeat, fold + 1) for fold in range(self.folds)]
+        return Splits(Split.testing_nobody(everyone), tuple(splits))
+
+    def repeated(self, repeats: int) -> Self:
+        return replace(self, repeats=repeats)
+
+
+@dataclass(frozen=True)
+class LeaveCentreOut(CrossValidation):
+    """One fold for each value of `column`."""
+
+    column: str
+
+    apparent = Apparent(patients="")  # Table 1 shows each centre in its place.
+
+    @property
+    def marking_column(self) -> str:
+        return self.column
+
+    @property
+    def description(self) -> SchemeDescription:
+        return replace(
+            _DESCRIPTION,
+            title="Left-out centres",
+            where="in the left-out centres",
+            method=f"leaving out each value of {self.column} in turn",
+            by_centre=True,
+        )
+
+    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+        centres = sorted({meaning(mark): mark for mark in marks}.values(), key=meaning)
+        if len(centres) < 2:
+            raise InputError(f"'{self.column}' has one value only, so no centre can be left out.")
+        refuse_small_sets(self.column, marks, everyone)
+        splits = (
+            Split.testing(marked_rows(self.column, (centre,), marks, everyone), 1, fold, centre)
+            for fold, centre in enumerate(centres, 1)
+        )
+        return Splits(Split.testing_nobody(everyone), tuple(splits))

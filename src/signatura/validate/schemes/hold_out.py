@@ -1,0 +1,70 @@
+"""One test set, on which the locked model itself is tested."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from signatura.learn.folds import stratified_order
+from signatura.learn.training import Training
+from signatura.results.schemes import SchemeDescription
+from signatura.validate.schemes.base import HELD_OUT_INTERVALS, Apparent, ValidationScheme
+from signatura.validate.splits import Split, Splits, marked_rows, refuse_small_sets
+
+
+class HoldOut(ValidationScheme):
+    # A paper with a test set shows its training set beside it.
+    apparent = Apparent("Training set (apparent)", "Training set", drawn=True)
+
+    def _described_as(self, method: str) -> SchemeDescription:
+        return SchemeDescription(
+            title="Test set",
+            patients="Test set",
+            where="in the test set",
+            method=method,
+            locked_model="The locked model is the one that was tested.",
+            intervals=HELD_OUT_INTERVALS,
+        )
+
+
+@dataclass(frozen=True)
+class RandomHoldOut(HoldOut):
+    """Tests a random `share` of the groups with an event, and of those without."""
+
+    share: float
+
+    random_hold_out = True
+
+    @property
+    def description(self) -> SchemeDescription:
+        return self._described_as(
+            f"a stratified random test set of {self.share:.0%} of the patients"
+        )
+
+    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+        groups, event = everyone.patients.groups, everyone.outcome.event
+        place, (without, with_event) = stratified_order(groups, event, everyone.rng("validation"))
+        first = place < round(self.share * without)
+        last = place >= without + with_event - round(self.share * with_event)
+        return Splits(Split.testing(first | last))
+
+
+@dataclass(frozen=True)
+class MarkedHoldOut(HoldOut):
+    """Tests the patients whose `column` has one of the values in `test`."""
+
+    column: str
+    test: tuple[str, ...]
+
+    @property
+    def marking_column(self) -> str:
+        return self.column
+
+    @property
+    def description(self) -> SchemeDescription:
+        return self._described_as(f"a test set that the column {self.column} marks")
+
+    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+        tested = marked_rows(self.column, self.test, marks, everyone)
+        refuse_small_sets(self.column, np.where(tested, "test", "training").tolist(), everyone)
+        return Splits(Split.testing(tested))
