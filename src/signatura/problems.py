@@ -117,11 +117,13 @@ class Findings:
             for problem in error.problems:
                 self.error(problem, heading, **context)
 
-    def adopt(self, other: "Findings", place: str) -> None:
-        for message in other.errors:
-            self.error(message, place)
-        for message in other.warnings:
-            self.warn(message, place)
+    def adopt(self, other: "Findings", *place: str) -> None:
+        """Take over the problems of a part with settings of its own, such as an external cohort."""
+        for theirs, note in ((other.errors, self.error), (other.warnings, self.warn)):
+            for problem in theirs:
+                moved = located(problem, place=place)
+                moved.place = (*place, *problem.place)
+                note(moved)
 
     def raise_errors(self) -> None:
         if self.errors:

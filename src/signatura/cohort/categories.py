@@ -10,7 +10,7 @@ import pandas as pd
 from signatura.cohort.digests import Lookup
 from signatura.cohort.reading import MEND, Reading
 from signatura.cohort.text import PLAIN_NUMBER, is_missing, meaning, natural_order, normalise
-from signatura.problems import listing
+from signatura.problems import Problem, listing
 from signatura.study.cohort import ColumnType, VariableSpec
 
 
@@ -40,7 +40,9 @@ def read_categories(cells: Sequence[str], variable: VariableSpec, as_type: Colum
     }
     odd = {}
     if variable.levels:
-        problem = f"not one of the levels {listing(variable.levels, 12)}. {MEND} or `levels`."
+        problem = Problem(
+            f"not one of the levels {listing(variable.levels, 12)}.", f"{MEND} or `levels`."
+        )
         odd = {cell: problem for cell, each in parts.items() if free.keys() & set(each)}
     else:
         # Of several spellings, the commonest is shown.

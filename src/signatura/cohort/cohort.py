@@ -17,6 +17,9 @@ from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean
 from signatura.study.cohort import CohortSpec, ColumnType, VariableSpec
 
+NOT_QUOTED = "among those that the study keeps"
+"""What a reason for exclusion says in place of values that might identify patients."""
+
 
 @dataclass(frozen=True)
 class Column:
@@ -47,12 +50,17 @@ class Column:
 
 @dataclass(frozen=True)
 class Exclusion:
+    """The rows that were left out for one reason."""
+
     reason: str
-    """Names no patient, so that the report may show it."""
+    """In words that hold no ID and no rare value."""
     ids: tuple[str, ...]
     """The `id` of each row left out."""
     patients: int
     """How many patients lost their last row by it."""
+    column: str = ""
+    wanted: tuple[str, ...] = ()
+    """The values that a `keep` rule lists for the column, where the rows have none of them."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +68,14 @@ class CohortOutcome:
     rows: Ints
     """The cohort's rows that have this outcome."""
     values: Outcome
-    """Of those rows. A patient's rows agree, and their weights sum to 1."""
+    """The outcome of those rows. A patient's rows agree, and their weights sum to 1."""
     statuses: tuple[str, ...]
     """What the sheet says of each of those rows, such as `Dead`, or which date ended follow-up."""
     exclusions: tuple[Exclusion, ...]
     columns: tuple[str, ...]
     """The columns that it was read from, and those derived from them."""
     positive: tuple[str, ...] = ()
-    """The study's, as the report may print them."""
+    """The values that count as the event, as the report may print them."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ class Cohort:
 
     spec: CohortSpec
     folder: Path
-    """Of the first sheet. Images are found relative to it."""
+    """The folder of the first sheet. Images are found relative to it."""
     ids: tuple[str, ...]
     """An ID repeats where a sheet has several rows for it."""
     patients: tuple[str, ...]

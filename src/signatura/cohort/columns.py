@@ -13,6 +13,7 @@ from signatura.cohort.categories import read_categories
 from signatura.cohort.numbers import Notation, Numbers, plain_numbers, read_numbers
 from signatura.cohort.reading import MEND, Reading
 from signatura.cohort.text import BROKEN, YES_NO, is_missing, normalise, stage_of
+from signatura.problems import Problem
 from signatura.study.cohort import VariableSpec
 
 SIGN = re.compile(r"\(?\d?\++\)?")
@@ -20,10 +21,12 @@ GRADE = re.compile(r"\d ?([a-d]\d?|\+)")
 ALMOST_NUMBER = re.compile(r"[<>≤≥~=约( ]*-?\d[\d.,]*\D{0,12}\d?")
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 NO_VALUE = re.compile(r"#{4,}|=.*\b[A-Z]{1,3}\$?\d+\b.*")
-NOT_A_NUMBER = f"not a number. {MEND}, or set `type: category`."
-EITHER_MARK = (
-    "either a decimal or thousands. Set `decimal` in the cohort to ',' or '.', or write "
-    "the numbers without a thousands separator."
+NOT_A_NUMBER = Problem("not a number.", f"{MEND}, or set `type: category`.")
+NOT_A_PERCENTAGE = Problem("not a percentage such as 45%.", f"{MEND}.")
+EITHER_MARK = Problem(
+    "either a decimal or thousands.",
+    "Set `decimal` in the cohort to ',' or '.', or write the numbers without a thousands "
+    "separator.",
 )
 YES_AND_NO = "yes and no, read as 1 and 0"
 STRAY_COMMA = "read with a decimal comma, though other cells have a point."
@@ -53,7 +56,7 @@ def read_column(
     }
     if reading.kind == "category" and not (variable.type or variable.levels):
         doubtful |= dict.fromkeys(filter(ISO_DATE.fullmatch, texts), TURNED_INTO_DATE)
-    return replace(reading, odd=reading.odd | lost, doubtful=reading.doubtful | doubtful)
+    return replace(reading, odd={**reading.odd, **lost}, doubtful={**reading.doubtful, **doubtful})
 
 
 def _read(
@@ -91,30 +94,37 @@ def _most(counts: Counter[str], texts: set[str]) -> bool:
     return 2 * sum(counts[text] for text in texts) > counts.total() or 2 * len(texts) > len(counts)
 
 
-def _worded_numbers(texts: set[str], numbers: set[float]) -> tuple[dict[str, float], str]:
-    """Yes and no, or stages, among `texts`, where the column's `numbers` allow them."""
+def _answers(texts: set[str], numbers: set[float]) -> dict[str, float]:
+    """Yes and no among `texts`, as 1 and 0, unless the column holds other `numbers`."""
     answers = {text: float(YES_NO[normalise(text)]) for text in texts if normalise(text) in YES_NO}
-    if answers and numbers <= {0, 1}:
-        return answers, YES_AND_NO
-    stages = {text: stage for text in texts if (stage := stage_of(text))}
-    if numbers <= set(range(7)) and not all(GRADE.fullmatch(normalise(text)) for text in stages):
-        top = max(4, *(number for number, _ in stages.values()))
-        letters = " (IIIA is 3)" if any(letter for _, letter in stages.values()) else ""
-        values = {text: float(number) for text, (number, _) in stages.items()}
-        return values, f"roman stages, read as 1 to {top}{letters}"
-    return {}, "numbers"
+    return answers if numbers <= {0, 1} else {}
+
+
+def _stages(texts: set[str], numbers: set[float]) -> dict[str, float]:
+    """The roman stages among `texts`, as numbers, unless the column's `numbers` are no stages."""
+    stages = {text: float(stage[0]) for text in texts if (stage := stage_of(text))}
+    grades = all(GRADE.fullmatch(normalise(text)) for text in stages)
+    return stages if numbers <= set(range(7)) and not grades else {}
+
+
+def _stages_in_words(stages: dict[str, float]) -> str:
+    lettered = any(letter for _, letter in filter(None, map(stage_of, stages)))
+    words = f"roman stages, read as 1 to {max(4, *stages.values()):g}"
+    return f"{words} (IIIA is 3)" if lettered else words
 
 
 def _looks_numeric(counts: Counter[str], numbers: Numbers) -> bool:
     """A few odd cells never turn numbers into categories, but a grade such as 4a is not odd."""
     exact = set(numbers.values) | numbers.ambiguous
     others = set(counts) - exact
-    worded, words = _worded_numbers(others, set(numbers.values.values()))
-    if others == set(worded):
+    plain = set(numbers.values.values())
+    answers = _answers(others, plain)
+    stages = {} if answers else _stages(others, plain)
+    if others == set(answers or stages):
         return True
-    if words.startswith("roman") and len(set(worded.values())) > 1:
-        return _most(counts, exact | set(worded))
-    small = set(numbers.values.values()) <= set(range(10))
+    if len(set(stages.values())) > 1:
+        return _most(counts, exact | set(stages))
+    small = plain <= set(range(10))
     if small and any(GRADE.fullmatch(normalise(text)) or SIGN.fullmatch(text) for text in others):
         return False
     almost = {text for text in others if ALMOST_NUMBER.fullmatch(normalise(text))}
@@ -125,9 +135,10 @@ def _numbers(
     cells: Sequence[str], counts: Counter[str], numbers: Numbers, with_words: bool
 ) -> Reading:
     others = set(counts) - set(numbers.values)
-    worded, words = (
-        _worded_numbers(others, set(numbers.values.values())) if with_words else ({}, "numbers")
-    )
+    texts, plain = others if with_words else set(), set(numbers.values.values())
+    answers = _answers(texts, plain)
+    worded = answers or _stages(texts, plain)
+    words = YES_AND_NO if answers else _stages_in_words(worded) if worded else "numbers"
     values = numbers.values | worded
     odd = {
         text: EITHER_MARK if text in numbers.ambiguous else NOT_A_NUMBER
@@ -135,7 +146,7 @@ def _numbers(
     }
     doubtful = dict.fromkeys(numbers.stray_commas, STRAY_COMMA)
     read = np.array([values.get(cell, np.nan) for cell in cells])
-    return Reading("number", "number", read, words, odd, doubtful, yes_no=words == YES_AND_NO)
+    return Reading("number", "number", read, words, odd, doubtful, yes_no=bool(answers))
 
 
 def _percents(cells: Sequence[str], counts: Counter[str], notation: Notation) -> Reading:
@@ -147,6 +158,6 @@ def _percents(cells: Sequence[str], counts: Counter[str], notation: Notation) ->
         for text, digits in bare.items()
         if digits in numbers and (digits != text or (notation.typed and numbers[digits] <= 1))
     }
-    odd = dict.fromkeys(set(counts) - set(values), f"not a percentage such as 45%. {MEND}.")
+    odd = dict.fromkeys(set(counts) - set(values), NOT_A_PERCENTAGE)
     read = np.array([values.get(cell, np.nan) for cell in cells])
     return Reading("percent", "number", read, "percentages, read as fractions of 1", odd)

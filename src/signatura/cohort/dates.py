@@ -8,6 +8,7 @@ import numpy as np
 
 from signatura.cohort.reading import MEND, Reading
 from signatura.cohort.text import normalise
+from signatura.problems import Problem
 
 ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ORDERS = tuple(ORDER_WORDS)
@@ -22,9 +23,9 @@ BETWEEN = r"(?:[-/., 年月]+|(?<=\d)(?=[a-z])|(?<=[a-z])(?=\d))"
 CLOCK = r"(?:[ t:]\d\d?:\d\d[\d:.]* ?(?:[ap]m|z|[+-]\d\d:?\d\d)?)?"
 DATE = re.compile(rf"{PART}{BETWEEN}{PART}{BETWEEN}{PART}[日.]?{CLOCK}")
 EXCEL_EPOCH = date(1899, 12, 30)
-EITHER_ORDER = (
-    "the order of day, month and year is ambiguous. Set `date_order` in the cohort to dmy, mdy "
-    "or ymd."
+EITHER_ORDER = Problem(
+    "the order of day, month and year is ambiguous.",
+    "Set `date_order` in the cohort to dmy, mdy or ymd.",
 )
 SWAPPED = (
     "these stayed text while every other date has a day up to 12, so a spreadsheet has probably "
@@ -42,11 +43,11 @@ def read_dates(
     if unordered:
         orders = beyond() or orders
     values: dict[str, date] = {}
-    odd = {}
+    odd: dict[str, str] = {}
     for text, fitting in found.items():
         days = {fitting.get(order) for order in orders}
         if not fitting:
-            odd[text] = f"not a date such as 2021-03-31. {MEND}."
+            odd[text] = Problem("not a date such as 2021-03-31.", f"{MEND}.")
         elif None in days:
             odd[text] = "day and month are not in the order of the other dates. Correct it."
         elif len(days) > 1:

@@ -101,7 +101,11 @@ def _read_sheets(
     if frame is not None:
         sheets.append(find_sheet([frame_grid(frame)], "the DataFrame", key, findings))
     elif not paths:
-        raise InputError("sheet: the cohort has none. Give a CSV or Excel file.")
+        raise InputError(
+            "the cohort has none. Give a CSV or Excel file.",
+            heading="sheet",
+            place=("cohort", "sheet"),
+        )
     for path in paths if frame is None else ():
         with unread.collecting():
             sheets.append(find_sheet(read_grids(path, spec.encoding), path.name, key, findings))
@@ -111,7 +115,8 @@ def _read_sheets(
     headers = Headers(known)
     for old in spec.rename:
         if not (partial or headers.named(old)):
-            findings.error(f"rename: no sheet has a column '{old}'. {did_you_mean(old, known)}")
+            problem = f"no sheet has a column '{old}'. {did_you_mean(old, known)}"
+            findings.error(problem, "rename", place=("cohort", "rename"))
     return [renamed(sheet, spec.rename) for sheet in sheets]
 
 
@@ -122,7 +127,9 @@ def _declare(variables: Variables, spec: CohortSpec, *, partial: bool) -> None:
             if variables.has(name):  # The sheet gives the derived column itself.
                 variables.declare(name, variable.model_copy(update={"source": None}))
             continue
-        with variables.findings.collecting(f"variables.{name}"):
+        with variables.findings.collecting(
+            f"variables.{name}", place=("cohort", "variables", name)
+        ):
             if variable.source and variables.has(name) and not partial:
                 raise InputError("the sheet has such a column already. Choose another name.")
             variables.declare(name, variable)
@@ -153,7 +160,7 @@ def _without_absent(
     ):
         found[key] = None
         if name and (variables.has(name) or not may_lack):
-            with variables.findings.collecting(key):
+            with variables.findings.collecting(key, place=("cohort", key)):
                 found[key] = variables.find(name)
     return spec.model_copy(update=found)
 
@@ -173,14 +180,15 @@ def _check_patients(variables: Variables, name: str, rows: Ints) -> None:
     variables.require_unique(name)
     ids, patients = variables.ids, variables.cells[name]
     if nameless := [ids[r] for r in rows if patients[r] != ids[r] and is_missing(patients[r])]:
-        variables.findings.error(
-            f"{variables.place(name)} names no patient for {listing(nameless)}. Fill it in, so "
-            "that no patient is both learned from and tested on."
+        lacks = (
+            f"names no patient for {listing(nameless)}. Fill it in, so that no patient is both "
+            "learned from and tested on."
         )
+        variables.findings.error(variables.problem(name, lacks))
     owner = {ids[row]: patients[row] for row in rows}
     if shared := {ids[row]: None for row in rows if owner[ids[row]] != patients[row]}:
         variables.findings.error(
-            f"{variables.place(name)} gives several patients for {listing(shared)}. Correct it."
+            variables.problem(name, f"gives several patients for {listing(shared)}. Correct it.")
         )
 
 

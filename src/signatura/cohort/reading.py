@@ -1,6 +1,6 @@
 """What comes of reading one column."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import compress
@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from signatura.arrays import Bools
+from signatura.problems import Problem
 from signatura.study.cohort import Bound, ColumnType
 
 Values: TypeAlias = NDArray[Any] | pd.Categorical
@@ -25,9 +26,9 @@ class Reading:
     kind: Kind
     values: Values
     words: str
-    odd: dict[str, str] = field(default_factory=dict)
+    odd: Mapping[str, str] = field(default_factory=dict)
     """What is wrong with each text that could not be read. Its value is missing."""
-    doubtful: dict[str, str] = field(default_factory=dict)
+    doubtful: Mapping[str, str] = field(default_factory=dict)
     """Why a text that was read deserves a look."""
     yes_no: bool = False
 
@@ -44,8 +45,10 @@ class Reading:
             if end is not None:
                 limits.append(f"{words} {end}".removesuffix(".0"))
                 inside &= self.kind == kind and holds(read, np.array(end, read.dtype))
-        why = f"not a {kind} {' '.join(limits)}, which is the variable's `range`. {MEND}."
+        why = Problem(
+            f"not a {kind} {' '.join(limits)}, which is the variable's `range`.", f"{MEND}."
+        )
         odd = dict.fromkeys(compress(cells, ~inside & ~self.missing), why)
         values = self.values.copy()
         values[~inside] = None
-        return replace(self, values=values, odd=self.odd | odd)
+        return replace(self, values=values, odd={**self.odd, **odd})

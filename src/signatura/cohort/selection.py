@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from signatura.arrays import Bools, Ints
-from signatura.cohort.cohort import Exclusion
+from signatura.cohort.cohort import NOT_QUOTED, Exclusion
 from signatura.cohort.rare import A_RARE_VALUE
 from signatura.cohort.reading import Reading
 from signatura.cohort.variables import Variables, within
 from signatura.problems import InputError, listing
 from signatura.study.cohort import AllBut, Keep, Range, Rule
-
-_KEPT = "among those that the study keeps"
 
 
 @dataclass
@@ -25,13 +23,15 @@ class Selection:
     """The study was written for another sheet, so not every value that it names need occur."""
     exclusions: list[Exclusion] = field(default_factory=list)
 
-    def leave_out(self, out: Bools, reason: str) -> tuple[str, ...]:
+    def leave_out(
+        self, out: Bools, reason: str, column: str = "", wanted: tuple[str, ...] = ()
+    ) -> tuple[str, ...]:
         """Drop the rows where `out`, which covers all of the sheet's rows. Returns their IDs."""
         lost, self.rows = self.rows[out[self.rows]], self.rows[~out[self.rows]]
         ids = tuple(self.variables.ids[row] for row in lost)
         if ids:
             gone = {self.patients[row] for row in lost} - {self.patients[row] for row in self.rows}
-            self.exclusions.append(Exclusion(reason, ids, len(gone)))
+            self.exclusions.append(Exclusion(reason, ids, len(gone), column, wanted))
         return ids
 
     def keep(self, keep: Keep, place: str, private: Sequence[str]) -> None:
@@ -66,9 +66,11 @@ class Selection:
         kept, missing = self._meets(name, rule)
         if not kept[self.rows].any():
             raise InputError(f"no row is left once {name} must be {_words(rule)}. Loosen the rule.")
-        wanted = _KEPT if name in private else self._wanted(name, rule)
+        wanted = NOT_QUOTED if name in private else self._wanted(name, rule)
         self.leave_out(~kept & missing, f"{name} is missing")
-        self.leave_out(~kept, f"{name} is not {wanted}")
+        self.leave_out(
+            ~kept, f"{name} is not {wanted}", name, rule if isinstance(rule, tuple) else ()
+        )
 
     def quoted(self, name: str, values: Sequence[str]) -> tuple[str, ...]:
         """Values of this column, as the report may print them."""
@@ -76,7 +78,7 @@ class Selection:
 
     def _wanted(self, name: str, rule: Rule) -> str:
         rare = isinstance(rule, tuple) and A_RARE_VALUE in self.quoted(name, rule)
-        return _KEPT if rare else _words(rule)
+        return NOT_QUOTED if rare else _words(rule)
 
     def _reading(self, name: str, rule: Rule) -> Reading:
         return (
@@ -97,5 +99,5 @@ def _words(rule: Rule) -> str:
     if isinstance(rule, Range):
         return rule.words
     if isinstance(rule, AllBut):
-        return _KEPT  # A value that only a few hold may name them.
+        return NOT_QUOTED  # A value that only a few hold may name them.
     return " or ".join(rule) if len(rule) < 4 else f"one of {listing(rule)}"

@@ -1,6 +1,6 @@
 """A cohort's columns under the study's names and `variables`, with their odd cells."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import filterfalse, starmap
 
@@ -16,7 +16,7 @@ from signatura.cohort.numbers import Notation
 from signatura.cohort.rare import Holders
 from signatura.cohort.reading import Reading
 from signatura.cohort.text import Headers, is_missing, meaning, normalise
-from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.problems import Findings, InputError, Problem, did_you_mean, listing, located
 from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
 
 AS_IT_IS = VariableSpec()
@@ -150,26 +150,35 @@ class Variables:
         if name in self.sources:
             self.require_unique(self.sources[name])
 
-    def _problems(self, name: str, rows: Ints, texts: dict[str, str]) -> list[str]:
+    def _problems(self, name: str, rows: Ints, texts: Mapping[str, str]) -> list[Problem]:
         if not texts:
             return []
         cells, home = self.recoded(name), self._homes[name]
-        found: dict[str, dict[str, list[int]]] = {}
+        found: dict[Problem, dict[str, list[int]]] = {}
         for row in rows:
             if why := texts.get(cells[row]):
-                found.setdefault(why, {}).setdefault(cells[row], []).append(row)
+                found.setdefault(located(why), {}).setdefault(cells[row], []).append(row)
 
-        def located(text: str, at: list[int]) -> str:
+        def cited(text: str, at: list[int]) -> str:
             places = dict.fromkeys(f"{self.ids[row]} in row {home.lines[row]}" for row in at)
             return f"{text[:40]!r} ({listing(places, 3)})"
 
         return [
-            f"{self.place(name)}: {listing(starmap(located, each.items()))}: {why}"
+            located(
+                Problem(f"{listing(starmap(cited, each.items()))}: {why.cause}", why.remedy),
+                file=home.name,
+                column=name,
+            )
             for why, each in found.items()
         ]
 
     def place(self, name: str) -> str:
         return f"{self._homes[name].name}, column '{name}'"
+
+    def problem(self, name: str, predicate: str) -> Problem:
+        """A problem whose sentence begins with the column, as in "column 'Age' is empty"."""
+        file = self._homes[name].name
+        return Problem(f"{file}, column '{name}' {predicate}", file=file, column=name)
 
     def holding(self, name: str, values: Iterable[str]) -> Bools:
         """The rows whose cell, after `map`, is one of `values` or has one among several."""
@@ -182,9 +191,9 @@ class Variables:
         held = Lookup({text: True for each in set(self._texts(name)) for text in each}, [meaning])
         known = sorted(set(self.recoded(name)) - {""})
         problems = [
-            f"{self.place(name)} never holds a rare value that the model knows by its digest."
+            self.problem(name, "never holds a rare value that the model knows by its digest.")
             if is_digest(value)
-            else f"{self.place(name)} never holds '{value}'. {did_you_mean(value, known)}"
+            else self.problem(name, f"never holds '{value}'. {did_you_mean(value, known)}")
             for value in values
             if not held.get(value)
         ]

@@ -1,4 +1,4 @@
-"""Reads a study file: YAML in which what the user typed stays what she typed."""
+"""Reads a study file, whose YAML values keep the spelling that the user typed."""
 
 import re
 from collections.abc import Hashable, Iterable, Mapping
@@ -10,7 +10,7 @@ import yaml
 
 from signatura.decoding import ENCODINGS, encoding_of
 from signatura.folders import inside
-from signatura.problems import InputError
+from signatura.problems import InputError, locating
 from signatura.study.study import Study
 from signatura.study.undecided import open_questions
 
@@ -20,10 +20,15 @@ MOST_BYTES = 1_000_000
 MOST_VALUES = 200_000
 MOST_NESTING = 30
 REFUSED_ENCODINGS = ["cp1251", "big5hkscs", "cp932"]
-"""A study file cannot state its encoding, so these are looked for, lest they be garbled."""
+"""Encodings that are detected only to be refused, since they would be misread as another."""
 _CONTROL = re.compile(r"[\0-\x1f\x85\u2028\u2029]")
 _SUFFIX = re.compile(r"\.[A-Za-z]{2,4}(#|$)")
+_QUOTE_PATHS = "Put single quotes around a path, or write / for a backslash"
 _LOOK_ALIKE = re.compile("[\u00a0\u3000：，]")
+
+
+class _RefusedError(yaml.MarkedYAMLError):
+    """Valid YAML that a study may not hold. Its `problem` includes the remedy."""
 
 
 class StudyLoader(yaml.SafeLoader):
@@ -41,15 +46,15 @@ class StudyLoader(yaml.SafeLoader):
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     problem = f"'{key.value}' is given twice; remove or rename one"
-                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+                    raise _RefusedError(problem=problem, problem_mark=key.start_mark)
                 seen.add(key.value)
         return super().construct_mapping(node, deep)
 
     def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> str:
         quoted = getattr(node, "style", None) == '"'
         if quoted and _CONTROL.search(node.value) and _SUFFIX.search(node.value):
-            problem = "between double quotes, the backslash in a path is an escape"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=node.start_mark)
+            problem = f"between double quotes, the backslash in a path is an escape. {_QUOTE_PATHS}"
+            raise _RefusedError(problem=problem, problem_mark=node.start_mark)
         return str(super().construct_scalar(node))
 
 
@@ -70,13 +75,11 @@ def read_study(study: StudyLike) -> tuple[Study, Path]:
     if isinstance(study, Mapping):
         return Study.parse(study), Path.cwd()
     file = Path(study)
-    try:
+    with locating(file=file.name):
         settings = read_yaml(file)
         if questions := open_questions(settings):
             raise InputError(*questions)
         return Study.parse(settings), file.absolute().parent
-    except InputError as error:
-        raise InputError(*(f"{file.name}: {problem}" for problem in error.problems)) from None
 
 
 def read_yaml(file: Path) -> dict[str, Any]:
@@ -123,7 +126,7 @@ def study_encoding_doubt(study: StudyLike | None) -> str | None:
 
 
 def read_settings_bytes(file: Path) -> bytes:
-    """Of a study file, or of a parameter file, which has the same limits."""
+    """The content of a study file or a parameter file, which must exist and be small."""
     if not inside(file).is_file():
         raise InputError(f"there is no such file in {file.absolute().parent}.")
     if file.stat().st_size > MOST_BYTES:
@@ -134,10 +137,10 @@ def read_settings_bytes(file: Path) -> bytes:
 
 
 def refuse_excess(content: str) -> None:
-    """Count the values with every alias expanded, without expanding one."""
+    """Refuse YAML that has tags, or would be too large or deep with its aliases expanded."""
     try:
         _count(yaml.parse(content, yaml.CSafeLoader))  # Python's own parser takes seconds for it.
-    except yaml.YAMLError:  # It words mistakes better, though, and its word is the last.
+    except yaml.YAMLError:  # Python's parser words mistakes better, so it decides.
         _count(yaml.parse(content, StudyLoader))
 
 
@@ -166,17 +169,18 @@ def _count(events: Iterable[yaml.Event]) -> None:
 
 
 def _worded(error: yaml.MarkedYAMLError) -> str:
+    """PyYAML's complaint with a remedy. Only its text tells which mistake it met."""
     problem = error.problem or "this is not YAML"
     mark = error.problem_mark
     line = f"line {mark.line + 1}: " if mark else ""
-    if "twice" in problem:
+    if isinstance(error, _RefusedError):
         return f"{line}{problem}."
     if r"'\t'" in problem:
         return f"{line}YAML allows no tab here. Use spaces."
     if "'`'" in problem:
         return f"{line}delete the ``` lines, which were copied with the text."
     if "escape" in problem:
-        return f"{line}{problem}. Put single quotes around a path, or write / for a backslash."
+        return f"{line}{problem}. {_QUOTE_PATHS}."
     # The parser stumbles on such a line, or on the next.
     near = (mark.buffer or "").splitlines()[max(mark.line - 1, 0) : mark.line + 1] if mark else []
     if odd := next(filter(_LOOK_ALIKE.search, near), None):

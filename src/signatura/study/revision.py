@@ -8,9 +8,9 @@ from typing import Any
 
 import yaml
 
-from signatura.problems import InputError
+from signatura.problems import InputError, Place
 from signatura.study.file import StudyLoader
-from signatura.study.rewriting import Place, newline_of, pieces_of, rewritten
+from signatura.study.rewriting import newline_of, pieces_of, rewritten
 
 
 class Revision:

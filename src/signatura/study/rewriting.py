@@ -8,9 +8,8 @@ from typing import Any, TypeAlias
 
 import yaml
 
+from signatura.problems import Place
 from signatura.study.file import StudyLoader
-
-Place: TypeAlias = tuple[str, ...]
 
 MERGE = "<<"
 WIDEST = 80

@@ -1,11 +1,11 @@
-"""The base of every piece of settings, and the wording of what is wrong with one."""
+"""The base class of all settings, which turns what is wrong with them into problems."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
-from signatura.problems import InputError, did_you_mean
+from signatura.problems import InputError, Place, Problem, did_you_mean, located
 
 Item = TypeVar("Item")
 
@@ -46,16 +46,15 @@ class Spec(BaseModel):
         return given
 
     @classmethod
-    def parse(cls, given: object, place: str = "") -> Self:
+    def parse(cls, given: object, *place: str) -> Self:
         """Validate what a user wrote at `place`; an `InputError` lists all that is wrong."""
         try:
             return cls.model_validate(given)
         except ValidationError as error:
-            raise InputError(*(_worded(place, each) for each in error.errors())) from None
+            raise InputError(*(_problem(place, each) for each in error.errors())) from None
 
 
-def _worded(place: str, error: Mapping[str, Any]) -> str:
-    path = ".".join(str(part) for part in (place, *error["loc"]) if part != "")
+def _problem(place: Place, error: Mapping[str, Any]) -> Problem:
     if error["type"] == "value_error":
         message = str(error["ctx"]["error"])
     elif error["type"] == "missing":
@@ -64,4 +63,4 @@ def _worded(place: str, error: Mapping[str, Any]) -> str:
         message = "this is empty. Give it a value, or remove it."
     else:
         message = f"{error['msg']}, not {error['input']!r:.80}."
-    return f"{path}: {message}" if path else message
+    return located(message, place=tuple(str(key) for key in (*place, *error["loc"]) if key != ""))

@@ -15,7 +15,7 @@ from signatura.study.validation import ValidationSpec
 
 APPARENT, VALIDATION = "apparent", "validation"
 _OWN_KEYS = ("outcomes", "independent")
-"""Of an external cohort, beside those of `cohort`."""
+"""The keys that an external cohort has beside those of `cohort`."""
 
 
 class Study(Spec):
@@ -68,21 +68,21 @@ class Study(Spec):
         given = {key: value for key, value in self.external[name].items() if key not in _OWN_KEYS}
         for key in given.keys() - CohortSpec.model_fields.keys():
             hint = did_you_mean(key, [*CohortSpec.model_fields, *_OWN_KEYS])
-            raise InputError(f"external.{name}: unknown key '{key}'. {hint}")
+            raise InputError(f"unknown key '{key}'. {hint}", place=("external", name))
         settings = base.model_dump(exclude_defaults=True)
         for key, depth in (("variables", 2), ("images", 2), ("expression", 1)):
             if key in given:
                 given[key] = _laid_over(settings.get(key), given[key], depth)
-        spec = CohortSpec.parse(_laid_over(settings, given, 1), f"external.{name}")
+        spec = CohortSpec.parse(_laid_over(settings, given, 1), "external", name)
         for column, variable in base.variables.items():
             pinned = ["type", "split", "ordered", *["levels"] * variable.ordered]
             theirs = spec.variables.get(column, VariableSpec())
             for key in pinned if variable.type else ():
                 if getattr(theirs, key) != getattr(variable, key):
                     raise InputError(
-                        f"external.{name}.variables.{column}: the model was built with its "
-                        f"`{key}`, which cannot differ here. Translate this cohort's values with "
-                        "`map`, or list them as `missing`."
+                        f"the model was built with its `{key}`, which cannot differ here. "
+                        "Translate this cohort's values with `map`, or list them as `missing`.",
+                        place=("external", name, "variables", column),
                     )
         return spec
 
@@ -90,11 +90,12 @@ class Study(Spec):
         """Whether the user vouches that this external cohort shares no patient with development."""
         given = self.external[name].get("independent", False)
         if not isinstance(given, bool):
-            raise InputError(f"external.{name}.independent: write true or false, not '{given}'.")
+            place = ("external", name, "independent")
+            raise InputError(f"write true or false, not '{given}'.", place=place)
         return given
 
     def external_outcomes(self, name: str) -> dict[str, ExternalOutcome]:
-        """Those that the external cohort lists, or all; as a mapping, with keys overridden."""
+        """The outcomes that the external cohort lists, or else all, with its own keys applied."""
         place = f"external.{name}.outcomes"
         given = self.external[name].get("outcomes") or list(self.outcomes)
         if not isinstance(given, Mapping):

@@ -89,9 +89,7 @@ class Overview:
         for name, exclusions in self.result.exclusions.items():
             own = self.result.sets[name or APPARENT]
             outcome = own.truth.outcome if name else self.outcome
-            flows[name] = Flow.of(
-                outcome, exclusions, own.cohort.spec.keep, self._spec_in(name).keep
-            )
+            flows[name] = Flow.of(outcome, exclusions)
         return flows
 
     def by_outcome(self, without: str, with_event: str) -> TableOne:

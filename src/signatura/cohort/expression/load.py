@@ -41,6 +41,7 @@ from signatura.stats.rma import correct_background
 from signatura.study.expression import ExpressionSpec, Scale
 
 _CEL = re.compile(r"(?!\._).*\.cel(\.gz)?", re.IGNORECASE)  # macOS leaves `._` files beside them.
+PLACE = ("cohort", "expression")
 _MISSING_CODES = (-99, -999, -9999)
 
 
@@ -93,7 +94,9 @@ def load_expression(
         )
     if like is None and (spec.scale if raw else spec.cdf):
         idle = "scale" if raw else "cdf"
-        findings.warn(f"expression: `{idle}` has no effect on {kinds[raw]}. Delete it.")
+        findings.warn(
+            f"`{idle}` has no effect on {kinds[raw]}. Delete it.", "expression", place=PLACE
+        )
     if raw:
         cdf = _path(cohort, spec.cdf) if spec.cdf else None
         read = _read_arrays(path, samples, cdf, like, findings, jobs)
@@ -141,8 +144,10 @@ def _warn_of_shared_patients(cohort: Cohort, samples: Samples, findings: Finding
             owners.setdefault(barcode.patient.upper(), set()).add(patient)
     if shared := [patient for patient, each in owners.items() if len(each) > 1]:
         findings.warn(
-            f"expression: several rows are samples of {listing(shared, 3)}, and count as different "
-            "patients. Name their column as the cohort's `patient`, or `keep` one of each."
+            f"several rows are samples of {listing(shared, 3)}, and count as different patients. "
+            "Name their column as the cohort's `patient`, or `keep` one of each.",
+            "expression",
+            place=PLACE,
         )
 
 
@@ -253,7 +258,7 @@ def _read_arrays(
         cells = np.concatenate(list(probe_sets.values())).astype(np.int32)
         chip = Chip(name=name, shape=layout.shape, cells=cells)
     signals = map_tasks(partial(_signal, chip), files, jobs=jobs, title="Reading CEL files")
-    if refusals := [str(each) for each in signals if isinstance(each, InputError)]:
+    if refusals := [p for each in signals if isinstance(each, InputError) for p in each.problems]:
         raise InputError(*refusals)
     values = np.empty((len(samples.names), len(chip.cells)), np.float32)
     values[[row for row in range(len(values)) if row not in places]] = np.nan

@@ -9,7 +9,7 @@ import yaml
 
 from signatura.cohort.files import decode
 from signatura.measure.radiomics.settings import RadiomicsSettings
-from signatura.problems import Findings, InputError, did_you_mean
+from signatura.problems import Findings, InputError, Problem, did_you_mean
 from signatura.study.file import read_settings_bytes, refuse_excess
 
 _SETTINGS = {
@@ -90,7 +90,7 @@ def read_with_remarks(path: Path) -> tuple[RadiomicsSettings, tuple[str, ...]]:
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"{path}: this parameter file cannot be read. {error}") from None
     except InputError as error:
-        raise InputError(*(f"{path}: {problem}" for problem in error.problems)) from None
+        raise InputError(*error.problems, file=str(path)) from None
 
 
 def in_their_names(message: str) -> str:
@@ -219,13 +219,14 @@ def _mapping(given: object, place: str) -> dict[str, Any]:
     return {str(key): value for key, value in (given or {}).items()}
 
 
-def _in_their_words(problem: str) -> str:
-    """A message about our settings, with the place named as the file names it."""
-    place, _, message = problem.partition(": ")
+def _in_their_words(problem: Problem) -> str:
+    """A problem with our settings, with its place named as the parameter file names it."""
     theirs = _THEIR_NAMES | _SECTION_OF
-    if inside := re.match(r"filters\.\d+\.(\w+)\.(\w+)", place):
-        image_type, keys = next((t, k) for t, (name, k) in _FILTERS.items() if name == inside[1])
-        theirs |= {ours: key for key, ours in keys.items()}
-        return f"{image_type}: {theirs.get(inside[2], inside[2])}: {message}"
-    key = place.split(".")[0]
-    return f"{theirs[key]}: {message}" if key in theirs else problem
+    match problem.place:
+        case ("filters", _, kind, key, *_):
+            image_type, keys = next((t, k) for t, (name, k) in _FILTERS.items() if name == kind)
+            theirs |= {ours: name for name, ours in keys.items()}
+            return f"{image_type}: {theirs.get(key, key)}: {problem.cause}"
+        case (key, *_) if key in theirs:
+            return f"{theirs[key]}: {problem.cause}"
+    return problem

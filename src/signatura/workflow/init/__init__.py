@@ -65,7 +65,7 @@ def init(
     text = study.text()
     with out.open("x", encoding="utf-8") as file:
         file.write(text)
-    return open_questions(read_yaml(out))
+    return list(open_questions(read_yaml(out)))
 
 
 def _from_sheets(
