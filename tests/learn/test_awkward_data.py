@@ -23,7 +23,7 @@ def assert_same_predictions(*runs):
 
 
 def notes(results, outcome="label"):
-    return " ".join(results.outcomes[outcome].fits["s"].record.notes)
+    return " ".join(note.text for note in results.outcomes[outcome].fits["s"].record.notes)
 
 
 def test_constant_and_collinear_columns_are_dropped_and_named(tmp_path):

@@ -31,7 +31,7 @@ def plant(monkeypatch, error, when=lambda training: True):
 
 def notes(given):
     [outcome] = signatura.run(given, jobs=1).outcomes.values()
-    return " ".join(outcome.fits["s"].record.notes)
+    return " ".join(note.text for note in outcome.fits["s"].record.notes)
 
 
 @pytest.mark.parametrize("error", [ValueError, ZeroDivisionError])

@@ -22,6 +22,7 @@ from signatura.model.model import fingerprint_of
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.figures.networks import grad_cam, learning_curves
+from signatura.results.records import NetworkTraining
 
 pytest.importorskip("torch")
 
@@ -76,7 +77,7 @@ def test_a_small_3d_network_learns_a_planted_signal(results):
 
 def test_the_backbone_with_the_best_cross_fitted_score_is_taken(results):
     fit = results.outcomes["pfs"].fits["chosen"]
-    table = fit.record.tables["backbones"]
+    table = fit.record.of_kind(NetworkTraining)[0].backbones
     assert table["backbone"].tolist() == ["test_resnet.tiny", "small_2d"]
     assert table["chosen"].tolist() == (table["concordance"] == table["concordance"].max()).tolist()
     taken = fit.signature.pipeline.inputs[0].backbone.architecture
@@ -87,10 +88,10 @@ def test_each_image_may_give_its_features_and_the_figures_can_be_drawn(results):
     fits = results.outcomes["pfs"].fits
     assert fits["features"].record.funnel[0][1] == 2 * 32
     for name, panels, pictures in (("features", 4, 24), ("volumes", 2, 12)):
-        tables = fits[name].record.tables
-        assert len(learning_curves(tables["learning_curves"]).axes) == panels
-        assert len(grad_cam(tables["grad_cam"]).axes) == pictures
-        assert all(np.isnan(crop[0, 0]) for crop in tables["grad_cam"]["crop"])
+        [training] = fits[name].record.of_kind(NetworkTraining)
+        assert len(learning_curves(training.curves).axes) == panels
+        assert len(grad_cam(training.heat_maps).axes) == pictures
+        assert all(np.isnan(each.crop[0, 0]) for each in training.heat_maps)
 
 
 def test_a_locked_model_scores_from_raw_files_alone(results, folder, tmp_path, monkeypatch):
@@ -159,7 +160,10 @@ def test_a_network_that_learns_nothing_is_said_to_and_gets_no_weight(folder, mon
     fit_network = network.fit_network
     monkeypatch.setattr(network, "fit_network", backwards)
     given = study(folder, deep={"network": QUICK | {"epochs": 1, "learning_rate": 1e-9}})
-    notes = " ".join(signatura.run(given, jobs=1).outcomes["label"].fits["deep"].record.notes)
+    notes = " ".join(
+        note.text
+        for note in signatura.run(given, jobs=1).outcomes["label"].fits["deep"].record.notes
+    )
     assert "no better than chance" in notes
     assert "every patient gets the same score" in notes
 
@@ -190,7 +194,8 @@ def test_features_that_only_remember_the_outcome_earn_no_weight_and_no_confidenc
         assert "bmode small_2d 0" in fit.signature.pipeline.names
         assert max(fit.record.inner.values()) < 0.65
         assert fit.signature.risk.slope < 0.3
-    weights = fits["stacked"].record.tables["coefficients"].set_index("feature")["coefficient"]
+    stacked = fits["stacked"].signature
+    weights = dict(zip(stacked.pipeline.names, stacked.scorer.coefficients, strict=True))
     assert weights.get("deep score", 0) < weights["sheet score"] / 2
 
 

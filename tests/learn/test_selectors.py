@@ -74,8 +74,8 @@ def test_rank_tests_adjusted_p_and_odds_ratios_follow_the_libraries(tmp_path):
     sheet, names = make_sheet(300, seed=3), ["x0", "x1", "x3", "x4", "shade"]
     train = sheet.query("set == 'train'")
     settings = {"test": "kruskal_wallis", "adjust": "bonferroni", "p": 0.01}
-    table = record(tmp_path, sheet, [*names, "kind"], {"univariable": settings}).tables
-    table = table["univariable"].set_index("variable").loc[[*names, "kind"]]
+    screen = record(tmp_path, sheet, [*names, "kind"], {"univariable": settings}).records[0]
+    table = screen.table.set_axis(screen.features).loc[[*names, "kind"]]
     p = [
         *stats.kruskal(*(part[names] for _, part in train.groupby("label"))).pvalue,
         stats.chi2_contingency(pd.crosstab(train["kind"], train["label"])).pvalue,
@@ -128,7 +128,7 @@ def test_a_forced_feature_takes_no_place_in_the_count(tmp_path, select):
 def test_the_count_is_the_top_of_its_curve(tmp_path):
     sheet = make_sheet(600, columns=60, signal=1.5)
     found = record(tmp_path, sheet, ["x*", "shade"], {"mrmr": [1, 3, 500]})
-    curve = found.tables["mrmr_counts"]
+    curve = found.records[0].table
     assert list(curve["features"]) == [1, 3, 61]
     assert (
         list(curve["chosen"]) == [False, True, False] == list(curve["value"] == max(curve["value"]))
@@ -189,7 +189,8 @@ def test_icc_drops_what_differs_between_readers_on_training_patients(tmp_path):
     signature = {"radiomics": {"images": "bmode", **FEW_FEATURES}, "select": [{"icc": 0.9}]}
     results = fit(tmp_path, make_sheet(), signature | {"learner": "ridge"}, pictures=True)
     locked = results.outcomes["label"].fits["s"]
-    table = locked.record.tables["icc"]
+    agreement = locked.record.records[0]
+    table = agreement.table.assign(feature=agreement.features)
     steady = set(table.query("icc > 0.9")["feature"])
     assert "bmode_original_firstorder_Mean" in steady
     assert set(locked.signature.pipeline.names) == steady < set(table["feature"])

@@ -82,15 +82,16 @@ def test_a_cox_selector_counts_the_patients_who_were_censored_early(tmp_path):
     sheet = make_sheet(150)
     select = [{name: {"p": 1, "test": "cox"}} for name in ("univariable", "multivariable")]
     results = signatura.run(study(tmp_path, sheet, {"select": select}), jobs=1)
-    tables, train = results.outcomes["early"].fits["s"].record.tables, sheet.query("set == 'train'")
+    alone, together, _ = results.outcomes["early"].fits["s"].record.records
+    train = sheet.query("set == 'train'")
 
     def cox(*columns):
         return PHReg(train["months"], train[list(columns)], train["event"], ties="efron").fit()
 
-    row = tables["univariable"].iloc[1]
+    row = alone.table.iloc[1]
     np.testing.assert_allclose(row["ratio"], np.exp(cox("x1").params), rtol=1e-6)
     np.testing.assert_allclose([[row["low"], row["high"]]], np.exp(cox("x1").conf_int()), rtol=1e-6)
-    np.testing.assert_allclose(tables["multivariable"]["p"], cox("x0", "x1").pvalues, rtol=1e-5)
+    np.testing.assert_allclose(together.table["p"], cox("x0", "x1").pvalues, rtol=1e-5)
 
 
 def test_an_external_cohorts_columns_carry_over_to_the_label(tmp_path):

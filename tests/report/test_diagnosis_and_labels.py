@@ -9,6 +9,7 @@ from statsmodels.duration.hazard_regression import PHReg
 import signatura
 from signatura.report.outline import Figure, Table, Text
 from signatura.report.study import report_outline
+from signatura.results.records import CountCurve
 
 SHEET = make_sheet(120).assign(albumin=lambda sheet: -sheet["x0"])
 EARLY = (SHEET["event"] == 0) & (SHEET["months"] < 20)
@@ -79,4 +80,4 @@ def test_a_vote_shows_its_members_records(report):
     assert "x0" in fit.signature.pipeline.names
     assert {row[0] for row in rows if row[-1] == "yes"} == set(fit.signature.pipeline.names)
     line = titled(blocks, Figure, "AUC against the number").draw().axes[0].lines[0]
-    np.testing.assert_allclose(line.get_ydata(), fit.record.tables["mrmr_counts"]["value"])
+    np.testing.assert_allclose(line.get_ydata(), fit.record.of_kind(CountCurve)[0].table["value"])

@@ -5,7 +5,7 @@ import signatura
 from signatura.report import words
 from signatura.report.outline import Table
 from signatura.report.sections.learners import learners, signatures_by_fold
-from signatura.report.sections.records import search
+from signatura.report.sections.records import recorded
 from signatura.report.subject import Subject
 
 
@@ -27,4 +27,5 @@ def test_the_procedure_stands_above_its_learners(tmp_path, validation):
     assert not list(learners(subject, "one"))
     by_fold = [table.rows[0][1].split()[0] for table in signatures_by_fold(subject)]
     assert by_fold == ([words.number(headline["value"])] if "folds" in validation else [])
-    assert len(search(subject, "", subject.result.fits["one"].record.tables).rows) == 3
+    [search] = recorded(subject, "one", {"one": subject.result.fits["one"].record})
+    assert len(search.rows) == 3

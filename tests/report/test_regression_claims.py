@@ -93,15 +93,15 @@ def prose(blocks):
 
 @pytest.mark.parametrize("name", ["gaps", "marked", "inherits"])
 def test_a_null_marker_beside_gaps_is_tested_by_multiple_imputation(subject, name):
-    once = (
-        subject.result.fits[name].record.tables["coefficients"].set_index("feature").loc["marker"]
-    )
-    assert once["coefficient"] / once["standard_error"] > 3.3
+    fit = subject.result.fits[name]
+    place = fit.signature.pipeline.names.index("marker")
+    coefficient = fit.signature.scorer.coefficients[place]
+    assert coefficient / fit.record.records[-1].standard_errors[place] > 3.3
     shown = table(Explained(subject, name).blocks(), "Coefficients")
     marker = shown.numbers.set_index("feature").loc["marker"]
     assert marker["low"] < 1 < marker["high"]
     assert marker["p"] > 0.05
-    assert marker["coefficient"] == once["coefficient"]
+    assert marker["coefficient"] == coefficient
     assert "Pooled odds ratio (95% CI)" in shown.header
 
 

@@ -16,8 +16,9 @@ from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.outline import Outline, Section
 from signatura.report.sections.expression import chosen_genes, samples
-from signatura.report.sections.selectors import stability
+from signatura.report.sections.records import recorded
 from signatura.report.subject import Subject
+from signatura.results.records import SelectionFrequencies
 
 SHEET = make_sheet()
 STABLE = {"stability": {"screen": {"top": 15}, "top": 6, "bootstraps": 30}}
@@ -59,8 +60,8 @@ def developed(tmp_path_factory):
 def test_the_model_holds_only_its_genes_and_no_path(developed):
     folder, results = developed
     fits = results.outcomes["pfs"].fits
-    table = fits["stable"].record.tables["stability"]
-    assert table.loc[0, ["feature", "tier"]].tolist() == ["G0", "core"]
+    [stability] = fits["stable"].record.of_kind(SelectionFrequencies)
+    assert (stability.features[0], stability.table.loc[0, "tier"]) == ("G0", "core")
     assert len(fits["stable"].signature.pipeline.names) == 7
     probes = fits["stable"].signature.pipeline.needs.probes
     assert (len(probes), probes[0]) == (6, "p1")
@@ -127,7 +128,8 @@ def test_the_report_warns_of_the_shift_and_its_figures_are_legible(developed):
     subject = Subject(results, "pfs")
     blocks = [*samples(results), *chosen_genes(subject)]
     assert blocks[1].text.startswith("b: its expression is shifted")
-    blocks.append(stability(subject, "of it", subject.result.fits["stable"].record.tables))
+    own = recorded(subject, "stable", {"stable": subject.result.fits["stable"].record})
+    blocks += [each for each in own if each.title.startswith("Selection frequencies")]
     figures = figures_of(Outline("", "", [Section("", blocks)]))
     assert [faults(*drawn_texts(each)) for each in [*figures[:3], figures[-1]]] == [[]] * 4
 
@@ -140,7 +142,7 @@ def test_places_are_filled_tier_by_tier(tmp_path):
         for name in ("filled", "bare")
     }
     fits = signatura.run(study_of(folder, signatures, ["pfs"]), jobs=1).outcomes["pfs"].fits
-    table = fits["filled"].record.tables["stability"]
+    table = fits["filled"].record.records[0].table
     assert set(table["tier"]) == {"core", "reserve", "weaker penalty", "full model", ""}
     assert (table["tier"] == "core").equals(table["frequency"] > 0.6)
     counts = [fits[name].record.funnel[1][1] for name in ("filled", "bare")]

@@ -15,10 +15,11 @@ from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.learn.pool import Pool, gather_pool
-from signatura.learn.record import Fit, Record
+from signatura.learn.record import Fit
 from signatura.learn.steps import Candidates, FitError, Learned, Learner
 from signatura.learn.training import Training
 from signatura.model.signature import Signature, Spread
+from signatura.results.records import FitRecord, Note
 
 MOST_UNPENALISED = 10
 _CODE = ("learn", "model", "measure", "cohort", "outcomes", "nets", "stats")
@@ -68,7 +69,8 @@ class Fitter:
                 if len(learners) == 1:
                     raise
                 contenders[name] = None
-                notes.append(f"The learner {name} failed, and was left out of the choice.")
+                text = f"The learner {name} failed, and was left out of the choice."
+                notes.append(Note(text, is_failure=True))
         fitted = [each for each in contenders.values() if each is not None]
         if not fitted:
             raise FitError("every learner failed.")
@@ -76,15 +78,15 @@ class Fitter:
 
         count = len(winner.used[None])
         if not count:
-            notes.append("No feature was kept, so every patient gets the same score.")
-        record = Record(
+            notes.append(Note("No feature was kept, so every patient gets the same score."))
+        record = FitRecord(
             learner=winner.name,
             method=winner.method,
-            funnel=[*pool.funnel, (winner.name, count)],
-            tables={**pool.tables, **winner.learned.tables},
-            notes=(*pool.notes, *winner.learned.notes, *notes),
+            funnel=(*pool.funnel, (winner.name, count)),
+            records=(*pool.records, *(each.within(winner.name) for each in winner.learned.records)),
+            notes=(*map(Note, pool.notes + winner.learned.notes), *notes),
             inner={each.name: each.concordance for each in fitted},
-            imputed=pool.imputed,
+            imputed=tuple(sorted(pool.imputed)),
         )
         kept = pool.kept(winner.used)
         rivals = {name: each.signature if each else None for name, each in contenders.items()}

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from signatura.arrays import Bools, Ints
 from signatura.learn.failures import solving
@@ -19,6 +18,7 @@ from signatura.model.pipeline import Pipeline
 from signatura.model.signature import SignatureFeatures, SignatureScore
 from signatura.model.transforms import Transform
 from signatura.problems import listing
+from signatura.results.records import AnyRecord
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Pool:
     standing: dict[int | None, Ints]
     """The columns of each that are left."""
     funnel: tuple[tuple[str, int], ...]
-    tables: dict[str, pd.DataFrame]
+    records: tuple[AnyRecord, ...]
     notes: tuple[str, ...]
     imputed: frozenset[str]
 
@@ -60,7 +60,7 @@ class Pool:
         columns = self.standing[without_fold]
         features = self.features[without_fold].columns(columns)
         forced = self.forced[without_fold][columns]
-        candidates = Candidates(features, forced, self.training, self.pipeline)
+        candidates = Candidates(features, forced, self.training, self.pipeline, self.imputed)
         return candidates if without_fold is None else candidates.rows(self.folds != without_fold)
 
     def after(self, name: str, selector: Selector) -> Self:
@@ -79,7 +79,7 @@ class Pool:
             self,
             standing=standing,
             funnel=(*self.funnel, (name, len(standing[None]))),
-            tables=self.tables | outer.tables,
+            records=(*self.records, *(each.within(name) for each in outer.records)),
         )
 
     @solving()
@@ -92,7 +92,8 @@ class Pool:
 
 def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> Pool:
     """Fits the sources and the preparation."""
-    offers = [offer for _, source in plan.sources for offer in source.fit(training, upstream)]
+    by_source = {name: source.fit(training, upstream) for name, source in plan.sources}
+    offers = [offer for own in by_source.values() for offer in own]
     refuse_equal_offers(plan.name, offers)
     offered = Features.joined([offer.features for offer in offers], len(training))
     transforms, features = _prepared(offered, plan, training)
@@ -106,7 +107,7 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
         fold: np.flatnonzero(~each.among(_withheld(offers, fold))) for fold, each in by_fold.items()
     }
     dropped = offered.names[~offered.among(set(features.names))]
-    notes = [f"Dropped as constant or empty: {listing(dropped)}."] * bool(len(dropped))
+    notes = [f"Dropped as constant or empty: {listing(dropped)}."] if len(dropped) else []
     inputs = tuple(offer.input for offer in offers)
     return Pool(
         training=training,
@@ -116,7 +117,12 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
         forced={fold: each.among(plan.always) for fold, each in by_fold.items()},
         standing=standing,
         funnel=(("candidates", len(standing[None])),),
-        tables={name: table for offer in offers for name, table in offer.tables.items()},
+        records=tuple(
+            each.within(name)
+            for name, own in by_source.items()
+            for offer in own
+            for each in offer.records
+        ),
         notes=(*(note for offer in offers for note in offer.notes), *notes),
         imputed=_imputed(offers, upstream),
     )

@@ -2,12 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from signatura.arrays import Bools
 from signatura.cohort.cohort import Cohort
@@ -22,6 +21,7 @@ from signatura.model.scorers import Scorer
 from signatura.model.transforms import Transform
 from signatura.outcomes import Binary, Outcome, Survival
 from signatura.problems import InputError, did_you_mean
+from signatura.results.records import AnyRecord
 from signatura.study.signatures import Named, SignatureSpec
 from signatura.study.spec import Spec
 
@@ -100,7 +100,7 @@ class Offer:
     """If set, the features that may be used without an inner fold, or with all rows (None)."""
     relearned: Mapping[int, Features] = field(default_factory=dict)
     """By inner fold: the features of every row, as they were learned without that fold."""
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    records: tuple[AnyRecord, ...] = ()
     notes: tuple[str, ...] = ()
 
 
@@ -140,13 +140,14 @@ class Candidates:
     training: Training
     pipeline: Pipeline
     """Makes these features of any patients."""
+    imputed: frozenset[str] = frozenset()
+    """The features, and their variables, that rest on a filled-in training value."""
 
     def columns(self, kept: Bools) -> "Candidates":
-        features = self.features.columns(kept)
-        return Candidates(features, self.forced[kept], self.training, self.pipeline)
+        return replace(self, features=self.features.columns(kept), forced=self.forced[kept])
 
     def rows(self, rows: Bools) -> "Candidates":
-        return Candidates(self.features.rows(rows), self.forced, self.training[rows], self.pipeline)
+        return replace(self, features=self.features.rows(rows), training=self.training[rows])
 
 
 @dataclass(frozen=True)
@@ -154,7 +155,7 @@ class Selection:
     kept: Bools
     tuned: "Selector | None" = None
     """Stands in for the selector in inner folds, with what was tuned now fixed."""
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    records: tuple[AnyRecord, ...] = ()
 
 
 class Selector(Step):
@@ -163,14 +164,14 @@ class Selector(Step):
         """Called with at least one candidate. Forced ones are kept whatever it answers."""
 
 
-class Without(Selector):
-    """A selector blind to the outcome, once it is settled."""
+class DropFeatures(Selector):
+    """Stands in for a selector that is blind to the outcome, and drops what that one dropped."""
 
     dropped: frozenset[str]
 
     @classmethod
-    def settle(cls, features: Features, kept: Bools, **tables: pd.DataFrame) -> Selection:
-        return Selection(kept, cls(dropped=frozenset(features.names[~kept])), tables)
+    def keeping(cls, features: Features, kept: Bools) -> Self:
+        return cls(dropped=frozenset(features.names[~kept]))
 
     def select(self, candidates: Candidates) -> Selection:
         return Selection(np.array([name not in self.dropped for name in candidates.features.names]))
@@ -186,7 +187,7 @@ class Learned:
     """The candidates that the scorer takes."""
     tuned: "Learner | None" = None
     """Stands in for the learner in inner folds, with what was tuned now fixed."""
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    records: tuple[AnyRecord, ...] = ()
     notes: tuple[str, ...] = ()
     instead: "Learner | None" = None
     """The learner that ran in place of the one that was asked."""

@@ -13,6 +13,7 @@ from signatura.learn.record import Fit
 from signatura.learn.steps import FitError
 from signatura.learn.training import Training
 from signatura.parallel import counted
+from signatura.results.records import Note
 from signatura.validate.splits import Split
 
 
@@ -31,7 +32,7 @@ class Choice:
 
     learner: str
     features: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     inner: dict[str, float]
 
 

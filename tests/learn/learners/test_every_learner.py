@@ -164,17 +164,19 @@ def test_a_resample_follows_the_weights():
 def test_a_search_keeps_what_was_given_and_settles_the_rest(name, kind):
     candidates, learner = candidates_of(*simulate(kind, 60)), quick(name, search=2)
     learned = learner.learn(candidates)
-    table, tuned = learned.tables["search"], learned.tuned
+    table, tuned = learned.records[0].table, learned.tuned
     assert list(table) == [
         *(set_ for set_ in learner.space if set_ != "trees"),
         *table.columns[-2:],
     ]
     best = table[table["chosen"]].iloc[0]
     assert best["concordance"] == table["concordance"].max()
-    assert all(getattr(tuned, each) == best[each] for each in learner.free)
+    assert all(
+        best[each] in (getattr(tuned, each), str(getattr(tuned, each))) for each in learner.free
+    )
     assert getattr(tuned, "trees", 12) == 12
     again = tuned.learn(candidates)
-    assert not again.tables
+    assert not again.records
     assert again.scorer.model_dump_json() == learned.scorer.model_dump_json()
 
 
@@ -191,7 +193,7 @@ def test_only_stand_ins_have_fewer_trees_and_they_rank_alike(name):
     x, outcome = simulate(Survival)
     candidates, learner = candidates_of(x, outcome), quick(name, trees=150)
     final = learner.learn(candidates)
-    others = [each.learn(candidates) for each in (final.tuned, learner.rehearsal())]
+    others = [each.learn(candidates) for each in (final.tuned, learner.search_proxy())]
     assert [len(each.scorer.roots) for each in (final, *others)] == [150, 100, 25]
     assert "trees = 150" in final.tuned.describe()
     assert np.corrcoef([scoring(each)(x) for each in (final, *others)]).min() > 0.95
@@ -202,11 +204,12 @@ def test_only_survival_is_searched_by_default():
         len(
             LEARNERS["survival_svm"]()
             .learn(candidates_of(*simulate(Survival, 40)))
-            .tables["search"]
+            .records[0]
+            .table
         )
         == 10
     )
-    assert not LEARNERS["gradient_boosting"]().learn(candidates_of(*simulate(Binary))).tables
+    assert not LEARNERS["gradient_boosting"]().learn(candidates_of(*simulate(Binary))).records
 
 
 def test_the_cache_tells_a_given_setting_from_the_same_default():

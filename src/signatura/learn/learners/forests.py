@@ -13,7 +13,7 @@ from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.scorers import Scorer
 from signatura.outcomes import Binary, Outcome, Survival
 
-_REHEARSED_TREES, _CALIBRATING_TREES = 25, 100
+_SEARCH_TREES, _CALIBRATING_TREES = 25, 100
 _TIME_STEPS = 24
 
 
@@ -45,12 +45,12 @@ class ForBothOutcomes(Tuned):
 
     trees: TreeCount
     _enough_trees: int | None = None
-    """Set on a stand-in, which need not grow all the trees that it describes."""
+    """Set on a proxy, which need not grow all the trees that it describes."""
 
-    def rehearsal(self) -> Self:
-        return self._thinned(_REHEARSED_TREES)
+    def search_proxy(self) -> Self:
+        return self._thinned(_SEARCH_TREES)
 
-    def understudy(self) -> Self:
+    def calibration_proxy(self) -> Self:
         return self._thinned(_CALIBRATING_TREES)
 
     def _thinned(self, trees: int) -> Self:
@@ -62,7 +62,7 @@ class ForBothOutcomes(Tuned):
 class RandomForest(ForBothOutcomes):
     shorthand: ClassVar[str] = "trees"
     title: ClassVar[str] = "a random forest"
-    in_search: ClassVar[str] = f", each tried with at most {_REHEARSED_TREES} trees"
+    in_search: ClassVar[str] = f", each tried with at most {_SEARCH_TREES} trees"
     space: ClassVar[Space] = {
         "features": ["sqrt", "log2", 0.3, 0.5, 0.8],
         "min_leaf": list(range(1, 11)),

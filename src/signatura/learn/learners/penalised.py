@@ -11,8 +11,8 @@ from pydantic import Field, PositiveFloat
 from signatura.arrays import Floats
 from signatura.learn.learners.regression import PlainRegression, linear_scorer
 from signatura.learn.steps import Candidates, Learned, Learner
-from signatura.model.features import Features
 from signatura.problems import listing
+from signatura.results.records import PenaltyChoice
 from signatura.stats.blocks import variances
 from signatura.stats.penalised import (
     PathValidation,
@@ -66,8 +66,7 @@ class Penalised(Learner):
         point = validation.minimum if self.rule == "minimum" else validation.one_se
         tuned = self._fixed(self.l1_ratios[winner], float(validation.path.strengths[point]))
         learned = tuned._learned(candidates, validation.path, point, separating)
-        learned.tables.update(_path_tables(validation, point, candidates.features))
-        return learned
+        return replace(learned, records=(_penalty_choice(validation, point, x),))
 
     def _fixed(self, l1_ratio: float, penalty: float) -> Self:
         return self.model_copy(update={"penalty": (penalty,)})
@@ -78,9 +77,7 @@ class Penalised(Learner):
         used = path.coefficients[point] != 0
         coefficients = path.coefficients[point][used]
         scorer = linear_scorer(candidates, used, coefficients, float(path.intercepts[point]))
-        names = candidates.features.names[used]
-        table = pd.DataFrame({"feature": names, "coefficient": coefficients})
-        return Learned(scorer, used, self, {"coefficients": table}, _separation_note(separating))
+        return Learned(scorer, used, self, notes=_separation_note(separating))
 
     def describe(self) -> str:
         if len(self.penalty) == 1:
@@ -150,11 +147,7 @@ def _separation_note(separating: list[str]) -> tuple[str, ...]:
     return (note,) if separating else ()
 
 
-def _path_tables(
-    validation: PathValidation, point: int, features: Features
-) -> dict[str, pd.DataFrame]:
-    """`penalty_validation` has a row for each penalty. `penalty_path` has a column of
-    standardised coefficients for each of the features that matter most, indexed by penalty."""
+def _penalty_choice(validation: PathValidation, point: int, x: Floats) -> PenaltyChoice:
     path = validation.path
     points = np.arange(len(path.strengths))
     curve = pd.DataFrame(
@@ -168,8 +161,7 @@ def _path_tables(
             "chosen": points == point,
         }
     )
-    standardised = path.coefficients * np.sqrt(variances(features.values))
+    standardised = path.coefficients * np.sqrt(variances(x))
     reach = np.abs(standardised).max(axis=0)
     shown = np.argsort(-reach, kind="stable")[: min(_MOST_TRACES, np.count_nonzero(reach))]
-    traces = pd.DataFrame(standardised[:, shown], path.strengths, features.names[shown])
-    return {"penalty_validation": curve, "penalty_path": traces}
+    return PenaltyChoice(validation=curve, path=standardised[:, shown])

@@ -3,13 +3,13 @@
 from typing import ClassVar
 
 import numpy as np
-import pandas as pd
 
 from signatura.arrays import Bools, Floats
 from signatura.learn.steps import Candidates, Learned, Learner
 from signatura.model.scorers import Linear
 from signatura.outcomes import Binary, Outcome, Survival
 from signatura.problems import listing
+from signatura.results.records import RegressionFit
 from signatura.stats.regression import Regression
 
 
@@ -33,16 +33,9 @@ class PlainRegression(Learner):
             )
         if fit.firth:
             notes.append("A predictor separates the outcome, so Firth's penalty was used.")
-        coefficients = fit.coefficients[~fit.aliased]
-        table = pd.DataFrame(
-            {
-                "feature": features.names[used],
-                "coefficient": coefficients,
-                "standard_error": fit.standard_errors[~fit.aliased],
-            }
-        )
-        scorer = linear_scorer(candidates, used, coefficients, fit.intercept)
-        return Learned(scorer, used, tables={"coefficients": table}, notes=tuple(notes))
+        scorer = linear_scorer(candidates, used, fit.coefficients[~fit.aliased], fit.intercept)
+        record = RegressionFit(standard_errors=fit.standard_errors[~fit.aliased], firth=fit.firth)
+        return Learned(scorer, used, records=(record,), notes=tuple(notes))
 
     def describe(self) -> str:
         return "plain regression"
@@ -79,10 +72,10 @@ def regress_nonnegative(outcome: Outcome, x: Floats, bounded: Bools) -> tuple[Bo
     best = feasible(np.ones(x.shape[1], dtype=bool))
     while True:
         retried = [feasible(best[0] | (columns == left)) for left in np.flatnonzero(~best[0])]
-        rival = max(retried, key=lambda each: each[1].loglik, default=best)
-        if rival[1].loglik <= best[1].loglik + 1e-9:
+        other = max(retried, key=lambda each: each[1].loglik, default=best)
+        if other[1].loglik <= best[1].loglik + 1e-9:
             return best
-        best = rival
+        best = other
 
 
 def linear_scorer(

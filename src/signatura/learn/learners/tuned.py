@@ -17,6 +17,7 @@ from signatura.learn.steps import Candidates, Learned, Learner
 from signatura.model.scorers import Scorer
 from signatura.model.trees import Trees
 from signatura.outcomes import Binary, Outcome, Survival
+from signatura.results.records import RandomSearch
 
 SURVIVAL_DRAWS = 10
 
@@ -44,23 +45,27 @@ class Tuned(Learner):
     def fit(self, sample: Sample) -> Scorer:
         """A scorer of the sample's varying columns, on their own scales."""
 
-    def rehearsal(self) -> Self:
-        """What stands in for these settings in a search, where a cheaper fit ranks as well."""
+    def search_proxy(self) -> Self:
+        """A cheaper learner that ranks the settings of a search as this one would."""
         return self
 
-    def understudy(self) -> Self:
-        """What stands in for these settings in the inner folds that calibrate the score."""
+    def calibration_proxy(self) -> Self:
+        """A cheaper learner for the inner folds that calibrate this one's score."""
         return self
 
     def learn(self, candidates: Candidates) -> Learned:
-        tuned, tables = self._with({}), {}
+        tuned, records = self._with({}), []
         if count := self._draw_count(isinstance(candidates.training.outcome, Survival)):
             draws = self._draws(count, candidates.training.rng("search"))
-            figures = [self._with(draw).rehearsal()._validate(candidates) for draw in draws]
-            best = int(np.argmax(figures))
+            concordances = [self._with(draw).search_proxy()._validate(candidates) for draw in draws]
+            best = int(np.argmax(concordances))
             tuned, chosen = self._with(draws[best]), np.arange(len(draws)) == best
-            tables["search"] = pd.DataFrame(draws).assign(concordance=figures, chosen=chosen)
-        return replace(tuned._learn_once(candidates), tuned=tuned.understudy(), tables=tables)
+            table = pd.DataFrame(draws).map(_as_cell)
+            records.append(
+                RandomSearch(table=table.assign(concordance=concordances, chosen=chosen))
+            )
+        learned = tuned._learn_once(candidates)
+        return replace(learned, tuned=tuned.calibration_proxy(), records=tuple(records))
 
     def describe(self) -> str:
         counts = [self._draw_count(kind is Survival) for kind in self.outcome_types]
@@ -98,12 +103,12 @@ class Tuned(Learner):
         """The mean concordance over the inner folds."""
         folds = candidates.training.folds()
 
-        def figure(held: Bools) -> float:
+        def concordance(held: Bools) -> float:
             learned, tested = self._learn_once(candidates.rows(~held)), candidates.training[held]
             scores = learned.scorer.score(candidates.features.values[held][:, learned.used])
             return tested.patient_outcome.concordance(tested.patients.per_patient(scores))
 
-        return float(np.mean([figure(folds == fold) for fold in np.unique(folds)]))
+        return float(np.mean([concordance(folds == fold) for fold in np.unique(folds)]))
 
     def _learn_once(self, candidates: Candidates) -> Learned:
         from sklearn import config_context
@@ -121,6 +126,11 @@ class Tuned(Learner):
         if isinstance(scorer, Trees):
             scorer, used[sample.varying] = scorer.narrowed()
         return Learned(scorer, used)
+
+
+def _as_cell(setting: Any) -> Any:
+    """A setting as a table can hold it, with a list of layers as text."""
+    return str(setting) if isinstance(setting, tuple) else setting
 
 
 def _worded(value: object) -> str:

@@ -5,8 +5,9 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from signatura.learn.reproducibility import FEWEST_REREAD, feature_agreement
-from signatura.learn.steps import Candidates, FitError, Schema, Selection, Selector, Without
+from signatura.learn.steps import Candidates, DropFeatures, FitError, Schema, Selection, Selector
 from signatura.problems import InputError
+from signatura.results.records import FeatureAgreement
 
 
 class Icc(Selector):
@@ -33,7 +34,8 @@ class Icc(Selector):
             )
         unsteady = set(table.loc[table["icc"] <= self.above, "feature"])
         kept = ~candidates.features.among(unsteady)
-        return Without.settle(candidates.features, kept, icc=table.assign(threshold=self.above))
+        record = FeatureAgreement(features=tuple(table.pop("feature")), table=table)
+        return Selection(kept, DropFeatures.keeping(candidates.features, kept), (record,))
 
     def describe(self) -> str:
         return f"dropping features with an ICC(2,1) of at most {self.above:g} between two outlines"

@@ -13,7 +13,7 @@ class PenalisedSelector(Penalised, Selector):
     def select(self, candidates: Candidates) -> Selection:
         learned = self.learn(candidates)
         tuned: Any = learned.tuned
-        return Selection(learned.used, tuned, learned.tables)
+        return Selection(learned.used, tuned, learned.records)
 
 
 class LassoSelector(Lasso, PenalisedSelector):

@@ -1,6 +1,6 @@
 """Minimum redundancy, maximum relevance."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,7 +22,7 @@ class Mrmr(Ranking):
     Features, and the log-rank scores of a survival outcome, are cut at their tertiles.
     """
 
-    name: ClassVar[str] = "mrmr"
+    name: ClassVar[Literal["mrmr"]] = "mrmr"
     title: ClassVar[str] = "minimum redundancy, maximum relevance"
 
     def rank(self, candidates: Candidates, counts: Ints) -> Ints:

@@ -1,7 +1,7 @@
 """Selectors that rank the features, and keep a number of them that may itself be chosen."""
 
 from abc import abstractmethod
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from signatura.arrays import Bools, Floats, Ints
 from signatura.learn.learners.penalised import Ridge
 from signatura.learn.steps import Candidates, Selection, Selector
 from signatura.learn.training import INNER_FOLDS
+from signatura.results.records import CountCurve
 from signatura.study.spec import OneOrMany
 
 _JUDGE = Ridge(penalty=(0.1,))
@@ -19,12 +20,10 @@ _JUDGE = Ridge(penalty=(0.1,))
 class Ranking(Selector):
     """Given several counts, it ranks afresh without each inner fold, and keeps the count at which
     a ridge regression has the best mean AUC or C-index on those folds; of equals, the smallest.
-
-    The curve is then the table `NAME_counts`: `features, value, error, chosen`.
     """
 
     shorthand: ClassVar[str] = "top"
-    name: ClassVar[str]
+    name: ClassVar[Literal["rfe", "mrmr"]]
     title: ClassVar[str]
 
     top: Annotated[OneOrMany[PositiveInt], Field(min_length=1)] = (
@@ -38,7 +37,7 @@ class Ranking(Selector):
 
     def select(self, candidates: Candidates) -> Selection:
         counts = np.unique(np.minimum(self.top, np.count_nonzero(~candidates.forced)))
-        tables = {}
+        records = []
         if len(counts) > 1:
             folds = candidates.training.folds()
             by_fold = [self._judged(candidates, folds == fold, counts) for fold in np.unique(folds)]
@@ -46,19 +45,19 @@ class Ranking(Selector):
             chosen = np.arange(len(counts)) == value.round(10).argmax()
             error = np.std(by_fold, axis=0, ddof=1) / np.sqrt(len(by_fold))
             curve = {"features": counts, "value": value, "error": error, "chosen": chosen}
-            tables[f"{self.name}_counts"] = pd.DataFrame(curve)
+            records.append(CountCurve(kind=self.name, table=pd.DataFrame(curve)))
             counts = counts[chosen]
         # An inner fold may have more candidates than the whole had.
         tuned = self if len(self.top) == 1 else self.model_copy(update={"top": (int(counts[0]),)})
         kept = _first(candidates, self.rank(candidates, counts), counts[0])
-        return Selection(kept, tuned, tables)
+        return Selection(kept, tuned, tuple(records))
 
     def _judged(self, candidates: Candidates, held: Bools, counts: Ints) -> Floats:
-        taught, outcome = candidates.rows(~held), candidates.training.outcome[held]
-        order, values = self.rank(taught, counts), []
+        fitting, outcome = candidates.rows(~held), candidates.training.outcome[held]
+        order, values = self.rank(fitting, counts), []
         for count in counts:
-            kept = _first(taught, order, count)
-            learned = _JUDGE.learn(taught.columns(kept))
+            kept = _first(fitting, order, count)
+            learned = _JUDGE.learn(fitting.columns(kept))
             x = candidates.features.values[np.ix_(held, kept)][:, learned.used]
             values.append(outcome.concordance(learned.scorer.score(x)))
         return np.array(values)

@@ -1,5 +1,6 @@
 """Selection by plain Cox or logistic regression. A category is kept or dropped whole."""
 
+from itertools import compress
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from signatura.arrays import Floats
 from signatura.learn.learners.ranges import Share
 from signatura.learn.steps import Candidates, FitError, Selection, Selector
 from signatura.outcomes import Outcome
+from signatura.results.records import Screening
 from signatura.stats.stepwise import stepwise
 
 
@@ -42,9 +44,11 @@ class Multivariable(ByTest):
         fit = self.tested(candidates).regress(_estimable(candidates))
         terms = candidates.features.by_term()
         p = np.array([fit.wald_p(columns) for columns in terms.values()])
-        table = pd.DataFrame({"variable": list(terms), "p": p, "kept": p < self.p})
-        kept = candidates.features.among(table["variable"][table["kept"]])
-        return Selection(kept, tables={"multivariable": table})
+        imputed = [each in candidates.imputed for each in terms]
+        table = pd.DataFrame({"p": p, "kept": p < self.p, "imputed": imputed})
+        kept = candidates.features.among(list(compress(terms, p < self.p)))
+        record = Screening(kind="multivariable", features=tuple(terms), table=table)
+        return Selection(kept, records=(record,))
 
     def describe(self) -> str:
         return f"multivariable {self.method} (p < {self.p:g})"

@@ -1,6 +1,6 @@
 """Recursive feature elimination by a random forest."""
 
-from typing import Annotated, Any, ClassVar
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ class Rfe(Ranking):
     Gini's impurity; for survival the residuals are the log-rank scores.
     """
 
-    name: ClassVar[str] = "rfe"
+    name: ClassVar[Literal["rfe"]] = "rfe"
     title: ClassVar[str] = "recursive feature elimination by random forest"
 
     step: Annotated[float, Field(ge=0.01, lt=1)] = 0.2

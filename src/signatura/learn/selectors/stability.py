@@ -14,6 +14,7 @@ from signatura.learn.selectors.univariable import Univariable
 from signatura.learn.steps import Candidates, Selection, Selector
 from signatura.learn.training import INNER_FOLDS, Training
 from signatura.outcomes import Outcome
+from signatura.results.records import SelectionFrequencies
 from signatura.stats.blocks import variances
 from signatura.stats.penalised import Penalty, fit_at, fit_path, largest_strength, selections
 from signatura.study.spec import OneOrMany
@@ -56,7 +57,7 @@ class Stability(Selector):
         tuned, screened = self._tuned(free), self._screened(free)
         kept = candidates.forced.copy()
         if not screened.kept.any():
-            return Selection(kept, tuned, screened.tables)
+            return Selection(kept, tuned, screened.records)
         features = free.features.columns(screened.kept)
         x, family = features.values, training.outcome.family()
         [l1_ratio], [penalty_ratio] = tuned.l1_ratio, tuned.penalty_ratio
@@ -83,11 +84,15 @@ class Stability(Selector):
             if np.count_nonzero(tier) == min(self.top, features.width):
                 break
         kept[np.flatnonzero(~candidates.forced)[screened.kept]] = tier != ""
-        table = pd.DataFrame({"feature": features.names, "frequency": frequency, "tier": tier})
-        table = table.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
-        limits = self.model_dump(include={"bootstraps", "core", "reserve"})
-        table = table.assign(l1_ratio=l1_ratio, penalty_ratio=penalty_ratio, **limits)
-        return Selection(kept, tuned, {**screened.tables, "stability": table})
+        order = np.argsort(-frequency, kind="stable")
+        record = SelectionFrequencies(
+            features=tuple(features.names[order]),
+            table=pd.DataFrame({"frequency": frequency[order], "tier": tier[order]}),
+            l1_ratio=l1_ratio,
+            penalty_ratio=penalty_ratio,
+            **self.model_dump(include={"bootstraps", "core", "reserve"}),
+        )
+        return Selection(kept, tuned, (*screened.records, record))
 
     def _screened(self, candidates: Candidates) -> Selection:
         if self.screen:

@@ -11,6 +11,7 @@ from signatura.learn.selectors.ranking import best
 from signatura.learn.selectors.regression import ByTest
 from signatura.learn.steps import Candidates, Selection
 from signatura.outcomes import Binary, Outcome
+from signatura.results.records import Screening
 from signatura.stats import two_groups
 from signatura.stats.blocks import by_blocks
 from signatura.stats.estimate import Z_95
@@ -25,7 +26,7 @@ _P_NAMES = {None: "p", "bonferroni": "Bonferroni-adjusted p", "fdr": "false disc
 
 
 class Univariable(ByTest):
-    """Its table has `variable, ratio, low, high, p, fdr, bonferroni, kept`.
+    """Keeps the variables that are tied to the outcome, each tested by itself.
 
     The hazard or odds ratio is per unit, and from a regression whatever the test. It is missing
     for a category of three or more levels, and for a variable that separates the outcome.
@@ -71,9 +72,14 @@ class Univariable(ByTest):
                 for name, side in (("ratio", 0), ("low", -1), ("high", 1))
             }
         variables = np.where(widths == 1, features.names[first], features.terms[first])
-        table = pd.DataFrame({"variable": variables, **ratios, **tests, "kept": kept})
-        table.attrs["ratio"] = outcome.ratio_name
-        return Selection(kept[term], tables={"univariable": table})
+        imputed = [each in candidates.imputed for each in variables]
+        record = Screening(
+            kind="univariable",
+            features=tuple(variables),
+            table=pd.DataFrame({**ratios, **tests, "kept": kept, "imputed": imputed}),
+            ratio_name=outcome.ratio_name,
+        )
+        return Selection(kept[term], records=(record,))
 
     def _category_p(self, indicators: Floats, outcome: Outcome) -> float:
         if self.test not in _GROUP_TESTS:
@@ -84,6 +90,7 @@ class Univariable(ByTest):
         method = self.method
         if self.test in _GROUP_TESTS:
             method = f"{_GROUP_TESTS[self.test][0]} or, for categories, chi-square tests"
-        limits = [f"{_P_NAMES[self.adjust]} < {self.p:g}"] * (self.p < 1)
-        limits += [f"at most the best {self.top}"] * bool(self.top)
+        limits = [f"{_P_NAMES[self.adjust]} < {self.p:g}"] if self.p < 1 else []
+        if self.top:
+            limits.append(f"at most the best {self.top}")
         return f"univariable {method} ({', '.join(limits) or 'all kept'})"

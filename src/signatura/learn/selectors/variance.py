@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import NonNegativeFloat, PositiveInt
 
 from signatura.learn.selectors.ranking import best
-from signatura.learn.steps import Candidates, Selection, Selector, Without
+from signatura.learn.steps import Candidates, DropFeatures, Selection, Selector
 from signatura.stats.blocks import variances
 
 
@@ -20,7 +20,7 @@ class Variance(Selector):
     def select(self, candidates: Candidates) -> Selection:
         variance = variances(candidates.features.values)
         kept = best(variance, variance > self.above, self.top)
-        return Without.settle(candidates.features, kept)
+        return Selection(kept, DropFeatures.keeping(candidates.features, kept))
 
     def describe(self) -> str:
         most = f", at most the {self.top} most variable" if self.top else ""

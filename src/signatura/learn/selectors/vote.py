@@ -9,12 +9,12 @@ from signatura.learn.steps import Candidates, Schema, Selection, Selector, parse
 from signatura.model.inputs import Needs
 from signatura.outcomes import Outcome
 from signatura.problems import InputError
+from signatura.results.records import AnyRecord, Votes
 from signatura.study.signatures import Named
 
 
 class Vote(Selector):
-    """Each member selects from the same candidates. Its table has `feature`, a column for each
-    member, `votes` and `kept`, for the features that got any vote."""
+    """Each member selects from the same candidates, and a feature needs enough of their votes."""
 
     shorthand: ClassVar[str] = "of"
 
@@ -61,18 +61,20 @@ class Vote(Selector):
 
     def select(self, candidates: Candidates) -> Selection:
         ballots: dict[str, Any] = {}
-        tables: dict[str, pd.DataFrame] = {}
+        records: list[AnyRecord] = []
         tuned = []
         for place, (name, member) in enumerate(self.of, 1):
             selection = member.select(candidates)
-            ballots[f"{name} {place}" if name in ballots else name] = selection.kept
+            voter = f"{name} {place}" if name in ballots else name
+            ballots[voter] = selection.kept
             tuned.append((name, selection.tuned or member))
-            tables |= selection.tables
-        table = pd.DataFrame(ballots, pd.Index(candidates.features.names, name="feature"))
+            records += [each.within(voter) for each in selection.records]
+        table = pd.DataFrame(ballots)
         votes = table.sum(axis=1).to_numpy()
         kept = votes >= self.needed
-        tables["vote"] = table.assign(votes=votes, kept=kept)[votes > 0].reset_index()
-        return Selection(kept, self.model_copy(update={"of": tuple(tuned)}), tables)
+        table = table.assign(votes=votes, kept=kept)[votes > 0].reset_index(drop=True)
+        records.append(Votes(features=tuple(candidates.features.names[votes > 0]), table=table))
+        return Selection(kept, self.model_copy(update={"of": tuple(tuned)}), tuple(records))
 
     def describe(self) -> str:
         members = "; ".join(member.describe() for _, member in self.of)

@@ -1,7 +1,8 @@
 """Habitats: parts of a tumour whose voxels are alike, by clusters learned in training."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from statistics import median_low
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -10,8 +11,8 @@ import pandas as pd
 from pydantic import Field, PositiveFloat, PrivateAttr, field_validator
 
 from signatura.arrays import Floats
+from signatura.learn.blurring import smoothed, smoothed_labels
 from signatura.learn.habitat_clusters import NEAR_ENOUGH, Clustering, learn_clusters
-from signatura.learn.illegible import smoothed, smoothed_labels
 from signatura.learn.record import Fit
 from signatura.learn.sources.images import image_kind, in_pixels
 from signatura.learn.steps import FitError, Offer, Schema, Source
@@ -25,6 +26,7 @@ from signatura.measure.radiomics.unused import unused_settings
 from signatura.measure.voxel_sample import MOST_SAMPLED, VoxelSample
 from signatura.model.inputs import ImageFeatures, Needs
 from signatura.problems import InputError, listing
+from signatura.results.records import HabitatClusters, HabitatExample
 from signatura.study.images import Modality
 from signatura.study.spec import OneOrMany, Text
 
@@ -141,7 +143,7 @@ class Habitats(Source):
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
         patients, inputs = training.patients, []
-        tables: dict[str, list[pd.DataFrame]] = {}
+        counts, centres, examples = [], [], list[HabitatExample]()
         for images in self._groups:
             sides = [scan.inspection.voxel_side for scan in patients.scans(images[0]) if scan]
             spacing = self.resample or float(f"{median_low(sides or [1]):.2g}")
@@ -154,15 +156,21 @@ class Habitats(Source):
             for each in (whole, by_habitat):
                 patients.measure(each, training.jobs)
                 inputs.append(ImageFeatures.all_of(each, patients))
-            described = _described(by_habitat, self.local_features, training)
-            for name, table in {"habitat_counts": curve, **described}.items():
-                tables.setdefault(name, []).append(
-                    table.assign(
-                        image="+".join(images), spacing=spacing, unit=self._units[images[0]]
-                    )
-                )
-        joined = {name: pd.concat(each, ignore_index=True) for name, each in tables.items()}
-        return [Offer(each, each.features(patients), tables=joined) for each in inputs]
+            grid: dict[str, str | float] = {
+                "image": "+".join(images),
+                "spacing": spacing,
+                "unit": self._units[images[0]],
+            }
+            counts.append(curve.assign(**grid))
+            centres.append(_centres(by_habitat, self.local_features).assign(**grid))
+            examples += _examples(by_habitat, training)
+        record = HabitatClusters(
+            counts=pd.concat(counts, ignore_index=True),
+            centres=pd.concat(centres, ignore_index=True),
+            examples=tuple(examples),
+        )
+        first, *others = (Offer(each, each.features(patients)) for each in inputs)
+        return [replace(first, records=(record,)), *others]
 
     def describe(self) -> str:
         images = listing(self.image_names)
@@ -200,13 +208,10 @@ def _sampled(sample: VoxelSample, training: Training) -> list[Floats]:
     raise FitError(f"no training patient has a lesion in {listing(sample.images)}.")
 
 
-def _described(
-    measurement: HabitatFeatures, features: tuple[str, ...], training: Training
-) -> dict[str, pd.DataFrame]:
-    """The centres, and a smoothed slice through a few lesions, without their surroundings."""
+def _centres(measurement: HabitatFeatures, features: tuple[str, ...]) -> pd.DataFrame:
     clusters, images = measurement.clusters, measurement.images
     names = [f"{image}_{name}" for image in images for name in features]
-    centres = pd.DataFrame(
+    return pd.DataFrame(
         [
             (number, name, z, mean + z * sd if np.isfinite(sd) else mean)
             for number, centre in enumerate(clusters.centres, 1)
@@ -214,16 +219,20 @@ def _described(
         ],
         columns=["habitat", "feature", "standardised", "value"],
     )
+
+
+def _examples(measurement: HabitatFeatures, training: Training) -> Iterator[HabitatExample]:
+    """A few lesions, spread over the larger half of the training tumours."""
+    images = measurement.images
     rows = [row for row in zip(*map(training.patients.scans, images), strict=True) if all(row)]
     rows.sort(key=lambda row: -row[0].inspection.voxels)
     shown = rows[: len(rows) // 2 + 1 : max(1, len(rows) // (2 * SHOWN_LESIONS))][:SHOWN_LESIONS]
-    slices = [
-        first.compute(("slice", measurement), measurement.largest_slice, *others)
-        for first, *others in shown
-    ]
-    pictures = [
-        (smoothed(values, habitats > 0), smoothed_labels(habitats), aspect)
-        for values, habitats, aspect in slices
-    ]
-    examples = pd.DataFrame(pictures, columns=["values", "habitats", "aspect"])
-    return {"habitat_centres": centres, "habitat_examples": examples}
+    for first, *others in shown:
+        key = ("slice", measurement)
+        values, habitats, aspect = first.compute(key, measurement.largest_slice, *others)
+        yield HabitatExample(
+            image="+".join(images),
+            values=smoothed(values, habitats > 0),
+            habitats=smoothed_labels(habitats),
+            aspect=aspect,
+        )

@@ -23,6 +23,7 @@ from signatura.model.network import NetworkFeatures, stacked
 from signatura.nets.settings import UNTRAINED, Layout, Schedule, dimensions_of
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, listing
+from signatura.results.records import NetworkTraining
 from signatura.study.images import Modality
 from signatura.study.spec import OneOrMany, Text
 
@@ -107,18 +108,17 @@ class Network(ImageSource):
         return [(crop,) for crop in crops] if self.separately else [crops]
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
-        offers = [self._offer(crops, training) for crops in self._stacks]
-        tables = {
-            name: pd.concat([offer.tables[name] for offer in offers], ignore_index=True)
-            for name in offers[0].tables
-        }
-        notes = tuple(dict.fromkeys(note for offer in offers for note in offer.notes))
-        return [
-            replace(offer, tables=tables, notes=notes if offer is offers[0] else ())
-            for offer in offers
-        ]
+        (first, *others), parts = zip(
+            *(self._train(crops, training) for crops in self._stacks), strict=True
+        )
+        record = NetworkTraining(
+            backbones=pd.concat([each.backbones for each in parts], ignore_index=True),
+            curves=pd.concat([each.curves for each in parts], ignore_index=True),
+            heat_maps=tuple(heat_map for each in parts for heat_map in each.heat_maps),
+        )
+        return [replace(first, records=(record,)), *others]
 
-    def _offer(self, crops: tuple[Crop, ...], training: Training) -> Offer:
+    def _train(self, crops: tuple[Crop, ...], training: Training) -> tuple[Offer, NetworkTraining]:
         label, folds = "+".join(crop.image for crop in crops), training.folds()
         x, seen = stacked(crops, training.patients)
         starts, inner = self._starts, np.unique(folds).tolist()
@@ -168,16 +168,16 @@ class Network(ImageSource):
             for (i, fold), each in fitted.items()
             if i == best and each
         ]
-        choice = {"backbone": [start.name for start in starts], "concordance": merits}
-        tables = {
-            "backbones": pd.DataFrame(choice | {"chosen": np.arange(len(starts)) == best}),
-            "learning_curves": pd.concat(curves),
-            "grad_cam": heat_maps(
-                crops, final.backbone, head.coefficients, training.patients, final.scores
-            ),
-        }
-        tables = {name: table.assign(network=label) for name, table in tables.items()}
-        return Offer(made, features, relearned=relearned, tables=tables, notes=tuple(notes))
+        choice = pd.DataFrame({"backbone": [start.name for start in starts], "concordance": merits})
+        maps = heat_maps(
+            label, crops, final.backbone, head.coefficients, training.patients, final.scores
+        )
+        record = NetworkTraining(
+            backbones=choice.assign(chosen=np.arange(len(starts)) == best, network=label),
+            curves=pd.concat(curves).assign(network=label),
+            heat_maps=tuple(maps),
+        )
+        return Offer(made, features, relearned=relearned, notes=tuple(notes)), record
 
     def advice(self, training: Training, splits: int) -> Iterator[str]:
         from signatura.nets.training import seconds_per_row

@@ -52,14 +52,14 @@ def batches(found: Batches) -> Figure:
     return canvas.finish(canvas.key(4.05, series, 0.55))
 
 
-def frequencies(labels: Sequence[str], table: pd.DataFrame) -> Figure:
+def frequencies(labels: Sequence[str], table: pd.DataFrame, limits: Sequence[float]) -> Figure:
     canvas = Canvas()
     texts, left, step = canvas.row_labels(labels)
     axes = canvas.rows(left, 0.1, WIDTH - left - 0.3, texts, step, "Share of the resamples")
     axes.barh(np.arange(len(texts)), table["frequency"], 0.7, color=table["tier"].map(_TIERS))
     axes.set_xlim(0, 1)
-    for limit in ("core", "reserve"):
-        axes.axvline(table[limit].iloc[0], **GUIDE)
+    for limit in limits:
+        axes.axvline(limit, **GUIDE)
     key = [
         Series(tier.capitalize() or "Not kept", colour)
         for tier, colour in _TIERS.items()

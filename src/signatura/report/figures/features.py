@@ -83,7 +83,7 @@ def selection(
     return canvas.finish(top + step * len(shares) + 0.42)
 
 
-def penalty(validation: pd.DataFrame, path: pd.DataFrame) -> Figure:
+def penalty(validation: pd.DataFrame, path: Floats) -> Figure:
     canvas = Canvas()
     loss = canvas.panel(0, 2, 1.8, "Cross-validation of the penalty", "log(λ)", "Loss")
     traces = canvas.panel(1, 2, 1.8, "Coefficient paths", "log(λ)", "Coefficient per SD")
@@ -92,7 +92,7 @@ def penalty(validation: pd.DataFrame, path: pd.DataFrame) -> Figure:
     loss.plot(x, mean, "o", color=RED, markersize=1.8)
     traces.set_prop_cycle(color=COLOURS)
     if path.shape[1]:
-        traces.plot(np.log(path.index), path.to_numpy(), linewidth=0.7)
+        traces.plot(x.to_numpy(), path, linewidth=0.7)
     for axes in (loss, traces):
         axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
         axes.axvline(x[validation["chosen"]].item(), color=INK, linewidth=0.8, linestyle="--")

@@ -1,5 +1,6 @@
 """How habitats were chosen, and what they look like."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.colors import ListedColormap, to_hex
 from matplotlib.figure import Figure
 
 from signatura.report.figures.canvas import BLUE, COLOURS, RED, Canvas, Series
+from signatura.results.records import HabitatExample
 
 PALETTE = (*COLOURS, *(to_hex(colormaps["tab20b"](step % 20)) for step in range(0, 98, 7)))
 PAINT: dict[str, Any] = {
@@ -20,7 +22,7 @@ PAINT: dict[str, Any] = {
 _SIDE, _ROW = 0.95, 2.5
 
 
-def habitats(counts: pd.DataFrame, examples: pd.DataFrame) -> Figure:
+def habitats(counts: pd.DataFrame, examples: Sequence[HabitatExample]) -> Figure:
     """For each image: the index by k, then some lesions above their habitats."""
     canvas, top = Canvas(), 0.0
     for image, curve in counts.groupby("image", sort=False):
@@ -31,14 +33,13 @@ def habitats(counts: pd.DataFrame, examples: pd.DataFrame) -> Figure:
         axes.plot(curve["k"][curve["chosen"]], index[curve["chosen"]], "o", color=RED, markersize=6)
         axes.set(xticks=curve["k"])
         canvas.title(2.85, top, 4, f"Training lesions in {image}, and their habitats")
-        shown = examples.loc[examples["image"] == image, ["values", "habitats", "aspect"]]
-        for place, (values, labels, aspect) in enumerate(shown.to_numpy()):
+        for place, shown in enumerate(each for each in examples if each.image == image):
             above, below = (
                 canvas.axes(2.9 + place * (_SIDE + 0.05), top + 0.3 + row, _SIDE, _SIDE)
                 for row in (0, _SIDE + 0.05)
             )
-            above.imshow(values, "cividis", aspect=aspect, interpolation="nearest")
-            below.imshow(np.ma.masked_equal(labels, 0), aspect=aspect, **PAINT)
+            above.imshow(shown.values, "cividis", aspect=shown.aspect, interpolation="nearest")
+            below.imshow(np.ma.masked_equal(shown.habitats, 0), aspect=shown.aspect, **PAINT)
             above.set_axis_off()
             below.set_axis_off()
         top += _ROW

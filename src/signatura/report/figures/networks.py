@@ -1,5 +1,7 @@
 """How a network learned, and where it looks."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -7,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from signatura.report.figures.canvas import BLUE, FAINT, RED, WIDTH, Canvas, Series, wrapped
+from signatura.results.records import HeatMap
 
 _LOSSES = {"training_loss": "Training patients", "stopping_loss": "Early-stopping patients"}
 _KEY = Series("The locked network", BLUE), Series("Without one inner fold", FAINT)
@@ -29,30 +32,33 @@ def learning_curves(table: pd.DataFrame) -> Figure:
     return canvas.finish(canvas.key(top - 0.05, _KEY[: 1 + table["without_fold"].notna().any()]))
 
 
-def grad_cam(table: pd.DataFrame) -> Figure:
+def grad_cam(maps: Sequence[HeatMap]) -> Figure:
     """For each network: a column for each lesion, a row for each image, and then the heat."""
     canvas, top, left = Canvas(), 0.0, 0.35
-    step = (WIDTH - left) / table["lesion"].max()
+    step = (WIDTH - left) / max(each.lesion for each in maps)
     grey = colormaps["gray"].with_extremes(bad="black")
 
-    def show(row: int, lesion: pd.Series, heat_scale: float | None = None) -> None:
-        x, y = left + step * (lesion["lesion"] - 1), top + 0.25 + step * row
+    def show(row: int, shown: HeatMap, heat_scale: float | None = None) -> None:
+        x, y = left + step * (shown.lesion - 1), top + 0.25 + step * row
         axes = canvas.axes(x, y, step - 0.04, step - 0.04)
         axes.set_axis_off()
-        axes.imshow(lesion["crop"], cmap=grey, vmin=-2.5, vmax=2.5, aspect="auto")
+        axes.imshow(shown.crop, cmap=grey, vmin=-2.5, vmax=2.5, aspect="auto")
         if heat_scale:
-            share = lesion["heat"] / heat_scale
+            share = shown.heat / heat_scale
             axes.imshow(share, "inferno", vmin=0, vmax=1, alpha=0.65, aspect="auto")
-            axes.contour(lesion["outline"], [0.5], colors="white", linewidths=0.5)
+            axes.contour(shown.outline, [0.5], colors="white", linewidths=0.5)
 
-    for _, lesions in table.groupby("network", sort=False):
-        images = list(lesions["image"].unique())
-        for _, lesion in lesions.iterrows():
-            show(images.index(lesion["image"]), lesion)
-        hottest = max(heat.max() for heat in lesions["heat"]) or 1.0
-        for _, lesion in lesions.drop_duplicates("lesion").iterrows():
-            show(len(images), lesion, hottest)
-            score, middle = lesion["score"], left + step * (lesion["lesion"] - 0.5)
+    for network in dict.fromkeys(each.network for each in maps):
+        own = [each for each in maps if each.network == network]
+        images = list(dict.fromkeys(each.image for each in own))
+        firsts: dict[int, HeatMap] = {}
+        for shown in own:
+            show(images.index(shown.image), shown)
+            firsts.setdefault(shown.lesion, shown)
+        hottest = max(each.heat.max() for each in own) or 1.0
+        for shown in firsts.values():
+            show(len(images), shown, hottest)
+            score, middle = shown.score, left + step * (shown.lesion - 0.5)
             text = f"Score {score:+.1f} SD".replace("-", "−")
             canvas.text(middle, top + 0.14, text, "center", color=RED if score > 0 else BLUE)
         for row, label in enumerate([*images, "Grad-CAM"]):

@@ -12,6 +12,7 @@ from signatura.report.figures.expression import batches, survival_grid
 from signatura.report.figures.forest import Mark, forest
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.subject import Subject, records
+from signatura.results.records import Screening, SelectionFrequencies
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.expression import Batches, gene_ratios, gene_values
 from signatura.validate.results import Results
@@ -81,9 +82,11 @@ def chosen_genes(subject: Subject) -> Iterator[Block]:
                 f"A gene's result leaves out the patients who have no value of it ({lacking:,} of "
                 f"{len(values):,} lack one or more). {caveat}"
             )
-        for step, columns in (("univariable", ["fdr"]), ("stability", ["frequency", "tier"])):
-            if (recorded := fit.record.tables.get(step)) is not None:
-                table = table.join(recorded.set_index(recorded.columns[0])[columns], on="gene")
+        screens = [each for each in fit.record.of_kind(Screening) if each.kind == "univariable"]
+        for screen in screens[-1:]:
+            table = table.join(screen.table.set_axis(screen.features)["fdr"], on="gene")
+        for stability in fit.record.of_kind(SelectionFrequencies)[-1:]:
+            table = table.join(stability.table.set_axis(stability.features), on="gene")
         axis = f"{subject.ratio_title} per SD"
         marks = [Mark.ratio(row.gene, row) for row in records(table)]
         yield Figure(

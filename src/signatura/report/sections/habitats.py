@@ -1,34 +1,29 @@
 """What the `habitats` source recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import partial
-
-import pandas as pd
 
 from signatura.report import words
 from signatura.report.figures.habitats import habitats
 from signatura.report.outline import Block, Figure, Table
 from signatura.report.subject import Subject, grouped, records
+from signatura.results.records import HabitatClusters
 
 
-def habitat_counts(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    counts = tables["habitat_counts"]
+def habitat_clusters(record: HabitatClusters, subject: Subject, of: str) -> Iterator[Block]:
+    counts, centres = record.counts, record.centres
     chosen = words.series(
         f"{row.k} in {row.image} ({row.voxels:,} training voxels of {row.spacing:g} {row.unit})"
         for row in records(counts[counts["chosen"]])
     )
-    return Figure(
+    yield Figure(
         f"Habitats {of}",
         f"In red, the k that was chosen: {chosen}. Each picture is the "
         "largest slice of a patient's largest lesion, from its lowest value (blue) to its highest. "
         "The pictures are smoothed, so that no burnt-in name can be read. Thin habitats may not "
         "show.",
-        partial(habitats, counts, tables["habitat_examples"]),
+        partial(habitats, counts, record.examples),
     )
-
-
-def habitat_centres(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    centres = tables["habitat_centres"]
     most = int(centres["habitat"].max())
     rows = [
         [name, *map(words.significant, part["value"]), *["–"] * (most - len(part))]
@@ -37,4 +32,4 @@ def habitat_centres(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame
     ]
     header = ["Local feature", *(f"Habitat {number}" for number in range(1, most + 1))]
     note = "In each feature's own unit. A voxel joins the nearest centre, after scaling."
-    return Table(f"Centres of the habitats {of}", header, rows, [note], centres, folded=True)
+    yield Table(f"Centres of the habitats {of}", header, rows, [note], centres, folded=True)

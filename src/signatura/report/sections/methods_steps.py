@@ -133,7 +133,7 @@ def _locked(plan: Plan, subject: Subject) -> str:
     fit = subject.result.fits[plan.name]
     record = fit.record
     offered, kept = words.count(record.funnel[0][1], "candidate feature"), record.funnel[-1][1]
-    firth = ", with Firth's penalty" if any("Firth" in note for note in record.notes) else ""
+    firth = ", with Firth's penalty" if record.used_firth else ""
     text = f"the locked model is {record.method}{firth}, on {kept:,} of {offered}."
     if "scores" in dict(plan.sources) and isinstance(fit.signature.scorer, Linear):
         text += " No score was allowed a negative weight."

@@ -1,6 +1,6 @@
 """What the training of a network recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import pandas as pd
@@ -9,10 +9,16 @@ from signatura.report import words
 from signatura.report.figures import networks
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.subject import Subject, records
+from signatura.results.records import HeatMap, NetworkTraining
 
 
-def backbones(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    table = tables["backbones"]
+def network_training(record: NetworkTraining, subject: Subject, of: str) -> Iterator[Block]:
+    yield _backbones(record.backbones, subject, of)
+    yield _learning_curves(record.curves, subject, of)
+    yield _grad_cam(record.heat_maps, of)
+
+
+def _backbones(table: pd.DataFrame, subject: Subject, of: str) -> Block:
     rows = [
         [row.network, row.backbone, words.number(row.concordance), "yes" if row.chosen else "no"]
         for row in records(table)
@@ -25,16 +31,16 @@ def backbones(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> 
     return Table(f"Backbones {of}", header, rows, [note], table, text_columns=2)
 
 
-def learning_curves(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
+def _learning_curves(curves: pd.DataFrame, subject: Subject, of: str) -> Block:
     legend = "A dot marks the epoch whose weights were kept. No held-out patient is in any curve."
     if subject.has_time:
         legend += " Cox's loss grows with the risk set, so compare shapes and not levels."
-    draw = partial(networks.learning_curves, tables["learning_curves"])
+    draw = partial(networks.learning_curves, curves)
     return Figure(f"Learning curves {of}", legend, draw)
 
 
-def grad_cam(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    if tables["grad_cam"].empty:
+def _grad_cam(maps: Sequence[HeatMap], of: str) -> Block:
+    if not maps:
         return Text("A transformer has no convolutional maps, so there is no Grad-CAM.", "note")
     return Figure(
         f"Grad-CAM {of}",
@@ -43,5 +49,5 @@ def grad_cam(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> B
         "scale for all lesions. The white line is the outline. So that no burnt-in name can be "
         "read, the pictures are smoothed, and blank outside the outline. The network saw the "
         "whole crop, unsmoothed.",
-        partial(networks.grad_cam, tables["grad_cam"]),
+        partial(networks.grad_cam, maps),
     )

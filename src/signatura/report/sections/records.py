@@ -1,101 +1,77 @@
-"""What the steps of a fit recorded. A new named table needs a function and a line in `SHOWN`."""
+"""Lays out what the steps of a fit recorded. Each kind of record has a function in `LAYOUTS`."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
+from typing import Any
 
-import pandas as pd
+from pydantic import TypeAdapter
 
-from signatura.learn.record import Fit
 from signatura.report import words
 from signatura.report.figures.features import penalty
 from signatura.report.outline import Block, Figure, Table
-from signatura.report.sections import networks
-from signatura.report.sections.habitats import habitat_centres, habitat_counts
-from signatura.report.sections.selectors import counts, stability, votes
+from signatura.report.sections import habitats, networks, selectors
 from signatura.report.subject import Subject, first, records
-from signatura.validate.explain.features import selection_table
+from signatura.results import records as kinds
+from signatura.results.records import AnyRecord, FitRecord, PenaltyChoice, RandomSearch, Record
 
 
-def _penalty(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    validation = tables["penalty_validation"]
-    chosen = first(validation[validation["chosen"]])
+def _penalty(record: PenaltyChoice, subject: Subject, of: str) -> Iterator[Block]:
+    chosen = first(record.validation[record.validation["chosen"]])
     dotted = "Dotted: the least loss, or one standard error from it. "
     dotted = "" if chosen.minimum and chosen.one_se else dotted
-    return Figure(
+    yield Figure(
         f"Penalty {of}",
         f"The dashed line is the chosen λ of {words.significant(chosen.penalty)}, which keeps "
         f"{words.count(chosen.features, 'feature')}. {dotted}Bars are standard errors.",
-        partial(penalty, validation, tables["penalty_path"]),
+        partial(penalty, record.validation, record.path),
     )
 
 
-def search(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    table = tables["search"].sort_values("concordance", ascending=False, kind="stable")
+def _search(record: RandomSearch, subject: Subject, of: str) -> Iterator[Block]:
+    table = record.table.sort_values("concordance", ascending=False, kind="stable")
     settings = table.drop(columns=["concordance", "chosen"])
     rows = [
-        [*map(str, values), words.number(figure)]
-        for values, figure in zip(records(settings), table["concordance"], strict=True)
+        [*map(str, values), words.number(concordance)]
+        for values, concordance in zip(records(settings), table["concordance"], strict=True)
     ]
     header = [*map(words.title, settings.columns), subject.metric]
     note = "The first row was chosen. These figures of inner folds served to tune, and are no test."
-    return Table(f"Random search {of}", header, rows, [note], table, 0, folded=True)
+    yield Table(f"Random search {of}", header, rows, [note], table, 0, folded=True)
 
 
-def _screen(step: str, subject: Subject, of: str, fit: Fit) -> Block:
-    table = selection_table(step, fit)
-    ratio, tested = table.attrs.get("ratio"), not table["imputed"].all()
-    lines = []
-    for row in records(table):
-        line = {"Variable": subject.feature_label(row.variable)}
-        if ratio and tested:
-            shown = "–" if row.imputed else words.ratio(row.ratio, row.low, row.high)
-            line[f"{words.capital(ratio)} (95% CI)"] = shown
-        if tested:
-            line["p"] = words.p_value(row.p)
-        if ratio and not table["imputed"].any():
-            line["FDR"] = words.p_value(row.fdr)
-        lines.append(line | {"Kept": "yes" if row.kept else "no"})
-    notes = ["These p-values served to select, and test nothing."] if tested else []
-    if ratio and tested:
-        notes.append("A ratio is for one unit more; a category of several levels has none.")
-    if table["imputed"].any():
-        notes.append(
-            "Selection filled each gap with one value. No ratio or p that rests on such values is "
-            "valid, so those are left out. The rows are in the order of the p-values that it used."
-        )
-    title = f"{words.capital(step)} selection {of}"
-    return Table.of(title, lines, notes, table, most=30, folded=True)
-
-
-_SCREENS = ("univariable", "multivariable")
-SHOWN: dict[str, Callable[[Subject, str, Mapping[str, pd.DataFrame]], Block]] = {
-    "penalty_path": _penalty,
-    "habitat_counts": habitat_counts,
-    "habitat_centres": habitat_centres,
-    "rfe_counts": partial(counts, "RFE"),
-    "mrmr_counts": partial(counts, "mRMR"),
-    "vote": votes,
-    "backbones": networks.backbones,
-    "learning_curves": networks.learning_curves,
-    "grad_cam": networks.grad_cam,
-    "stability": stability,
-    "search": search,
+LAYOUTS: dict[type[Record], Callable[[Any, Subject, str], Iterable[Block]]] = {
+    kinds.HabitatClusters: habitats.habitat_clusters,
+    kinds.NetworkTraining: networks.network_training,
+    kinds.Screening: selectors.screening,
+    kinds.CountCurve: selectors.count_curve,
+    kinds.SelectionFrequencies: selectors.selection_frequencies,
+    kinds.Votes: selectors.votes,
+    PenaltyChoice: _penalty,
+    RandomSearch: _search,
 }
+"""Each takes a record, its outcome's subject, and the end of a title: `of radiomics for pfs`."""
+
+_content = partial(TypeAdapter[AnyRecord](AnyRecord).dump_json, exclude={"step"})
 
 
-def recorded(subject: Subject, of: str, fit: Fit) -> Iterator[Block]:
-    """In the order of the steps. `of` ends a title, as in `of radiomics for pfs`.
+def recorded(subject: Subject, name: str, fits: Mapping[str, FitRecord]) -> Iterator[Block]:
+    """The records of the signature `name`, in the order of its steps.
 
     A step that several signatures share is shown with the first of them.
     """
-    tables = fit.record.tables
-    everyones = [each.record.tables for each in subject.result.fits.values()]
-    earlier = list(takewhile(lambda each: each is not tables, everyones))
-    for name, table in tables.items():
-        if any(name in each and table.equals(each[name]) for each in earlier):
-            continue
-        if name in _SCREENS:
-            yield _screen(name, subject, of, fit)
-        elif name in SHOWN:
-            yield SHOWN[name](subject, of, tables)
+    fit, earlier = fits[name], takewhile(name.__ne__, fits)
+    shown = {_content(record) for each in earlier for record in fits[each].records}
+    for record, ending in zip(fit.records, _endings(fit.records), strict=True):
+        if type(record) in LAYOUTS and _content(record) not in shown:
+            yield from LAYOUTS[type(record)](record, subject, subject.of(name) + ending)
+
+
+def _endings(made: Sequence[AnyRecord]) -> Iterator[str]:
+    """For each record, what tells its title from those of the fit's other records of its kind."""
+    for record in made:
+        alike = [each for each in made if each.kind == record.kind]
+        step = ": ".join(record.step).replace("_", " ")
+        if len(repeats := [each for each in alike if each.step == record.step]) > 1:
+            step += f", {repeats.index(record) + 1} of {len(repeats)}"
+        yield f" ({step})" if len(alike) > 1 else ""

@@ -1,51 +1,99 @@
-"""What the ranking, voting and stability selectors recorded."""
+"""Lays out what the selectors recorded."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import partial
 
 import pandas as pd
 
+from signatura.report import words
+from signatura.report.figures import selectors as figures
 from signatura.report.figures.expression import frequencies
-from signatura.report.figures.selectors import count_curve
 from signatura.report.outline import Block, Figure, Table
-from signatura.report.subject import Subject, first
+from signatura.report.subject import Subject, records
+from signatura.results.records import CountCurve, Screening, SelectionFrequencies, Votes
 
 _MOST_BARS = 30
+_RANKINGS = {"rfe": "RFE", "mrmr": "mRMR"}
 
 
-def counts(step: str, subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    """`step` is the selector's name as it is printed."""
-    curve = tables[f"{step.lower()}_counts"]
-    return Figure(
-        f"{subject.metric} against the number of features by {step}, {of}",
+def screening(record: Screening, subject: Subject, of: str) -> Iterator[Block]:
+    table = _without_imputed(record)
+    ratio, tested, any_imputed = (
+        record.ratio_name,
+        not table["imputed"].all(),
+        table["imputed"].any(),
+    )
+    lines = []
+    for row in records(table):
+        line = {"Variable": subject.feature_label(row.variable)}
+        if ratio and tested:
+            shown = "–" if row.imputed else words.ratio(row.ratio, row.low, row.high)
+            line[f"{words.capital(ratio)} (95% CI)"] = shown
+        if tested:
+            line["p"] = words.p_value(row.p)
+        if ratio and not any_imputed:
+            line["FDR"] = words.p_value(row.fdr)
+        lines.append(line | {"Kept": "yes" if row.kept else "no"})
+    notes = ["These p-values served to select, and test nothing."] if tested else []
+    if ratio and tested:
+        notes.append("A ratio is for one unit more; a category of several levels has none.")
+    if any_imputed:
+        notes.append(
+            "Selection filled each gap with one value. No ratio or p that rests on such values is "
+            "valid, so those are left out. The rows are in the order of the p-values that it used."
+        )
+    title = f"{words.capital(record.kind)} selection {of}"
+    yield Table.of(title, lines, notes, table, most=30, folded=True)
+
+
+def _without_imputed(record: Screening) -> pd.DataFrame:
+    """The tests by rising p, without any estimate that rests on a filled-in value."""
+    table = record.table.copy()
+    table.insert(0, "variable", record.features)
+    table = table.sort_values("p")
+    if record.kind == "multivariable":  # each p is adjusted for every other variable
+        table["imputed"] = bool(table["imputed"].any())
+    table.loc[table["imputed"], table.columns.drop(["variable", "kept", "imputed"])] = float("nan")
+    if "fdr" in table and table["imputed"].any():  # each variable's depends on the p of all
+        table["fdr"] = float("nan")
+    return table
+
+
+def count_curve(record: CountCurve, subject: Subject, of: str) -> Iterator[Block]:
+    curve = record.table
+    yield Figure(
+        f"{subject.metric} against the number of features by {_RANKINGS[record.kind]}, {of}",
         "Of a ridge regression in the inner folds, with standard errors. The chosen number, "
         f"{curve.loc[curve['chosen'], 'features'].item()}, is red. These figures served to choose, "
         "and are optimistic: any earlier step saw all the training patients.",
-        partial(count_curve, curve, subject.metric),
+        partial(figures.count_curve, curve, subject.metric),
     )
 
 
-def votes(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    table = tables["vote"].sort_values("votes", ascending=False, kind="stable")
-    *voters, kept = table.columns.drop(["feature", "votes"])
-    titles = {**{name: name for name in voters}, kept: "Kept"}
+def votes(record: Votes, subject: Subject, of: str) -> Iterator[Block]:
+    table = record.table.copy()
+    titles = {name: name for name in table.columns.drop(["votes", "kept"])} | {"kept": "Kept"}
+    table.insert(0, "feature", record.features)
+    table = table.sort_values("votes", ascending=False, kind="stable")
     lines = (
         {"Feature": subject.feature_label(row["feature"])}
         | {title: "yes" if row[name] else "–" for name, title in titles.items()}
         for row in table.to_dict("records")
     )
-    return Table.of(f"Votes for the features {of}", lines, (), table, most=60, folded=True)
+    yield Table.of(f"Votes for the features {of}", lines, (), table, most=60, folded=True)
 
 
-def stability(subject: Subject, of: str, tables: Mapping[str, pd.DataFrame]) -> Block:
-    table = tables["stability"]
+def selection_frequencies(
+    record: SelectionFrequencies, subject: Subject, of: str
+) -> Iterator[Block]:
+    table = record.table
     shown = table[(table["tier"] != "") | (table.index < _MOST_BARS)].head(2 * _MOST_BARS)
-    row = first(table)
-    return Figure(
+    labels = [subject.feature_label(record.features[row]) for row in shown.index]
+    yield Figure(
         f"Selection frequencies {of}",
-        f"How often an elastic net (L1 ratio {row.l1_ratio:g}, {row.penalty_ratio:g} times "
+        f"How often an elastic net (L1 ratio {record.l1_ratio:g}, {record.penalty_ratio:g} times "
         f"the penalty that selects nothing) selected each of the commonest among {len(table):,} "
-        f"features, in {row.bootstraps} bootstrap resamples of the locked model's patients. "
+        f"features, in {record.bootstraps} bootstrap resamples of the locked model's patients. "
         "Dotted lines bound the core and the reserve.",
-        partial(frequencies, [subject.feature_label(name) for name in shown["feature"]], shown),
+        partial(frequencies, labels, shown, (record.core, record.reserve)),
     )

@@ -19,6 +19,7 @@ from signatura.report.sections.calculator import calculator
 from signatura.report.sections.records import recorded
 from signatura.report.sections.regression import AFTER_SELECTION
 from signatura.report.subject import Subject, records
+from signatura.results.records import PenaltyChoice
 from signatura.study.study import APPARENT
 from signatura.validate.explain.features import (
     Coefficients,
@@ -64,7 +65,8 @@ class Explained:
         signature = self.fit.signature
         yield self._story()
         yield from self._selection()
-        yield from recorded(self.subject, self.of, self.fit)
+        fits = self.subject.result.fits
+        yield from recorded(self.subject, self.name, {n: each.record for n, each in fits.items()})
         if not signature.pipeline.names:
             return
         per_sd = None
@@ -92,16 +94,16 @@ class Explained:
         if learners.keys() - {record.learner}:
             used = words.series(f"{name} ({times})" for name, times in learners.most_common())
             sentences.append(f"The fits of validation used {used}.")
-        sentences += record.notes
+        sentences += [note.text for note in record.notes]
         noted = Counter(note for choice in choices for note in choice.notes)
         for note, times in noted.most_common():
-            if "failed" in note or (note not in record.notes and times >= len(choices) / 5):
-                sentences.append(f"In {times} of {len(resamples)} validation fits: {note}")
+            if note.is_failure or (note not in record.notes and times >= len(choices) / 5):
+                sentences.append(f"In {times} of {len(resamples)} validation fits: {note.text}")
         return Text(" ".join(sentences))
 
     def _selection(self) -> Iterator[Figure]:
         record = self.fit.record
-        if len(record.funnel) > 2 or "penalty_path" in record.tables:
+        if len(record.funnel) > 2 or record.of_kind(PenaltyChoice):
             locked = set(map(self._variable, self.fit.signature.pipeline.names))
             shares = {
                 self.subject.feature_label(str(name)): (share, name in locked)

@@ -14,6 +14,7 @@ from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.model.columns import indicator_name
 from signatura.model.scorers import Linear
+from signatura.results.records import RegressionFit
 from signatura.stats.estimate import Z_95
 from signatura.validate.explain.imputation import COPIES, NotPooledError, pooled_coefficients
 from signatura.validate.resample import Choice
@@ -56,15 +57,14 @@ def coefficients(
     """Only a plain regression is tested: by Wald or, where training has gaps, by Rubin's rules."""
     pipeline, slope = fit.signature.pipeline, scorer.coefficients
     names = list(pipeline.names)
-    recorded = fit.record.tables.get("coefficients", pd.DataFrame())
+    regressions = fit.record.of_kind(RegressionFit)
     tests = np.full((4, len(names)), np.nan)
     tests[0] = slope * fit.signature.risk.slope  # a margin is no log odds
     imputations, untested = 0, ""
-    if "standard_error" not in recorded:
+    if not regressions:
         untested = "none is valid for this learner"
-    elif fit.record.imputed.isdisjoint(names):
-        error = recorded.set_index("feature").loc[names, "standard_error"].to_numpy(dtype=float)
-        tests[1:] = _wald(slope, error)
+    elif set(names).isdisjoint(fit.record.imputed):
+        tests[1:] = _wald(slope, regressions[0].standard_errors)
     else:
         try:
             tests = pooled_coefficients(fit, training, copies or COPIES, seed)
@@ -90,19 +90,3 @@ def coefficients(
 
 def _wald(slope: Floats, error: Floats) -> tuple[Floats, Floats, Floats]:
     return slope - Z_95 * error, slope + Z_95 * error, 2 * ndtr(-np.abs(slope / error))
-
-
-def selection_table(step: str, fit: Fit) -> pd.DataFrame:
-    """A selector's table by rising p, without any figure that rests on a filled-in value.
-
-    The column `imputed` marks the rows that lost theirs.
-    """
-    table = fit.record.tables[step].sort_values("p")
-    imputed = table["variable"].isin(fit.record.imputed)
-    if step == "multivariable":  # each p is adjusted for every other variable
-        imputed |= bool(imputed.any())
-    figures = table.columns.drop(["variable", "kept"])
-    table.loc[imputed, figures] = np.nan
-    if "fdr" in table and imputed.any():  # each variable's depends on the p of all
-        table["fdr"] = np.nan
-    return table.assign(imputed=imputed)

@@ -7,7 +7,8 @@ from scipy import ndimage
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
-from signatura.learn.illegible import smoothed, smoothed_labels, solid
+from signatura.learn.blurring import smoothed, smoothed_labels, solid
+from signatura.results.records import NetworkTraining
 
 NAME = "DOE^JANE 1961"
 
@@ -60,6 +61,7 @@ def test_grad_cam_shows_no_name_when_the_mask_reaches_into_the_banner(tmp_path):
             Image.fromarray(mask).save(tmp_path / "scans" / f"{name}_{reader}.png")
     network = {"images": "bmode", "backbone": "small_2d", "size": 96, "epochs": 1}
     results = signatura.run(study_of(tmp_path, {"a": {"network": network}}, ["label"]), jobs=1)
-    table = results.outcomes["label"].fits["a"].record.tables["grad_cam"]
-    assert len(table) == 6
-    assert max(likeness(each, letters) for each in [*table["crop"], *table["heat"]]) < 0.25
+    [training] = results.outcomes["label"].fits["a"].record.of_kind(NetworkTraining)
+    assert len(training.heat_maps) == 6
+    pictures = [picture for each in training.heat_maps for picture in (each.crop, each.heat)]
+    assert max(likeness(each, letters) for each in pictures) < 0.25
