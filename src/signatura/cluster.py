@@ -17,8 +17,8 @@ from signatura.cache import LIMIT, cache_folder, cache_limit, cached, code_versi
 from signatura.extras import require
 from signatura.problems import InputError
 
-_PATIENCE = 600
-"""Seconds to wait for the first worker, whose job may still be in a queue."""
+_SECONDS_TO_WAIT = 600
+"""How long to wait for the first worker, whose job may still be in a queue."""
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
     with client, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
-            client.wait_for_workers(1, timeout=_PATIENCE)
+            client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT)
         except TimeoutError:
             raise InputError(f"No worker has joined {address}. Start some.") from None
         cached("cluster", code_version(), lambda: True)
@@ -56,8 +56,11 @@ def on_cluster(address: str | None) -> Iterator[None]:
 
 
 class _Dask(ParallelBackendBase):  # type: ignore[misc]
-    """joblib's own Dask backend scatters a task's data, which dies with the worker that holds it,
-    and waits for ever on a task that has failed that way."""
+    """A joblib backend that sends each task to Dask together with its data.
+
+    joblib's own Dask backend scatters the data, which is lost if the worker that holds it dies, and
+    then waits for ever on that task.
+    """
 
     supports_retrieve_callback = True
 

@@ -1,4 +1,4 @@
-"""The encoding of a text file that states none."""
+"""Detects the encoding of a text file."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Keeps a process, and all that it starts, to the folders in `SIGNATURA_FOLDERS`."""
+"""Restricts a process and its child processes to the folders in `SIGNATURA_FOLDERS`."""
 
 import os
 from pathlib import Path
@@ -13,7 +13,7 @@ class OutsideError(InputError):
 
 
 def given_folders() -> list[Path]:
-    """Empty where there is no limit."""
+    """Returns the allowed folders, or an empty list if there is no restriction."""
     return [Path(each).resolve() for each in os.environ.get(VARIABLE, "").split(os.pathsep) if each]
 
 
@@ -27,7 +27,7 @@ def is_inside(path: Path) -> bool:
 
 
 def inside(path: Path) -> Path:
-    """`path`, unless it or a link in it leads out of the folders."""
+    """Returns `path`, or raises `OutsideError` if it or a link in it leaves the allowed folders."""
     if not is_inside(path):
         raise OutsideError(
             f"{path} leads outside {listing(given_folders())}. Move it there, or start the app "

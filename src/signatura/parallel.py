@@ -23,22 +23,22 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MOST_DEATHS = 3
-"""Of workers, with no task finished between them."""
+"""The work is given up when workers die this many times with no task finished in between."""
 
 PROGRESS = "SIGNATURA_PROGRESS"
-"""Names a file that gets a line of JSON for each finished task: title, done, total, time and,
-for a part of a task, its process."""
+"""The environment variable that names a progress file. Each finished task adds a line of JSON:
+title, done, total, time and, for a part of a task, its process ID."""
 
 _within_task = ContextVar("within_task", default=False)
 
 cluster: ContextVar[ParallelBackendBase | None] = ContextVar("cluster", default=None)
-"""Takes the place of this machine's processes; see `signatura.cluster`."""
+"""The joblib backend that replaces local processes, if any. See `signatura.cluster`."""
 
 
 def map_tasks(
     work: Callable[[Task], Result], tasks: Sequence[Task], *, jobs: int | None, title: str
 ) -> list[Result]:
-    """`work` of each task, in order, with a progress bar. `jobs=None` uses every core."""
+    """Returns `work(task)` for each task, in order, with progress. `jobs=None` uses every core."""
     # A cache that cannot be used is refused here, once, and not by each patient's task.
     cache_folder()
     cache_limit()
@@ -50,7 +50,7 @@ def map_tasks(
 
 
 def counted(parts: Collection[Task], title: str) -> Iterator[Task]:
-    """The parts of one long task, such as its epochs, noted in `PROGRESS` even by a worker."""
+    """Yields the parts of one long task, such as epochs, and logs each to the progress file."""
     return _logged(parts, len(parts), title, os.getpid())
 
 
@@ -62,7 +62,7 @@ def count_workers(jobs: int | None) -> int:
 def _spread(
     work: Callable[[Task], Result], tasks: Sequence[Task], workers: int
 ) -> Iterator[Result]:
-    """A worker's death costs only the tasks that were under way."""
+    """Yields results from worker processes. If one dies, the unfinished tasks are run again."""
     done = deaths = 0
     while done < len(tasks):
         try:
@@ -109,7 +109,7 @@ def _silencing(results: Iterable[Result]) -> Iterator[Result]:
 
 
 def _logged(items: Iterable[Task], total: int, title: str, process: int | None) -> Iterator[Task]:
-    """An item is done when the next is asked for, and all are when the loop is left."""
+    """Yields the items and logs progress. An item counts as done when the next is requested."""
 
     def note(done: int) -> None:
         if file := os.environ.get(PROGRESS):

@@ -1,4 +1,4 @@
-"""Whether anyone but this user could have put a file in a folder."""
+"""Checks whether anyone but this user could have put a file in a folder."""
 
 import os
 import stat
@@ -6,7 +6,7 @@ import sys
 
 
 def is_own(status: os.stat_result) -> bool:
-    """Windows keeps owners in access lists, which Python cannot read."""
+    """Whether this user owns the file. Always true on Windows, where Python cannot tell."""
     return sys.platform == "win32" or status.st_uid == os.geteuid()
 
 

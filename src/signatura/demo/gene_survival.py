@@ -11,7 +11,7 @@ from signatura.outcomes import Survival
 from signatura.study.recipes import recipe_with
 
 PLANTED = {f"GENE{number:05}": 0.4 * (-1) ** number for number in range(1, 9)}
-"""Log hazard ratios for one SD."""
+"""The genes that drive the outcome, with their log hazard ratios per SD."""
 _PATHWAYS = 12
 _SCALED_DOWN = {
     "signatures.svm.select.0.stability.screen.top": 100,
@@ -76,7 +76,7 @@ def write_cohort(
 def _write_expression(
     folder: Path, ids: list[str], hospital: np.ndarray, probes: int, rng: np.random.Generator
 ) -> Floats:
-    """Returns the true activity of the planted genes, which each probe shows through noise."""
+    """Writes the expression and annotation files. Returns the planted genes' true activity."""
     count = probes * 2 // 5
     loadings = rng.normal(0, 1, (_PATHWAYS, count)) * (rng.random((_PATHWAYS, count)) < 0.04)
     activity = rng.standard_normal((len(ids), _PATHWAYS)) @ loadings

@@ -18,7 +18,11 @@ _GRID = np.indices(SHAPE).transpose(1, 2, 3, 0)
 def write_examination(
     folder: Path, rng: np.random.Generator, core: float, grain: float, uptake: float, twice: bool
 ) -> None:
-    """A lesion has a rim, a body and a hotter core. `core` and `grain` are z-scores."""
+    """Writes a patient's PET, CT and masks. `twice` adds a second reader's mask.
+
+    `core` (the size of a lesion's hot core) and `grain` (its coarseness on CT) are z-scores, and
+    `uptake` is the SUV outside the core.
+    """
 
     def distance(centre: Any) -> Floats:
         return np.asarray(np.linalg.norm(_GRID - centre, axis=-1))
@@ -77,7 +81,7 @@ def _pet_tags(dose: float) -> dict[str, Any]:
 
 
 def _write_series(folder: Path, values: Floats, intercept: int, tags: dict[str, Any]) -> None:
-    """PET, whose intercept is 0, has a slope for each slice."""
+    """Writes a DICOM series. An `intercept` of 0 means PET, which gets a slope for each slice."""
     folder.mkdir(parents=True)
     study, made = tags["StudyInstanceUID"][:56], Dataset()
     made.file_meta = FileMetaDataset()

@@ -14,7 +14,7 @@ Picture: TypeAlias = NDArray[np.uint8]
 
 SIZE = 160
 COLOUR_BAR: dict[str, Any] = {"low_at": [155, 70], "high_at": [155, 6], "high": 180, "opacity": 0.6}
-"""Of `elastogram`, as a study gives it."""
+"""The colour bar that `elastogram` draws, in the form of a study file's setting."""
 
 
 def smooth_noise(rng: np.random.Generator, sigma: float | tuple[float, float]) -> Floats:
@@ -32,7 +32,7 @@ def lesion_mask(rng: np.random.Generator) -> Bools:
 
 
 def bmode(rng: np.random.Generator, mask: Bools, unevenness: float) -> Picture:
-    """`unevenness`, about -3 to 3, sets how patchy the lesion's echo is."""
+    """Returns a B-mode picture. `unevenness` (about -3 to 3) sets how patchy the lesion is."""
     tissue = np.exp(0.3 * smooth_noise(rng, (2, 14)))
     lesion = rng.uniform(0.25, 0.35) * np.exp(0.9 * expit(unevenness) * smooth_noise(rng, 3))
     inside = gaussian_filter(mask.astype(float), 1.2)
@@ -44,7 +44,7 @@ def bmode(rng: np.random.Generator, mask: Bools, unevenness: float) -> Picture:
 def doppler(
     rng: np.random.Generator, grey: Picture, mask: Bools, flow: float, *, micro: bool = False
 ) -> Picture:
-    """`grey` in RGB, under vessels that cover about the share `flow` of the lesion.
+    """Returns `grey` in RGB, with vessels that cover about the fraction `flow` of the lesion.
 
     Colour Doppler shows broad vessels in red and blue; `micro` shows fine ones in amber.
     """
@@ -57,7 +57,7 @@ def doppler(
 
 
 def elastogram(rng: np.random.Generator, grey: Picture, kilopascals: Floats) -> Picture:
-    """`grey` in RGB, under a noisy map of the stiffness, with the bar that `COLOUR_BAR` gives."""
+    """Returns `grey` in RGB, overlaid with a noisy stiffness map and its colour bar."""
     scale = colormaps["jet"]
     share = kilopascals * np.exp(0.12 * smooth_noise(rng, 3)) / COLOUR_BAR["high"]
     opacity = COLOUR_BAR["opacity"]

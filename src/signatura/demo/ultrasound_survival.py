@@ -81,7 +81,7 @@ def write_cohort(folder: Path, seed: int, signal: float = 1.0, patients: int = 2
 def _write_scans(
     folder: Path, rng: np.random.Generator, patchiness: float, rim: float, flow: float, twice: bool
 ) -> float:
-    """Returns the node's long diameter in mm."""
+    """Writes a patient's pictures and masks, and returns the node's long diameter in mm."""
     mask = lesion_mask(rng)
     grey, outside = bmode(rng, mask, patchiness), distance_transform_edt(~mask)
     # The rim keeps clear of the outline, so that no filter of the radiomics reaches it.

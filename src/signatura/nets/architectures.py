@@ -1,4 +1,4 @@
-"""Builds a backbone: pictures in, pooled features out. Nothing here reads a file or downloads."""
+"""Builds backbones, which map images to pooled features. It reads and downloads nothing."""
 
 import math
 from typing import Any
@@ -13,7 +13,7 @@ PATCH = 16
 
 
 class Pooled(nn.Module):
-    """Averages a stack of layers' maps over space. Its names are those of timm's models."""
+    """A stack of layers with global average pooling. Its methods are named as in timm."""
 
     def __init__(self, width: int, *layers: nn.Module) -> None:
         super().__init__()
@@ -55,16 +55,16 @@ class Transformer(Pooled):
 
 
 class ShuffleUnit(nn.Module):
-    """Of ShuffleNet V2, in 3D. One that changes the width also halves each side."""
+    """A 3D unit of ShuffleNet V2. If it changes the number of channels, it halves each side."""
 
-    def __init__(self, given: int, made: int) -> None:
+    def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        half, self.halves = made // 2, given != made
+        half, self.halves = outputs // 2, inputs != outputs
         self.left = nn.Sequential()
         if self.halves:
-            self.left.extend([_conv(given, given, 3, 2, groups=given), _conv(given, half, 1)])
+            self.left.extend([_conv(inputs, inputs, 3, 2, groups=inputs), _conv(inputs, half, 1)])
         self.right = nn.Sequential(
-            _conv(given if self.halves else half, half, 1),
+            _conv(inputs if self.halves else half, half, 1),
             _conv(half, half, 3, 1 + self.halves, groups=half),
             _conv(half, half, 1),
         )
@@ -75,7 +75,7 @@ class ShuffleUnit(nn.Module):
 
 
 def build(layout: Layout, weights: Tensors | None = None) -> Any:
-    """With random weights unless given every one."""
+    """Builds the backbone, with all of its `weights` or else with random ones."""
     name, channels = layout.architecture, layout.channels
     if name in ("small_2d", "small_3d"):
         steps = ((channels, 16, 3, 2), (16, 32, 3, 2), (32, 32, 3, 1))
@@ -88,9 +88,8 @@ def build(layout: Layout, weights: Tensors | None = None) -> Any:
         with _no_larger_than(weights, name):
             body = _from_monai(layout) if name in FROM_MONAI else _from_timm(layout)
     if weights is not None:
-        if {k: v.shape for k, v in body.state_dict().items()} != {
-            k: v.shape for k, v in weights.items()
-        }:
+        needed = {key: value.shape for key, value in body.state_dict().items()}
+        if needed != {key: value.shape for key, value in weights.items()}:
             raise InputError(
                 f"the weights do not fit '{name}' as the installed timm or MONAI builds it."
             )
@@ -119,7 +118,7 @@ def width_of(body: Any) -> int:
 
 
 def size_arguments(name: str, shape: tuple[int, ...]) -> dict[str, Any]:
-    """Only timm's transformers need to be told the size of their pictures."""
+    """Returns the `img_size` argument for those timm models that need it (transformers)."""
     import timm
 
     described = timm.models.get_pretrained_cfg(name)
@@ -153,12 +152,12 @@ def _from_monai(layout: Layout) -> Pooled:
 
 
 def _conv(
-    given: int, made: int, kernel: int, stride: int = 1, groups: int = 1, dimensions: int = 3
+    inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1, dimensions: int = 3
 ) -> nn.Module:
-    """With batch normalisation and, unless each channel is convolved alone, a ReLU."""
+    """Returns a convolution with batch normalisation and, unless it is depthwise, a ReLU."""
     conv, norm = (nn.Conv2d, nn.BatchNorm2d) if dimensions == 2 else (nn.Conv3d, nn.BatchNorm3d)
     return nn.Sequential(
-        conv(given, made, kernel, stride, kernel // 2, groups=groups, bias=False),
-        norm(made),
+        conv(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False),
+        norm(outputs),
         nn.ReLU() if groups == 1 else nn.Identity(),
     )

@@ -14,7 +14,7 @@ from signatura.nets.settings import Layout
 from signatura.problems import InputError
 
 DEVICE = "SIGNATURA_DEVICE"
-"""Set to `cpu`, it keeps training off the GPU."""
+"""The environment variable that keeps training off the GPU when it is set to `cpu`."""
 
 
 def device_for(layout: Layout) -> str:
@@ -29,15 +29,17 @@ def device_for(layout: Layout) -> str:
 
 
 def mixed_precision(device: str) -> torch.autocast:
-    """In bfloat16, whose range needs no loss scaling. That would skip the first steps, and a
-    small cohort has few."""
+    """Returns an autocast to bfloat16, which is active on a GPU that supports it.
+
+    float16 would need loss scaling, which skips the first steps, and a small cohort has few.
+    """
     enabled = device == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False)
     return torch.autocast("cuda" if enabled else "cpu", torch.bfloat16, enabled=enabled)
 
 
 @contextmanager
 def occupying(device: str) -> Iterator[None]:
-    """A GPU has room for one training, so others wait their turn, and find its memory free."""
+    """Locks the GPU for one training at a time, and frees its memory afterwards."""
     if device == "cpu":
         yield
         return

@@ -1,4 +1,4 @@
-"""Fetches a timm backbone's weights, from the hub or a folder, and fits them to our channels."""
+"""Loads a timm backbone's weights from the hub or a folder, and adapts the input channels."""
 
 import json
 from dataclasses import replace
@@ -20,9 +20,9 @@ from signatura.problems import InputError, did_you_mean
 def fetch(
     name: str, folder: Path, channels: int, shape: tuple[int, ...]
 ) -> tuple[str, Layout, Tensors]:
-    """The weights' public name, their layout, and the weights.
+    """Returns the public name of the pretrained weights, their layout, and the weights.
 
-    `name` is timm's, or a folder, seen from `folder`, as the hub's files would fill it.
+    `name` is a timm name, or a folder (relative to `folder`) that holds the hub's files.
     """
     local = inside(folder / name)
     for file in local.glob("*"):
@@ -56,11 +56,14 @@ def fetch(
             "a folder, and give that as the `backbone`."
         ) from None
     public = ".".join(filter(None, [architecture, original.pretrained_cfg.get("tag")]))
-    return public, layout, {k: _rechannelled(v, wanted[k].shape) for k, v in weights.items()}
+    return public, layout, {k: _adapt_channels(v, wanted[k].shape) for k, v in weights.items()}
 
 
-def _rechannelled(weight: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
-    """Channels past the third start at zero. Fewer than three take red, green and blue in turn."""
+def _adapt_channels(weight: NDArray[Any], shape: tuple[int, ...]) -> NDArray[Any]:
+    """Adapts a first layer's RGB weights to the number of channels in `shape`.
+
+    Extra channels start at zero. With fewer than three, the colours are added to them in turn.
+    """
     if weight.shape == shape:
         return weight
     fitted = np.zeros(shape, weight.dtype)

@@ -14,7 +14,7 @@ from signatura.nets.settings import Pictures
 
 @contextmanager
 def repeatable(seed: int = 0) -> Iterator[None]:
-    """One thread, since more would sum in another order, and random numbers of its own."""
+    """Runs PyTorch with its own seed and one thread, since more would sum in another order."""
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -31,9 +31,9 @@ def pooled_features(body: Any, row: Pictures) -> Floats:
 
 
 def grad_cam(body: Any, head: Floats, row: Pictures) -> Floats | None:
-    """Where the last convolutional maps raise the score, in the shape of one channel.
+    """Returns the Grad-CAM heat map in the shape of one channel, or None for a transformer.
 
-    `relu(sum over k of mean(d score / d map k) * map k)`. None for tokens, which are no maps.
+    It is `relu(sum over k of mean(d score / d map k) * map k)` of the last convolutional maps.
     """
     x = torch.tensor(row[None]).float()
     with repeatable():

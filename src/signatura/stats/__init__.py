@@ -1,1 +1,1 @@
-"""Arrays in, numbers out. R is the arbiter of every convention."""
+"""Statistical functions on arrays. They follow the conventions of R."""

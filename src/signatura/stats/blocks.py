@@ -1,4 +1,4 @@
-"""Wide tables, a few columns at a time, so that no temporary array is as large as the table."""
+"""Processes a wide table a few columns at a time, to keep temporary arrays small."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,13 +12,16 @@ _VALUES_AT_ONCE = 2**17
 
 
 def blocks(x: NDArray[Any]) -> Iterator[slice]:
-    """Runs of columns that cover `x`; one empty run if it has none."""
+    """Yields slices that cover the columns of `x`, or one empty slice if it has none."""
     step = max(_VALUES_AT_ONCE // max(len(x), 1), 16)
     return (slice(start, start + step) for start in range(0, max(x.shape[1], 1), step))
 
 
 def by_blocks(function: Callable[[Any], NDArray[Any]], x: NDArray[Any]) -> NDArray[Any]:
-    """`function(x)`, where that treats each column apart and has them along its last axis."""
+    """Returns `function(x)`, for a function that treats each column separately.
+
+    The function's result must have the columns along its last axis.
+    """
     return np.concatenate([function(x[:, block]) for block in blocks(x)], axis=-1)
 
 
@@ -31,5 +34,5 @@ def transposed(x: Floats, rows: Ints) -> Floats:
 
 
 def variances(x: Floats) -> Floats:
-    """Of each column, with divisor n."""
+    """Returns the variance of each column, with divisor n."""
     return by_blocks(lambda block: block.var(axis=0), x)

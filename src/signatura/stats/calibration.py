@@ -1,4 +1,4 @@
-"""Do predicted risks come true? The Brier score, and observed against predicted by group."""
+"""Calibration: the Brier score, and observed against predicted risk by group."""
 
 from dataclasses import replace
 from math import inf, nan
@@ -16,7 +16,7 @@ def brier(status: Status, risk: Floats) -> Estimate:
 
 
 def scaled_brier(status: Status, model: Estimate) -> Estimate:
-    """1 - Brier / that of giving everyone the observed rate; also known as IPA."""
+    """Returns the index of prediction accuracy (IPA): 1 - Brier score / that of the null model."""
     rate = status.mean(status.case.astype(float)).value
     null = brier(status, np.full(len(status.case), rate))
     ratio = model.value / null.value
@@ -25,12 +25,15 @@ def scaled_brier(status: Status, model: Estimate) -> Estimate:
 
 
 def quantile_groups(risk: Floats, groups: int) -> Ints:
-    """From 0 up, closed on the right at type-7 quantiles. Tied risks leave some groups empty."""
+    """Returns each patient's quantile group, numbered from 0. Tied risks can leave groups empty.
+
+    Groups are closed on the right, at R's type-7 quantiles.
+    """
     return np.searchsorted(np.quantile(risk, np.arange(1, groups) / groups), risk)
 
 
 def hosmer_lemeshow(status: Status, risk: Floats, groups: int) -> tuple[float, int]:
-    """The chi-square statistic, and the number of groups that hold somebody."""
+    """Returns the chi-square statistic and the number of groups that are not empty."""
     counted = status.weight > 0
     risk, weight, case = risk[counted], status.weight[counted], status.case[counted]
     _, group = np.unique(quantile_groups(risk, groups), return_inverse=True)

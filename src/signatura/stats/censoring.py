@@ -1,4 +1,4 @@
-"""Inverse probability of censoring weights, as `riskRegression::Score` has them."""
+"""Inverse probability of censoring weights, as in R's `riskRegression::Score`."""
 
 import numpy as np
 
@@ -26,9 +26,10 @@ class Censoring:
         return hazard(self.weight * known, self._staying[self._steps(horizon)])
 
     def influence(self, through_weight: Floats, horizon: float) -> Floats:
-        """What each patient adds to a figure by moving G, given its derivatives in log weight.
+        """Returns each patient's influence on an estimate through the estimation of G.
 
-        This is the integral of the patient's censoring martingale against the derivatives of all
+        `through_weight` is the estimate's derivative in each patient's log weight. The result is
+        the integral of the patient's censoring martingale against the derivatives of all patients
         whose weight depends on that step of G.
         """
         by_steps = np.bincount(self._steps(horizon), through_weight, len(self._times) + 1)

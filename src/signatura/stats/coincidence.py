@@ -1,4 +1,4 @@
-"""The chance that a stranger has the same values as a patient, in columns that may be related."""
+"""The probability that two different patients have equal values in correlated columns."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,18 +15,18 @@ _LEAST_UNEXPLAINED = 0.2
 """A column with less variance of its own may be computed from the others, as BMI is."""
 _FEWEST_DEGREES = 8
 _RARE = 4
-_TELLING_SPREAD, _FEWEST_TELLING = 0.8, 3
+_IDENTIFYING_SPREAD, _FEWEST_IDENTIFYING = 0.8, 3
 
 
 def chances(
     codes: Ints, owners: Ints, distinct: Bools, pairs: Iterable[tuple[int, int]]
 ) -> list[float]:
-    """For each pair of rows, the chance that a stranger agrees wherever they do.
+    """Returns, for each pair of rows, the chance that another patient shares their equal values.
 
-    `codes` is rows by columns. It keeps the values' order, and -1 is missing. `owners` numbers each
-    row's patient, and `distinct` marks one row of each set of equal ones. A computed column may be
-    finer than its sources, as a ratio is, or coarser, as a band is. So both orders are tried, and
-    the larger chance stands.
+    `codes` (rows, columns) numbers each column's values in order, with -1 for missing. `owners`
+    numbers each row's patient, and `distinct` marks one row of each set of equal rows. A derived
+    column may be finer than its sources (a ratio) or coarser (a band), so the columns are tried in
+    both orders and the larger chance is used.
     """
     finest_first = codes[:, np.argsort(-codes.max(axis=0), kind="stable")[:_MOST_COLUMNS]]
     chains = [_Chain.of(each, owners, distinct) for each in (finest_first, finest_first[:, ::-1])]
@@ -35,11 +35,11 @@ def chances(
 
 @dataclass(frozen=True)
 class _Chain:
-    """Columns of which each counts only for what the earlier ones leave open."""
+    """Columns in a fixed order. Each counts only for what the earlier ones do not explain."""
 
     codes: Ints
     least_share: Floats
-    """For a value that no other row has: how often strangers tie in its column."""
+    """How often different patients tie in each column. It is used for a value that is unique."""
     own_spread: Floats
     """The share of each column's SD that the earlier ones do not explain."""
     owners: Ints
@@ -54,27 +54,30 @@ class _Chain:
         return cls(codes, least_share, _own_spread(codes), owners, distinct)
 
     @cached_property
-    def telling(self) -> Bools:
-        """The columns in which most values are unique, and which the earlier ones leave open."""
+    def identifying(self) -> Bools:
+        """Marks the columns whose values are mostly unique and not explained by earlier ones."""
         fine = self.codes.max(axis=0) >= self.distinct.sum() / 2
-        return np.asarray(fine & (self.own_spread > _TELLING_SPREAD))
+        return np.asarray(fine & (self.own_spread > _IDENTIFYING_SPREAD))
 
-    def among_strangers(self, these: Ints, those: Ints) -> Bools:
-        """Where each pair of rows agrees. A pair that is one patient's, or agrees as only an edited
-        copy does, would make all columns look dependent, and is left out."""
+    def equal_values(self, these: Ints, those: Ints) -> Bools:
+        """Returns (pairs, columns): whether the two rows of each pair have the same value.
+
+        Pairs from one patient, and pairs that look like an edited copy, are left out because they
+        would make all columns look dependent.
+        """
         equal = (self.codes[these] == self.codes[those]) & (self.codes[these] >= 0)
-        strangers = self.owners[these] != self.owners[those]
-        strangers &= equal[:, self.telling].sum(axis=1) < _FEWEST_TELLING
-        return np.asarray(equal[strangers])
+        unrelated = self.owners[these] != self.owners[those]
+        unrelated &= equal[:, self.identifying].sum(axis=1) < _FEWEST_IDENTIFYING
+        return np.asarray(equal[unrelated])
 
     @cached_property
-    def follows(self) -> Floats:
-        """How often strangers who share a rare value of one column share that of another too."""
+    def conditional_agreement(self) -> Floats:
+        """How often two patients who share a rare value in one column also agree in another."""
         shares, rows = np.zeros((self.codes.shape[1],) * 2), np.flatnonzero(self.distinct)
         for place, column in enumerate(self.codes[rows].T):
             rare = rows[np.bincount(column + 1)[column + 1] <= _RARE]
             rare = rare[np.argsort(self.codes[rare, place], kind="stable")]
-            equal = self.among_strangers(rare[1:], rare[:-1])
+            equal = self.equal_values(rare[1:], rare[:-1])
             if equal[:, place].any():
                 shares[place] = equal[equal[:, place]].mean(axis=0)
         return shares
@@ -82,12 +85,12 @@ class _Chain:
     def chance(self, a: int, b: int) -> float:
         shared = (self.codes[a] == self.codes[b]) & (self.codes[a] >= 0) & (self.own_spread > 0)
         others = np.flatnonzero(self.owners != self.owners[b])
-        agrees = self.among_strangers(others, np.full(len(others), a))[:, shared].astype(float)
+        agrees = self.equal_values(others, np.full(len(others), a))[:, shared].astype(float)
         alone = np.maximum(agrees.sum(axis=0) / len(self.codes), self.least_share[shared])
-        # Among the strangers who agree in one earlier column, and among those who agree in all.
+        # Among other patients who agree in one earlier column, and among those who agree in all.
         both = agrees.T @ agrees
         pairwise = both / both.diagonal().clip(min=1)[:, None]
-        pairwise = np.maximum(pairwise, self.follows[np.ix_(shared, shared)])
+        pairwise = np.maximum(pairwise, self.conditional_agreement[np.ix_(shared, shared)])
         given_one = np.triu(pairwise, 1).max(axis=0, initial=0)
         left = np.append(len(agrees), agrees.cumprod(axis=1).sum(axis=0))
         given_all = left[1:] / left[:-1].clip(min=1)
@@ -96,7 +99,10 @@ class _Chain:
 
 
 def _own_spread(codes: Ints) -> Floats:
-    """By regression on the ranks of the earlier columns, and on their squares."""
+    """Returns the share of each column's SD that is left after regression on earlier columns.
+
+    The predictors are the ranks of the earlier columns and their squares.
+    """
     known = codes >= 0
     ranks = rankdata(np.where(known, codes, np.nan), axis=0, nan_policy="omit")
     ranks = np.nan_to_num(ranks / (known.sum(axis=0) + 1) - 0.5)

@@ -14,16 +14,19 @@ from signatura.stats.regression import ROUNDING, orthogonal_basis
 
 
 class Combat(NamedTuple):
-    """x becomes `scale[batch] * (x - kept) + shift[batch] + kept`; kept = covariates @ effects."""
+    """A fitted correction: `scale[batch] * (x - kept) + shift[batch] + kept`.
+
+    `kept` is `covariates @ effects`, the part of `x` that the covariates explain.
+    """
 
     scale: Floats
-    """Batches by features, as is `shift`."""
+    """Shape (batches, features), like `shift`."""
     shift: Floats
     effects: Floats
-    """Covariates by features."""
+    """Shape (covariates, features)."""
 
     def apply(self, x: Floats, batch: Ints, covariates: Floats | None = None) -> Floats:
-        """Each row on its own. A row of batch -1, one not seen in training, stays as it is."""
+        """Corrects each row separately. A row of batch -1 (not seen in training) is unchanged."""
         kept = 0.0 if covariates is None else covariates @ self.effects
         corrected = self.scale[batch] * (x - kept) + self.shift[batch] + kept
         return np.where(batch[:, None] < 0, x, corrected)
@@ -37,11 +40,11 @@ def fit_combat(
     reference: int | None = None,
     mean_only: bool = False,
 ) -> Combat:
-    """`x` is samples by features, none missing. Batches are numbered from 0, with no gap.
+    """Fits ComBat to `x` (samples, features), which must have no missing value.
 
-    The effects of `covariates` are kept; the outcome must never be one. The `reference` batch
-    stays as it is, and so does a feature that is constant within a batch. A batch of one sample
-    has no variance, so then only means are corrected.
+    Batches are numbered from 0, with no gap. The effects of `covariates` are kept; the outcome must
+    never be one. The `reference` batch stays as it is, and so does a feature that is constant
+    within a batch. A batch of one sample has no variance, so then only means are corrected.
     """
     covariates = np.empty((len(x), 0)) if covariates is None else covariates
     sizes, projection = np.bincount(batch), _covariate_projection(batch, covariates)
@@ -81,7 +84,7 @@ def _batch_means(x: Floats, batch: Ints) -> Floats:
 
 
 def _covariate_projection(batch: Ints, covariates: Floats) -> Floats:
-    """Times a centred feature, it gives the covariates' effects within batches."""
+    """Returns the matrix that maps a centred feature to the covariates' within-batch effects."""
     within = orthogonal_basis(covariates, covariates - _batch_means(covariates, batch)[batch])
     overall = orthogonal_basis(covariates, covariates - covariates.mean(axis=0))
     if within.aliased.sum() > overall.aliased.sum():
@@ -93,14 +96,14 @@ def _covariate_projection(batch: Ints, covariates: Floats) -> Floats:
 
 
 def _shrunken_mean(mean: Floats) -> Floats:
-    """sva weighs the batch's mean as one sample here, whatever its size."""
+    """Shrinks a batch's means as sva does with `mean.only`: the batch counts as one sample."""
     if len(mean) == 1:
         return mean
     return np.asarray((mean.var(ddof=1) * mean + mean.mean()) / (mean.var(ddof=1) + 1))
 
 
 def _shrunken(mean: Floats, scatter: Floats, n: int) -> tuple[Floats, Floats]:
-    """One batch's mean and variance of each feature, drawn towards those of all features.
+    """Returns one batch's mean and variance of each feature, shrunk by empirical Bayes.
 
     `scatter` is the mean squared distance of its `n` samples from their `mean`.
     """

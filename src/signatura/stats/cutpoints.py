@@ -1,4 +1,4 @@
-"""Cuts of a score. The high group is `score > cut`; with no cut to be had, everyone is low."""
+"""Cut points of a score. The high group is `score > cut`; if no cut exists, all are low."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ SMALLEST_GROUP = 0.1
 
 
 def youden_cut(score: Floats, status: Status) -> float:
-    """The midpoint with the largest sensitivity + specificity; the lowest, if several tie."""
+    """Returns the cut with the largest sensitivity + specificity (the lowest, if several tie)."""
     if not status.problem:
         thresholds, false, true = (
             column[-2:0:-1] for column in roc_curve(score, status.cases, status.controls)
@@ -24,7 +24,10 @@ def youden_cut(score: Floats, status: Status) -> float:
 def log_rank_scan(
     score: Floats, time: Floats, event: Bools, weight: Floats
 ) -> tuple[Floats, Floats]:
-    """Each cut that leaves 10% to 90% low, and its standardised log-rank statistic (maxstat)."""
+    """Returns the cuts with 10% to 90% of patients below, and their log-rank statistics.
+
+    The statistics are standardised, as in R's `maxstat`.
+    """
     values, place = np.unique(score, return_inverse=True)
     residual = log_rank_scores(time, event, weight)
     residual -= np.average(residual, weights=weight)

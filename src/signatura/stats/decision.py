@@ -1,4 +1,4 @@
-"""Decision curves, as R's `dcurves` has them."""
+"""Decision curves, as in R's `dcurves`."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from signatura.stats.status import Status
 
 
 def net_benefit(status: Status, risk: Floats, weight: Floats, thresholds: Floats) -> Floats:
-    """True less false positives a patient, the false weighted by the threshold's odds.
+    """Returns the net benefit per patient at each risk threshold.
 
     A risk at or above the threshold is positive. `weight` is the patients' own, before any
     weight for censoring. NaN where the positives' follow-up ends before the horizon.

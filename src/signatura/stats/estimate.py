@@ -1,4 +1,4 @@
-"""An estimate with what its interval needs, and the choice of that interval's method."""
+"""Estimates with their variance, confidence interval and p-value."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from signatura.stats.intervals import Limits
 
 Z_95 = intervals.Z_95
 LARGE = 40
-"""Patients in the smaller class, from which the normal approximation is used, as in R."""
+"""From this many patients in the smaller class, the normal approximation is used, as in R."""
 FEWEST = 5
-"""Patients in the smaller class, below which they cannot give a variance."""
+"""With fewer patients than this in the smaller class, no variance is estimated."""
 NO_INTERVAL = (
     f"a value that has no interval and no p rests in effect on fewer than {FEWEST} patients with "
     f"the event or fewer than {FEWEST} without it, or is the same in every patient"
@@ -38,12 +38,12 @@ class Estimate:
     deviations: Floats = field(default_factory=lambda: np.empty(0))
     note: str = ""
     size: float = inf
-    """The patients with the event or those without it, whichever are fewer."""
+    """The number of patients with the event or without it, whichever is smaller."""
     bounds: Limits = (-inf, inf)
     trials: float = nan
-    """Of a share: the number of independent trials that it is worth."""
+    """For a `Share`, the effective number of independent trials."""
     pairs: float = nan
-    """Of a concordance: the number of pairs that it counts."""
+    """For a `Concordance`, the effective number of comparable pairs."""
 
     @staticmethod
     def missing(why: str) -> Estimate:
@@ -51,7 +51,7 @@ class Estimate:
 
     @classmethod
     def from_error(cls, value: float, error: float, residuals: Floats) -> Estimate:
-        """Share a model's standard error among the patients, in proportion to `residuals`."""
+        """Divides a model's standard error among the patients, in proportion to `residuals`."""
         shares = residuals if residuals.any() else np.ones(len(residuals))
         return cls(float(value), error * shares / np.linalg.norm(shares))
 
@@ -65,18 +65,21 @@ class Estimate:
 
     @property
     def has_interval(self) -> bool:
-        """With no spread, only a difference of exactly 0 is certain: that of equal predictions."""
+        """Whether an interval can be given. A variance of 0 is accepted only for a value of 0.
+
+        That is the difference between two equal sets of predictions.
+        """
         return self.known and self.size >= FEWEST and (self.error > 0 or self.value == 0)
 
     @property
     def remarks(self) -> list[str]:
-        """What a reader must be told: why the value or its interval is missing or partial."""
+        """Notes for the reader on why the value or its interval is missing or partial."""
         bare = self.known and not self.has_interval
         return list(filter(None, [self.note, NO_INTERVAL if bare else ""]))
 
     @property
     def p(self) -> float:
-        """Two-sided, against 0. It is below 0.05 exactly where the interval excludes 0."""
+        """The two-sided p-value against 0. It is below 0.05 just when the interval excludes 0."""
         if not self.has_interval:
             return nan
         return intervals.p_of(self._limits) if self.value else 1.0
@@ -89,7 +92,7 @@ class Estimate:
         return max(low, self.bounds[0]), min(high, self.bounds[1])
 
     def grouped(self, group: Ints, groups: int) -> Self:
-        """Add up the influence of patients who are not independent of each other."""
+        """Sums the deviations within each group (cluster) of dependent patients."""
         if not self.known:
             return self
         members = len(group) / np.count_nonzero(np.bincount(group))
@@ -97,7 +100,7 @@ class Estimate:
         return replace(self.discounted(members), deviations=deviations, size=self.size / members)
 
     def discounted(self, factor: float) -> Self:
-        """Worth fewer trials, as befits a variance that is `factor` times as large."""
+        """Returns a copy with `factor` times fewer trials and pairs, for an inflated variance."""
         return replace(self, trials=self.trials / factor, pairs=self.pairs / factor)
 
     def __sub__(self, other: Estimate) -> Estimate:
@@ -121,8 +124,11 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class Share(Estimate):
-    """A mean between two bounds. Its variance follows from its value, so it has an interval
-    however few the patients are: the exact one, unless the normal approximation holds."""
+    """A mean that lies between two bounds.
+
+    Its variance follows from its value, so it always has an interval: the exact one, unless the
+    normal approximation holds.
+    """
 
     bounds: Limits = (0.0, 1.0)
 
@@ -132,7 +138,7 @@ class Share(Estimate):
 
     @property
     def normal(self) -> bool:
-        """The sample is large, and Wald's interval keeps clear of the bounds."""
+        """Whether the sample is large and Wald's interval lies inside the bounds."""
         low, high = self._wald(Z_95)
         return self.size >= LARGE and self.bounds[0] < low and high < self.bounds[1]
 
@@ -142,7 +148,7 @@ class Share(Estimate):
             return Difference(**vars(plain), terms=(self, other))
         return plain
 
-    def reach(self, z: float) -> Limits:
+    def margins(self, z: float) -> Limits:
         """How far the limits lie below and above the value."""
         low, high = self._limits(z)
         return max(self.value - low, 0), max(high - self.value, 0)
@@ -159,13 +165,13 @@ class Share(Estimate):
         return intervals.clopper_pearson(share, self._implied_trials(share, error), z)
 
     def _implied_trials(self, share: float, error: float) -> float:
-        """Fewer than `trials` where the variance is above the binomial one."""
+        """Returns `trials`, or fewer if the variance is larger than the binomial variance."""
         binomial = share * (1 - share)
         return min(binomial / error**2, self.trials) if binomial > 1e-12 and error else self.trials
 
 
 class Proportion(Share):
-    """Such as a sensitivity. It has Wilson's interval in large samples too."""
+    """A proportion, such as a sensitivity. It has Wilson's interval in large samples too."""
 
     @property
     def normal(self) -> bool:
@@ -184,7 +190,7 @@ class Concordance(Share):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Difference(Estimate):
-    """Of two shares of the same patients. Its limits are recovered from theirs."""
+    """The paired difference of two shares. Its limits are recovered from theirs (MOVER)."""
 
     terms: tuple[Share, Share]
 
@@ -194,12 +200,12 @@ class Difference(Estimate):
 
     def _limits(self, z: float) -> Limits:
         first, second = self.terms
-        below, above = intervals.recovered(first.reach(z), second.reach(z), self._correlation)
+        below, above = intervals.recovered(first.margins(z), second.margins(z), self._correlation)
         return self.value - below, self.value + above
 
     @property
     def _correlation(self) -> float:
-        """Lowered by as much as Student's quantile would widen the difference's interval."""
+        """The correlation of the two terms, lowered to widen the interval as Student's t would."""
         first, second = self.terms
         spread = first.error * second.error
         seen = float(first.deviations @ second.deviations) / spread if spread > 1e-12 else 0.0

@@ -17,7 +17,7 @@ from signatura.stats.regression import Likelihood, Point, Regression, inverse, m
 
 
 def fit_finite(likelihood: Likelihood) -> Regression:
-    """The plain fit where it has a maximum, and otherwise Firth's."""
+    """Returns the maximum likelihood fit if it exists, and otherwise Firth's fit."""
     plain = likelihood.fit()
     return fit_firth(likelihood) if plain.separated else plain
 
@@ -40,7 +40,7 @@ class Profile:
         self._best = maximise(partial(_penalised, likelihood), likelihood.start)
 
     def p(self, columns: Ints) -> float:
-        """The joint test that these columns' coefficients are 0; 1 if all are aliased."""
+        """Returns the joint p-value that these coefficients are 0, or 1 if all are aliased."""
         tested = columns[~self._likelihood.aliased[columns]]
         if not len(tested):
             return 1.0
@@ -72,7 +72,7 @@ class Profile:
         return float(row @ (self._best.at + errors * one_error))
 
     def _deviance(self, columns: Ints, start: Floats) -> tuple[float, Floats]:
-        """Twice the fall from the best fit, with these coefficients held as they are at `start`."""
+        """Returns the profile deviance and parameters, with `columns` fixed as in `start`."""
         free = np.linalg.qr(self._likelihood.transform[columns].T, "complete").Q[:, len(columns) :]
 
         def held(move: Floats) -> Point:
@@ -88,7 +88,10 @@ def _inverse_root(information: Floats) -> Floats:
 
 
 def _penalised(likelihood: Likelihood, parameters: Floats) -> Point:
-    """The plain information stands in for the curvature, which slows Newton but ends the same."""
+    """Returns the penalised likelihood, with the unpenalised information as its curvature.
+
+    Newton's method then takes more steps, but reaches the same maximum.
+    """
     value, score, information = likelihood(parameters)
     try:
         root = _inverse_root(information)

@@ -23,20 +23,23 @@ NO_TEST = GroupTest("", nan)
 
 
 def shapiro_p(values: Floats) -> float:
-    """NaN where R refuses: under 3 values, over 5,000, or all the same."""
+    """Returns the Shapiro-Wilk p-value, or NaN unless there are 3 to 5,000 values that vary."""
     if not 3 <= len(values) <= 5000 or not np.ptp(values):
         return nan
     return float(stats.shapiro((values - values.min()) / np.ptp(values)).pvalue)
 
 
 def compare_means(groups: Sequence[Floats]) -> GroupTest:
-    """Welch's tests, of two or more groups that each vary."""
+    """Compares the means of two or more groups by Welch's test. Each group must vary."""
     name = "Welch's t" if len(groups) == 2 else "Welch's ANOVA"  # for two groups, F is t squared
     return GroupTest(name, float(stats.f_oneway(*groups, equal_var=False).pvalue))
 
 
 def compare_ranks(groups: Sequence[Floats]) -> GroupTest:
-    """Mann-Whitney's is exact under 50 a group with no ties, else corrected for continuity."""
+    """Compares two groups by the Mann-Whitney test, and more by the Kruskal-Wallis test.
+
+    Mann-Whitney is exact for groups under 50 with no ties, and otherwise corrected for continuity.
+    """
     values = np.concatenate(groups)
     distinct = len(np.unique(values))
     if distinct < 2:
@@ -60,7 +63,7 @@ def compare_counts(table: Ints) -> GroupTest:
 
 
 def fisher(table: Ints) -> GroupTest:
-    """The chance, given the margins, of a table that is no more probable than this one.
+    """Fisher's exact test of a contingency table of any size.
 
     Where there are too many tables to add up, it is estimated from 20,000 seeded draws.
     """
@@ -85,13 +88,17 @@ def _ways(total: int, parts: int) -> int:
 
 
 def _splits(total: int, parts: int) -> Ints:
-    """Every way to share `total` among `parts` cells."""
+    """Returns every way to divide `total` among `parts` cells, one in each row."""
     bars = np.array(list(combinations(range(total + parts - 1), parts - 1)))
     return np.diff(bars, prepend=-1, append=total + parts - 1) - 1
 
 
 def _exact_share(short: Ints, long: Ints, least_cost: float, log_factorial: Floats) -> float:
-    """Lists the ways to fill all but two columns, and ends those with equal margins together."""
+    """Returns the total probability of the tables whose cost is at least `least_cost`.
+
+    It lists the ways to fill all but two columns, and completes those with equal remaining margins
+    together.
+    """
     left, costs = short[None], np.zeros(1)
     for total in long[:-2]:
         splits = _splits(total, len(short))
@@ -111,14 +118,17 @@ def _exact_share(short: Ints, long: Ints, least_cost: float, log_factorial: Floa
 
 
 def mean_difference(groups: Sequence[Floats]) -> float:
-    """|m1 - m2| / sqrt((v1 + v2) / 2), averaged over pairs of groups. Each needs two values."""
+    """Returns the standardised mean difference, averaged over all pairs of groups.
+
+    For one pair it is |m1 - m2| / sqrt((v1 + v2) / 2). It is NaN if a group has under two values.
+    """
     if min(map(len, groups)) < 2:
         return nan
     return _mean_distance([(np.array([g.mean()]), np.array([[g.var(ddof=1)]])) for g in groups])
 
 
 def share_difference(table: Ints) -> float:
-    """The same for counts with a column for each group.
+    """Returns the standardised difference of a table of counts (levels, groups).
 
     Several levels give the Mahalanobis distance of "A unified approach to measuring the effect
     size between two groups using SAS". It is infinite for groups that share no level.

@@ -1,4 +1,4 @@
-"""Agreement between readers: the intraclass correlation ICC(2,1), as R's `irr::icc`."""
+"""IntraclassCorrelation between readers: the intraclass correlation ICC(2,1), as R's `irr::icc`."""
 
 from typing import NamedTuple
 
@@ -9,16 +9,16 @@ from signatura.arrays import Floats
 from signatura.stats.regression import ROUNDING
 
 
-class Agreement(NamedTuple):
-    """One entry for each feature, with 95% limits."""
+class IntraclassCorrelation(NamedTuple):
+    """The ICC of each feature, with its 95% limits."""
 
     icc: Floats
     low: Floats
     high: Floats
 
 
-def icc(ratings: Floats) -> Agreement:
-    """Two-way random effects, absolute agreement, single reader.
+def icc(ratings: Floats) -> IntraclassCorrelation:
+    """Returns the ICC for two-way random effects, absolute agreement and a single reader.
 
     `ratings` is patients by readers by features. A patient who lacks a reading is left out for
     that feature alone. A feature that is constant, or has under two patients, gives NaN.
@@ -47,6 +47,6 @@ def icc(ratings: Floats) -> Agreement:
         )
     estimable = (n > 1) & (np.abs(x).max(axis=(0, 1), initial=0) > ROUNDING)
     perfect = value > 1 - ROUNDING
-    return Agreement(
+    return IntraclassCorrelation(
         *(np.where(estimable, np.where(perfect, 1.0, each), np.nan) for each in (value, low, high))
     )

@@ -1,4 +1,4 @@
-"""Limits that hold in small samples. Each takes the normal quantile `z` of its level."""
+"""Confidence limits for small samples. `z` is the normal quantile of the confidence level."""
 
 from collections.abc import Callable
 from math import sqrt
@@ -14,12 +14,12 @@ _TRIALS_FOR_WILSON = 10
 
 
 def student(z: float, size: float) -> float:
-    """The quantile of the same level where `size` patients gave the variance."""
+    """Returns the quantile of Student's t at the level of `z`, for a sample of `size`."""
     return -float(stdtrit(size - 1, ndtr(-z)))
 
 
 def binomial(share: float, trials: float, z: float = Z_95) -> Limits:
-    """Wilson's score interval of a proportion; of very few trials, the exact one."""
+    """Returns Wilson's score interval of a proportion, or the exact one for under 10 trials."""
     if round(trials) < _TRIALS_FOR_WILSON:
         return clopper_pearson(share, trials, z)
     pull = z**2 / trials
@@ -63,20 +63,20 @@ def newcombe(share: float, error: float, trials: float, pairs: float, z: float) 
 
 
 def recovered(first: Limits, second: Limits, correlation: float) -> Limits:
-    """How far a difference's limits lie below and above it, from how far those of its terms do.
+    """Returns the lower and upper margins of a difference, from the margins of its two terms.
 
     The method of variance estimates recovery, from "Construction of confidence limits about
     effect measures: a general approach".
     """
 
-    def reach(one: float, other: float) -> float:
+    def margin(one: float, other: float) -> float:
         return sqrt((one - other) ** 2 + 2 * (1 - correlation) * one * other)
 
-    return reach(first[0], second[1]), reach(first[1], second[0])
+    return margin(first[0], second[1]), margin(first[1], second[0])
 
 
 def p_of(limits: Callable[[float], Limits]) -> float:
-    """The level at which an interval just reaches 0: below 0.05 if the 95% one excludes it."""
+    """Returns the p-value at which the interval `limits(z)` just reaches 0."""
 
     def gap(z: float) -> float:
         low, high = limits(z)

@@ -27,13 +27,13 @@ def risk_table(time: Floats, event: Bools, weights: Floats) -> tuple[Floats, Flo
 
 
 def hazard(events: Floats, at_risk: Floats) -> Floats:
-    """Events over those at risk; 0 where nobody is."""
+    """Returns `events / at_risk`, and 0 where nobody is at risk."""
     return events / np.where(at_risk > 0, at_risk, np.inf)
 
 
 @dataclass(frozen=True, eq=False)
 class KaplanMeier:
-    """One entry for each distinct time of an event or a censoring."""
+    """A Kaplan-Meier curve, with one entry for each distinct time of an event or a censoring."""
 
     time: Floats
     at_risk: Floats
@@ -49,7 +49,7 @@ class KaplanMeier:
 
     @cached_property
     def band(self) -> Floats:
-        """Rows: survival, and its 95% limits on the log scale (Greenwood); no limits at 0."""
+        """Shape (3, times): survival and its 95% limits (Greenwood, log scale; NaN at 0)."""
         survival = np.cumprod(1 - hazard(self.events, self.at_risk))
         width = np.where(survival > 0, np.exp(Z_95 * np.sqrt(np.cumsum(self._greenwood))), nan)
         return np.array([survival, survival / width, np.minimum(survival * width, 1)])
@@ -79,7 +79,10 @@ class KaplanMeier:
         return np.append(self.at_risk, 0)[np.searchsorted(self.time, times)]
 
     def median(self) -> Floats:
-        """Where survival and its limits cross 0.5 (the middle of a plateau); NaN if not reached."""
+        """Returns the median survival time and its 95% limits, each NaN if not reached.
+
+        Where a curve stays at exactly 0.5, the middle of that stretch is taken.
+        """
         return np.array([self._crossing(curve) for curve in self.band])
 
     def _crossing(self, curve: Floats) -> float:
@@ -117,7 +120,7 @@ def log_rank(time: Floats, event: Bools, weight: Floats, group: Ints) -> tuple[f
 
 
 def log_rank_scores(time: Floats, event: Bools, weight: Floats) -> Floats:
-    """Event less cumulative hazard, as maxstat has it: tied times share their last one's rank."""
+    """Returns each patient's event minus cumulative hazard, with ties ranked as in `maxstat`."""
     times, at_risk, events = risk_table(time, event, weight)
     cumulative = np.cumsum(events / (np.append(at_risk[1:], 0) + 1))
     return np.asarray(event - cumulative[np.searchsorted(times, time)])

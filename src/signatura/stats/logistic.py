@@ -9,7 +9,7 @@ from signatura.stats.regression import Likelihood, Point, case_weights, orthogon
 
 
 def fit_intercept(offset: Floats, label: Bools, weights: Floats) -> float:
-    """The `a` at which the mean of expit(a + offset) is the share of positives."""
+    """Returns the `a` for which the mean of expit(a + offset) equals the share of positives."""
     share = _share(label, weights)
 
     def excess(intercept: float) -> float:
@@ -20,14 +20,17 @@ def fit_intercept(offset: Floats, label: Bools, weights: Floats) -> float:
 
 
 def _share(label: Bools, weights: Floats) -> float:
-    """Of positives. With one class only, half a patient is added to each to keep it finite."""
+    """Returns the share of positives. If one class is absent, each gets half a patient more."""
     if np.all(label) or not np.any(label):
         return (np.count_nonzero(label) + 0.5) / (len(label) + 1)
     return float(np.average(label, weights=weights))
 
 
 class LogisticLikelihood(Likelihood):
-    """The first parameter is the log odds at the columns' means. `x` has no intercept column."""
+    """The likelihood of a logistic regression on `x`, which has no intercept column.
+
+    The first parameter is the log odds at the means of the columns.
+    """
 
     def __init__(self, x: Floats, label: Bools, weights: Floats | None = None) -> None:
         x = np.asarray(x, dtype=float)
@@ -59,7 +62,7 @@ class LogisticLikelihood(Likelihood):
         return np.asarray((leverage * (0.5 - risk)) @ self._design)
 
     def firth_information(self, parameters: Floats, root: Floats) -> Floats:
-        """As logistf: each row's leverage is added to its weight."""
+        """Returns the information with each row's leverage added to its weight, as in logistf."""
         _, variance, leverage = self._leverage(parameters, root)
         return np.asarray((self._design.T * (variance * (self._weights + leverage))) @ self._design)
 

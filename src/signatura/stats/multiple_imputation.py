@@ -17,23 +17,25 @@ _MOST_CODES = 10
 
 
 def nelson_aalen(time: Floats, event: Bools) -> Floats:
-    """The cumulative hazard at each patient's time.
+    """Returns the Nelson-Aalen cumulative hazard at each patient's time.
 
-    With the event, it stands for the outcome: see "Imputing missing covariate values for the
-    Cox model".
+    Together with the event, it represents the outcome in an imputation model. See "Imputing missing
+    covariate values for the Cox model".
     """
     times, at_risk, events = risk_table(time, event, np.ones(len(time)))
     return np.cumsum(hazard(events, at_risk))[np.searchsorted(times, time)]
 
 
 def impute(x: Floats, terms: Sequence[Ints], rng: np.random.Generator) -> Floats:
-    """One completed copy of `x`, by predictive mean matching.
+    """Returns one completed copy of `x`, by predictive mean matching.
 
-    A term's columns (a factor's indicators) are missing together, and known for some patient.
-    Each is regressed on all other columns, which must include the outcome. A patient then copies
-    the values of one of the five with the nearest prediction. Of a continuous number she copies
-    the residual of one of the nearest fifth, within the range seen: where gaps crowd at one end,
-    a few donors' values would serve them all, and weaken the number's ties to the others.
+    A term's columns (a factor's indicators) are missing together, and known for some patient. Each
+    term is regressed on all other columns, which must include the outcome. A patient then gets the
+    values of one of the five donors with the nearest prediction.
+
+    For a continuous variable, the patient gets the residual of a donor from the nearest fifth,
+    within the observed range. Otherwise a few donors would fill all the gaps at one end of the
+    range, which would weaken the variable's correlation with the others.
     """
     gaps = [(term, np.isnan(x[:, term[0]])) for term in terms if np.isnan(x[:, term]).any()]
     completed = x.copy()
@@ -42,7 +44,7 @@ def impute(x: Floats, terms: Sequence[Ints], rng: np.random.Generator) -> Floats
         completed[np.ix_(missing, term)] = x[np.ix_(donors, term)]
     centre, spread = completed.mean(axis=0), completed.std(axis=0)
     spread[spread == 0] = 1
-    for _ in range(_ROUNDS if len(gaps) > 1 else 1):  # a lone term has nothing to settle with
+    for _ in range(_ROUNDS if len(gaps) > 1 else 1):  # one term needs no iteration
         for term, missing in gaps:
             z = (completed - centre) / spread
             seen = x[np.ix_(~missing, term)]
@@ -59,7 +61,7 @@ def impute(x: Floats, terms: Sequence[Ints], rng: np.random.Generator) -> Floats
 def _donors(
     others: Floats, target: Floats, missing: Bools, count: int, rng: np.random.Generator
 ) -> tuple[Ints, Floats]:
-    """Each recipient's donor, and how far her prediction lies above the donor's.
+    """Returns each recipient's donor, and the recipient's prediction minus the donor's.
 
     Donors are placed by the best fit, and recipients by a fit to a Bayesian bootstrap.
     """
@@ -88,7 +90,7 @@ def _donors(
 
 
 def pool(coefficients: Floats, variances: Floats, complete_df: float) -> Floats:
-    """Rows: estimate, 95% limits and p, from a row of estimates for each imputation.
+    """Pools `coefficients` (imputations, terms) into four rows: estimate, 95% limits and p.
 
     The variance is within + (1 + 1/m) between; the degrees of freedom are Barnard and Rubin's.
     """

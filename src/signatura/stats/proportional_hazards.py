@@ -1,4 +1,4 @@
-"""Whether hazard ratios stay the same over time, and ratios that do not."""
+"""The test of proportional hazards, and Cox models with time-varying hazard ratios."""
 
 from collections.abc import Sequence
 
@@ -46,7 +46,7 @@ def schoenfeld_p(
 def with_time_interactions(
     x: Floats, time: Floats, event: Bools, strata: Ints, varying: Ints
 ) -> CoxLikelihood:
-    """The model of `x` and then x[:, varying] * log(t), as R's `tt()`.
+    """Returns the likelihood for the columns `x` and `x[:, varying] * log(t)`, as R's `tt()`.
 
     Each risk set becomes a stratum, so memory grows as patients times event times. An event at
     time 0 counts as at half the shortest positive time.

@@ -12,7 +12,7 @@ _NAMES = ("nri", "nri_events", "nri_non_events", "idi")
 
 
 def reclassification(status: Status, new: Floats, old: Floats) -> dict[str, Estimate]:
-    """How much `new` risks move cases up and controls down, against `old` ones.
+    """Returns the NRI and IDI of the `new` risks against the `old` ones.
 
     The NRI counts any move as 1 (it is category-free); the IDI takes its size.
     """
@@ -34,6 +34,6 @@ def reclassification(status: Status, new: Floats, old: Floats) -> dict[str, Esti
 
 
 def _net_share(status: Status, direction: Floats, weight: Floats) -> Share:
-    """Those who move the right way, less those who move the wrong way."""
+    """Returns the share whose risk moves the right way, minus the share that moves wrongly."""
     mean, trials = status.mean_among(direction, weight), effective_size(weight)
     return Share(mean.value, mean.deviations, size=trials, bounds=(-1, 1), trials=trials)

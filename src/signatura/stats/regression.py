@@ -1,4 +1,4 @@
-"""What Cox and logistic regression share: the result, a well-conditioned design, and Newton."""
+"""What Cox and logistic regression share: the result, an orthogonal design, Newton's method."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -11,9 +11,9 @@ from scipy.special import chdtrc
 from signatura.arrays import Bools, Floats, Ints
 
 ROUNDING = 1e-13
-"""A column whose range is this small a share of its size is constant."""
+"""A column counts as constant if its range is below this fraction of its largest value."""
 _COLLINEAR = 1e-6
-"""A column is aliased when earlier ones leave this share of its spread. R's `coxph` agrees."""
+"""A column is aliased if earlier ones explain all but this fraction of it, as in `coxph`."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -24,12 +24,12 @@ class Regression:
     intercept: float
     covariance: Floats
     loglik: float
-    """At the coefficients, and never penalised, so that any two fits compare."""
+    """The log-likelihood at the coefficients. It is never penalised, so any two fits compare."""
     aic: float
     aliased: Bools
-    """Constant, or collinear with earlier columns. Coefficient and covariance are then 0."""
+    """Marks constant and collinear columns. Their coefficients and covariances are 0."""
     separated: bool
-    """The plain likelihood has no maximum. Only Firth's coefficients then mean anything."""
+    """Whether the unpenalised likelihood has no maximum. Only Firth's fit is then usable."""
     firth: bool
 
     @property
@@ -38,7 +38,7 @@ class Regression:
 
     @property
     def variance_inflation(self) -> Floats:
-        """Of each column, from the coefficients' correlations as `rms::vif`; NaN if aliased."""
+        """The variance inflation factor of each column, as `rms::vif`; NaN if it is aliased."""
         used, factors = ~self.aliased, np.full(len(self.aliased), np.nan)
         errors = self.standard_errors[used]
         correlation = self.covariance[np.ix_(used, used)] / np.outer(errors, errors)
@@ -46,7 +46,7 @@ class Regression:
         return factors
 
     def wald_p(self, columns: Sequence[int] | Ints) -> float:
-        """The joint test that these columns' coefficients are 0; 1 if all are aliased."""
+        """Returns the joint p-value that these coefficients are 0, or 1 if all are aliased."""
         tested = [column for column in columns if not self.aliased[column]]
         if not tested:
             return 1.0
@@ -55,14 +55,14 @@ class Regression:
 
 
 def quadratic_form(vector: Floats, covariance: Floats) -> float:
-    """v' C^-1 v, whatever the units of each entry."""
+    """Returns v' C^-1 v. It is standardised first, so that the units do not affect rounding."""
     spread = np.sqrt(np.diag(covariance))
     z = vector / spread
     return max(float(z @ inverse(covariance / np.outer(spread, spread)) @ z), 0.0)
 
 
 def inverse(matrix: Floats) -> Floats:
-    """Of a symmetric matrix. A direction that is lost in rounding gets a huge variance."""
+    """Inverts a symmetric matrix. Eigenvalues near 0 are raised, so the result stays finite."""
     values, vectors = np.linalg.eigh(matrix)
     floor = max(1e-15 * values.max(initial=0), 1e-100)
     return np.asarray((vectors / np.maximum(values, floor)) @ vectors.T)
@@ -144,7 +144,7 @@ def maximise(objective: Callable[[Floats], Point], start: Floats) -> Maximum:
 
 
 class Likelihood(ABC):
-    """Of one data set, in the parameters of an orthogonal basis of its columns."""
+    """The log-likelihood of one data set. Its parameters refer to an orthogonal basis."""
 
     start: Floats
     """The parameters of the best model with no columns."""
@@ -157,7 +157,7 @@ class Likelihood(ABC):
 
     @abstractmethod
     def penalty_gradient(self, parameters: Floats, root: Floats) -> Floats:
-        """Of half the information's log determinant. `root @ root.T` inverts the information."""
+        """Returns the gradient of Firth's penalty. `root @ root.T` is the inverse information."""
 
     def firth_information(self, parameters: Floats, root: Floats) -> Floats:
         """The information whose inverse is the covariance of Firth's estimate."""

@@ -1,4 +1,4 @@
-"""Resamples of patients, and the rules that turn many fits' figures into one with a variance."""
+"""Bootstrap resamples, and the pooling of many fits' estimates into one with a variance."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ def draw_counts(groups: int, resamples: int, rng: np.random.Generator) -> Floats
 
 
 def spread(values: Floats) -> Floats:
-    """Deviations whose squares add up to the variance of `values`; 0 in place of NaN."""
+    """Returns deviations whose squares sum to the variance of `values`, with 0 for a NaN."""
     known = ~np.isnan(values)
     if known.sum() < 2:
         return np.zeros(len(values))
@@ -55,11 +55,11 @@ def pool_repeats(repeats: Sequence[Estimate]) -> Estimate:
 
 
 def correct_optimism(apparent: Estimate, optimisms: Sequence[Estimate]) -> Estimate:
-    """The apparent figure less its mean optimism over the resamples.
+    """Returns the apparent estimate minus its mean optimism over the bootstrap resamples.
 
-    A resample's optimism is its model's figure on the resample less that on all patients. It
-    mimics the apparent figure's distance from the truth, so its variance is the variance left
-    once the mean is taken off.
+    A resample's optimism is its model's estimate on the resample minus that on all patients. It
+    mimics the error of the apparent estimate, so its variance is used as the variance of the
+    result.
     """
     values = np.array([each.value for each in optimisms])
     count = np.count_nonzero(~np.isnan(values))

@@ -1,6 +1,7 @@
-"""The parts of the robust multi-array average, as Bioconductor's preprocessCore computes them.
+"""The steps of the robust multi-array average (RMA), as in Bioconductor's preprocessCore.
 
-Arrays are rows. The cells of a probe set stand side by side, and `sizes` counts them.
+Each row is a microarray. The cells (probes) of a probe set are adjacent columns, and `sizes` gives
+the number of cells in each set.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -19,7 +20,7 @@ _GROUPS_AT_ONCE = 256
 
 
 def correct_background(intensities: Floats) -> Floats:
-    """One array's expected signal, were each value an exponential signal plus normal noise.
+    """Returns one array's signal, modelled as an exponential signal plus normal noise.
 
     Raises `ValueError` where the values have no such shape, as on a blank array.
     """
@@ -61,7 +62,7 @@ def quantile_reference(arrays: Iterable[NDArray[Any]]) -> Floats:
 
 
 def to_reference(array: NDArray[Any], reference: Floats, cells: Ints) -> Floats:
-    """These cells of one array, each as the reference at its rank. Ties share their mean rank."""
+    """Returns the quantile-normalised values of an array's `cells`. Ties share their mean rank."""
     ordered, wanted = np.sort(array), array[cells]
     order = np.argsort(wanted)  # Searching in order is many times faster.
     twice_rank = np.empty(len(cells), dtype=int)
@@ -78,13 +79,13 @@ def probe_effects(logs: NDArray[Any], sizes: Ints) -> Floats:
     cells less their effects, and a new array needs nothing else.
     """
     effects = np.empty(logs.shape[1])
-    for _, cells in _alike(sizes):
+    for _, cells in _groups_by_size(sizes):
         effects[cells] = _polish(np.ascontiguousarray(logs.T[cells], dtype=float))
     return effects
 
 
 def _polish(residuals: Floats) -> Floats:
-    """Of probe sets by cells by arrays. Each set stops when it has settled."""
+    """Returns the cell effects of `residuals` (probe sets, cells, arrays), by median polish."""
     effects = np.zeros(residuals.shape[:2])
     moving, before = np.arange(len(residuals)), np.zeros(len(residuals))
     for _ in range(_POLISH_ROUNDS):
@@ -93,28 +94,28 @@ def _polish(residuals: Floats) -> Floats:
         effects[moving] += of_cells
         residuals -= median(residuals.swapaxes(1, 2))[:, None]
         total = np.abs(residuals).sum(axis=(1, 2))
-        unsettled = (total > 0) & (np.abs(total - before) >= _POLISH_CHANGE * total)
-        moving, residuals, before = moving[unsettled], residuals[unsettled], total[unsettled]
+        changing = (total > 0) & (np.abs(total - before) >= _POLISH_CHANGE * total)
+        moving, residuals, before = moving[changing], residuals[changing], total[changing]
     return effects - median(effects)[:, None]
 
 
 def median(x: Floats) -> Floats:
-    """Along the last axis, NaN if any is. On many short runs it is far faster than NumPy's."""
+    """Returns the median along the last axis. On many short rows it is far faster than NumPy's."""
     ordered, count = np.sort(x), x.shape[-1]
     middle = (ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2
     return np.where(np.isnan(ordered[..., -1]), np.nan, middle)
 
 
 def by_group(x: NDArray[Any], sizes: Ints, summary: Callable[[Floats], Floats]) -> Floats:
-    """Each row's `summary` of each run of columns. `summary` reduces the last axis."""
+    """Applies `summary`, which reduces the last axis, to each group of adjacent columns."""
     result = np.empty((len(x), len(sizes)))
-    for groups, columns in _alike(sizes):
+    for groups, columns in _groups_by_size(sizes):
         result[:, groups] = summary(np.ascontiguousarray(x[:, columns], dtype=float))
     return result
 
 
-def _alike(sizes: Ints) -> Iterator[tuple[Ints, Ints]]:
-    """Groups of one size, a few at a time, with a row of columns for each."""
+def _groups_by_size(sizes: Ints) -> Iterator[tuple[Ints, Ints]]:
+    """Yields groups of equal size, a few at a time, with their columns as (groups, size)."""
     starts = np.cumsum(sizes) - sizes
     for size in np.unique(sizes):
         alike = np.flatnonzero(sizes == size)

@@ -1,4 +1,4 @@
-"""ROC curves, and the figures of a yes-or-no call."""
+"""ROC curves, and the accuracy measures of a binary classification."""
 
 import numpy as np
 
@@ -29,7 +29,8 @@ def confusion(status: Status, called: Bools) -> list[float]:
 
 
 def classification(status: Status, called: Bools) -> dict[str, Estimate]:
-    """Each is the share of right calls under some weights; F1 counts true positives twice."""
+    """Returns accuracy, sensitivity, specificity, PPV, NPV and F1 when `called` are positive."""
+    # Each is the weighted share of correct calls. F1 counts the true positives twice.
     denominators = {
         "accuracy": status.weight,
         "sensitivity": status.cases,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import ceil, exp, log, log1p
 
 ASSUMED_R2 = 0.15
-"""Nagelkerke's R-squared where no earlier model suggests one."""
+"""The Nagelkerke R-squared that is assumed when no earlier model suggests one."""
 _SHRINKAGE = 0.9
 _MARGIN = 0.05
 
@@ -16,22 +16,22 @@ _MARGIN = 0.05
 @dataclass(frozen=True)
 class SampleSize:
     by_criterion: dict[str, int]
-    """Patients needed for a `shrinkage` of 0.9 or more, an `optimism` in Nagelkerke's R-squared
-    of 0.05 or less and, for a label, the `overall_risk` to within 0.05."""
+    """The patients needed for each criterion: a `shrinkage` of 0.9 or more, an `optimism` in
+    Nagelkerke's R-squared of 0.05 or less and, if binary, the `overall_risk` to within 0.05."""
     cox_snell_r2: float
     highest_r2: float
     """The Cox-Snell R-squared of a perfect model, by which Nagelkerke's is scaled."""
 
 
 def binary_sample_size(parameters: int, share: float, r2: float = ASSUMED_R2) -> SampleSize:
-    """`share` is that of positives, strictly between 0 and 1. `r2` is Nagelkerke's."""
+    """Returns the sample size for a prevalence `share` (above 0, below 1) and Nagelkerke's `r2`."""
     null_loglik = share * log(share) + (1 - share) * log1p(-share)
     overall_risk = ceil((1.96 / _MARGIN) ** 2 * share * (1 - share))
     return _sample_size(parameters, null_loglik, r2, {"overall_risk": overall_risk})
 
 
 def survival_sample_size(parameters: int, share: float, r2: float = ASSUMED_R2) -> SampleSize:
-    """`share` is events a patient: their rate times the mean follow-up. `r2` is Nagelkerke's."""
+    """Returns the sample size for `share` events per patient and Nagelkerke's `r2`."""
     share = ceil(round(share * 10_000, 6)) / 10_000  # pmsampsize counts events among 10,000
     return _sample_size(parameters, share * (log(share) - 1), r2, {})
 

@@ -1,4 +1,4 @@
-"""Who is a case and who a control: by a label, or at a horizon with censoring weights."""
+"""Case and control status, from a binary outcome or from survival times at a horizon."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,7 +16,7 @@ from signatura.stats.kaplan_meier import KaplanMeier, hazard, risk_table
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Status:
-    """A label. A patient of weight 0 is neither case nor control."""
+    """Cases and controls of a binary outcome. A patient of weight 0 is neither."""
 
     case: Bools
     weight: Floats
@@ -32,16 +32,16 @@ class Status:
 
     @cached_property
     def size(self) -> float:
-        """The cases or the controls, whichever are fewer."""
+        """The effective number of cases or of controls, whichever is smaller."""
         return min(effective_size(self.cases), effective_size(self.controls))
 
     @property
     def problem(self) -> str:
-        """Why cases cannot be set against controls; empty if they can."""
+        """The reason why cases cannot be compared with controls, or "" if they can."""
         return "" if self.cases.any() and self.controls.any() else "only one class is present"
 
     def auc(self, score: Floats, fold: Ints | None = None) -> Estimate:
-        """The area under the ROC curve. For a label the variance is DeLong's."""
+        """Returns the area under the ROC curve. For a binary outcome the variance is DeLong's."""
         if self.problem:
             return Estimate.missing(self.problem)
         area = Pairs.of_labels(self.case, self.weight).estimate(score, fold)
@@ -54,7 +54,7 @@ class Status:
         return self.mean_among(values, self.weight)
 
     def mean_among(self, values: Floats | Bools, weight: Floats) -> Estimate:
-        """The mean under `weight`, which is this status's own weight set to 0 for some."""
+        """Returns the mean in a subgroup. `weight` is `self.weight`, with 0 for the others."""
         if not weight.any():
             return Estimate.missing("no patient is in its denominator")
         value = float(weight @ values / weight.sum())
@@ -62,14 +62,14 @@ class Status:
         return Estimate(value, influence, size=self.size)
 
     def proportion(self, among: Bools, weight: Floats) -> Estimate:
-        """The share of `weight` that is `among` these patients."""
+        """Returns the weighted proportion of patients for whom `among` is true."""
         mean, trials = self.mean_among(among, weight), effective_size(weight)
         if not mean.known:
             return mean
         return Proportion(mean.value, mean.deviations, size=trials, trials=trials)
 
     def unbiased(self, estimate: Estimate) -> Estimate:
-        """Give the variance the divisor n - 1 in place of n."""
+        """Returns the estimate with the divisor n - 1 in place of n in its variance."""
         if not estimate.known:
             return estimate
         size = self._sample_sizes()
@@ -78,7 +78,7 @@ class Status:
         )
 
     def rates(self, members: Bools) -> Floats:
-        """The event rate in each column's subset of patients; 0 in an empty one."""
+        """Returns the event rate of each subset in `members` (patients, subsets); 0 if empty."""
         return hazard(self.cases @ members, self.weight @ members)
 
     def rate(self, members: Bools) -> Floats:
@@ -93,7 +93,7 @@ class Status:
         return np.where(self.case, np.count_nonzero(self.cases), np.count_nonzero(self.controls))
 
     def _influence(self, through_weight: Floats) -> Floats:
-        """Each patient's influence on a figure, from its derivative in their log weight."""
+        """Returns each patient's influence on an estimate, from its derivative in log weight."""
         return through_weight
 
 
@@ -117,14 +117,14 @@ class StatusAtHorizon(Status):
         return "" if self.cases.any() else "there is no event by this horizon"
 
     def mean(self, values: Floats) -> Estimate:
-        """As `riskRegression::Score`, which divides by the number of patients."""
+        """Returns the weighted sum over the number of patients, as `riskRegression::Score`."""
         share = self.censoring.weight / self.censoring.weight.sum()
         terms = self.weight * values / self.censoring.weight.sum()
         influence = self._influence(terms) - share * terms.sum()
         return Estimate(float(terms.sum()), influence, size=self.size)
 
     def rates(self, members: Bools) -> Floats:
-        """By Kaplan-Meier within each subset; NaN where its follow-up ends before the horizon."""
+        """Returns each subset's Kaplan-Meier risk; NaN if its follow-up ends too early."""
         time, weight = self.censoring.time, self.censoring.weight
         _, at_risk, events = risk_table(time, self.case, members * weight[:, None])
         rate = 1 - np.prod(1 - hazard(events, at_risk), axis=0)

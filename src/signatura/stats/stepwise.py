@@ -15,12 +15,12 @@ def stepwise(
     terms: Sequence[Ints],
     forced: Collection[int] = (),
 ) -> list[int]:
-    """The kept terms, in order. A term is a set of columns, and comes and goes whole.
+    """Returns the indices of the terms that are kept. A term is a set of columns.
 
-    Starts from every term, and adds or drops the one that lowers AIC most until none does. A
-    term that adds nothing goes; of two equal terms, the later. With more than `MOST_COLUMNS`
-    columns, or than half the rows, the full model is no guide: the search then starts from the
-    `forced` terms, and adds none past that size.
+    The search starts from all terms, and adds or drops the one that lowers AIC most until none
+    does. A tie drops a term, and the later of two equal terms. If there are more columns than
+    `MOST_COLUMNS` or than half the rows, the search starts from the `forced` terms instead, and
+    never grows past that size.
     """
     most = min(MOST_COLUMNS, len(x) // 2)
 

@@ -1,4 +1,4 @@
-"""Times that differ only by the rounding of a subtraction are the same time."""
+"""Merges times that differ only by floating-point rounding."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ TOLERANCE = float(np.sqrt(np.finfo(float).eps))
 
 
 def merge_near_ties(time: Floats, landmarks: Iterable[float] = ()) -> Floats:
-    """As `aeqSurv` of R's survival package. A time that is tied with a landmark becomes it."""
+    """Merges nearly equal times, as R's `aeqSurv`. A time near a landmark takes its value."""
     known = ~np.isnan(time)
     if not known.any():
         return time

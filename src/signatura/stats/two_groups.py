@@ -1,4 +1,4 @@
-"""Tests of many columns at once against one label. Rows may be weighted; see `counted`.
+"""Two-group tests of many columns at once. Rows may be weighted; see `counted`.
 
 A test that cannot be made, as of a constant column, has p = 1.
 """
@@ -11,9 +11,9 @@ from signatura.stats.estimate import effective_size
 
 
 def counted(weight: Floats) -> Floats:
-    """Weights as counts of patients: scaled down, if need be, to sum to Kish's effective size.
+    """Scales weights down, if needed, so that they sum to Kish's effective sample size.
 
-    A patient who stands in for censored ones is still one observation.
+    A patient who is weighted up to represent censored ones is still only one observation.
     """
     return weight * min(1.0, effective_size(weight) / weight.sum())
 
@@ -33,12 +33,12 @@ def welch_t(x: Floats, label: Bools, weight: Floats) -> Floats:
 
 
 def kruskal_wallis(x: Floats, label: Bools, weight: Floats) -> Floats:
-    """Corrected for ties. For two groups it is Mann-Whitney's test with no continuity term."""
+    """Returns each column's Kruskal-Wallis p-value, corrected for ties."""
     return _rank_test(x, label, weight, continuity=0)
 
 
 def mann_whitney(x: Floats, label: Bools, weight: Floats) -> Floats:
-    """By the normal approximation, corrected for ties and continuity."""
+    """Returns each column's Mann-Whitney p-value, corrected for ties and continuity."""
     return _rank_test(x, label, weight, continuity=0.5)
 
 
@@ -53,9 +53,9 @@ def _rank_test(x: Floats, label: Bools, weight: Floats, continuity: float) -> Fl
 
 
 def chi_square(indicators: Floats, label: Bools, weight: Floats) -> float:
-    """Pearson's test of one category, with no continuity correction.
+    """Returns the p-value of Pearson's test of one categorical variable, uncorrected.
 
-    It is n R² of the label on the indicators, which also holds for imputed shares of a level.
+    The statistic is n R² of the label on the indicators, which also works for imputed fractions.
     """
     columns = np.column_stack([label, indicators])
     centred = (columns - np.average(columns, axis=0, weights=weight)) * np.sqrt(weight)[:, None]

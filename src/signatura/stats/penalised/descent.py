@@ -1,8 +1,8 @@
-"""Several fits to one table, which move down a path together.
+"""Solves several penalised fits to one table together, from strong to weak penalties.
 
-The fits differ in their row weights alone. Neither likelihood minds a shifted column, so each fit
-needs only its own SDs to standardise the shared table, and one matrix product checks every column
-of every fit.
+The fits differ only in their row weights. Neither likelihood changes when a column is shifted, so
+each fit needs only its own SDs to standardise the shared table, and one matrix product checks every
+column of every fit.
 """
 
 import math
@@ -22,10 +22,10 @@ _SMALLEST_L1_RATIO = 1e-3  # no strength empties a ridge model; glmnet starts as
 
 @dataclass(frozen=True, eq=False)
 class Penalty:
-    """`l1_ratio` runs from 0 (ridge) to 1 (lasso). The arrays hold one value for each column.
+    """An elastic-net penalty. `l1_ratio` runs from 0 (ridge) to 1 (lasso).
 
-    A factor of 0 leaves a column unpenalised; only the ratios of the factors matter.
-    `nonnegative` marks the coefficients that are bounded below by 0.
+    The arrays hold one value for each column. A factor of 0 leaves a column unpenalised; only the
+    ratios of the factors matter. `nonnegative` marks the coefficients that are bounded below by 0.
     """
 
     l1_ratio: float = 1.0
@@ -48,10 +48,11 @@ class Penalty:
 
 
 class Descent:
-    """Starts at the least `strength` that keeps the first fit's penalised columns out.
+    """Several fits that move together along a path of falling penalty strengths.
 
-    `columns` is (p, n), `weights` (fits, n) with rows that sum to 1, and `sd` (fits, p), infinite
-    for a column to leave out. A fit that saturates or fails stays at its last stable point.
+    They start at the least `strength` at which the first fit has no penalised column. `columns` is
+    (p, n), `weights` (fits, n) with rows that sum to 1, and `sd` (fits, p), infinite for a column
+    to leave out. A fit that saturates or fails stays at its last stable point.
     """
 
     def __init__(
@@ -89,10 +90,10 @@ class Descent:
                 self._solve(fit, self._usable[fit] & (factors == 0), 0.0, tolerance)
         self._earlier = self._beta.copy()
 
-        self._pulls = self._pull(np.ones(len(weights), bool))
+        self._gradients = self._gradient(np.ones(len(weights), bool))
         penalised = (factors > 0) & self.moving[0]
-        pull = np.max(self._pulls[0, penalised] / factors[penalised], initial=0)
-        self.strength = float(pull) / max(l1_ratio, _SMALLEST_L1_RATIO)
+        steepest = np.max(self._gradients[0, penalised] / factors[penalised], initial=0)
+        self.strength = float(steepest) / max(l1_ratio, _SMALLEST_L1_RATIO)
         self._stride = 0.0
 
     def solution(self) -> Floats:
@@ -105,21 +106,21 @@ class Descent:
         self._extrapolate(min(stride / self._stride, 1.0) if self._stride else 0.0)
         # The strong rule: a gradient seldom changes faster than the strength does.
         likely = self._l1_ratio * min(strength, 2 * strength - self.strength) * self._factors
-        working = ((self._pulls >= likely) & self._usable) | (self._earlier[:, :-1] != 0)
+        working = ((self._gradients >= likely) & self._usable) | (self._earlier[:, :-1] != 0)
         threshold = self._l1_ratio * strength * self._factors
         tolerance = max(_TOLERANCE * min(strength, 0.1), _FINEST_TOLERANCE)
         pending = self.moving.copy()
         while pending.any():
             for fit in np.flatnonzero(pending).tolist():
                 self._solve(fit, working[fit], strength, tolerance)
-            self._pulls[pending] = self._pull(pending)
-            missed = (self._pulls > threshold) & ~working
+            self._gradients[pending] = self._gradient(pending)
+            missed = (self._gradients > threshold) & ~working
             working |= missed
             pending = missed.any(axis=1) & self.moving
         self.strength, self._stride = strength, stride
 
     def _extrapolate(self, share: float) -> None:
-        """Start from where the last move points, with no coefficient passing zero."""
+        """Makes a warm start by continuing the last step. No coefficient changes its sign."""
         guess = self._beta.copy()
         # Nothing would pull back an unpenalised coefficient that drifts where the loss is flat.
         cells = np.flatnonzero((guess != 0) & self.moving[:, None] & self._held)
@@ -128,8 +129,8 @@ class Descent:
         guess.flat[cells] = np.where(ahead * now > 0, ahead, 0)
         self._earlier, self._beta = self._beta, guess
 
-    def _pull(self, fits: Bools) -> Floats:
-        """How hard the likelihood pulls each coefficient in a direction that it may take."""
+    def _gradient(self, fits: Bools) -> Floats:
+        """Returns the gradient for each coefficient: absolute, unless it is bounded below by 0."""
         gradient = (self._residuals[fits] @ self._columns.T) * self._inverse_sd[fits]
         return np.abs(gradient, out=gradient, where=~self._bounded)
 

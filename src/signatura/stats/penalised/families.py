@@ -1,4 +1,4 @@
-"""The two likelihoods: what the solver needs of each, and how each is judged on held-out rows.
+"""The logistic and Cox likelihoods, as the solver and cross-validation need them.
 
 Arrays of two dimensions have one row for each fit and one column for each patient. A fit leaves a
 patient out by giving them a weight of 0.
@@ -33,11 +33,11 @@ class Family(ABC):
 
     @abstractmethod
     def order(self) -> Ints:
-        """The order of rows that the other methods and the solver rely on."""
+        """Returns the order of rows that the other methods and the solver require."""
 
     @abstractmethod
     def deaths(self, weights: Floats) -> Floats:
-        """The weight of the events at each time, on its last row. A label has no columns."""
+        """Returns the weight of events at each time, on its last row. Empty for `Binomial`."""
 
     @abstractmethod
     def null_intercepts(self, weights: Floats) -> Floats:
@@ -45,11 +45,11 @@ class Family(ABC):
 
     @abstractmethod
     def held_out_deviance(self, scores: Floats, held_out: Bools) -> tuple[Floats, Floats]:
-        """Each fold's total deviance, and the size that it is divided by and weighed with."""
+        """Returns each fold's total deviance and its size (the weight of its rows or events)."""
 
     @abstractmethod
     def pairs(self) -> Pairs:
-        """Those of the AUC, or of Harrell's C."""
+        """Returns the comparable pairs of the AUC or of Harrell's C."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,7 +96,7 @@ class Cox(Family):
         return type(self)(self.time[rows], self.event[rows], self.weights[rows])
 
     def order(self) -> Ints:
-        """Latest first, so that a risk set is all the rows up to the last one of its time."""
+        """Sorts by falling time, so that a risk set is all rows up to the last one of its time."""
         return np.argsort(-self.time, kind="stable")
 
     @cached_property
@@ -115,7 +115,7 @@ class Cox(Family):
         return np.zeros(len(weights))
 
     def held_out_deviance(self, scores: Floats, held_out: Bools) -> tuple[Floats, Floats]:
-        """The deviance of all rows less that of the training rows, for each held-out event."""
+        """Returns the deviance of all rows minus that of the training rows, and the events."""
         everyone = self._deviance(scores, np.tile(self.weights, (len(scores), 1)))
         training = self._deviance(scores, self.weights * ~held_out)
         return everyone - training, held_out @ (self.weights * self.event)

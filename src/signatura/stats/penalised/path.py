@@ -1,4 +1,4 @@
-"""From a raw table to a path of fits: standardising, the grid, and where to end."""
+"""Fits a regularisation path: standardises the columns, chooses the grid and decides its end."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ class PenaltyPath:
 def fit_path(
     x: Floats, family: Family, penalty: Penalty, strengths: Floats | None = None
 ) -> PenaltyPath:
-    """The path as far as it is stable: it ends where the fit saturates or does not converge.
+    """Fits the path, and ends it early where the fit saturates or does not converge.
 
     The default grid has 50 strengths, evenly spaced in the logarithm, from the least that leaves
     the model empty down to 1e-4 of that (1e-2 for a lasso or elastic net with more columns than
@@ -42,19 +42,20 @@ def fit_path(
 
 
 def fit_at(x: Floats, family: Family, penalty: Penalty, strength: float) -> PenaltyPath:
-    """The one point at `strength`, or the last stable point on the way to it."""
+    """Returns a path of one point: the fit at `strength`, or the last stable fit before it."""
     return fit_path(x, family, penalty, np.array([strength]))
 
 
 def largest_strength(x: Floats, family: Family, l1_ratio: float) -> float:
-    """The least that leaves the model empty."""
+    """Returns the smallest strength at which every coefficient is 0."""
     return next(Walk(x, family, Penalty(l1_ratio)).along(None))
 
 
 class Walk:
-    """The fit to all rows, and beside it one for each row of `held_out`, without those patients.
+    """Follows a path with one fit to all rows and one fit for each cross-validation fold.
 
-    `family`, `held_out` and the scores have their patients in the family's own order.
+    `held_out` (folds, patients) marks the patients that each fold leaves out. The attributes
+    `family` and `held_out`, and the scores, have their patients in the order of `family.order()`.
     """
 
     def __init__(
@@ -92,7 +93,7 @@ class Walk:
     def _rotate(
         self, columns: Floats, sd: Floats, weights: Floats, factors: Floats, bounded: Bools
     ) -> Descent:
-        """The same ridge fit on principal components, which are no more than the rows."""
+        """Restates a ridge fit on principal components, of which there are no more than rows."""
         kept, training = ~self._rotated, weights > 0
         unit = 1 / (sd[self._rotated] * np.sqrt(factors[self._rotated]))[:, None]
         scaled = columns[self._rotated]
@@ -117,10 +118,10 @@ class Walk:
         )
 
     def along(self, strengths: Floats | None) -> Iterator[float]:
-        """Stop at each strength in turn, for as long as the fit to all rows is stable.
+        """Moves to each strength in turn and yields it, while the fit to all rows is stable.
 
-        If not even the first is, stop once, at the last stable point on the way to it. The default
-        grid also ends once the fit stops gaining.
+        If the first strength is already unstable, the last stable one before it is yielded. The
+        default grid also ends when the deviance stops falling.
         """
         grid = self._grid() if strengths is None else np.asarray(strengths, dtype=float)
         if not (len(grid) and grid[-1] >= 0 and np.all(np.diff(grid) <= 0)):
@@ -154,7 +155,7 @@ class Walk:
         return bool(self._descents[0].moving[0])
 
     def fold_scores(self) -> Floats:
-        """Each fold's model applied to every patient."""
+        """Returns (folds, patients): the scores that each fold's model gives to every patient."""
         return np.vstack([descent.scores for descent in self._descents])[1:]
 
     def solution(self) -> Floats:
@@ -162,7 +163,7 @@ class Walk:
         return self._descents[0].solution()
 
     def path(self, points: list[tuple[float, Floats]]) -> PenaltyPath:
-        """Of pairs of a strength and its `solution`."""
+        """Builds the path from pairs of a strength and its `solution`."""
         strengths, solutions = (np.array(each) for each in zip(*points, strict=True))
         coefficients = solutions[:, :-1]
         if self._loadings is not None:
@@ -175,7 +176,7 @@ class Walk:
 
 
 def _standard_deviations(columns: Floats, centre: Floats, weights: Floats) -> Floats:
-    """For each fit and centred column; infinite where the column is constant but for rounding."""
+    """Returns the SDs (fits, columns) of centred columns; infinite for a constant column."""
     means, squares = weights @ columns.T, by_blocks(lambda x: weights @ (x * x), columns.T)
     variances = squares - means * means
     for fit, cancelled in enumerate(variances < 1e-4 * squares):

@@ -13,10 +13,11 @@ _TOLERANCE = 1e-3  # on the gradient, relative to the strength
 
 
 def selections(x: Floats, family: Family, l1_ratio: float, strength: float, draws: Floats) -> Bools:
-    """Resamples by columns: which have a coefficient. `draws` counts each row in each resample.
+    """Returns (resamples, columns): whether each column has a coefficient other than 0.
 
-    A resample's fit is `fit_at`'s. It is only found faster: on the distinct rows, and straight
-    from the fit to all rows, with the walk down the path kept for where that fails.
+    `draws` (resamples, rows) counts how often each row was drawn. Each fit equals that of `fit_at`,
+    but is faster: it uses the distinct rows only and starts from the fit to all rows. It follows
+    the whole path only where that does not converge.
     """
     penalty, order, centre = Penalty(l1_ratio), family.order(), x.mean(axis=0)
     start = fit_at(x, family, penalty, strength).coefficients[0]

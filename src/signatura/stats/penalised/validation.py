@@ -39,11 +39,11 @@ def cross_validate_path(
     strengths: Floats | None = None,
     measure: Literal["deviance", "ranking"] = "deviance",
 ) -> PathValidation:
-    """`folds` labels each row. The default grid ends early once the loss has clearly turned up.
+    """Fits the path and its cross-validated loss. `folds` gives the fold of each row.
 
     The loss is the deviance for each row (for Cox, each event), or 1 minus the AUC or Harrell's C.
     A fold on which it is undefined is left out of the mean; if no fold can be ranked, the deviance
-    is used.
+    is used. The default grid ends early once the loss has clearly begun to rise.
     """
     held_out = np.unique(folds)[:, None] == folds
     if len(held_out) < 2 or len(folds) != len(x):
@@ -68,16 +68,16 @@ def cross_validate_path(
 
 
 class _Curve:
-    """The folds' losses along the path. `judge` gives each fold's total loss and its size."""
+    """The folds' losses along the path. `fold_losses` gives each fold's total and size."""
 
-    def __init__(self, judge: Callable[[Floats], tuple[Floats, Floats]]) -> None:
-        self._judge = judge
+    def __init__(self, fold_losses: Callable[[Floats], tuple[Floats, Floats]]) -> None:
+        self._fold_losses = fold_losses
         self._strengths: list[float] = []
         self.losses: list[Floats] = []
         self.best = 0
 
     def add(self, strength: float, scores: Floats) -> None:
-        totals, sizes = self._judge(scores)
+        totals, sizes = self._fold_losses(scores)
         counted = sizes > 0
         self._shares = sizes[counted] / sizes.sum()
         self._strengths.append(strength)
@@ -99,7 +99,7 @@ class _Curve:
 
 
 def _ranking(family: Family, held_out: Bools) -> _Curve | None:
-    """The weighted share of a fold's comparable pairs in the wrong order; a tie counts half."""
+    """Returns the curve of 1 - concordance, or None if no fold has a comparable pair."""
     pairs = [family[rows].pairs() for rows in held_out]
 
     def wrong(scores: Floats) -> Floats:
