@@ -17,23 +17,48 @@ from signatura.measure.radiomics.filters import filtered
 from signatura.measure.radiomics.names import Names, columns
 from signatura.measure.radiomics.prepare import in_range, opened, prepared, ring_around
 from signatura.measure.radiomics.resample import new_grid
-from signatura.measure.radiomics.scan import Pixels, Region, Scan
+from signatura.measure.radiomics.scan import LazyScan, Pixels, Roi
 from signatura.measure.radiomics.settings import RadiomicsSettings
 
 
 @dataclass(frozen=True)
 class Extraction:
-    """Features by column name, NaN where undefined; why; and the unfiltered region's levels."""
+    """The result of `extract_features`."""
 
     values: dict[str, float]
+    """The features by column name, NaN where undefined."""
     notes: tuple[str, ...]
+    """Sentences that say why features are missing or uninformative."""
     grey_levels: int
+    """The number of grey levels that occur in the unfiltered region."""
 
 
 def extract_features(
     image: Pixels, mask: Bools, spacing: Sequence[float], settings: RadiomicsSettings
 ) -> Extraction:
-    """Measure a (y, x) or (z, y, x) image, with mm by array axis and resolved settings."""
+    """Computes the radiomic features of one region of an image.
+
+    Args:
+        image: The intensities, as (y, x) or (z, y, x).
+        mask: An array of the image's shape, true inside the region.
+        spacing: The size of a voxel in mm, in the order of the array's axes.
+        settings: The settings, as `RadiomicsSettings.resolved` returns them.
+
+    Returns:
+        The features in `values`, under PyRadiomics' names. A feature that is undefined for this
+        region is NaN, and `notes` says why.
+
+    Raises:
+        InputError: If the mask is empty, or the arrays, spacing and settings do not fit together.
+
+    Example:
+        >>> import numpy as np
+        >>> from signatura.measure.radiomics import RadiomicsSettings, extract_features
+        >>> image = np.arange(100.0).reshape(10, 10)
+        >>> settings = RadiomicsSettings(features=["firstorder_Mean"]).resolved(None, 2)
+        >>> extract_features(image, image < 50, (0.5, 0.5), settings).values
+        {'original_firstorder_Mean': 24.5}
+    """
     whole, lesion = opened(image, mask, spacing, settings)
     values: list[float] = []
     notes: list[str] = []
@@ -41,7 +66,7 @@ def extract_features(
     for name, drawn in _regions(whole, lesion, settings):
         scan, outline, region = prepared(whole, drawn, settings)
         own: list[str] = []
-        counts.append(_occupied(scan.values(region), settings) if region else 0)
+        counts.append(_count_levels(scan.values(region), settings) if region else 0)
         if outline is None:
             own.append("is empty on the measured grid, so every feature is missing.")
         elif region is None:
@@ -58,18 +83,19 @@ def extract_features(
 def grey_levels(
     image: Pixels, mask: Bools, spacing: Sequence[float], settings: RadiomicsSettings
 ) -> int:
-    """The occupied grey levels of the unfiltered region. To be quick, it skips the resampling."""
+    """Counts the grey levels in the unfiltered region. To be quick, it skips the resampling."""
     scan, lesion = opened(image, mask, spacing, settings)
     new_grid(scan, lesion, settings)  # for its refusal
     if (region := next(_regions(scan, lesion, settings))[1]) is None:
         return 0
     values = scan.values(region)
-    return _occupied(values[in_range(values, settings)], settings)
+    return _count_levels(values[in_range(values, settings)], settings)
 
 
 def feature_names(settings: RadiomicsSettings) -> Names:
-    """The columns that resolved settings yield, in order."""
-    prefixes = ("",) * settings.lesion + ("ring_",) * bool(settings.ring)
+    """Returns the names of the features that resolved settings give, in order."""
+    regions = {"": settings.lesion, "ring_": settings.ring}
+    prefixes = tuple(prefix for prefix, is_measured in regions.items() if is_measured)
     return _joined(prefixes, settings.shape_features, settings.images, settings.intensity_features)
 
 
@@ -81,22 +107,22 @@ def _joined(prefixes: Names, shape: Names, images: Names, rest: Names) -> Names:
 
 
 def _regions(
-    scan: Scan, lesion: Region, settings: RadiomicsSettings
-) -> Iterator[tuple[str, Region | None]]:
+    scan: LazyScan, lesion: Roi, settings: RadiomicsSettings
+) -> Iterator[tuple[str, Roi | None]]:
     if settings.lesion:
         yield "region", lesion
     if settings.ring:
         yield "ring", ring_around(scan, lesion, settings.ring)
 
 
-def _occupied(values: Pixels, settings: RadiomicsSettings) -> int:
+def _count_levels(values: Pixels, settings: RadiomicsSettings) -> int:
     if not len(values):
         return 0
     return int(np.count_nonzero(np.bincount(binned(values, settings.original, settings))))
 
 
 def _shape(
-    outline: Region | None,
+    outline: Roi | None,
     spacing: tuple[float, ...],
     settings: RadiomicsSettings,
     notes: list[str],
@@ -117,9 +143,9 @@ def _shape(
 
 
 def _intensities(
-    scan: Scan, region: Region | None, settings: RadiomicsSettings, notes: list[str]
+    scan: LazyScan, region: Roi | None, settings: RadiomicsSettings, notes: list[str]
 ) -> Floats:
-    """One row an image."""
+    """Returns the intensity and texture features as (filtered images, features)."""
     features, images = settings.intensity_features, settings.images
     table = np.full((len(images), len(features)), np.nan)
     if region is None or not features:
@@ -152,7 +178,7 @@ def _intensities(
     return table
 
 
-def _has_texture(region: Region, settings: RadiomicsSettings, notes: list[str]) -> bool:
+def _has_texture(region: Roi, settings: RadiomicsSettings, notes: list[str]) -> bool:
     spans = sum(size > 1 for size in region.inside.shape)
     for has, needs, what in (
         (region.size, settings.min_voxels, "voxels"),

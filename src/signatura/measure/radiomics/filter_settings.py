@@ -105,7 +105,7 @@ _NAMES = ("original", "log", "wavelet", *POINTWISE, "gradient", "lbp_2d", "lbp_3
 
 
 def _with_name(given: Any) -> Any:
-    """`wavelet` and `{log: {sigma: 2}}` in the stored form, `{name: log, sigma: 2}`."""
+    """Converts `wavelet` or `{log: {sigma: 2}}` to the stored form, `{name: log, sigma: 2}`."""
     if isinstance(given, str):
         given = {"name": given}
     elif isinstance(given, Mapping) and len(given) == 1 and "name" not in given:

@@ -29,11 +29,30 @@ def feature_maps(
     settings: RadiomicsSettings,
     radius: int = 2,
 ) -> dict[str, Floats]:
-    """Each chosen feature but shape, such as `glcm_Contrast`, for the voxels of `image[mask]`.
+    """Computes the features of a small window around each voxel of a region.
 
-    A window reaches `radius` voxels each way and holds only voxels of the mask. Grey levels are
-    those of the whole region. Maps lie on the image's own grid, so `resample`, `resegment`,
-    `filters` and `ring` play no part. Pairs and runs are NaN in a window with a single voxel.
+    A window holds only voxels of the mask, with the grey levels of the whole region. Maps lie on
+    the image's own grid, so `resample`, `resegment`, `filters` and `ring` play no part.
+
+    Args:
+        image: The intensities, as (y, x) or (z, y, x).
+        mask: An array of the image's shape, true inside the region.
+        spacing: The size of a voxel in mm, in the order of the array's axes.
+        settings: The settings, as `RadiomicsSettings.resolved` returns them.
+        radius: How many voxels a window reaches in each direction, from 1 to 10.
+
+    Returns:
+        For each chosen feature except shape, its value at each voxel of `image[mask]`. GLCM and
+        GLRLM features are NaN in a window that holds a single voxel.
+
+    Example:
+        >>> import numpy as np
+        >>> from signatura.measure.radiomics import RadiomicsSettings, feature_maps
+        >>> image = np.arange(9.0).reshape(3, 3)
+        >>> settings = RadiomicsSettings(features=["firstorder_Maximum"]).resolved(None, 2)
+        >>> maps = feature_maps(image, image < 6, (0.5, 0.5), settings, radius=1)
+        >>> maps["firstorder_Maximum"]
+        array([4., 5., 5., 4., 5., 5.])
     """
     if not 1 <= radius <= _WIDEST_RADIUS:
         raise InputError(f"A window's radius is 1 to {_WIDEST_RADIUS} voxels, not {radius}.")

@@ -51,7 +51,7 @@ _ON_REQUEST = ("Compactness1", "Compactness2", "SphericalDisproportion", "Standa
 
 @cache
 def columns(features: Names) -> dict[str, tuple[list[int], list[int]]]:
-    """For each class in use: where its features stand in `features`, and in its kernel's rows."""
+    """Maps each class to its features' positions: in `features`, and in its kernel's output."""
     found: dict[str, tuple[list[int], list[int]]] = {}
     for place, name in enumerate(features):
         places, picks = found.setdefault(FAMILY[name], ([], []))
@@ -67,7 +67,7 @@ def shape_and_rest(features: Names) -> tuple[Names, Names]:
 
 
 def expanded(chosen: Iterable[str]) -> Names:
-    """Classes (`glcm`) and single features (`glcm_Contrast`) as single features, each once."""
+    """Expands classes (`glcm`) into single features (`glcm_Contrast`), and drops repeats."""
     names: list[str] = []
     for choice in chosen:
         if choice in FEATURES:

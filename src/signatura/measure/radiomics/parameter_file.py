@@ -67,18 +67,38 @@ _KNOWN = (*_SETTINGS, *_FILTER_OPTIONS, *_ONLY_VALUE, *_WITHOUT_EFFECT)
 _SECTION_OF = {"features": "featureClass", "filters": "imageType"}
 _SECTIONS = ("setting", "imageType", "featureClass", "voxelSetting")
 _VOXEL_SETTINGS = ("kernelRadius", "maskedKernel", "initValue", "voxelBatch")
-_THEIR_NAMES = {ours: key for key, ours in _SETTINGS.items()} | {
+_PYRADIOMICS_KEYS = {ours: key for key, ours in _SETTINGS.items()} | {
     name: image_type for image_type, (name, _) in _FILTERS.items()
 }
 
 
 def read_parameter_file(path: Path | str) -> RadiomicsSettings:
-    """The settings of a YAML or JSON file, with PyRadiomics' defaults for all that it omits."""
+    """Reads a PyRadiomics parameter file.
+
+    Args:
+        path: The file, in YAML or JSON.
+
+    Returns:
+        Its settings, with PyRadiomics' defaults for all that it omits. Call `resolved` on them
+        before measuring.
+
+    Raises:
+        InputError: If the file cannot be read, or has an unknown or unsupported setting.
+
+    Example:
+        >>> import pathlib, tempfile
+        >>> from signatura.measure.radiomics import read_parameter_file
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     path = pathlib.Path(folder, "params.yaml")
+        ...     _ = path.write_text("setting: {binWidth: 10}")
+        ...     read_parameter_file(path).bin_width
+        10.0
+    """
     return read_with_remarks(Path(path))[0]
 
 
 def read_with_remarks(path: Path) -> tuple[RadiomicsSettings, tuple[str, ...]]:
-    """Also a sentence for each thing that the file states and that becomes no setting."""
+    """Returns the file's settings, and a sentence for each entry that has no effect."""
     try:
         # JSON may be indented with tabs, which YAML forbids.
         text = decode("this", read_settings_bytes(path))[0].expandtabs()
@@ -93,9 +113,9 @@ def read_with_remarks(path: Path) -> tuple[RadiomicsSettings, tuple[str, ...]]:
         raise InputError(*error.problems, file=str(path)) from None
 
 
-def in_their_names(message: str) -> str:
-    """With each `key` of ours spelt as a parameter file spells it."""
-    return re.sub(r"(?<=`)\w+(?=`)", lambda key: _THEIR_NAMES.get(key[0], key[0]), message)
+def with_pyradiomics_keys(message: str) -> str:
+    """Replaces each `key` in a message by PyRadiomics' name for it."""
+    return re.sub(r"(?<=`)\w+(?=`)", lambda key: _PYRADIOMICS_KEYS.get(key[0], key[0]), message)
 
 
 def _refuse_repeated_keys(node: yaml.Node | None) -> None:
@@ -159,7 +179,7 @@ def _translated(content: dict[str, Any]) -> RadiomicsSettings:
     try:
         settings = RadiomicsSettings.parse(ours | {"features": features or None})
     except InputError as error:
-        raise InputError(*findings.errors, *map(_in_their_words, error.problems)) from None
+        raise InputError(*findings.errors, *map(_placed_in_file, error.problems)) from None
     findings.raise_errors()
     return settings
 
@@ -219,9 +239,9 @@ def _mapping(given: object, place: str) -> dict[str, Any]:
     return {str(key): value for key, value in (given or {}).items()}
 
 
-def _in_their_words(problem: Problem) -> str:
-    """A problem with our settings, with its place named as the parameter file names it."""
-    theirs = _THEIR_NAMES | _SECTION_OF
+def _placed_in_file(problem: Problem) -> str:
+    """Restates a problem with our settings, so that it names the file's own key."""
+    theirs = _PYRADIOMICS_KEYS | _SECTION_OF
     match problem.place:
         case ("filters", _, kind, key, *_):
             image_type, keys = next((t, k) for t, (name, k) in _FILTERS.items() if name == kind)

@@ -9,9 +9,9 @@ import numpy as np
 from signatura.arrays import Bools
 from signatura.measure.radiomics.resample import new_grid, resampled
 from signatura.measure.radiomics.scan import (
+    LazyScan,
     Pixels,
-    Region,
-    Scan,
+    Roi,
     refuse_too_many,
     relative,
     shape_of,
@@ -22,8 +22,8 @@ from signatura.problems import InputError
 
 def opened(
     image: Pixels, mask: Bools, spacing: Sequence[float], settings: RadiomicsSettings
-) -> tuple[Scan, Region]:
-    """The normalised image and the outlined region, or the refusal of what cannot be measured."""
+) -> tuple[LazyScan, Roi]:
+    """Checks the inputs, and returns the image (normalised, if asked) and the mask's region."""
     if settings.dimensions is None:
         raise ValueError("Call `resolved` on the settings first.")
     settings.require_dimensions(image.ndim)
@@ -31,9 +31,9 @@ def opened(
         raise InputError(f"The mask is {mask.shape} voxels and the image is {image.shape}.")
     if len(spacing) != image.ndim or not all(0 < step < np.inf for step in spacing):
         raise InputError(f"The spacing should be {image.ndim} positive numbers, not {spacing}.")
-    if (region := Region.of(mask.astype(bool, copy=False))) is None:
+    if (region := Roi.of(mask.astype(bool, copy=False))) is None:
         raise InputError("The mask is empty.")
-    scan = Scan(image, tuple(map(float, spacing)), _computable)
+    scan = LazyScan(image, tuple(map(float, spacing)), _computable)
     _refuse_undefined(scan.values(region))
     if settings.normalize:
         scan = scan.normalized(settings.normalize_scale, settings.remove_outliers)
@@ -41,7 +41,7 @@ def opened(
 
 
 def _computable(pixels: Pixels) -> Pixels:
-    """Half floats, truth values and foreign byte orders in a type that the kernels take."""
+    """Converts float16, booleans and foreign byte orders to a type that the kernels accept."""
     kind = np.result_type(pixels.dtype, np.float32 if pixels.dtype.kind == "f" else np.uint8)
     return pixels.astype(np.int8 if pixels.dtype == np.int8 else kind, copy=False)
 
@@ -54,7 +54,7 @@ def _refuse_undefined(values: Pixels) -> None:
         )
 
 
-def ring_around(scan: Scan, lesion: Region, width: float) -> Region | None:
+def ring_around(scan: LazyScan, lesion: Roi, width: float) -> Roi | None:
     """The voxels outside the lesion whose centre is within `width` mm of one of its voxels'."""
     from scipy.ndimage import distance_transform_edt
 
@@ -63,20 +63,20 @@ def ring_around(scan: Scan, lesion: Region, width: float) -> Region | None:
     outside = ~lesion.mask(box)
     distance = distance_transform_edt(outside, sampling=scan.spacing)
     # Spacing is often stored in single precision, where ten steps of 0.1 mm exceed 1 mm.
-    return Region.of(outside & (distance <= width * (1 + 1e-6)), box)
+    return Roi.of(outside & (distance <= width * (1 + 1e-6)), box)
 
 
 def prepared(
-    scan: Scan, outline: Region | None, settings: RadiomicsSettings
-) -> tuple[Scan, Region | None, Region | None]:
-    """The resampled or cropped image, the region for shape and the re-segmented region."""
+    scan: LazyScan, outline: Roi | None, settings: RadiomicsSettings
+) -> tuple[LazyScan, Roi | None, Roi | None]:
+    """Returns the resampled or cropped image, the region for shape, and that for intensities."""
     if outline and (grid := new_grid(scan, outline, settings)):
         scan, outline = resampled(scan, outline, grid, settings)
     elif outline and (settings.pre_crop or (any(settings.resample or ()) and not settings.ibsi)):
         # PyRadiomics also crops an image that has the wanted spacing, and its filters see that.
         box = scan.around(outline.box, settings.pad_distance)
         scan = replace(scan, stored=scan.stored[box])
-        outline = Region(relative(outline.box, box), outline.inside)
+        outline = Roi(relative(outline.box, box), outline.inside)
     if outline is None:
         return scan, None, None
     values = scan.values(outline)
@@ -85,12 +85,12 @@ def prepared(
         return scan, outline, outline
     kept = outline.inside.copy()
     kept[outline.inside] = in_range(values, settings)
-    region = Region.of(kept, outline.box)
+    region = Roi.of(kept, outline.box)
     return scan, region if settings.resegment_shape else outline, region
 
 
 def in_range(values: Pixels, settings: RadiomicsSettings) -> Bools:
-    """Which values re-segmentation keeps: a range with both limits, then less its outliers."""
+    """Marks the values that re-segmentation keeps: within the range, and not outliers of it."""
     limits = sorted(settings.resegment or [-np.inf])
     if settings.resegment and settings.resegment_mode == "relative":
         limits = [values.max() * share for share in limits]

@@ -1,11 +1,11 @@
-"""From the settings that a user gave to those for one kind of image."""
+"""Resolves the settings that a user gave, for one kind of image."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
 from signatura.measure.radiomics.names import FEATURES
-from signatura.measure.radiomics.parameter_file import in_their_names, read_with_remarks
+from signatura.measure.radiomics.parameter_file import read_with_remarks, with_pyradiomics_keys
 from signatura.measure.radiomics.settings import RadiomicsSettings
 from signatura.measure.radiomics.unused import unused_settings
 from signatura.problems import InputError
@@ -14,7 +14,7 @@ from signatura.study.images import Modality
 
 @dataclass(frozen=True)
 class Geometry:
-    """What settings depend on, besides the modality."""
+    """The facts about an image, besides its modality, on which the settings depend."""
 
     dimensions: int
     one_slice: bool
@@ -32,10 +32,12 @@ class Geometry:
 
 @dataclass(frozen=True)
 class Request:
+    """The radiomics settings as the user gave them, in a study or in a parameter file."""
+
     settings: RadiomicsSettings
     from_file: bool = False
     remarks: tuple[str, ...] = ()
-    """What the file states to no effect on any image."""
+    """A sentence for each entry of the parameter file that has no effect on any image."""
 
     @classmethod
     def of_file(cls, path: Path) -> Self:
@@ -45,7 +47,7 @@ class Request:
     def resolved(
         self, modality: Modality | None, geometry: Geometry
     ) -> tuple[RadiomicsSettings, tuple[str, ...]]:
-        """The settings with nothing left open, and a sentence for each that has no effect."""
+        """Returns the complete settings, and a sentence for each given one that has no effect."""
         if geometry.one_slice and (self.from_file or self.settings.dimensions == 3):
             used = self._without_log(self._as_volume(modality, geometry))
         else:
@@ -97,4 +99,4 @@ class Request:
         )
 
     def _named(self, message: str) -> str:
-        return in_their_names(message) if self.from_file else message
+        return with_pyradiomics_keys(message) if self.from_file else message

@@ -1,4 +1,4 @@
-"""The neighbourhood of a region on a new grid, by either convention."""
+"""Resamples a region and its surroundings, as PyRadiomics or the IBSI standard does."""
 
 from math import ceil
 from typing import TypeAlias
@@ -10,9 +10,9 @@ from signatura.measure.radiomics.filters.ibsi import reach
 from signatura.measure.radiomics.scan import (
     SPLINE_REACH,
     Box,
+    LazyScan,
     Pixels,
-    Region,
-    Scan,
+    Roi,
     refuse_too_many,
 )
 from signatura.measure.radiomics.settings import RadiomicsSettings
@@ -21,8 +21,8 @@ Grid: TypeAlias = tuple[Floats, Floats, list[int]]
 """The new spacing, the first voxel's centre as an index into the old grid, and the shape."""
 
 
-def new_grid(scan: Scan, region: Region, settings: RadiomicsSettings) -> Grid | None:
-    """The part of the new grid that the region and its filters need. None if the spacing stays."""
+def new_grid(scan: LazyScan, region: Roi, settings: RadiomicsSettings) -> Grid | None:
+    """Returns the part of the new grid that the filters need, or None if the spacing stays."""
     old = np.array(scan.spacing)
     new = np.array((settings.resample or ())[::-1])
     keep = (new == 0) | ((np.array(region.inside.shape) == 1) & (not settings.ibsi))
@@ -55,8 +55,8 @@ def new_grid(scan: Scan, region: Region, settings: RadiomicsSettings) -> Grid | 
 
 
 def resampled(
-    scan: Scan, region: Region, grid: Grid, settings: RadiomicsSettings
-) -> tuple[Scan, Region | None]:
+    scan: LazyScan, region: Roi, grid: Grid, settings: RadiomicsSettings
+) -> tuple[LazyScan, Roi | None]:
     """The image and the region, if any of it is left, on the new grid."""
     spacing, first, shape = grid
     last = first + (np.array(shape) - 1) * spacing / scan.spacing
@@ -76,10 +76,10 @@ def resampled(
     if settings.ibsi and window.dtype.kind != "f":
         image = image.round()
     mask = interpolate(region.mask(box).view(np.uint8), box, scan, grid, mask_method)
-    return Scan(image, tuple(spacing.tolist())), Region.of(mask >= 0.5 - 1e-9)
+    return LazyScan(image, tuple(spacing.tolist())), Roi.of(mask >= 0.5 - 1e-9)
 
 
-def _as_pyradiomics(window: Pixels, box: Box, scan: Scan, grid: Grid, method: str) -> Pixels:
+def _as_pyradiomics(window: Pixels, box: Box, scan: LazyScan, grid: Grid, method: str) -> Pixels:
     """ITK keeps the pixel type, so whole numbers are truncated; beyond the image lies 0."""
     import SimpleITK as sitk
 
@@ -102,7 +102,7 @@ def _as_pyradiomics(window: Pixels, box: Box, scan: Scan, grid: Grid, method: st
     return np.asarray(sitk.GetArrayFromImage(resampler.Execute(image)))
 
 
-def _as_ibsi(window: Pixels, box: Box, scan: Scan, grid: Grid, method: str) -> Pixels:
+def _as_ibsi(window: Pixels, box: Box, scan: LazyScan, grid: Grid, method: str) -> Pixels:
     from scipy.ndimage import affine_transform
 
     spacing, first, shape = grid

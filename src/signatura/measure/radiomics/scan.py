@@ -1,4 +1,4 @@
-"""An image that is only ever read in windows, and a region of it."""
+"""An image that is read one box at a time, and a region of interest in it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,7 @@ from signatura.problems import InputError
 
 MOST_VOXELS = 100_000_000
 SPLINE_REACH = 32
-"""A cubic spline feels a voxel this far off by 0.268 ** 32, which is below rounding."""
+"""A voxel this far away has a weight of 0.268 ** 32 in a cubic spline, below rounding."""
 
 Pixels: TypeAlias = NDArray[Any]
 """Intensities in their own type: PyRadiomics' rounding depends on it."""
@@ -23,15 +23,15 @@ Box: TypeAlias = tuple[slice, ...]
 
 
 @dataclass(frozen=True)
-class Region:
-    """A mask that is not empty, cut down to its bounding box."""
+class Roi:
+    """A region of interest: a mask that is not empty, cropped to its bounding box."""
 
     box: Box
     inside: Bools
 
     @classmethod
     def of(cls, mask: Bools, within: Box | None = None) -> Self | None:
-        """The region of a mask that covers the image, or the box `within`. None if it is empty."""
+        """Crops a mask of the whole image, or of the box `within`. Returns None if it is empty."""
         box = []
         for axis in range(mask.ndim):
             used = np.flatnonzero(mask.any(axis=tuple(a for a in range(mask.ndim) if a != axis)))
@@ -48,11 +48,11 @@ class Region:
         return int(np.count_nonzero(self.inside))
 
     def coordinates(self) -> Ints:
-        """Indices into the image, one row an axis."""
+        """Returns the voxels' indices in the image, as (axes, voxels)."""
         return np.add(np.nonzero(self.inside), [[side.start] for side in self.box], dtype=np.int64)
 
     def pick(self, window: Pixels, box: Box) -> Pixels:
-        """The region's voxels out of a window that covers `box`."""
+        """Returns the region's values from an array that covers `box`."""
         return window[relative(self.box, box)][self.inside]
 
     def mask(self, box: Box) -> Bools:
@@ -81,8 +81,8 @@ def relative(box: Box, outer: Box) -> Box:
 
 
 @dataclass(frozen=True)
-class Scan:
-    """The stored image, its spacing in mm by array axis, and a rescaling applied on reading."""
+class LazyScan:
+    """An image with its spacing (mm, by array axis). Only the parts that are read get rescaled."""
 
     stored: Pixels
     spacing: tuple[float, ...]
@@ -91,7 +91,7 @@ class Scan:
     def read(self, box: Box) -> Pixels:
         return self.rescale(self.stored[box])
 
-    def values(self, region: Region) -> Pixels:
+    def values(self, region: Roi) -> Pixels:
         return self.rescale(self.stored[region.box][region.inside])
 
     def around(self, box: Box, margin: int | Sequence[int]) -> Box:
@@ -103,7 +103,7 @@ class Scan:
         )
 
     def gather(self, positions: Sequence[Ints]) -> Pixels:
-        """The window of these positions along each axis, which may repeat or wrap round."""
+        """Returns the sub-array at these indices along each axis, which may repeat or wrap."""
         straight = [bool((np.diff(along) == 1).all()) for along in positions]
         window = self.stored[
             tuple(

@@ -142,9 +142,24 @@ class RadiomicsSettings(Bins):
         return found or Plain(name="original")
 
     def resolved(self, modality: Modality | None, dimensions: int) -> Self:
-        """These settings with nothing left open; no modality gives PyRadiomics' defaults.
+        """Fills in the defaults for one kind of image.
 
-        What an image of so many dimensions cannot have (3D shape in a picture) is dropped.
+        Args:
+            modality: "us", "ct", "pet" or "mr", or None for PyRadiomics' defaults.
+            dimensions: 2 for a picture, or 3 for a volume.
+
+        Returns:
+            Complete settings, for `extract_features` or `feature_maps`. Features and filters that
+            such an image cannot have, such as 3D shape in a picture, are dropped.
+
+        Raises:
+            InputError: If no feature or filter is left, or the settings are for other dimensions.
+
+        Example:
+            >>> from signatura.measure.radiomics import RadiomicsSettings
+            >>> settings = RadiomicsSettings(features=["firstorder"]).resolved("pet", 3)
+            >>> settings.bin_width, settings.resample  # in SUV, and in mm
+            (0.25, (4.0, 4.0, 4.0))
         """
         defaults = {"normalize": False, "resample": 0, **_DEFAULTS[modality]}
         if self.bin_width or self.bin_count:
@@ -160,8 +175,8 @@ class RadiomicsSettings(Bins):
                 f"{dimensions}D image. Pictures have shape2D and lbp_2d. Volumes have shape, and "
                 "shape2D only with `force_2d`."
             )
-        settled = {"filters": filters, "features": features, "resample": filled._spacing_by_axis()}
-        return self.parse(filled.model_dump() | settled)
+        explicit = {"filters": filters, "features": features, "resample": filled._spacing_by_axis()}
+        return self.parse(filled.model_dump() | explicit)
 
     def require_dimensions(self, dimensions: int) -> None:
         if self.dimensions != dimensions:
@@ -177,7 +192,7 @@ class RadiomicsSettings(Bins):
         return [name for name in expanded(self.features or FEATURES) if FAMILY[name] != impossible]
 
     def _spacing_by_axis(self) -> tuple[float, ...]:
-        """`resample` as x, y and z. One number serves every axis that texture looks along."""
+        """Returns `resample` as x, y and z. A single number applies to each of `axes`."""
         spacing, count = self.resample or (0.0,), self.dimensions or 0
         if len(spacing) == 1:
             return tuple(spacing[0] * (axis in self.axes) for axis in reversed(range(count)))

@@ -10,7 +10,10 @@ _PICTURE = "the image is a 2D picture"
 
 
 def unused_settings(given: RadiomicsSettings, used: RadiomicsSettings) -> list[str]:
-    """A sentence for each. `used` is `given` resolved. A key at its default is never named."""
+    """Returns a sentence for each key of `given` that is not at its default and has no effect.
+
+    `used` is `given` after it was resolved.
+    """
     return [f"{what} has no effect: {why}." for what, why in _unused(given, used)]
 
 

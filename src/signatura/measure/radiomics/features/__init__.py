@@ -1,1 +1,1 @@
-"""The formulas of each class of features, as kernels over a stack of regions."""
+"""The formulas of each class of features, as compiled kernels over a stack of regions."""

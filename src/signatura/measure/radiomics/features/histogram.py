@@ -14,7 +14,7 @@ _X_LOG_X = np.arange(768) * np.log2(np.arange(768).clip(1))
 
 
 class Histograms(NamedTuple):
-    """Region r holds the rising `levels[starts[r]:starts[r + 1]]`, each so many times."""
+    """Roi r holds the rising `levels[starts[r]:starts[r + 1]]`, each so many times."""
 
     levels: Levels
     counts: Ints

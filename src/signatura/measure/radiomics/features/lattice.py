@@ -1,4 +1,4 @@
-"""Regions laid out flat, so that a neighbour is an index plus an offset in any dimension."""
+"""Regions as flat arrays, in which a voxel's neighbour is its index plus an offset."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -12,17 +12,17 @@ from signatura.arrays import Bools, Ints
 from signatura.measure.radiomics.features.binning import Levels
 
 Indices: TypeAlias = NDArray[np.uint32]
-"""Unsigned, so that the kernels need no test for a negative index."""
+"""Flat indices. They are unsigned, so that the kernels need no test for a negative index."""
 
 Counts: TypeAlias = NDArray[Any]
-"""Whole numbers, which are faster, unless directions are weighted by their length."""
+"""Matrix entries: integers, which are faster, or floats if directions are weighted."""
 
 
 @dataclass(frozen=True)
 class Lattice:
     """A stack of regions: one lesion, its slices, or the windows of a map.
 
-    Region r has the flat indices `voxels[starts[r]:starts[r + 1]]`, in rising order. An empty
+    Roi r has the flat indices `voxels[starts[r]:starts[r + 1]]`, in rising order. An empty
     margin surrounds each, so no step to a neighbour leaves the array or reaches the next region.
     """
 
@@ -32,7 +32,7 @@ class Lattice:
 
     @classmethod
     def of(cls, masks: Bools, margin: int) -> Self:
-        """`masks` holds one mask for each index of its first axis."""
+        """Builds the lattice from a stack of masks, with one region for each index of axis 0."""
         # The margin before a row also serves as the one after the row above it.
         shape = np.array([len(masks), *(size + margin for size in masks.shape[1:])])
         padded = np.zeros(shape, bool)
@@ -42,7 +42,7 @@ class Lattice:
         return cls(shape, voxels.astype(np.uint32), starts)
 
     def grid(self, levels: Levels) -> Levels:
-        """The flat array with each voxel's grey level, 0 elsewhere, and a last margin."""
+        """Returns the flat array with each voxel's grey level, and 0 outside the regions."""
         grid = np.zeros(self.shape.prod() + self.voxels[0] + 1, np.uint16)
         grid.put(self.voxels, levels)
         return grid
@@ -54,7 +54,10 @@ class Lattice:
 
 @cache
 def directions(dimensions: int, axes: tuple[int, ...], distances: tuple[int, ...]) -> Ints:
-    """One of each pair of opposite steps along `axes` whose longest part is among `distances`."""
+    """Returns the steps to a voxel's neighbours, with one of each pair of opposite steps.
+
+    A step moves only along `axes`, and its Chebyshev length is one of `distances`.
+    """
     far = max(distances)
     parts = [range(-far, far + 1) if axis in axes else (0,) for axis in range(dimensions)]
     zero = (0,) * dimensions

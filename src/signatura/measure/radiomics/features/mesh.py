@@ -45,7 +45,7 @@ def _triangles() -> tuple[Floats, Floats]:
 
 
 def mesh_volume_and_area(cases: NDArray[np.uint8], spacing: Floats) -> tuple[float, float]:
-    """The volume sums the cones from the first cube's corner to each triangle."""
+    """Returns the mesh's volume and area. `cases` holds the marching-cubes case of each cube."""
     corners, normals = _triangles()
     surface = np.flatnonzero((cases > 0) & (cases < 255))
     kinds = cases.ravel()[surface]

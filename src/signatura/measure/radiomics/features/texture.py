@@ -13,7 +13,7 @@ from signatura.measure.radiomics.features.histogram import Histograms, histogram
 from signatura.measure.radiomics.features.lattice import Counts, Indices, Lattice, directions
 from signatura.measure.radiomics.features.neighbourhood import neighbours, tone_difference
 from signatura.measure.radiomics.features.sizes import dependence, runs, zone_links, zones
-from signatura.measure.radiomics.scan import Region
+from signatura.measure.radiomics.scan import Roi
 from signatura.measure.radiomics.settings import RadiomicsSettings
 
 _NORMS = {"manhattan": 1.0, "euclidean": 2.0, "infinity": np.inf}
@@ -21,7 +21,7 @@ _NORMS = {"manhattan": 1.0, "euclidean": 2.0, "infinity": np.inf}
 
 @dataclass(frozen=True)
 class Texture:
-    """The texture classes of a lattice's regions, for one image after another."""
+    """Computes the texture features of a lattice's regions, for one filtered image at a time."""
 
     lattice: Lattice
     spacing: tuple[float, ...]
@@ -30,7 +30,7 @@ class Texture:
     def __call__(
         self, levels: Levels, held: Histograms, lesion: Histograms, chosen: Container[str]
     ) -> dict[str, Floats]:
-        """Each chosen class, one row a region of the lattice.
+        """Returns an array (regions, features) for each `chosen` class of features.
 
         `held` counts the `levels` of those regions, and `lesion` those of the whole lesion.
         """
@@ -72,7 +72,7 @@ class Texture:
         return self._touching if distances == (1,) else self._directions(distances)
 
     def _directions(self, distances: tuple[int, ...]) -> tuple[Ints, Indices, Counts]:
-        """Steps, their flat offsets, and their lengths in mm by the weighting's norm, or else 1."""
+        """Returns the steps, their flat offsets, and their lengths in mm (1 if unweighted)."""
         steps = directions(len(self.spacing), self.settings.axes, distances)
         norm = _NORMS.get(self.settings.weighting or "")
         lengths = (
@@ -82,10 +82,10 @@ class Texture:
 
 
 class RegionTexture:
-    """Texture of the region as one, or as the mean of its slices'."""
+    """Computes the texture of one region: as a whole, or as the mean over its slices."""
 
     def __init__(
-        self, region: Region, spacing: tuple[float, ...], settings: RadiomicsSettings
+        self, region: Roi, spacing: tuple[float, ...], settings: RadiomicsSettings
     ) -> None:
         masks = region.inside[None]
         self._order: Ints | slice = slice(None)

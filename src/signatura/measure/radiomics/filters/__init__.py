@@ -1,4 +1,4 @@
-"""Filtered intensities of a region, computed from as small a window as gives the whole's values."""
+"""Image filters. Each reads only the part of the image that affects the region's values."""
 
 from collections.abc import Callable, Iterator
 
@@ -17,7 +17,7 @@ from signatura.measure.radiomics.filters import ibsi
 from signatura.measure.radiomics.filters.binary_patterns import flat_pattern, spherical_patterns
 from signatura.measure.radiomics.filters.laplacian import laplacian_of_gaussian
 from signatura.measure.radiomics.filters.wavelet import wavelet_bands
-from signatura.measure.radiomics.scan import Pixels, Region, Scan
+from signatura.measure.radiomics.scan import LazyScan, Pixels, Roi
 from signatura.measure.radiomics.settings import RadiomicsSettings
 
 # Each is scaled so that the whole image's largest magnitude, its peak, stays what it is.
@@ -30,9 +30,9 @@ _CURVES: dict[str, Callable[[Floats, float], Floats]] = {
 
 
 def filtered(
-    scan: Scan, region: Region, chosen: Filter, settings: RadiomicsSettings
+    scan: LazyScan, region: Roi, chosen: Filter, settings: RadiomicsSettings
 ) -> Iterator[Pixels | None]:
-    """The region's values in each of `chosen.images`; None where the image is too small."""
+    """Yields the region's values in each of `chosen.images`, or None if the image is too thin."""
     match chosen:
         case Wavelet() if settings.ibsi:
             yield from ibsi.wavelet_bands(scan, region, chosen, settings)
@@ -55,7 +55,7 @@ def filtered(
             yield _CURVES[chosen.name](values, scan.peak) if scan.peak else values
 
 
-def _gradient(scan: Scan, region: Region, use_spacing: bool) -> Pixels:
+def _gradient(scan: LazyScan, region: Roi, use_spacing: bool) -> Pixels:
     """Central differences, with the edge repeated, in single precision as ITK returns them."""
     positions = [
         np.arange(side.start - 1, side.stop + 1).clip(0, size - 1)

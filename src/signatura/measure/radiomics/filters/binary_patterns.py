@@ -8,11 +8,11 @@ import numpy as np
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.compiled import kernel
 from signatura.measure.radiomics.filter_settings import BinaryPattern2D, BinaryPattern3D
-from signatura.measure.radiomics.scan import SPLINE_REACH, Pixels, Region, Scan
+from signatura.measure.radiomics.scan import SPLINE_REACH, LazyScan, Pixels, Roi
 
 
-def flat_pattern(scan: Scan, region: Region, chosen: BinaryPattern2D, across: int) -> Ints:
-    """scikit-image's codes, within the slices across an axis. Beyond the image lies 0."""
+def flat_pattern(scan: LazyScan, region: Roi, chosen: BinaryPattern2D, across: int) -> Ints:
+    """Returns scikit-image's LBP codes, in slices across the axis `across`, padded with 0."""
     margin = ceil(chosen.radius)
     box = scan.around(region.box, margin)
     window = np.pad(scan.read(box).astype(np.float64), margin)
@@ -34,7 +34,7 @@ def flat_pattern(scan: Scan, region: Region, chosen: BinaryPattern2D, across: in
 
 @kernel
 def _circle_codes(window: Floats, centres: Ints, at: Ints, circle: Floats, strides: Ints) -> Ints:
-    """Ties turn on rounding, so the weights come from coordinates in the whole image."""
+    """Returns the LBP codes. `at` has whole-image coordinates, to round ties as scikit-image."""
     codes = np.zeros(len(centres), np.int64)
     for sample in range(circle.shape[1]):
         dy, dx = circle[0, sample], circle[1, sample]
@@ -49,7 +49,7 @@ def _circle_codes(window: Floats, centres: Ints, at: Ints, circle: Floats, strid
     return codes
 
 
-def spherical_patterns(scan: Scan, region: Region, chosen: BinaryPattern3D) -> list[Pixels]:
+def spherical_patterns(scan: LazyScan, region: Roi, chosen: BinaryPattern3D) -> list[Pixels]:
     """The pattern's norm in each degree of spherical harmonics, then the samples' kurtosis."""
     from scipy.ndimage import map_coordinates, spline_filter
 
@@ -87,7 +87,7 @@ def _icosphere(subdivisions: int) -> Floats:
 
 
 def _harmonics(sphere: Floats, degree: int) -> Pixels:
-    """One column an order. PyRadiomics swaps the polar angle and the azimuth, and so do we."""
+    """Returns the harmonics as (points, orders), with the two angles swapped as in PyRadiomics."""
     from scipy.special import sph_harm_y
 
     polar, azimuth = np.arccos(sphere[:, 2:]), np.arctan2(sphere[:, 1:2], sphere[:, :1])

@@ -9,14 +9,14 @@ import pywt
 
 from signatura.arrays import Floats, Ints
 from signatura.measure.radiomics.filter_settings import LaplacianOfGaussian, Wavelet
-from signatura.measure.radiomics.scan import Box, Region, Scan
+from signatura.measure.radiomics.scan import Box, LazyScan, Roi
 from signatura.measure.radiomics.settings import RadiomicsSettings
 
 _MODES = {"mirror": "reflect", "nearest": "nearest", "periodic": "wrap", "zero": "constant"}
 
 
 def reach(settings: RadiomicsSettings, spacing: Sequence[float] | Floats) -> Ints:
-    """How many voxels beyond a region these two filters, and the gradient, look along each axis."""
+    """Returns how many voxels beyond a region the chosen filters read, along each axis."""
     voxels = np.ones(len(spacing))
     for chosen in settings.filters or ():
         if isinstance(chosen, LaplacianOfGaussian):
@@ -29,7 +29,7 @@ def reach(settings: RadiomicsSettings, spacing: Sequence[float] | Floats) -> Int
     return np.ceil(voxels).astype(np.int64)
 
 
-def _window(scan: Scan, region: Region, settings: RadiomicsSettings) -> tuple[Floats, Box]:
+def _window(scan: LazyScan, region: Roi, settings: RadiomicsSettings) -> tuple[Floats, Box]:
     margins = reach(settings, scan.spacing) * [a in settings.axes for a in range(len(region.box))]
     box = scan.around(region.box, margins.tolist())
     if settings.padding == "periodic":
@@ -47,9 +47,12 @@ def _convolved(window: Floats, kernel: Floats, axis: int, settings: RadiomicsSet
 
 
 def laplacian_of_gaussian(
-    scan: Scan, region: Region, sigma: float, settings: RadiomicsSettings
+    scan: LazyScan, region: Roi, sigma: float, settings: RadiomicsSettings
 ) -> Floats:
-    """Cut off at 4 sigma, not scaled by sigma squared, with the finest voxel side as the unit."""
+    """Returns the region's filtered values, with the finest voxel side as the unit of length.
+
+    The kernel is cut off at 4 sigma, and is not scaled by sigma squared.
+    """
     window, box = _window(scan, region, settings)
     finest = min(scan.spacing[axis] for axis in settings.axes)
     total = np.zeros(region.size)
@@ -67,9 +70,12 @@ def laplacian_of_gaussian(
 
 
 def wavelet_bands(
-    scan: Scan, region: Region, chosen: Wavelet, settings: RadiomicsSettings
+    scan: LazyScan, region: Roi, chosen: Wavelet, settings: RadiomicsSettings
 ) -> Iterator[Floats]:
-    """Each level doubles the gaps between taps. Rotation invariance averages over right angles."""
+    """Yields the region's values in each band of the stationary (à trous) transform.
+
+    With rotation invariance, a band is the mean over all right-angle rotations.
+    """
     window, box = _window(scan, region, settings)
     wavelet, axes = pywt.Wavelet(chosen.wavelet), settings.axes[::-1]
     taps = {"L": wavelet.dec_lo, "H": wavelet.dec_hi}

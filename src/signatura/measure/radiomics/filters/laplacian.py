@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from signatura.arrays import Floats
-from signatura.measure.radiomics.scan import Pixels, Region, Scan, refuse_too_many, shape_of
+from signatura.measure.radiomics.scan import LazyScan, Pixels, Roi, refuse_too_many, shape_of
 
 # Two damped waves: frequency and decay, then the cosine's and sine's share in the Gaussian and in
 # its second derivative. These are the constants of ITK's RecursiveGaussianImageFilter.
@@ -20,11 +20,14 @@ _WAVES = (
     (2.0787, -1.3732, (-0.3531, 0.0902), (0.3446, -2.2355)),
 )
 _REACH = 16
-"""In sigmas. The response has fallen far below single precision there."""
+"""The filter's radius in sigmas. Beyond it, the response is far below single precision."""
 
 
-def laplacian_of_gaussian(scan: Scan, region: Region, sigma: float) -> Pixels | None:
-    """Scaled by sigma squared, with the edge repeated. None where ITK finds the image too thin."""
+def laplacian_of_gaussian(scan: LazyScan, region: Roi, sigma: float) -> Pixels | None:
+    """Returns the region's filtered values, or None if the image is too thin for ITK.
+
+    The values are scaled by sigma squared, and the image's edge is repeated.
+    """
     widths = [sigma / step for step in scan.spacing]
     if any(n < max(ceil(w) + 1, 4) for n, w in zip(scan.stored.shape, widths, strict=True)):
         return None

@@ -8,13 +8,17 @@ import pywt
 
 from signatura.measure.radiomics.compiled import kernel
 from signatura.measure.radiomics.filter_settings import Wavelet
-from signatura.measure.radiomics.scan import Pixels, Region, Scan
+from signatura.measure.radiomics.scan import LazyScan, Pixels, Roi
 
 
 def wavelet_bands(
-    scan: Scan, region: Region, chosen: Wavelet, axes: tuple[int, ...]
+    scan: LazyScan, region: Roi, chosen: Wavelet, axes: tuple[int, ...]
 ) -> Iterator[Pixels]:
-    """Periodic over the image made even, with the same taps each level."""
+    """Yields the region's values in each band.
+
+    As in PyRadiomics, the image is padded to an even size and wraps round, and every level uses the
+    same filter taps.
+    """
     wavelet = pywt.Wavelet(chosen.wavelet)
     half, rounds = wavelet.dec_len // 2, chosen.start_level + chosen.level
     positions = []
@@ -56,7 +60,7 @@ def _split(window: Pixels, taps: Pixels, axes: tuple[int, ...]) -> Iterator[Pixe
 
 @kernel
 def _convolve(rows: Pixels, taps: Pixels, stride: int, out: Pixels) -> None:
-    """Adds in PyWavelets' order: in a flat patch, the sign of the rounding error picks the bin."""
+    """Convolves in PyWavelets' order of addition, as rounding can decide a flat patch's bin."""
     for row in range(len(rows)):
         target = out[row]
         target[:] = 0

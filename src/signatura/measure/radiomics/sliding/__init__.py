@@ -1,4 +1,4 @@
-"""Texture in a window that slides along a strip, with each slab's share worked out only once.
+"""Texture in a sliding window, where each slab (cross-section) is processed only once.
 
 The kernels fill the same matrices as for a lesion, and hand them to the same formulas.
 """
@@ -19,7 +19,7 @@ _MOST_LEVELS, _WIDEST = 255, 7
 
 
 class SlidingTexture:
-    """The chosen `classes` that can slide under these settings, for one strip after another."""
+    """Computes those chosen `classes` of features for which these settings allow sliding."""
 
     def __init__(self, windows: Windows, levels: Levels, settings: RadiomicsSettings) -> None:
         names, self._ibsi, self._top = settings.intensity_features, settings.ibsi, int(levels.max())
@@ -37,7 +37,7 @@ class SlidingTexture:
             self._tally = tally_of(windows, levels, self._top)
 
     def __call__(self, strip: Strip) -> dict[str, Floats]:
-        """Each class, one row a window."""
+        """Returns an array (windows, features) for each class."""
         found, pairs, runs = {}, "glcm" in self.classes, "glrlm" in self.classes
         if pairs or runs:
             found["glcm"], found["glrlm"] = pairs_and_runs(

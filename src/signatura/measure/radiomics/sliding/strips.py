@@ -1,4 +1,4 @@
-"""A region's windows as stretches of a strip, so that neighbouring windows share their voxels."""
+"""Lays a region's windows out along a strip, so that neighbouring windows share their voxels."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,9 +15,10 @@ _MOST_WINDOWS, _MOST_WINDOW_VOXELS = 2048, 1 << 18
 
 
 class Strip(NamedTuple):
-    """Rows of the region, a window thick and laid end to end: a stack of slabs, each flattened.
+    """Rows of the region, each one window thick, laid end to end as a stack of flattened slabs.
 
-    Window w is `width` slabs from `firsts[w]` on, and `held` counts its levels.
+    A slab is a cross-section of a window. Window w is the `width` slabs from `firsts[w]` on, and
+    `held` has its histogram.
     """
 
     numbers: Indices
@@ -29,9 +30,10 @@ class Strip(NamedTuple):
 
 @dataclass(frozen=True)
 class Windows:
-    """`numbers` is the flat, padded box, with the region's voxels numbered from 1 at `centres`.
+    """The windows around all voxels of a region.
 
-    Windows reach along the axes that have these `strides`, and slide along the last.
+    `numbers` is the flattened, padded box, with the region's voxels numbered from 1 at `centres`.
+    Windows extend along the axes that have these `strides`, and slide along the last one.
     """
 
     numbers: Indices
@@ -51,12 +53,12 @@ class Windows:
 
     @property
     def slab(self) -> Ints:
-        """The place of each voxel of a slab, from its centre: one row a voxel."""
+        """The offsets of a slab's voxels from its centre, as (voxels, axes)."""
         across = [self.width] * (len(self.strides) - 1)
         return np.argwhere(np.ones(across)) - self.width // 2
 
     def strips(self, levels: Levels) -> Iterator[Strip]:
-        """Every window, in the region's order. `levels` has the level for each number."""
+        """Yields every window, in the region's order. `levels` is indexed by a voxel's number."""
         width, step, slab = self.width, self.strides[-1], self.slab @ self.strides[:-1]
         at_once = min(_MOST_WINDOWS, _MOST_WINDOW_VOXELS // (width * len(slab)))
         for start in range(0, len(self.centres), at_once):
