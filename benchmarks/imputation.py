@@ -9,7 +9,6 @@ from scipy.special import expit
 
 from signatura.outcomes import Binary, Survival
 from signatura.stats.multiple_imputation import impute, pool
-from signatura.validate.describe.models import model_of
 from signatura.validate.explain.imputation import COPIES
 
 COHORTS, PATIENTS = 200, 300
@@ -39,7 +38,7 @@ def p_values(scenario, rng):
     once = np.column_stack([np.where(np.isnan(columns), fill, columns), marker])
     for outcome in outcomes:
         yield outcome.regress(once).wald_p([last])
-        model = model_of(outcome)
+        model = outcome.table_model()
         x = np.column_stack([columns, marker, model.predictors_for_imputation])
         copies = (impute(x, [np.arange(last)], each) for each in rng.spawn(COPIES))
         fits = [outcome.regress(each[:, : last + 1]) for each in copies]

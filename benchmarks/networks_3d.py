@@ -12,22 +12,23 @@ import monai.networks.nets  # noqa: F401  (imported once, before the processes f
 import numpy as np
 
 from signatura.nets.running import repeatable
-from signatura.nets.settings import UNTRAINED, Layout, Schedule, Targets, dimensions_of
+from signatura.nets.settings import UNTRAINED, Layout, Schedule, dimensions_of
 from signatura.nets.training import Trainer
+from signatura.outcomes import Binary
 
 SHAPE = (96, 128, 128)
 
 
 def one_step(name: str) -> str:
     x = np.random.default_rng(0).standard_normal((2, 1, *SHAPE))
-    targets = Targets(np.full(2, np.nan), np.array([True, False]), np.ones(2))
+    targets = Binary(event=np.array([True, False]), weight=np.ones(2))
     with repeatable():
         trainer = Trainer(
             Layout(name, 1, SHAPE), None, Schedule(1, 1, None, 2, 0.01, 0.9, 1e-4, 0.2)
         )
         first = next(each for each in trainer.net.parameters() if each.requires_grad)
         before, began = first.detach().clone(), time.process_time()
-        loss = trainer.step(x, targets)
+        loss = trainer.step(x, targets.network_loss)
         seconds = time.process_time() - began
     assert np.isfinite(loss)
     assert not first.equal(before), "the step changed nothing"

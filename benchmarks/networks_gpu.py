@@ -7,8 +7,9 @@ trainings gave the same weights.
 import numpy as np
 import torch
 
-from signatura.nets.settings import UNTRAINED, Layout, Schedule, Targets, dimensions_of
+from signatura.nets.settings import UNTRAINED, Layout, Schedule, dimensions_of
 from signatura.nets.training import TrainingSet, seconds_per_row, train
+from signatura.outcomes import Survival
 
 ROWS = 32
 SCHEDULE = Schedule(2, 2, None, 8, 0.001, 0.9, 1e-4, 0.2)
@@ -17,7 +18,8 @@ SCHEDULE = Schedule(2, 2, None, 8, 0.001, 0.9, 1e-4, 0.2)
 def measure(layout: Layout) -> str:
     rng = np.random.default_rng(0)
     x = rng.standard_normal((ROWS, layout.channels, *layout.shape), dtype=np.float32)
-    targets = Targets(rng.exponential(size=ROWS), rng.random(ROWS) < 0.7, np.ones(ROWS))
+    time, event = rng.exponential(size=ROWS), rng.random(ROWS) < 0.7
+    targets = Survival(time=time, event=event, weight=np.ones(ROWS), unit="", horizons=())
     data = TrainingSet(x, targets, np.arange(ROWS), np.arange(0))
     torch.cuda.reset_peak_memory_stats()
     seconds, _ = seconds_per_row(layout, SCHEDULE)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from signatura.nets.settings import Layout, Schedule, Targets
+from signatura.nets.settings import Layout, Schedule
+from signatura.outcomes import Binary
 from signatura.problems import InputError
 
 torch = pytest.importorskip("torch")
@@ -28,7 +29,7 @@ def test_the_very_first_step_changes_the_weights():
     trainer = Trainer(PICTURE, None, Schedule(1, 1, None, 4, 0.01, 0.9, 0, 0))
     before = trainer.head.weight.detach().clone()
     x = 100 * np.random.default_rng(0).standard_normal((4, 1, 8, 8))
-    trainer.step(x, Targets(np.arange(4.0), np.ones(4, bool), np.ones(4)))
+    trainer.step(x, Binary(event=np.arange(4) < 2, weight=np.ones(4)).network_loss)
     assert not trainer.head.weight.equal(before)
 
 

@@ -5,7 +5,8 @@ import pytest
 from small_networks import write_backbone
 
 from signatura.measure.backbones import Backbone
-from signatura.nets.settings import Layout, Schedule, Targets
+from signatura.nets.settings import Layout, Schedule
+from signatura.outcomes import Survival
 from signatura.problems import InputError
 
 torch = pytest.importorskip("torch")
@@ -16,9 +17,13 @@ PAPER = Schedule(96, 32, 32, 32, 0.01, 0.9, 1e-4, 0.2)
 SMALL = Layout("small_2d", 1, (8, 8))
 
 
+def survival(time, event, weight):
+    return Survival(time=time, event=event, weight=weight, unit="", horizons=())
+
+
 def noise_data(rows=33, events=0.5):
     rng = np.random.default_rng(0)
-    targets = Targets(rng.random(rows), np.arange(rows) % round(1 / events) == 0, np.ones(rows))
+    targets = survival(rng.random(rows), np.arange(rows) % round(1 / events) == 0, np.ones(rows))
     everyone = np.arange(rows)
     return TrainingSet(rng.standard_normal((rows, 1, 8, 8)), targets, everyone[8:], everyone[:8])
 
@@ -37,7 +42,7 @@ def test_a_signal_in_the_fourth_channel_alone_is_learned_and_pointed_at(folder, 
     for spot, (y0, x0) in zip(spots, rng.choice([0, 32], (rows, 2)), strict=True):
         spot[y0 : y0 + 32, x0 : x0 + 32] = True
     x[:, 3] += 4 * strength[:, None, None] * spots
-    targets = Targets(rng.exponential(np.exp(-6 * strength)), np.ones(rows, bool), np.ones(rows))
+    targets = survival(rng.exponential(np.exp(-6 * strength)), np.ones(rows, bool), np.ones(rows))
     _, layout, start = fetch(str(folder), folder, 4, (64, 64))
     if not pretrained:
         layout, start = replace(layout, architecture="small_2d"), None
@@ -138,7 +143,7 @@ def test_augmentation_moves_all_channels_alike():
 def test_a_3d_backbone_trains_and_is_rebuilt_from_its_weights(name, width):
     rng, layout = np.random.default_rng(0), Layout(name, 2, (32, 32, 32))
     x = rng.standard_normal((2, 2, *layout.shape))
-    targets = Targets(np.arange(2.0), np.ones(2, bool), np.ones(2))
+    targets = survival(np.arange(2.0), np.ones(2, bool), np.ones(2))
     data = TrainingSet(x, targets, np.arange(2), np.arange(0))
     trained = train(layout, None, replace(PAPER, epochs=1), data, 0, "")
     assert Backbone.of(layout, trained.body).features(x[0]).shape == trained.head.shape == (width,)

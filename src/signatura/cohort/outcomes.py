@@ -1,4 +1,4 @@
-"""Reads an outcome from a label, from a duration and a status, or from dates."""
+"""Reads an outcome from a status, from a duration and a status, or from dates."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,8 @@ from signatura.cohort.reading import MEND, Reading
 from signatura.cohort.selection import Selection
 from signatura.cohort.text import UNKNOWN, is_missing, meaning, normalise
 from signatura.cohort.variables import AS_IT_IS
-from signatura.outcomes import Binary, EventBy, Outcome, Survival
+from signatura.outcomes import outcome_type
+from signatura.outcomes.base import OutcomeColumns
 from signatura.problems import InputError, listing
 from signatura.stats.ties import merge_near_ties
 from signatura.study.outcomes import OutcomeSpec
@@ -30,7 +31,7 @@ MEND_LAST_SEEN = "Enter the day on which each of these patients was last seen"
 def read_outcome(
     name: str, spec: OutcomeSpec, cohort: Selection, private: Sequence[str]
 ) -> CohortOutcome | None:
-    """None where something is wrong with it, which is then among the findings."""
+    """Returns None where something is wrong with the outcome, and adds that to the findings."""
     reader = _Reader(f"outcomes.{name}", spec, cohort)
     findings = cohort.variables.findings
     reader.chosen.keep(spec.keep, f"{reader.place}.keep", private)
@@ -46,13 +47,14 @@ def read_outcome(
 class _Reader:
     def __init__(self, place: str, spec: OutcomeSpec, cohort: Selection) -> None:
         self.place, self.spec, self.cohort = place, spec, cohort
-        self.variables = cohort.variables
+        self.variables, self.type = cohort.variables, outcome_type(spec)
+        self.positive = self.type.event_values(spec)
         self.chosen = Selection(cohort.variables, cohort.patients, cohort.rows, cohort.partial)
         self.odd = False
 
     def read(self) -> CohortOutcome | None:
         spec, find = self.spec, self.variables.find
-        time, event = np.zeros(len(self.variables.ids)), np.zeros(0, dtype=bool)
+        time, event = None, np.zeros(0, dtype=bool)
         statuses: Sequence[str] = ()
         if spec.time:
             time = self._duration(find(spec.time))
@@ -62,27 +64,28 @@ class _Reader:
             event, statuses = self._status(find(spec.status))
         if self.odd:
             return None
-        time = merge_near_ties(self._among_chosen(time), [0, spec.by or 0, *spec.horizons])
-        self._leave_out(np.isnan(time), "follow-up time is missing")
-        self._leave_out(time < 0, "follow-up time is negative")
+        if time is not None:
+            time = merge_near_ties(self._among_chosen(time), [0, spec.by or 0, *spec.horizons])
+            self._leave_out(np.isnan(time), "follow-up time is missing")
+            self._leave_out(time < 0, "follow-up time is negative")
         rows = self.chosen.rows
-        self._check(time[rows], event[rows])
+        self._require_agreement(event, *([] if time is None else [time]))
+        event, time = event[rows], None if time is None else time[rows]
         sizes = Counter(self.cohort.patients[row] for row in rows)
-        weight = np.array([1 / sizes[self.cohort.patients[row]] for row in rows])
-        values: Outcome = Binary(event=event[rows], weight=weight)
-        if not spec.label:
-            unit = spec.time_unit or "time units"
-            values = Survival(
-                event=event[rows], weight=weight, time=time[rows], unit=unit, horizons=spec.horizons
+        if not event.any() or (time is None and event.all()):
+            raise InputError(
+                f"{'every' if event.any() else 'no'} patient of {len(sizes)} has the event, so "
+                f"there is nothing to predict. Look at {self._columns}, `positive` and `keep`."
             )
-            values = EventBy.of(values, spec.by) if spec.by else values
+        weight = np.array([1 / sizes[self.cohort.patients[row]] for row in rows])
+        values = self.type.read(spec, OutcomeColumns(event, weight, time, self._holding))
         return CohortOutcome(
             rows=np.flatnonzero(np.isin(self.cohort.rows, rows)),
             values=values,
             statuses=tuple(statuses[row] for row in rows),
             exclusions=tuple(self.chosen.exclusions),
             columns=self.variables.relatives(map(find, spec.columns)),
-            positive=self.chosen.quoted(find(spec.status), spec.positive) if spec.status else (),
+            positive=self.chosen.quoted(find(spec.status), self.positive) if spec.status else (),
         )
 
     def _leave_out(self, out: Bools, reason: str) -> None:
@@ -173,7 +176,7 @@ class _Reader:
         return unknown if blank.any() else blank
 
     def _status(self, name: str) -> tuple[Bools, list[str]]:
-        variables, positive = self.variables, self.spec.positive
+        variables, positive = self.variables, self.positive
         missing = self._require(name, variables.read(name)).missing
         cells = variables.recoded(name)
         texts = {meaning(cells[row]): cells[row] for row in self.chosen.rows if not missing[row]}
@@ -194,19 +197,21 @@ class _Reader:
             )
         return event, [texts.get(meaning(cell), cell) for cell in cells]
 
-    def _check(self, time: Floats, event: Bools) -> None:
-        seen: dict[str, set[tuple[float, bool]]] = {}
-        for row, *pair in zip(self.chosen.rows, time, event, strict=True):
-            seen.setdefault(self.cohort.patients[row], set()).add((pair[0], pair[1]))
-        columns = listing(f"'{column}'" for column in self.spec.columns)
-        if differing := [patient for patient, values in seen.items() if len(values) > 1]:
+    def _holding(self, column: str, values: Sequence[str]) -> Bools:
+        held = self.variables.holding(self.variables.find(column), values)
+        self._require_agreement(held)
+        return held[self.chosen.rows]
+
+    def _require_agreement(self, *columns: Bools | Floats) -> None:
+        seen: dict[str, set[object]] = {}
+        for row in self.chosen.rows:
+            seen.setdefault(self.cohort.patients[row], set()).add(tuple(c[row] for c in columns))
+        if differing := [patient for patient, own in seen.items() if len(own) > 1]:
             raise InputError(
-                f"the rows of patient {listing(differing)} disagree in {columns}. A patient has "
-                "one outcome: correct the rows, or `keep` those that count."
+                f"the rows of patient {listing(differing)} disagree in {self._columns}. A patient "
+                "has one outcome: correct the rows, or `keep` those that count."
             )
-        if not event.any() or (self.spec.label and event.all()):
-            who = "every" if event.any() else "no"
-            raise InputError(
-                f"{who} patient of {len(seen)} has the event, so there is nothing to predict. "
-                f"Look at {columns}, `positive` and `keep`."
-            )
+
+    @property
+    def _columns(self) -> str:
+        return listing(f"'{column}'" for column in self.spec.columns)

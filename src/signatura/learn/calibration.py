@@ -9,7 +9,7 @@ from signatura.model.pipeline import Pipeline
 from signatura.model.ranges import rounded_ranges
 from signatura.model.scorers import Scorer
 from signatura.model.signature import RiskScale, Signature, Spread
-from signatura.outcomes import Binary, Outcome
+from signatura.outcomes import Outcome
 from signatura.study.signatures import RiskGroups
 
 _QUANTILES = {"median": [1 / 2], "tertiles": [1 / 3, 2 / 3]}
@@ -24,9 +24,12 @@ def complete_signature(
     risk_groups: RiskGroups,
     x_saw_outcome: bool = False,
 ) -> Signature:
-    """Whatever is set against the outcome here uses the cross-fitted scores. Only a regression's
+    """The signature of this scorer, with a risk scale, cuts and a threshold.
+
+    Whatever is set against the outcome here uses the cross-fitted scores. Only a regression's
     baseline and quantiles come from its own training scores, as they do in R, and not even
-    those if `x` was itself learned from these rows' outcomes."""
+    those if `x` was itself learned from these rows' outcomes.
+    """
     row_scores = scorer.score(x)
     spread = Spread.of(row_scores)
     outcome, per_patient = training.patient_outcome, training.patients.per_patient
@@ -35,10 +38,11 @@ def complete_signature(
     typical = per_patient(row_scores) if calibrated else unseen
     slope = 1.0 if calibrated else slope_of(outcome, unseen)
 
+    ranked = outcome.overall_score(unseen)
     if risk_groups in _QUANTILES:
-        cuts = _quantile_cuts(typical, _QUANTILES[risk_groups])
+        cuts = _quantile_cuts(outcome.overall_score(typical), _QUANTILES[risk_groups])
     else:
-        cuts = [outcome.youden_cut(unseen) if risk_groups == "youden" else outcome.best_cut(unseen)]
+        cuts = [outcome.youden_cut(ranked) if risk_groups == "youden" else outcome.best_cut(ranked)]
     lowest, highest = rounded_ranges(x, training.patients.first_rows)
     return Signature(
         pipeline=pipeline,
@@ -46,7 +50,7 @@ def complete_signature(
         spread=spread,
         risk=risk_scale(outcome, typical, slope),
         cuts=tuple(cuts),
-        threshold=outcome.youden_cut(unseen) if isinstance(outcome, Binary) else None,
+        threshold=outcome.youden_cut(ranked) if outcome.classified else None,
         lowest=lowest,
         highest=highest,
     )
@@ -54,13 +58,12 @@ def complete_signature(
 
 def risk_scale(outcome: Outcome, scores: Floats, slope: float) -> RiskScale:
     offsets = dict(zip(outcome.risk_columns, outcome.baseline(slope * scores), strict=True))
-    return RiskScale.model_validate(
-        {"regression": outcome.regression_name, "slope": slope, "offsets": offsets}
-    )
+    return RiskScale(regression=outcome.regression_name, slope=slope, offsets=offsets)
 
 
 def slope_of(outcome: Outcome, scores: Floats) -> float:
-    _, fit = regress_nonnegative(outcome, scores[:, None], np.array([True]))
+    """The slope that puts scores on the log scale of the risk. All columns share it."""
+    _, fit = regress_nonnegative(outcome, outcome.overall_score(scores)[:, None], np.array([True]))
     return float(fit.coefficients.sum())
 
 

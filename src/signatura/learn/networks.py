@@ -14,7 +14,7 @@ from signatura.measure.backbones import Backbone
 from signatura.model.network import pooled_features
 from signatura.model.scorers import Linear
 from signatura.model.signature import Spread
-from signatura.nets.settings import Layout, Pictures, Schedule, Targets
+from signatura.nets.settings import Layout, Pictures, Schedule
 
 STOPPING_SHARE = 5
 """One group in this many is set aside to stop the training."""
@@ -57,11 +57,10 @@ def fit_network(task: NetworkTask) -> NetworkFit | None:
     from signatura.nets.devices import device_for
 
     training, start = task.training, task.start
-    outcome = training.outcome
     key = digest(
-        (code_version("learn", "nets"), device_for(start.layout)),
+        (code_version("learn", "nets", "outcomes"), device_for(start.layout)),
         (start.layout, start.pretrained, task.schedule, task.without_fold, training.seed),
-        (outcome.follow_up, outcome.event, outcome.weight, training.folds()),
+        (training.outcome, training.folds()),
         (np.unique(training.patients.groups, return_inverse=True)[1], task.seen, *task.x),
     )
     return cached("networks", key, lambda: _fit_network(task))
@@ -80,8 +79,7 @@ def _fit_network(task: NetworkTask) -> NetworkFit | None:
     if task.schedule.patience:
         shares = deal_folds(groups, event, STOPPING_SHARE, rng)
         stops = shares == np.bincount(shares, event).argmax()
-    targets = Targets(outcome.follow_up, outcome.event, outcome.weight)
-    data = TrainingSet(task.x, targets, rows[~stops], rows[stops])
+    data = TrainingSet(task.x, outcome, rows[~stops], rows[stops])
     title = start.name + ("" if fold is None else f" without inner fold {fold + 1}")
     weights = start.pretrained.weights if start.pretrained else None
     seed = int(rng.integers(2**31))

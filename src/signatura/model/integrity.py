@@ -27,6 +27,7 @@ from signatura.model.scaling import ScaledScorer
 from signatura.model.scorers import Linear
 from signatura.model.signature import Signature, SignatureFeatures, SignatureScore
 from signatura.model.transforms import Fill, Transform
+from signatura.parts import Part, parts_within
 from signatura.problems import DamageError
 
 
@@ -45,10 +46,11 @@ def check_integrity(model: Model) -> None:
 
 
 def _check_signature(signature: Signature, model: Model) -> None:
-    width, scorer = len(_check_pipeline(signature.pipeline, model)), signature.scorer
-    if isinstance(scorer, Linear | ScaledScorer):
-        takes = len(scorer.centres) if isinstance(scorer, Linear) else scorer.scaling.width
-        _require(takes == width, "a scorer and its features")
+    width = len(_check_pipeline(signature.pipeline, model))
+    for scorer in parts_within(signature.scorer, Part):
+        if isinstance(scorer, Linear | ScaledScorer):
+            takes = len(scorer.centres) if isinstance(scorer, Linear) else scorer.scaling.width
+            _require(takes == width, "a scorer and its features")
 
 
 def _check_pipeline(pipeline: Pipeline, model: Model) -> tuple[str, ...]:

@@ -16,7 +16,7 @@ from signatura.model.neighbours_fill import FillFromNeighbours
 from signatura.model.network import NetworkFeatures
 from signatura.model.perceptron import Perceptron
 from signatura.model.scaling import Margin
-from signatura.model.scorers import Linear
+from signatura.model.scorers import Linear, ScorerPerColumn
 from signatura.model.signature import SignatureFeatures, SignatureScore
 from signatura.model.transforms import Fill
 from signatura.model.trees import Trees
@@ -41,6 +41,7 @@ _PARTS: list[type[Part]] = [
     FillFromNeighbours,
     Harmonise,
     Linear,
+    ScorerPerColumn,
     Margin,
     Trees,
     SupportVectors,

@@ -13,7 +13,7 @@ from signatura.parts import Part
 
 class Recording(Part):
     follow_up: tuple[float, float] | None = None
-    """The median and the 90th centile, to two digits."""
+    """The median and the 90th centile of the follow-up, to two digits."""
     no_event: tuple[int, ...] | None = None
     """The codes from 0 to 9 that meant no event."""
 

@@ -52,7 +52,10 @@ class Margin(Linear):
     """A linear score in units of its own, which needs a fitted slope to become a risk."""
 
     kind: ClassVar[str] = "margin"
-    log_scale: ClassVar[bool] = False
+
+    @property
+    def log_scale(self) -> bool:
+        return False
 
 
 def log_odds(share: Floats) -> Floats:

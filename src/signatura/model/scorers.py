@@ -1,30 +1,37 @@
-"""Scorers turn features into one number. A higher score always means a higher risk."""
+"""Scorers turn features into a score. A higher score always means a higher risk."""
 
 from abc import abstractmethod
-from typing import ClassVar, Self
+from typing import Annotated, ClassVar, Self
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from signatura.arrays import Floats
-from signatura.parts import Array, Part
+from signatura.parts import AnyKindOf, Array, Part
 
 
 class Scorer(Part):
-    log_scale: ClassVar[bool] = False
-    """Whether the score is already a log odds or log hazard, and so needs no fitted slope."""
     keeps_training_values: ClassVar[bool] = False
+
+    @property
+    def log_scale(self) -> bool:
+        """Whether the score is already a log odds or log hazard, and so needs no fitted slope."""
+        return False
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        """The names of the score's columns, if it has several. It is then a matrix."""
+        return ()
 
     @abstractmethod
     def score(self, x: Floats) -> Floats:
-        """One score for each row, the same to the last bit alone as in a batch."""
+        """The score of each row, which is the same to the last bit alone as in a batch."""
 
 
 class Linear(Scorer):
     """`intercept + sum(coefficients * (x - centres))`, on the features' own scales."""
 
     kind: ClassVar[str] = "linear"
-    log_scale: ClassVar[bool] = True
 
     coefficients: Array
     centres: Array
@@ -36,9 +43,38 @@ class Linear(Scorer):
             raise ValueError("a scorer's arrays do not fit together")
         return self
 
+    @property
+    def log_scale(self) -> bool:
+        return True
+
     def score(self, x: Floats) -> Floats:
         return np.asarray(self.contributions(x).sum(axis=1) + self.intercept)
 
     def contributions(self, x: Floats) -> Floats:
         # A matrix product, or a sum over another layout, would round differently by batch size.
         return np.ascontiguousarray((x - self.centres) * self.coefficients)
+
+
+class ScorerPerColumn(Scorer):
+    """A score of several columns, each from its own scorer of the same features."""
+
+    kind: ClassVar[str] = "scorer_per_column"
+
+    scorers: Annotated[dict[str, AnyKindOf[Scorer]], Field(min_length=2)]
+
+    @model_validator(mode="after")
+    def _each_gives_one_column(self) -> Self:
+        if any(each.column_names for each in self.scorers.values()):
+            raise ValueError("a column's scorer gives several columns")
+        return self
+
+    @property
+    def log_scale(self) -> bool:
+        return all(each.log_scale for each in self.scorers.values())
+
+    @property
+    def column_names(self) -> tuple[str, ...]:
+        return tuple(self.scorers)
+
+    def score(self, x: Floats) -> Floats:
+        return np.column_stack([each.score(x) for each in self.scorers.values()])

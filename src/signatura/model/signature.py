@@ -1,11 +1,11 @@
 """One signature for one outcome, from raw inputs to score, risk and risk group."""
 
 from collections.abc import Iterator, Set
-from typing import ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import model_validator
+from pydantic import GetPydanticSchema, field_validator, model_validator
 
 from signatura.arrays import Bools, Floats
 from signatura.measure.dataset import Dataset
@@ -13,38 +13,57 @@ from signatura.model.features import Features
 from signatura.model.inputs import Input, Needs
 from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
-from signatura.outcomes import Binary, Survival
+from signatura.outcomes import OUTCOME_TYPES, Outcome
 from signatura.parts import AnyKindOf, Array, Part
+
+PerColumn: TypeAlias = Annotated[Any, GetPydanticSchema(lambda _, f: f(float | tuple[float, ...]))]
 
 
 class Spread(Part):
-    """The mean and SD of a fit's scores of its own training rows."""
+    """The mean and SD of a fit's scores of its own training rows, for each column of the score."""
 
-    mean: float
-    sd: float
+    mean: PerColumn
+    sd: PerColumn
 
     @classmethod
     def of(cls, scores: Floats) -> Self:
-        return cls(mean=scores.mean(), sd=scores.std() if np.ptp(scores) > 0 else 0.0)
+        sd = np.where(np.ptp(scores, axis=0) > 0, scores.std(axis=0), 0.0)
+        return cls(mean=scores.mean(axis=0).tolist(), sd=sd.tolist())
 
     def standardise(self, scores: Floats) -> Floats:
-        return (scores - self.mean) / self.sd if self.sd else np.zeros_like(scores)
+        """The scores in SDs from the mean. A column that was constant gives 0."""
+        varies = np.not_equal(self.sd, 0)
+        standardised = np.zeros_like(scores, dtype=float)
+        np.divide(scores - self.mean, self.sd, out=standardised, where=varies)
+        return standardised
 
     def restore(self, standardised: Floats) -> Floats:
-        return standardised * self.sd + self.mean
+        return np.asarray(standardised * self.sd + self.mean)
 
 
 class RiskScale(Part):
-    """Turns `slope * score + offset`, a log odds or a log cumulative hazard, into a risk."""
+    """Turns a score into risks, by its outcome type's function of `slope * score` and `offsets`."""
 
-    regression: Literal["logistic", "cox"]
+    regression: str
+    """The `regression_name` of the outcome type."""
     slope: float
     offsets: dict[str, float]
-    """By risk column; NaN for a horizon that training could not estimate."""
+    """The offset of each risk column. It is NaN for a horizon that training could not estimate."""
+
+    @field_validator("regression")
+    @classmethod
+    def _is_known(cls, regression: str) -> str:
+        if all(each.regression_name != regression for each in OUTCOME_TYPES.values()):
+            raise ValueError(f"'{regression}' is no risk scale that this version knows")
+        return regression
+
+    @property
+    def outcome_type(self) -> type[Outcome]:
+        return next(t for t in OUTCOME_TYPES.values() if t.regression_name == self.regression)
 
     def risks(self, scores: Floats) -> dict[str, Floats]:
-        risk = {"logistic": Binary.risk, "cox": Survival.risk}[self.regression]
-        return {name: risk(self.slope * scores + offset) for name, offset in self.offsets.items()}
+        risks = self.outcome_type.risks(self.slope * scores, np.array([*self.offsets.values()]))
+        return dict(zip(self.offsets, risks.T, strict=True))
 
 
 class Signature(Part):
@@ -53,32 +72,41 @@ class Signature(Part):
     spread: Spread
     risk: RiskScale
     cuts: tuple[float, ...]
-    """A patient's risk group is the number of cuts that her score exceeds."""
+    """A patient's risk group is the number of cuts that her overall score exceeds."""
     threshold: float | None
-    """For a label: a score above it is called positive."""
+    """A score above it is called positive, where the outcome type classifies patients."""
     lowest: Array
     highest: Array
     """The range of each feature in training, rounded outward."""
 
     @model_validator(mode="after")
-    def _has_each_range(self) -> Self:
+    def _fits_together(self) -> Self:
         if not self.lowest.shape == self.highest.shape == (len(self.pipeline.names),):
             raise ValueError("a signature's arrays do not fit together")
+        columns = np.shape(self.scorer.column_names or 0)
+        if not np.shape(self.spread.mean) == np.shape(self.spread.sd) == columns:
+            raise ValueError("a signature's spread and scorer do not fit together")
         return self
 
     def row_scores(self, patients: Dataset) -> Floats:
+        """The score of each row: a matrix, if the score has several columns."""
         return self.scorer.score(self.pipeline.features(patients).values)
 
     def predict(self, patients: Dataset) -> pd.DataFrame:
         """One row for each patient: `id`, `score`, the risks, `risk_group`, `called_positive`.
 
+        A score of several columns adds `score_NAME` for each, and `score` is the overall one.
         A patient with none of the inputs of a signature that measures has only her `id`.
         """
         scores = patients.per_patient(self.row_scores(patients))
-        table = pd.DataFrame({"id": patients.ids, "score": scores, **self.risk.risks(scores)})
-        table["risk_group"] = np.searchsorted(self.cuts, scores)
+        overall = self.risk.outcome_type.overall_score(scores)
+        columns = {f"score_{name}": scores[:, n] for n, name in enumerate(self.scorer.column_names)}
+        table = pd.DataFrame(
+            {"id": patients.ids, "score": overall, **columns, **self.risk.risks(scores)}
+        )
+        table["risk_group"] = np.searchsorted(self.cuts, overall)
         if self.threshold is not None:
-            table["called_positive"] = scores > self.threshold
+            table["called_positive"] = overall > self.threshold
         return table[self._scorable(patients)].reindex(table.index).assign(id=table["id"])
 
     def _scorable(self, patients: Dataset) -> Bools:

@@ -1,11 +1,11 @@
 """What a network is and how it is trained, as plain values."""
 
 from dataclasses import dataclass
-from typing import Any, Self, TypeAlias
+from typing import Any, TypeAlias
 
 from numpy.typing import NDArray
 
-from signatura.arrays import Bools, Floats, Ints
+from signatura.arrays import Floats
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 Pictures: TypeAlias = NDArray[Any]
@@ -40,17 +40,6 @@ class Schedule:
     momentum: float
     weight_decay: float
     dropout: float
-
-
-@dataclass(frozen=True)
-class Targets:
-    time: Floats
-    """NaN for a label."""
-    event: Bools
-    weight: Floats
-
-    def __getitem__(self, rows: Ints) -> Self:
-        return type(self)(self.time[rows], self.event[rows], self.weight[rows])
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,9 @@
 import math
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol, Self
 
 import numpy as np
 import torch
@@ -12,14 +14,21 @@ from torch import Tensor, nn
 from signatura.arrays import Ints
 from signatura.nets.architectures import build, tensors_of, width_of
 from signatura.nets.devices import device_for, mixed_precision, occupying
-from signatura.nets.losses import loss_of
 from signatura.nets.running import repeatable
-from signatura.nets.settings import Layout, Pictures, Schedule, Targets, Tensors, Trained
+from signatura.nets.settings import Layout, Pictures, Schedule, Tensors, Trained
 from signatura.parallel import counted
 
 LONGEST_SHIFT = 1 / 16
 """Of a random crop, as a share of each side."""
 QUIET_SECONDS = 10
+
+
+class Targets(Protocol):
+    """The outcome of some rows, as far as a network needs it."""
+
+    def __getitem__(self, rows: Ints) -> Self: ...
+
+    def network_loss(self, scores: Tensor) -> Tensor | None: ...
 
 
 class Trainer:
@@ -44,10 +53,10 @@ class Trainer:
         scores: Tensor = self.net[1:](features.float())[:, 0]
         return scores
 
-    def step(self, batch: Pictures, targets: Targets) -> float | None:
+    def step(self, batch: Pictures, loss_of: Callable[[Tensor], Tensor | None]) -> float | None:
         """The batch's loss, or None if the batch has no event to learn from."""
         self.net.train()
-        if (loss := loss_of(self.scores(batch), targets)) is None:
+        if (loss := loss_of(self.scores(batch))) is None:
             return None
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
@@ -62,7 +71,7 @@ class Trainer:
         """
         self.net.eval()
         scores = torch.cat([self.scores(x[batch]) for batch in batches(rows, batch_size)])
-        loss = loss_of((scores - scores.mean()) / scores.std().clamp_min(1e-6), targets[rows])
+        loss = targets[rows].network_loss((scores - scores.mean()) / scores.std().clamp_min(1e-6))
         return math.nan if loss is None else loss.item()
 
 
@@ -98,7 +107,7 @@ def _epochs(
     for epoch in counted(range(1, schedule.epochs + 1), f"Epochs of {title}"):
         trainer.optimiser.param_groups[0]["lr"] = learning_rate(schedule, epoch)
         steps = [
-            trainer.step(augmented(x[batch], rng), targets[batch])
+            trainer.step(augmented(x[batch], rng), targets[batch].network_loss)
             for batch in batches(rng.permutation(data.fitting), schedule.batch_size)
         ]
         fitting, stopping = float(np.mean([each for each in steps if each is not None])), np.nan
@@ -154,11 +163,9 @@ def seconds_per_row(layout: Layout, schedule: Schedule) -> tuple[float, str]:
 
 
 def _seconds_per_step(trainer: Trainer, batch: Pictures) -> float:
-    rows = len(batch)
-    targets = Targets(np.arange(rows, dtype=float), np.ones(rows, bool), np.ones(rows))
     seconds: list[float] = []
     while len(seconds) < 3 and (trainer.device != "cpu" or sum(seconds) < 3):
         began = time.perf_counter()
-        trainer.step(batch, targets)
+        trainer.step(batch, torch.std)
         seconds.append(time.perf_counter() - began)
     return min(seconds)

@@ -1,42 +1,92 @@
-"""What learning and evaluation may ask of an outcome of either type."""
+"""What an outcome type supplies to reading, learning, evaluation and the report."""
 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 
 from signatura.arrays import Bools, Floats, Ints
+from signatura.outcomes.curves import KaplanMeierTables
+from signatura.stats import cutpoints
 from signatura.stats.estimate import Estimate
 
 if TYPE_CHECKING:
     import pandas as pd
+    from torch import Tensor
 
-    from signatura.outcomes.curves import KaplanMeierTables
     from signatura.outcomes.survival import Survival
+    from signatura.outcomes.table_model import TableModel
+    from signatura.outcomes.wording import Wording
     from signatura.stats.concordance import Pairs
     from signatura.stats.penalised import Family
     from signatura.stats.regression import Regression
     from signatura.stats.screen import Screen
     from signatura.stats.status import Status
+    from signatura.study.outcomes import OutcomeSpec
 
 Estimates: TypeAlias = dict[tuple[str, float | None], Estimate]
 """Estimates by metric and horizon."""
 
 
+@dataclass(frozen=True, eq=False)
+class OutcomeColumns:
+    """What a definition's columns say of each row that has the outcome."""
+
+    event: Bools
+    weight: Floats
+    time: Floats | None
+    """The time to the event or to censoring, if the definition names a time or dates."""
+    holding: Callable[[str, Sequence[str]], Bools]
+    """Gives the rows in which a column has one of some values."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Outcome(ABC):
-    """One value for each row. Indexing takes rows, as it does of an array."""
+    """The outcome of some rows. Indexing takes rows, as it does of an array.
+
+    A score is a number for each row or, where a type takes several columns, a matrix. Only
+    `overall_score`, `concordance`, `baseline` and `risks` are given such a matrix.
+    """
 
     event: Bools
     weight: Floats
 
+    name: ClassVar[str]
+    """The name by which a step says that it can learn this type."""
     regression_name: ClassVar[str]
+    """The learner that is its plain regression. A saved model names its risk scale so."""
     ratio_name: ClassVar[str]
     headline_metric: ClassVar[str]
-    calibration_groups: ClassVar[int]
+    wording: ClassVar[Wording]
+    has_time: ClassVar[bool] = False
+    """Whether it is itself a time to an event, and so is followed over time."""
+    has_intercept: ClassVar[bool] = True
+    """Whether its regression has an intercept, rather than a baseline that is fitted apart."""
+    calibration_groups: ClassVar[int] = 10
+    default_draws: ClassVar[int] = 0
+    """How many settings a tuned learner tries, unless the study gives its `search`."""
+
+    # Reading
+
+    @classmethod
+    def event_values(cls, definition: OutcomeSpec) -> tuple[str, ...]:
+        """The values of the status column that are an event. None stands for yes or 1."""
+        return definition.positive
+
+    @classmethod
+    @abstractmethod
+    def read(cls, definition: OutcomeSpec, columns: OutcomeColumns) -> Self:
+        """The outcome of these rows. An `InputError` says why there can be none."""
+
+    def as_counted(self, statuses: Sequence[str]) -> list[str]:
+        """The sheet's status of each row, with a remark where this outcome counts it otherwise."""
+        return list(statuses)
+
+    # Rows
 
     def __len__(self) -> int:
         return len(self.event)
@@ -57,7 +107,7 @@ class Outcome(ABC):
         return self.weight
 
     def recounted(self, case_weight: Floats) -> Self:
-        """With these case weights, and any weight for censoring learned from these rows alone."""
+        """A copy with these case weights, and any weight for censoring learned from its rows."""
         return self.weighted(case_weight)
 
     @property
@@ -66,9 +116,20 @@ class Outcome(ABC):
         return None
 
     @property
-    @abstractmethod
-    def risk_columns(self) -> tuple[str, ...]:
-        """`risk` for a label; `risk_12`, ... for survival, one for each horizon."""
+    def limiting_count(self) -> int:
+        """The rows that limit what can be learned: the events, or the controls if fewer."""
+        controls = (np.count_nonzero(status.controls) for status in self.classified)
+        return int(min([self.event.sum(), *controls]))
+
+    @property
+    def labels(self) -> tuple[Status, ...]:
+        return self.classified
+
+    @property
+    def follow_up(self) -> Floats:
+        return self.survival.time if self.has_time and self.survival else np.full(len(self), np.nan)
+
+    # Regression and loss
 
     @abstractmethod
     def regress(self, x: Floats) -> Regression:
@@ -83,81 +144,17 @@ class Outcome(ABC):
         """The likelihood that a penalised path maximises."""
 
     @abstractmethod
-    def baseline(self, score: Floats) -> Floats:
-        """For each risk column, the offset that turns a log odds or log hazard into a risk.
-
-        NaN marks a horizon that these rows cannot estimate.
-        """
-
-    @staticmethod
-    @abstractmethod
-    def risk(shifted_score: Floats) -> Floats:
-        """The risk of a score to which its `baseline` was added."""
-
-    @staticmethod
-    @abstractmethod
-    def link(risk: Floats) -> Floats:
-        """The inverse of `risk`."""
+    def table_model(self) -> TableModel:
+        """The regression by which the report's tables describe these patients."""
 
     @abstractmethod
-    def best_cut(self, score: Floats) -> float:
-        """Youden's cut for a label; for survival, the one with the largest log-rank statistic.
-
-        The high group is `score > cut`. With no cut to be had, everyone is low.
-        """
-
-    @abstractmethod
-    def youden_cut(self, score: Floats) -> float:
-        """The cut with the largest sensitivity + specificity; otherwise as `best_cut`."""
-
-    def concordance(self, score: Floats) -> float:
-        """The headline metric, weighted; 0.5 where no pair of rows can be compared."""
-        return float(np.nan_to_num(self.pairs.share(score), nan=0.5))
-
-    @property
-    @abstractmethod
-    def pairs(self) -> Pairs:
-        """The pairs behind the headline metric."""
-
-    @property
-    @abstractmethod
-    def statuses(self) -> tuple[Status, ...]:
-        """Cases and controls, for each risk column."""
-
-    @property
-    @abstractmethod
-    def labels(self) -> tuple[Status, ...]:
-        """The statuses that have a yes-or-no call and a Hosmer-Lemeshow test."""
-
-    @property
-    @abstractmethod
-    def follow_up(self) -> Floats:
-        """The time of each row's event or censoring; NaN for a label."""
+    def network_loss(self, scores: Tensor) -> Tensor | None:
+        """What a network minimises on these rows, or None if it can learn nothing from them."""
 
     @property
     @abstractmethod
     def residuals(self) -> Floats:
         """Observed less expected events, under a model with no columns."""
-
-    @abstractmethod
-    def discrimination(self, score: Floats, fold: Ints) -> Estimates:
-        """Every metric that needs only ranks, from the pairs within each fold."""
-
-    @abstractmethod
-    def until(self, status: Status) -> Self:
-        """This outcome as it stood at the status's horizon."""
-
-    @abstractmethod
-    def mean_calibration(self, status: Status, risk: Floats) -> tuple[Estimate, Estimate]:
-        """The intercept at a slope of 1, and the log of observed over expected events."""
-
-    @abstractmethod
-    def over_time(self) -> Self:
-        """This outcome with horizons spread over the follow-up, beside its own."""
-
-    @abstractmethod
-    def kaplan_meier(self, group: pd.Categorical[Any]) -> KaplanMeierTables:
-        """Curves and their summaries by group; tables with no rows for a label."""
 
     def log_ratios(self, x: Floats) -> list[Estimate]:
         """`regress`'s coefficients and standard errors. Unequal weights widen the errors."""
@@ -171,3 +168,95 @@ class Outcome(ABC):
             else replace(Estimate.from_error(*each), note=note)
             for aliased, *each in zip(fit.aliased, fit.coefficients, errors, shares, strict=True)
         ]
+
+    # From score to risk
+
+    @property
+    def risk_columns(self) -> tuple[str, ...]:
+        """The names of its risks in a table of predictions."""
+        return ("risk",)
+
+    @classmethod
+    def risk_titles(cls, definition: OutcomeSpec) -> dict[str, str]:
+        """The printed name of each of the `risk_columns`."""
+        return {"risk": "Risk"}
+
+    @staticmethod
+    def overall_score(score: Floats) -> Floats:
+        """The one number by which a score ranks each row. A score of one column is that number."""
+        return score
+
+    @abstractmethod
+    def baseline(self, score: Floats) -> Floats:
+        """For each risk column, the offset that turns a log odds or log hazard into a risk.
+
+        NaN marks a horizon that these rows cannot estimate.
+        """
+
+    @classmethod
+    def risks(cls, score: Floats, baseline: Floats) -> Floats:
+        """Each row's risks, with a column for each offset of the `baseline`."""
+        return cls.risk(cls.overall_score(score)[:, None] + baseline)
+
+    @staticmethod
+    @abstractmethod
+    def risk(shifted_score: Floats) -> Floats:
+        """The risk of an overall score to which its `baseline` was added."""
+
+    @staticmethod
+    @abstractmethod
+    def link(risk: Floats) -> Floats:
+        """The inverse of `risk`."""
+
+    def youden_cut(self, score: Floats) -> float:
+        """The cut with the largest sensitivity + specificity.
+
+        The high group is `score > cut`. With no cut to be had, everyone is low.
+        """
+        return cutpoints.youden_cut(score, self.statuses[0])
+
+    def best_cut(self, score: Floats) -> float:
+        """The cut that parts the outcomes best, by the measure that `wording.best_cut` names."""
+        return self.youden_cut(score)
+
+    # Metrics and curves
+
+    @property
+    @abstractmethod
+    def pairs(self) -> Pairs:
+        """The pairs behind the headline metric."""
+
+    def concordance(self, score: Floats) -> float:
+        """The headline metric, weighted. It is 0.5 where no pair of rows can be compared."""
+        return float(np.nan_to_num(self.pairs.share(self.overall_score(score)), nan=0.5))
+
+    @property
+    @abstractmethod
+    def statuses(self) -> tuple[Status, ...]:
+        """The cases and controls of each risk column."""
+
+    @property
+    def classified(self) -> tuple[Status, ...]:
+        """The statuses for which a model calls each patient positive or negative. They get a
+        threshold, a confusion matrix with its metrics, and a Hosmer-Lemeshow test."""
+        return ()
+
+    def discrimination(self, score: Floats, fold: Ints) -> Estimates:
+        """Every metric that needs only ranks, from the pairs within each fold."""
+        return {("auc", status.horizon): status.auc(score, fold) for status in self.statuses}
+
+    @abstractmethod
+    def mean_calibration(self, status: Status, risk: Floats) -> tuple[Estimate, Estimate]:
+        """The intercept at a slope of 1, and the log of observed over expected events."""
+
+    def until(self, status: Status) -> Self:
+        """This outcome as it stood at the status's horizon."""
+        return self
+
+    def over_time(self) -> Self:
+        """This outcome with horizons spread over any follow-up, beside its own."""
+        return self
+
+    def kaplan_meier(self, group: pd.Categorical[Any]) -> KaplanMeierTables:
+        """Curves and their summaries by group. The tables have no rows unless it `has_time`."""
+        return KaplanMeierTables.empty()

@@ -2,34 +2,52 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from scipy.special import expit, logit
 
-from signatura.arrays import Floats, Ints
-from signatura.outcomes.base import Estimates, Outcome
-from signatura.outcomes.curves import KaplanMeierTables
-from signatura.stats import cutpoints, firth, logistic, penalised, screen
+from signatura.arrays import Floats
+from signatura.outcomes.base import Outcome, OutcomeColumns
+from signatura.outcomes.table_model import TableModel
+from signatura.outcomes.wording import Wording
+from signatura.stats import firth, logistic, penalised, screen
 from signatura.stats.concordance import Pairs
 from signatura.stats.estimate import Estimate
-from signatura.stats.regression import Regression
+from signatura.stats.regression import Likelihood, Regression
+from signatura.stats.sample_size import SampleSize, binary_sample_size
 from signatura.stats.status import Status
+from signatura.study.outcomes import OutcomeSpec
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Binary(Outcome):
+    name: ClassVar[str] = "binary"
     regression_name: ClassVar[str] = "logistic"
     ratio_name: ClassVar[str] = "odds ratio"
     headline_metric: ClassVar[str] = "auc"
-    calibration_groups: ClassVar[int] = 10
+    wording: ClassVar[Wording] = Wording(
+        definition="The outcome {name} is binary, and a patient has the event if {event}.",
+        discrimination="For a binary outcome, discrimination was measured by the AUC, and "
+        "patients were classified at Youden's threshold of cross-fitted training scores.",
+        metrics={"auc": "AUC"},
+        tabled_metrics=("auc",),
+        ratio="odds ratio",
+        log_score="log odds",
+        risk_formula="1 / (1 + exp(−({})))",
+        risk_script="1 / (1 + Math.exp(-x))",
+        no_event="No event",
+    )
 
-    @property
-    def risk_columns(self) -> tuple[str, ...]:
-        return ("risk",)
+    @classmethod
+    def read(cls, definition: OutcomeSpec, columns: OutcomeColumns) -> Self:
+        return cls(event=columns.event, weight=columns.weight)
 
     def regress(self, x: Floats) -> Regression:
         return firth.fit_finite(logistic.LogisticLikelihood(x, self.event, self.weight))
@@ -40,8 +58,21 @@ class Binary(Outcome):
     def family(self) -> penalised.Family:
         return penalised.Binomial(self.event, self.weight)
 
+    def table_model(self) -> TableModel:
+        return LogisticModel(self.event)
+
+    def network_loss(self, scores: Tensor) -> Tensor:
+        from signatura.nets.losses import cross_entropy
+
+        return cross_entropy(scores, self.event, self.weight)
+
+    @property
+    def residuals(self) -> Floats:
+        return self.event - np.average(self.event, weights=self.weight)
+
     def baseline(self, score: Floats) -> Floats:
-        return np.array([logistic.fit_intercept(score, self.event, self.weight)])
+        overall = self.overall_score(score)
+        return np.array([logistic.fit_intercept(overall, self.event, self.weight)])
 
     @staticmethod
     def risk(shifted_score: Floats) -> Floats:
@@ -50,12 +81,6 @@ class Binary(Outcome):
     @staticmethod
     def link(risk: Floats) -> Floats:
         return np.asarray(logit(risk))
-
-    def best_cut(self, score: Floats) -> float:
-        return self.youden_cut(score)
-
-    def youden_cut(self, score: Floats) -> float:
-        return cutpoints.youden_cut(score, self.statuses[0])
 
     @cached_property
     def pairs(self) -> Pairs:
@@ -66,22 +91,8 @@ class Binary(Outcome):
         return (Status(case=self.event, weight=self.weight),)
 
     @property
-    def labels(self) -> tuple[Status, ...]:
+    def classified(self) -> tuple[Status, ...]:
         return self.statuses
-
-    @property
-    def follow_up(self) -> Floats:
-        return np.full(len(self), np.nan)
-
-    @property
-    def residuals(self) -> Floats:
-        return self.event - np.average(self.event, weights=self.weight)
-
-    def discrimination(self, score: Floats, fold: Ints) -> Estimates:
-        return {("auc", None): self.statuses[0].auc(score, fold)}
-
-    def until(self, status: Status) -> Self:
-        return self
 
     def mean_calibration(self, status: Status, risk: Floats) -> tuple[Estimate, Estimate]:
         """The intercept's error is `glm`'s; that of the ratio is the observed rate's."""
@@ -96,8 +107,24 @@ class Binary(Outcome):
             Estimate(np.log(rate.value / status.mean(risk).value), rate.deviations / rate.value),
         )
 
-    def over_time(self) -> Self:
-        return self
 
-    def kaplan_meier(self, group: pd.Categorical[Any]) -> KaplanMeierTables:
-        return KaplanMeierTables.empty()
+@dataclass(frozen=True, eq=False)
+class LogisticModel(TableModel):
+    limiting_name: ClassVar[str] = "patients in the smaller class"
+
+    @property
+    def limiting_count(self) -> int:
+        return int(min(self.event.sum(), (~self.event).sum()))
+
+    @property
+    def predictors_for_imputation(self) -> Floats:
+        return self.event.astype(float)[:, None]
+
+    def likelihood(self, x: Floats, varying: Sequence[int] = ()) -> Likelihood:
+        return logistic.LogisticLikelihood(x, self.event)
+
+    def residual_df(self, parameters: int) -> int:
+        return max(len(self.event) - parameters - 1, 1)
+
+    def sample_size(self, parameters: int, r2: float) -> SampleSize:
+        return binary_sample_size(parameters, float(self.event.mean()), r2)

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.arrays import Floats
+from signatura.frames import Frame
 from signatura.stats.kaplan_meier import KaplanMeier, log_rank
 
 if TYPE_CHECKING:
@@ -41,11 +42,11 @@ class KaplanMeierTables:
     log_rank: `statistic, df, p`; no row for a single group.
     """
 
-    curves: pd.DataFrame
-    at_risk: pd.DataFrame
-    rates: pd.DataFrame
-    summary: pd.DataFrame
-    log_rank: pd.DataFrame
+    curves: Frame
+    at_risk: Frame
+    rates: Frame
+    summary: Frame
+    log_rank: Frame
 
     @classmethod
     def empty(cls) -> Self:
@@ -63,9 +64,9 @@ class KaplanMeierTables:
         until = min(shortest, max(outcome.horizons, default=np.inf))
         ticks = _round_times(outcome.time.max(), outcome.unit)
         rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in COLUMNS}
-        for label, part in parts.items():
+        for group_name, part in parts.items():
             for name, row in _describe(part, ticks, until):
-                rows[name].append((label, *row))
+                rows[name].append((group_name, *row))
         if len(parts) > 1:
             rows["log_rank"].append(log_rank(outcome.time, outcome.event, outcome.weight, codes))
         return cls._from_rows(rows)
@@ -94,7 +95,7 @@ def _describe(part: Survival, ticks: Floats, until: float) -> Iterator[tuple[str
 
 
 def _round_times(longest: float, unit: str) -> Floats:
-    """At most nine times from 0; months go by quarters and years."""
+    """Returns at most nine round times from 0. Months go by quarters and years."""
     steps = np.outer(10.0 ** np.arange(-3, 9), [1, 2, 5]).ravel()
     if unit == "months":
         steps = np.concatenate([[1, 2, 3, 6], 12 * steps[steps >= 1]])

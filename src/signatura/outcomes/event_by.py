@@ -1,24 +1,30 @@
-"""A label derived from survival: whether the event came by a set time."""
+"""A binary outcome derived from survival: whether the event came by a set time."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
 
 from signatura.arrays import Bools, Floats
+from signatura.outcomes.base import OutcomeColumns
 from signatura.outcomes.binary import Binary
 from signatura.outcomes.survival import Survival
+from signatura.outcomes.wording import Wording
 from signatura.stats.censoring import Censoring
 from signatura.stats.estimate import Estimate
 from signatura.stats.regression import Regression
 from signatura.stats.screen import Screen
 from signatura.stats.two_groups import counted
+from signatura.study.outcomes import OutcomeSpec
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EventBy(Binary):
-    """A patient censored before `by` has no label, and so a weight of 0. The others stand in for
-    her, with weights of 1 / G(min(T, by)-), where G is Kaplan-Meier's chance to stay uncensored.
+    """A patient censored before `by` has no outcome, and so a weight of 0. The others stand in
+    for her, weighted by 1 / G(min(T, by)-), where G is Kaplan-Meier's chance to stay uncensored.
 
     One who was last seen at exactly `by` was free of the event by then. Indexing keeps the
     weights, as an evaluation needs; `recounted` learns them afresh from the rows at hand.
@@ -30,6 +36,20 @@ class EventBy(Binary):
     failed: Bools
     """Whether `time` ends in the event, early or late."""
     uncensored_weight: Floats
+
+    wording: ClassVar[Wording] = replace(
+        Binary.wording,
+        definition="The outcome {name} is binary: whether an event ({event}; its time is {time}) "
+        "came by {by}. Patients censored earlier have no label, and the others were weighted by "
+        "the inverse of their Kaplan–Meier probability of staying uncensored: in each fit by its "
+        "training patients, and in each metric and confusion matrix by the evaluated set. Survival "
+        "curves and regression tables use all follow-up.",
+    )
+
+    @classmethod
+    def read(cls, definition: OutcomeSpec, columns: OutcomeColumns) -> Self:
+        assert definition.by
+        return cls.of(Survival.read(definition, columns), definition.by)
 
     @classmethod
     def of(cls, survival: Survival, by: float) -> Self:
@@ -45,6 +65,12 @@ class EventBy(Binary):
             failed=survival.event,
             uncensored_weight=survival.weight,
         )
+
+    def as_counted(self, statuses: Sequence[str]) -> list[str]:
+        told = np.array(statuses, dtype=object)
+        told[self.failed & ~self.event] += ", but later"
+        told[self.weight == 0] += ", censored earlier"
+        return list(told)
 
     @property
     def survival(self) -> Survival:
@@ -74,5 +100,5 @@ class EventBy(Binary):
 
     @property
     def _counted(self) -> Binary:
-        """Weighted so that a test does not count the censored as if they had been observed."""
+        """The outcome with weights by which a test does not count the censored as observed."""
         return Binary(event=self.event, weight=counted(self.weight))

@@ -2,24 +2,33 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 
 from signatura.arrays import Floats, Ints
-from signatura.outcomes.base import Estimates, Outcome
+from signatura.outcomes.base import Estimates, Outcome, OutcomeColumns
 from signatura.outcomes.curves import KaplanMeierTables
-from signatura.stats import cox, cutpoints, firth, penalised, screen
+from signatura.outcomes.table_model import TableModel
+from signatura.outcomes.wording import Wording
+from signatura.stats import cox, cutpoints, firth, penalised, proportional_hazards, screen
 from signatura.stats.censoring import Censoring
 from signatura.stats.concordance import Pairs
 from signatura.stats.estimate import Estimate
 from signatura.stats.kaplan_meier import log_rank_scores
-from signatura.stats.regression import Regression
+from signatura.stats.multiple_imputation import nelson_aalen
+from signatura.stats.regression import Likelihood, Regression
+from signatura.stats.sample_size import SampleSize, survival_sample_size
 from signatura.stats.status import Status, StatusAtHorizon
+from signatura.study.outcomes import OutcomeSpec
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,10 +37,45 @@ class Survival(Outcome):
     unit: str
     horizons: tuple[float, ...]
 
+    name: ClassVar[str] = "survival"
     regression_name: ClassVar[str] = "cox"
     ratio_name: ClassVar[str] = "hazard ratio"
     headline_metric: ClassVar[str] = "c_index"
+    has_time: ClassVar[bool] = True
+    has_intercept: ClassVar[bool] = False
     calibration_groups: ClassVar[int] = 5
+    default_draws: ClassVar[int] = 10
+    wording: ClassVar[Wording] = Wording(
+        definition="The outcome {name} is a time to an event ({time}{in_unit}), which counts if "
+        "{event}.",
+        discrimination="For {name}, discrimination was measured by Harrell's C-index{at_horizons}, "
+        "and hazard ratios came from Cox regression with Efron's handling of ties.",
+        at_horizons=" and, at each horizon, by Uno's C and the time-dependent AUC with inverse "
+        "probability of censoring weights",
+        metrics={"c_index": "C-index", "uno_c": "Uno's C", "auc": "AUC"},
+        tabled_metrics=("auc", "uno_c"),
+        ratio="hazard ratio",
+        log_score="log hazard ratio",
+        risk_formula="1 − exp(−exp({}))",
+        risk_script="-Math.expm1(-Math.exp(x))",
+        no_event="Censored",
+        best_cut="the largest log-rank statistic",
+        table_one_notes=("These tests ignore the length of follow-up; the hazard ratios do not.",),
+        network_loss_notes=(
+            "Cox's loss grows with the risk set, so compare shapes and not levels.",
+        ),
+    )
+
+    @classmethod
+    def read(cls, definition: OutcomeSpec, columns: OutcomeColumns) -> Self:
+        assert columns.time is not None
+        return cls(
+            event=columns.event,
+            weight=columns.weight,
+            time=columns.time,
+            unit=definition.time_unit or "time units",
+            horizons=definition.horizons,
+        )
 
     @property
     def survival(self) -> Survival:
@@ -39,7 +83,12 @@ class Survival(Outcome):
 
     @property
     def risk_columns(self) -> tuple[str, ...]:
-        return tuple(f"risk_{horizon:g}" for horizon in self.horizons)
+        return tuple(map(_risk_column, self.horizons))
+
+    @classmethod
+    def risk_titles(cls, definition: OutcomeSpec) -> dict[str, str]:
+        horizons = definition.horizons
+        return {_risk_column(each): f"Risk by {definition.when(each)}" for each in horizons}
 
     def regress(self, x: Floats) -> Regression:
         return firth.fit_finite(cox.CoxLikelihood(x, self.time, self.event, self.weight))
@@ -49,6 +98,14 @@ class Survival(Outcome):
 
     def family(self) -> penalised.Family:
         return penalised.Cox(self.time, self.event, self.weight)
+
+    def table_model(self) -> TableModel:
+        return CoxModel(self.event, self.time, np.zeros(len(self), dtype=np.int64))
+
+    def network_loss(self, scores: Tensor) -> Tensor | None:
+        from signatura.nets.losses import cox_loss
+
+        return cox_loss(scores, self.time, self.event, self.weight) if self.event.any() else None
 
     def baseline(self, score: Floats) -> Floats:
         horizons = np.array(self.horizons, dtype=float)
@@ -69,7 +126,7 @@ class Survival(Outcome):
         return cutpoints.log_rank_cut(score, self.time, self.event, self.weight)
 
     def youden_cut(self, score: Floats) -> float:
-        """At the middle horizon (the later of two); if that fails, at the median event time."""
+        """Cuts at the middle horizon (the later of two), or else at the median event time."""
         middle = sorted(self.horizons)[len(self.horizons) // 2 :][:1]
         fallback = [float(np.median(self.time[self.event]))] if self.event.any() else []
         for horizon in (*middle, *fallback):
@@ -91,29 +148,21 @@ class Survival(Outcome):
         return tuple(StatusAtHorizon.at(horizon, self._censoring) for horizon in self.horizons)
 
     @property
-    def labels(self) -> tuple[Status, ...]:
-        return ()
-
-    @property
-    def follow_up(self) -> Floats:
-        return self.time
-
-    @property
     def residuals(self) -> Floats:
         return log_rank_scores(self.time, self.event, self.weight)
 
     def discrimination(self, score: Floats, fold: Ints) -> Estimates:
         """Uno's C weighs the pairs whose event falls by the horizon by 1 / G(T-)^2."""
-        figures: Estimates = {("c_index", None): self.pairs.estimate(score, fold)}
+        estimates: Estimates = {("c_index", None): self.pairs.estimate(score, fold)}
         uno = self._censoring.before_own_time() ** 2
         for status in self.statuses:
-            figures["uno_c", status.horizon] = (
+            estimates["uno_c", status.horizon] = (
                 Estimate.missing(status.problem)
                 if status.problem
                 else self.pairs.reweighted(uno * status.case).estimate(score, fold)
             )
-            figures["auc", status.horizon] = status.auc(score, fold)
-        return figures
+            estimates["auc", status.horizon] = status.auc(score, fold)
+        return estimates
 
     def until(self, status: Status) -> Self:
         return replace(self, time=self.time.clip(max=status.horizon or np.inf), event=status.case)
@@ -139,7 +188,7 @@ class Survival(Outcome):
         )
 
     def over_time(self) -> Self:
-        """From a tenth of the events to nine tenths, or to the last tenth of the patients."""
+        """The horizons span the middle 80% of the events, while a tenth are still followed."""
         if not self.event.any():
             return self
         first, last = np.quantile(self.time[self.event], [0.1, 0.9])
@@ -148,3 +197,47 @@ class Survival(Outcome):
 
     def kaplan_meier(self, group: pd.Categorical[Any]) -> KaplanMeierTables:
         return KaplanMeierTables.of(self, group)
+
+
+def _risk_column(horizon: float) -> str:
+    return f"risk_{horizon:g}"
+
+
+@dataclass(frozen=True, eq=False)
+class CoxModel(TableModel):
+    time: Floats
+    strata: Ints
+
+    limiting_name: ClassVar[str] = "events"
+
+    @property
+    def limiting_count(self) -> int:
+        return int(self.event.sum())
+
+    @property
+    def predictors_for_imputation(self) -> Floats:
+        """A strong predictor is nearly linear in the log of the hazard, not in the hazard."""
+        hazard = nelson_aalen(self.time, self.event)
+        log_hazard = np.log(hazard + 1 / len(hazard))
+        return np.column_stack([self.event, hazard, log_hazard, self.event * log_hazard])
+
+    def stratified(self, strata: Ints) -> Self:
+        return replace(self, strata=strata)
+
+    def likelihood(self, x: Floats, varying: Sequence[int] = ()) -> Likelihood:
+        if not varying:
+            return cox.CoxLikelihood(x, self.time, self.event, strata=self.strata)
+        return proportional_hazards.with_time_interactions(
+            x, self.time, self.event, self.strata, np.array(varying)
+        )
+
+    def residual_df(self, parameters: int) -> int:
+        return max(self.limiting_count - parameters, 1)
+
+    def schoenfeld_p(self, x: Floats, coefficients: Floats, terms: Sequence[Ints]) -> Floats:
+        likelihood = cox.CoxLikelihood(x, self.time, self.event, strata=self.strata)
+        scale = proportional_hazards.kaplan_meier_scale(self.time, self.event)
+        return proportional_hazards.schoenfeld_p(likelihood, coefficients, scale, terms)
+
+    def sample_size(self, parameters: int, r2: float) -> SampleSize:
+        return survival_sample_size(parameters, float(self.event.mean()), r2)

@@ -1,6 +1,7 @@
 """The `outcomes` part of a study."""
 
 from collections.abc import Mapping
+from math import isnan
 from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, PositiveFloat, model_validator
@@ -29,7 +30,8 @@ class OutcomeSpec(Spec):
     """A `label`; a `time` with an `event`; or dates: `start`, `events` and `last_seen`.
 
     Dates may take a status column, `event`, in place of `events`. With `by`, a time to an event
-    becomes the label "it came by then", and `from` may name another outcome to take the time from.
+    becomes the binary outcome "it came by then", and `from` may name another outcome that has the
+    time. `outcomes.OUTCOME_TYPES` says which type of outcome these keys make.
     """
 
     label: Text | None = None
@@ -57,16 +59,23 @@ class OutcomeSpec(Spec):
 
     @property
     def time_unit(self) -> Unit | None:
-        """Of the results. Dates give days, unless the study says otherwise."""
+        """The unit of the results. Dates give days, unless the study says otherwise."""
         return self.unit or ("days" if self.start else None)
 
     @property
     def column_unit(self) -> Unit | None:
-        """Of the `time` column."""
+        """The unit of the `time` column."""
         return self.unit
 
+    def when(self, time: float) -> str:
+        """A time in words, such as `12 months`. It is empty for NaN, which is no horizon."""
+        if isnan(time):
+            return ""
+        unit = (self.time_unit or "").removesuffix("s" if time == 1 else "")
+        return f"{time:g} {unit}" if unit else f"time {time:g}"
+
     def completed_from(self, source: Self) -> Self:
-        """With the keys of the outcome that `from` names."""
+        """A copy with the keys of the outcome that `from` names."""
         if source.label or source.by:
             raise ValueError(f"`from` needs a time to an event, and '{self.source}' is a label.")
         theirs = source.model_dump(exclude_defaults=True, exclude={"horizons"})
@@ -114,7 +123,7 @@ class ExternalOutcome(OutcomeSpec):
 
     @classmethod
     def of(cls, base: OutcomeSpec, given: Mapping[str, Any], place: str) -> Self:
-        """`given` are the keys that differ. Null clears one."""
+        """Lays the keys that are `given` over those of `base`. Null clears a key."""
         keys = base.model_dump(exclude_defaults=True, exclude=_displaced(given))
         keys |= {"unit": base.time_unit} | dict(given)
         own = OutcomeSpec.parse({k: v for k, v in keys.items() if v is not None}, place)

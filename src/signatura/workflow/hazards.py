@@ -15,7 +15,6 @@ from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
 from signatura.measure.records import Records
 from signatura.model.inputs import Needs
-from signatura.outcomes import Binary
 from signatura.problems import Findings, InputError, listing
 
 FEWEST_EVENTS = 5
@@ -29,7 +28,7 @@ def require_events(training: Training, who: str, fewest: int = FEWEST_EVENTS) ->
         raise InputError(f"{who} has no patient.")
     outcome = training.patient_outcome
     events, others = int(outcome.event.sum()), int((outcome.weight[~outcome.event] > 0).sum())
-    if events < fewest or (isinstance(outcome, Binary) and others < fewest):
+    if outcome.limiting_count < fewest:
         raise InputError(
             f"{who} has {events} patients with the event and {others} without, and needs at least "
             f"{fewest}. Check `positive`, `keep` and any `by`."

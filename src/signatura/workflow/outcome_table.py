@@ -23,12 +23,9 @@ def outcome_table(cohorts: Mapping[str, Cohort]) -> pd.DataFrame:
 
 def _of_patients(cohort: Cohort, known: CohortOutcome) -> tuple[int, int, str, str, str]:
     once = cohort.once_a_patient(known.rows)
-    values, statuses = known.values[once], np.array(known.statuses, dtype=object)[once]
+    values, statuses = known.values[once], np.array(known.values.as_counted(known.statuses))[once]
     follow_up = ""
     if survival := values.survival:
-        # A label "by a time" differs from its sheet's status in these two ways.
-        statuses[survival.event & ~values.event] += ", but later"
-        statuses[values.weight == 0] += ", censored earlier"
         median, longest = (f"{q:,.1f}" for q in np.quantile(survival.time, [0.5, 1]))
         follow_up = f"median {median}, longest {longest} {survival.unit}"
     event, no_event = (

@@ -8,8 +8,8 @@ from typing import Self
 import numpy as np
 
 from signatura.arrays import Floats, Ints
+from signatura.outcomes.table_model import TableModel
 from signatura.stats.multiple_imputation import impute
-from signatura.validate.describe.models import Model
 from signatura.validate.describe.variables import Variable
 
 
@@ -42,11 +42,11 @@ class Term:
 @dataclass(frozen=True, eq=False)
 class Design:
     terms: list[Term]
-    copies: list[tuple[Floats, Model]]
+    copies: list[tuple[Floats, TableModel]]
     """Columns and outcome: of the complete cases, or of each imputed copy."""
 
     @property
-    def model(self) -> Model:
+    def model(self) -> TableModel:
         return self.copies[0][1]
 
     @property
@@ -63,7 +63,7 @@ class Design:
 class Cases:
     """What any of one outcome's regressions can draw on."""
 
-    model: Model
+    model: TableModel
     imputed: Sequence[dict[Variable, Floats]] = ()
 
     def with_imputations(self, variables: Sequence[Variable], copies: int, seed: int) -> Self:

@@ -14,7 +14,6 @@ from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
 from signatura.stats.stepwise import stepwise
 from signatura.study.report import RegressionSpec
 from signatura.validate.describe.design import Cases, Design
-from signatura.validate.describe.models import model_of
 from signatura.validate.describe.rows import COLUMNS, Row, term_rows
 from signatura.validate.describe.variables import Variable, read_variables
 
@@ -39,7 +38,7 @@ class RegressionTables:
       the level; NaN for a number.
     - `interval`: `Wald`, `profile` or `Rubin`. `firth`: whether separation called for Firth's fit.
     - `vif`, `schoenfeld_p`, `global_schoenfeld_p`: of the column, the variable and the model,
-      without time interactions. Schoenfeld's are NaN for a label.
+      without time interactions. Schoenfeld's are NaN with no time.
     - `forced`: in the model by the study's word. `after_selection`: the same patients chose the
       model's variables, so its p-values and intervals are too small.
     """
@@ -68,7 +67,7 @@ def regression_tables(
     names = [name for name in (*spec.columns, *spec.forced) if name not in spec.strata]
     variables = read_variables(table, columns, names, notes)
     strata = [each.as_levels() for each in read_variables(table, columns, spec.strata, notes)]
-    patients = Cases(model_of(outcome))
+    patients = Cases(outcome.table_model())
     incomplete = [each.label for each in (*variables, *strata) if not each.known.all()]
     if spec.imputations and incomplete:
         patients = patients.with_imputations([*variables, *strata], spec.imputations, seed)
@@ -78,7 +77,7 @@ def regression_tables(
         )
     forced = [each for each in variables if each.column in spec.forced]
     varying = [each.column for each in variables if each.column in spec.time_interactions]
-    if not patients.model.has_time and (strata or varying):
+    if not outcome.has_time and (strata or varying):
         notes.append("A label has no time: strata enter as factors, and time interactions do not.")
         variables, forced, strata, varying = variables + strata, forced + strata, [], []
 
@@ -97,7 +96,7 @@ def regression_tables(
             f"The multivariable model is stratified by {listing(s.label for s in strata)}."
         )
     return RegressionTables(
-        outcome.ratio_name,
+        outcome.wording.ratio,
         _table([term for terms in alone.values() for term in terms], forced, selected=False),
         _table(together, forced, selected=limit is not None or spec.select.stepwise),
         tuple(dict.fromkeys(notes)),

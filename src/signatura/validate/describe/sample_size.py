@@ -9,9 +9,7 @@ import pandas as pd
 from signatura.learn.plan import Plan
 from signatura.learn.record import Fit
 from signatura.learn.training import Training
-from signatura.validate.describe.models import model_of
 
-_REGRESSIONS = ("cox", "logistic")
 _BLIND_SELECTORS = ("icc", "variance")
 _TESTING_SELECTORS = ("correlation", "univariable", "multivariable", "stepwise")
 _COLUMNS = [
@@ -29,7 +27,7 @@ def sample_sizes(
     training's `patients` reach it. `fitted_r2` is the locked model's apparent Nagelkerke R².
     """
     counted = training.patient_outcome.weight > 0
-    model, patients = model_of(training.patient_outcome[counted]), int(counted.sum())
+    model, patients = training.patient_outcome[counted].table_model(), int(counted.sum())
     null_loglik = model.regress(np.empty((patients, 0))).loglik
     rows = []
     for name, fit in fits.items():
@@ -54,7 +52,7 @@ def sample_sizes(
 def is_plain_regression(plan: Plan, fit: Fit) -> bool:
     """With no penalty, in the learner or in a selector, and no network trained on the outcome."""
     return (
-        fit.record.learner in _REGRESSIONS
+        fit.record.learner == fit.signature.risk.regression
         and all(name in _BLIND_SELECTORS + _TESTING_SELECTORS for name, _ in plan.selectors)
         and "network" not in dict(plan.sources)
     )

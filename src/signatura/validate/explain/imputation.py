@@ -16,7 +16,6 @@ from signatura.model.features import Features
 from signatura.model.pipeline import Pipeline
 from signatura.model.signature import SignatureFeatures
 from signatura.stats.multiple_imputation import impute, pool
-from signatura.validate.describe.models import model_of
 
 COPIES = 20
 MOST_IMPUTED = 40
@@ -33,7 +32,7 @@ def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) ->
     terms = list(features.by_term().values())
     counted = training.patient_outcome.weight > 0
     outcome = training.patient_outcome[counted]
-    model, patients = model_of(outcome), training.patients
+    model, patients = outcome.table_model(), training.patients
     if sum(np.isnan(features.values[:, term]).any() for term in terms) > MOST_IMPUTED:
         raise NotPooledError(f"more than {MOST_IMPUTED} variables have gaps")
 

@@ -1,0 +1,34 @@
+"""What a report says differently of each outcome type."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wording:
+    definition: str
+    """The sentences that define an outcome. The report fills in `{name}`, `{event}` (when it
+    counts), `{time}` (where that is read), `{in_unit}`, `{by}` and any key that is a list."""
+    discrimination: str
+    """The methods' sentence on discrimination. The report fills in `{name}`, and `{at_horizons}`
+    with the clause below where some horizon could be estimated."""
+    at_horizons: str = ""
+    metrics: dict[str, str]
+    """The printed name of each metric of `Outcome.discrimination`."""
+    tabled_metrics: tuple[str, ...]
+    """Those that the table of discrimination shows, in its order."""
+    ratio: str
+    """What the exponential of a regression's coefficient is, such as `odds ratio`."""
+    log_score: str
+    """What a regression's score is, such as `log odds`."""
+    risk_formula: str
+    """`Outcome.risk` as a report prints it, with `{}` for its argument."""
+    risk_script: str
+    """`Outcome.risk` for the page's calculator, as a JavaScript expression of `x`."""
+    no_event: str
+    """The heading of the patients without the event, in Table 1."""
+    best_cut: str = "Youden's index"
+    """What `Outcome.best_cut` maximises."""
+    table_one_notes: tuple[str, ...] = ()
+    """The notes below Table 1, where it compares the patients by their outcome."""
+    network_loss_notes: tuple[str, ...] = ()
+    """The sentences that help to read a network's learning curves."""
