@@ -12,7 +12,7 @@ import signatura
 from signatura.model.storage import save_model
 from signatura.report.outline import Table
 from signatura.report.study import report_outline
-from signatura.validate.overview import Overview
+from signatura.validate.summarise import study_outcome
 
 SIGNATURES = {"both": {"columns": "x0", "pet": {"images": "scan", "measures": ["suv_max", "mtv"]}}}
 YARDSTICKS = [{"SUVmax": "scan_suv_max"}]
@@ -65,7 +65,7 @@ def test_the_tables_show_them_by_default_with_their_units(studied):
 def test_a_measures_odds_ratio_equals_statsmodels(studied):
     sheet = studied[1]["apparent"]
     expected = sm.Logit(sheet["label"], sm.add_constant(sheet["highest"])).fit(disp=False)
-    found = Overview(studied[0], "label").regressions.univariable.set_index("variable")
+    found = study_outcome(studied[0], "label").regressions.univariable.set_index("variable")
     assert found.loc["scan_suv_max", "ratio"] == pytest.approx(np.exp(expected.params["highest"]))
 
 

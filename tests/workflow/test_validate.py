@@ -16,7 +16,6 @@ from signatura.report.outline import Table, Text
 from signatura.report.outside import outside_outline
 from signatura.report.study import report_outline
 from signatura.report.subject import Subject
-from signatura.validate.outside import by_subgroup
 
 SIGNATURES = {
     "first": {"columns": ["x0", "kind"]},
@@ -90,8 +89,7 @@ def test_a_run_reports_the_same_shift(developed, validated):
 
 
 def test_a_subgroup_is_evaluated_on_its_own_patients(validated):
-    subject = Subject(validated, "label")
-    table = by_subgroup(subject.result.sets["b"], subject.groupings(["centre"], []))
+    table = Subject(validated, "label", ["centre"]).outside.subgroups
     found = table.query("level == 'north' and signature == 'both' and metric == 'auc'")
     scored = validated.predictions.query("outcome == 'label' and signature == 'both'")
     north = their_sheet().query("centre == 'north'").merge(scored, on="id")

@@ -23,7 +23,7 @@ def outside_outline(results: Results, columns: Sequence[str], new: Model | None)
         "--recalibrate writes a new model whose risks are fitted to them."
     )
     parts = [
-        *((f"Results for {n}", _outcome(Subject(results, n), columns)) for n in results.outcomes),
+        *((f"Results for {n}", _outcome(Subject(results, n, columns))) for n in results.outcomes),
         ("Recalibration", _recalibration(results.model, new) if new else [Text(offer)]),
     ]
     title = f"Outside validation: {results.model.name}"
@@ -40,7 +40,7 @@ def _imprint(model: Model) -> str:
     return words.imprint(model.fingerprint, *origin)
 
 
-def _outcome(subject: Subject, columns: Sequence[str]) -> list[Section]:
+def _outcome(subject: Subject) -> list[Section]:
     trained = subject.results.model.outcomes[subject.name]
     developed = Text(
         f"The model was developed on {words.count(trained.patients, 'patient')} with "
@@ -56,7 +56,7 @@ def _outcome(subject: Subject, columns: Sequence[str]) -> list[Section]:
             "Performance": performance(subject),
             "Comparisons": comparisons(subject),
             "Risk groups": groups(subject),
-            "Subgroups": subgroups(subject, columns),
+            "Subgroups": subgroups(subject, subject.outside),
             "Shift in the inputs": shifts(subject),
         }
     return sections(parts.items())

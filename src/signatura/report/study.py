@@ -14,7 +14,7 @@ from signatura.report.sections.groups import groups
 from signatura.report.sections.learners import learners, signatures_by_fold
 from signatura.report.sections.methods import methods
 from signatura.report.sections.patients import patients
-from signatura.report.sections.performance import performance
+from signatura.report.sections.performance import by_centre, performance
 from signatura.report.sections.readers import readers
 from signatura.report.sections.regression import regression
 from signatura.report.sections.signature import Explained
@@ -53,7 +53,7 @@ def _outcome(subject: Subject) -> list[Section]:
         [
             ("Patients", patients(subject)),
             ("Regression", regression(subject)),
-            ("Performance", performance(subject)),
+            ("Performance", [*performance(subject), *by_centre(subject)]),
             ("Comparisons", [*comparisons(subject), *signatures_by_fold(subject)]),
             *((f"Learners: {label}", learners(subject, name)) for name, label in labels),
             ("Risk groups", groups(subject)),

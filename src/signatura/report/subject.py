@@ -1,6 +1,5 @@
 """One outcome's results, with the names under which the report shows them."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,23 +8,92 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from signatura.cohort.cohort import Column
-from signatura.model.inputs import Needs
+from signatura.model.scorers import Linear
+from signatura.model.signature import Signature
+from signatura.outcomes import Outcome
 from signatura.report import words
 from signatura.report.figures.canvas import Series
 from signatura.results.development import Development
-from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.describe import TableOne
+from signatura.results.outcome import OutsideOutcome, StudyOutcome
+from signatura.results.patients import Flow, TableOne
+from signatura.results.regression import RegressionTables
+from signatura.stats.sample_size import ASSUMED_R2
+from signatura.study.outcomes import OutcomeSpec
+from signatura.study.study import APPARENT
+from signatura.validate.describe.sample_size import sample_sizes
 from signatura.validate.development import describe_development
-from signatura.validate.measures import measure_columns
-from signatura.validate.outside import input_shift
-from signatura.validate.overview import Overview
+from signatura.validate.explain.features import Coefficients, coefficients
+from signatura.validate.results import OutcomeResult, Results
+from signatura.validate.summarise import outside_outcome, study_outcome
 
 Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
-class Subject(Overview):
+class Subject:
+    results: Results
+    name: str
+    """The outcome's name."""
+    subgroups: Sequence[str] = ()
+
+    @cached_property
+    def found(self) -> StudyOutcome:
+        if self.results.plans:
+            return study_outcome(self.results, self.name)
+        return self.outside  # type: ignore[return-value]
+
+    @cached_property
+    def outside(self) -> OutsideOutcome:
+        return outside_outcome(self.results, self.name, self.subgroups)
+
+    @property
+    def result(self) -> OutcomeResult:
+        return self.results.outcomes[self.name]
+
+    @property
+    def spec(self) -> OutcomeSpec:
+        return self.found.definition
+
+    @property
+    def signatures(self) -> dict[str, Signature]:
+        return self.results.model.outcomes[self.name].signatures
+
+    @cached_property
+    def outcome(self) -> Outcome:
+        return self.result.everyone.patient_outcome
+
+    @cached_property
+    def sample_sizes(self) -> pd.DataFrame:
+        """See `sample_sizes`. It has no row for a signature that Riley's criteria are not for."""
+        r2 = self.results.study.report.r2_of(self.name) or ASSUMED_R2
+        result = self.result  # A model that is validated from its folder has no fits.
+        training = result.sets[APPARENT].members if result.fits else result.everyone
+        return sample_sizes(result.fits, self.results.plans, training, r2)
+
+    @cached_property
+    def coefficients(self) -> dict[str, Coefficients]:
+        """By signature whose locked model is linear in one or more features."""
+        study, training = self.results.study, self.result.sets[APPARENT].members
+        copies = study.report.regression.imputations
+        return {
+            name: coefficients(fit, scorer, training, copies, study.seed)
+            for name, fit in self.result.fits.items()
+            if isinstance(scorer := fit.signature.scorer, Linear) and fit.signature.pipeline.names
+        }
+
+    @property
+    def characteristics(self) -> dict[str, TableOne]:
+        return self.found.characteristics
+
+    @property
+    def regressions(self) -> RegressionTables:
+        return self.found.regressions
+
+    def flows(self) -> dict[str | None, Flow]:
+        """The flow of the development cohort, under None, and of each external cohort."""
+        own: dict[str | None, Flow] = {None: self.found.flow} if self.results.plans else {}
+        return own | {name: each.flow for name, each in self.found.external.items()}
+
     @cached_property
     def development(self) -> Development:
         return describe_development(self.results)
@@ -50,26 +118,14 @@ class Subject(Overview):
     def time_label(self) -> str:
         return f"Time ({self.unit})" if self.unit else "Time"
 
-    @property
-    def external_sets(self) -> list[str]:
-        return [name for name in self.result.sets if name not in (APPARENT, VALIDATION)]
-
     @cached_property
     def sets(self) -> dict[str, str]:
         """Each set's title: validation, the external cohorts, and last the apparent set."""
-        names = sorted(self.result.sets, key=lambda name: name == APPARENT)
-        return {name: self.result.sets[name].scheme.description.title for name in names}
+        return {name: each.scheme.title for name, each in self.found.sets.items()}
 
     def where(self, name: str) -> str:
-        """A tested set, in a sentence."""
-        return self.result.sets[name].scheme.description.where
-
-    @cached_property
-    def characteristics(self) -> dict[str, TableOne]:
-        """Table 1 by `outcome` and by `set`, where there is something to show."""
-        by_outcome = self.by_outcome("Censored" if self.has_time else "No event", "Event")
-        tables = {"outcome": by_outcome, "set": self.by_set()}
-        return {by: table for by, table in tables.items() if table and len(table.summaries)}
+        """The words that place a result in a tested set, such as "in cross-validation"."""
+        return self.found.sets[name].scheme.where
 
     @property
     def tested_sets(self) -> list[str]:
@@ -78,10 +134,7 @@ class Subject(Overview):
     @property
     def drawn_sets(self) -> list[str]:
         """The sets that get curves and figures of risk groups."""
-        sets = self.result.sets
-        return [
-            n for n in self.sets if sets[n].scheme.description.drawn and len(sets[n].predictions)
-        ]
+        return [name for name, each in self.found.sets.items() if each.drawn]
 
     @property
     def yardsticks(self) -> list[str]:
@@ -102,39 +155,7 @@ class Subject(Overview):
         return f"of {self.label(signature)} for {self.name}"
 
     def feature_label(self, name: str) -> str:
-        """Where two features would be printed alike, each keeps its own name."""
-        label = self._printed(name)
-        return name if self._times_printed[label] > 1 else label
-
-    def _printed(self, name: str) -> str:
-        columns = self._predictors
-        if name in columns:
-            return columns[name].label
-        if name.endswith(" score") and (signature := name.removesuffix(" score")) in self.series:
-            return f"{self.label(signature)} score"
-        for end in (place for place, sign in enumerate(name) if sign == "="):
-            if name[:end] in columns:
-                return f"{columns[name[:end]].label}: {name[end + 1 :]}"
-        return name
-
-    @cached_property
-    def _predictors(self) -> dict[str, Column]:
-        """A column that no signature takes lends its label to no feature."""
-        results = self.results
-        needs = Needs.of_all([results.needs, results.model.needs])
-        names = {*needs.columns, *measure_columns(needs)}
-        return {name: each for name, each in results.cohort.columns.items() if name in names}
-
-    @cached_property
-    def _times_printed(self) -> Counter[str]:
-        """The most features of one signature that have each label."""
-        times: Counter[str] = Counter()
-        for name, signature in self.signatures.items():
-            pipeline, plan = signature.pipeline, self.results.plans.get(name)
-            names = {*pipeline.names, *(plan or pipeline).needs.columns}
-            names.update(each for choice in self.result.choices(name) for each in choice.features)
-            times |= Counter(map(self._printed, names))
-        return times
+        return self.found.feature_labels.of(name)
 
     def time(self, horizon: float) -> str:
         """`12 months`; empty for no horizon."""
@@ -152,7 +173,7 @@ class Subject(Overview):
     def evaluated(self, table: str, sets: list[str] | None = None) -> pd.DataFrame:
         """One of `Evaluation`'s tables, for these sets or all, with a first column `set`."""
         parts = {
-            name: getattr(self.result.sets[name].evaluation, table) for name in sets or self.sets
+            name: getattr(self.found.sets[name].evaluation, table) for name in sets or self.sets
         }
         filled = {name: part for name, part in parts.items() if len(part)} or parts
         return stacked(filled, "set")
@@ -164,9 +185,8 @@ class Subject(Overview):
 
     @cached_property
     def shifts(self) -> dict[str, pd.DataFrame]:
-        """By external cohort that has a score: see `input_shift`."""
-        model, sets = self.results.model.outcomes[self.name], self.result.sets
-        return {n: input_shift(model, sets[n]) for n in self.external_sets if n in self.drawn_sets}
+        """The shift of the inputs in each external cohort that has a score."""
+        return {name: each.shift for name, each in self.found.external.items() if len(each.shift)}
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
@@ -193,4 +213,4 @@ def parts(items: Sequence[Item], most: int) -> Iterator[tuple[str, Sequence[Item
     count = ceil(len(items) / most)
     for part in range(count):
         some = items[part * len(items) // count : (part + 1) * len(items) // count]
-        yield f" ({part + 1} of {count})" * (count > 1), some
+        yield (f" ({part + 1} of {count})" if count > 1 else ""), some

@@ -1,32 +1,35 @@
 """Whom ComBat could not harmonise, because the fit that scored them had not seen their batch."""
 
+from collections.abc import Mapping, Sequence
+
 from signatura.measure.dataset import Dataset
 from signatura.model.harmonise import Harmonise, batches_of
 from signatura.model.signature import Signature
-from signatura.study.study import APPARENT
-from signatura.validate.results import OutcomeResult
+from signatura.validate.resample import SplitResult
+from signatura.validate.results import SetResult
 
 
 def harmonisation_of(signature: Signature) -> Harmonise | None:
     return next((t for t in signature.pipeline.transforms if isinstance(t, Harmonise)), None)
 
 
-def unharmonised(result: OutcomeResult, name: str, locked: Harmonise) -> dict[str, int]:
-    """The number of such patients in each set that tested the signature `name`."""
-    counts = {}
-    for key, each in result.sets.items():
-        if key == APPARENT or name in each.not_scorable:
+def unharmonised(
+    scored: SetResult, signatures: Mapping[str, Signature], resamples: Sequence[SplitResult]
+) -> dict[str, int]:
+    """The number of such patients in a tested set, by each signature with ComBat that it has."""
+    patients, counts = scored.members.patients, {}
+    for name, signature in signatures.items() if scored.scheme.validated else ():
+        if name in scored.not_scorable or not (locked := harmonisation_of(signature)):
             continue
-        patients = each.members.patients
-        if each.scheme.description.resampled:
+        if scored.scheme.description.resampled:
             rows = [
                 row
-                for split in (resample.split for resample in result.resamples)
+                for split in (resample.split for resample in resamples)
                 for row in _unseen(patients[split.drawn > 0], patients[split.tested], locked.column)
             ]
         else:
             rows = [patients.rows[place] for place, _ in locked.flags(patients)]
-        counts[key] = len({patients.records.patient_ids[row] for row in rows})
+        counts[name] = len({patients.records.patient_ids[row] for row in rows})
     return counts
 
 

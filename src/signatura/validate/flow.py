@@ -1,32 +1,17 @@
 """From a cohort's sheet to the patients who have an outcome."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import PureWindowsPath
-from typing import Self
 
-from signatura.cohort.cohort import NOT_QUOTED, Exclusion
+from signatura.cohort.cohort import NOT_QUOTED, Cohort, Exclusion
 from signatura.outcomes import Outcome
+from signatura.results.patients import Flow, Size
 
 
-@dataclass(frozen=True)
-class Flow:
-    patients: int
-    events: int
-    unlabelled: int
-    """Censored before the time of a label that comes from survival."""
-    left_out: list[tuple[str, int]]
-    """Each reason, in words that name no patient, with its patients."""
-
-    @classmethod
-    def of(cls, outcome: Outcome, exclusions: Iterable[Exclusion] = ()) -> Self:
-        left_out = [(_shareable(e, len(outcome)), e.patients) for e in exclusions if e.patients]
-        counts = len(outcome), int(outcome.event.sum()), int((outcome.weight == 0).sum())
-        return cls(*counts, left_out)
-
-    @property
-    def start(self) -> int:
-        return self.patients + sum(count for _, count in self.left_out)
+def flow_of(cohort: Cohort, name: str, outcome: Outcome) -> Flow:
+    """`outcome` has one value for each patient who has the outcome `name`."""
+    exclusions = cohort.exclusions + cohort.outcomes[name].exclusions
+    left_out = ((_shareable(e, len(outcome)), e.patients) for e in exclusions if e.patients)
+    return Flow(**vars(Size.of(outcome)), left_out=tuple(left_out))
 
 
 def _shareable(exclusion: Exclusion, kept: int) -> str:

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from signatura.results.evaluation import Evaluation
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.by_fold import ByFold
-from signatura.validate.evaluation import Evaluation, evaluate, headline
+from signatura.validate.evaluation import evaluate, headline
 from signatura.validate.results import OutcomeResult
 from signatura.validate.sets import predict_set
 

@@ -21,10 +21,7 @@ def scorable(model: OutcomeModel, result: SetResult) -> list[str]:
 
 
 def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
-    """Each score, then the other inputs: `mean`, `sd` and `missing`, in training and `_here`.
-
-    `shift` is the difference of the means, in training SDs.
-    """
+    """The table of `ExternalCohort.shift`. It has no rows if no signature can be scored."""
     patients = result.members.patients
     rows: list[tuple[object, ...]] = []
     stacked = {f"{name} score" for name in model.signatures}
@@ -35,8 +32,8 @@ def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
             (name, f"{name} score", spread.mean, spread.sd, 0, scores.mean(), scores.std(), 0)
         )
         now = InputSummary.of(signature.pipeline, patients)
-        figures = then.means, then.sds, then.missing, now.means, now.sds, now.missing
-        inputs = zip(then.names, *figures, strict=True)
+        moments = then.means, then.sds, then.missing, now.means, now.sds, now.missing
+        inputs = zip(then.names, *moments, strict=True)
         rows += [(name, *each) for each in inputs if each[0] not in stacked]
     columns = [
         "signature",
@@ -58,7 +55,7 @@ def by_subgroup(result: SetResult, groupings: Mapping[str, pd.Categorical]) -> p
     A grouping has a value for each patient.
     """
     members, predictions, tables = result.members, result.predictions, []
-    for variable, grouping in groupings.items():
+    for variable, grouping in groupings.items() if len(predictions) else ():
         for code, level in enumerate(grouping.categories):
             rows = members[np.repeat(grouping.codes == code, members.patients.row_counts)]
             event = result.truth.outcome.event[grouping.codes == code]

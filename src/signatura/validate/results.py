@@ -12,10 +12,10 @@ from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.model.inputs import Needs
 from signatura.model.model import Model, in_public_order
+from signatura.results.evaluation import Evaluation
 from signatura.results.schemes import SchemeDescription
 from signatura.study.study import VALIDATION, Study
 from signatura.validate.agreement import Agreement
-from signatura.validate.evaluation import Evaluation
 from signatura.validate.resample import Choice, SplitResult
 from signatura.validate.samples import Truth
 from signatura.validate.schemes import Scheme
@@ -48,7 +48,6 @@ class OutcomeResult:
     """Empty for a hold-out, where the locked model is the one that was tested."""
     sets: dict[str, SetResult]
     exclusions: dict[str | None, tuple[Exclusion, ...]]
-    """In order, from the sheet to this outcome: of development (None) and each external cohort."""
 
     def choices(self, signature: str) -> list[Choice]:
         """Of the resamples whose fit succeeded."""

@@ -11,7 +11,8 @@ from signatura.learn.training import Training
 from signatura.model.at_hand import InputsAtHand
 from signatura.model.signature import Signature
 from signatura.problems import listing
-from signatura.validate.evaluation import Evaluation, evaluate
+from signatura.results.evaluation import Evaluation
+from signatura.validate.evaluation import evaluate
 from signatura.validate.results import SetResult
 from signatura.validate.samples import Truth
 from signatura.validate.schemes import External, Scheme

@@ -35,7 +35,7 @@ def comparisons(subject: Subject) -> Iterator[Block]:
         keys = [*pair, "horizon"]
         yield by_set(subject, "Reclassification", some, keys, _gains, notes, folded=True)
     for name in subject.tested_sets:
-        if len(subject.signatures) - len(subject.result.sets[name].not_scorable) in _MAPPED:
+        if len(subject.found.signatures) - len(subject.found.sets[name].not_scorable) in _MAPPED:
             yield _heat_maps(subject, name)
 
 
@@ -70,7 +70,7 @@ def _gains(part: pd.DataFrame) -> dict[str, str]:
 
 
 def _heat_maps(subject: Subject, name: str) -> Figure:
-    evaluation = subject.result.sets[name].evaluation
+    evaluation = subject.found.sets[name].evaluation
     pairs, gains = evaluation.comparisons, evaluation.reclassification
     pairs = pairs[pairs["metric"] == subject.outcome.headline_metric]
     panels = {f"Difference in {subject.metric}": pairs.assign(value=pairs["difference"])}

@@ -1,18 +1,16 @@
 """An external cohort: how its inputs differ from training's, and its subgroups."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from signatura.report import words
 from signatura.report.figures.forest import MOST_ROWS, Mark, forest
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.sections.by_set import no_interval
-from signatura.report.sections.methods_steps import left_unharmonised
 from signatura.report.subject import Subject, grouped, parts, records
-from signatura.validate.outside import FEWEST_IN_SUBGROUP, by_subgroup
+from signatura.results.outcome import OutsideOutcome
 
 _LARGE_SHIFT = 0.5
-_MOST_SUBGROUP_COLUMNS = 8
 
 
 def declared_independent(cohort: str) -> str:
@@ -22,11 +20,26 @@ def declared_independent(cohort: str) -> str:
     )
 
 
-def external_cautions(subject: Subject) -> Iterator[str]:
-    yield from map(
-        declared_independent, filter(subject.results.study.is_independent, subject.external_sets)
+def left_unharmonised(signature: str, subject: Subject) -> str:
+    """A sentence on the patients whose batch was new to ComBat, or nothing if there are none."""
+    counts = [
+        f"{left:,} of {words.count(each.size.patients, 'patient')} {each.scheme.where}"
+        for each in subject.found.sets.values()
+        if (left := each.unharmonised.get(signature))
+    ]
+    if not counts:
+        return ""
+    return (
+        f"{words.series(counts)} were not harmonised, because their batch was not among those of "
+        "the training patients."
     )
-    for name in subject.signatures:
+
+
+def external_cautions(subject: Subject) -> Iterator[str]:
+    for name, cohort in subject.found.external.items():
+        if cohort.independent:
+            yield declared_independent(name)
+    for name in subject.found.signatures:
         if left := left_unharmonised(name, subject):
             yield f"For {subject.label(name)}, {left}"
     for name, table in subject.shifts.items():
@@ -58,16 +71,8 @@ def shifts(subject: Subject) -> Iterator[Table]:
         yield Table.of(title, lines, [note], table, most=40)
 
 
-def subgroups(subject: Subject, columns: Sequence[str]) -> Iterator[Block]:
-    """Of results whose only set is external. By default, by centre and the first inputs."""
-    notes = [
-        f"With 95% intervals. A subgroup needs {FEWEST_IN_SUBGROUP} patients with the event and "
-        "as many without. Among many subgroups, some will differ by chance."
-    ]
-    centre = filter(None, [subject.results.cohort.spec.centre])
-    columns = columns or [*centre, *subject.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
-    [result] = subject.result.sets.values()
-    table = by_subgroup(result, subject.groupings(columns, notes))
+def subgroups(subject: Subject, found: OutsideOutcome) -> Iterator[Block]:
+    table = found.subgroups
     if table.empty:
         yield Text("No subgroup is large enough, or none is named under `subgroups`.", "note")
         return
@@ -92,5 +97,5 @@ def subgroups(subject: Subject, columns: Sequence[str]) -> Iterator[Block]:
                 "Lines are 95% intervals, and the dotted line is chance.",
                 partial(forest, {"": some}, subject.metric, ratios=False),
             )
-    notes += no_interval(shown["value"], shown["low"])
+    notes = [*found.subgroup_notes, *no_interval(shown["value"], shown["low"])]
     yield Table.of(f"Subgroups, for {subject.name}", lines, notes, table)

@@ -30,12 +30,12 @@ def groups(subject: Subject) -> Iterator[Block]:
         "lowest, and any interval beside it is 95%."
     )
     for name in subject.drawn_sets:
-        result = subject.result.sets[name]
+        result = subject.found.sets[name]
         scored = result.evaluation.strip["signature"].unique()
         for suffix, some in parts([_panel(subject, name, each) for each in scored], 3):
             yield Figure(
                 f"Risk groups for {subject.name}. {subject.sets[name]}{suffix}",
-                f"{legend} {marks_of(some)} {result.scheme.description.risk_groups}".strip(),
+                f"{legend} {marks_of(some)} {result.scheme.risk_groups}".strip(),
                 partial(risk_groups, some, subject.time_label),
             )
     yield cut_off_table(subject)
@@ -44,24 +44,24 @@ def groups(subject: Subject) -> Iterator[Block]:
 
 def cut_off_table(subject: Subject) -> Table:
     lines = []
-    for name, signature in subject.signatures.items():
+    for name, cut_offs in subject.found.signatures.items():
         plan = subject.results.plans.get(name)
         rule = words.capital(cut_off_rule(plan, subject)) if plan else "As on the model's card"
-        cuts = words.series(words.significant(cut, 5) for cut in signature.cuts)
+        cuts = words.series(words.significant(cut, 5) for cut in cut_offs.risk_groups)
         lines.append({"Signature": subject.label(name), "Rule": rule, "Cut-off": cuts})
-        if signature.threshold is not None:
-            lines[-1]["Called positive above"] = words.significant(signature.threshold, 5)
+        if cut_offs.positive is not None:
+            lines[-1]["Called positive above"] = words.significant(cut_offs.positive, 5)
     note = "A score above a cut-off is in the higher group."
     title = f"Cut-offs of the locked model for {subject.name}"
     return Table.of(title, lines, [note], text_columns=2)
 
 
 def _names(subject: Subject, signature: str) -> tuple[str, ...]:
-    return words.risk_groups(len(subject.signatures[signature].cuts))
+    return words.risk_groups(len(subject.found.signatures[signature].risk_groups))
 
 
 def _panel(subject: Subject, name: str, signature: str) -> Groups:
-    evaluation = subject.result.sets[name].evaluation
+    evaluation = subject.found.sets[name].evaluation
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["signature"] == signature]
@@ -100,8 +100,11 @@ def _outcome_table(subject: Subject) -> Table:
         return line | {subject.ratio_title: words.ratio(row.ratio, row.ratio_low, row.ratio_high)}
 
     notes = ["With 95% intervals.", *map(_TESTS.__getitem__, tests.dropna()["test"].unique())]
-    notes += ["No p is valid for apparent predictions."] * (APPARENT in subject.sets)
-    notes += ["NR: not reached."] * survival + reasons(subject, ["group_ratio"])
+    if APPARENT in subject.sets:
+        notes.append("No p is valid for apparent predictions.")
+    if survival:
+        notes.append("NR: not reached.")
+    notes += reasons(subject, ["group_ratio"])
     if bare := no_interval(table["ratio"], table["ratio_low"]):
         notes += [*bare, f"A ratio also needs {FEWEST} patients in each group for an interval."]
     title = "Outcome by risk group"

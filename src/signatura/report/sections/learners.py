@@ -18,9 +18,9 @@ from signatura.report.sections.performance import (
     curve_rows,
 )
 from signatura.report.subject import Subject, grouped, parts, records
+from signatura.results.evaluation import Evaluation
 from signatura.study.study import VALIDATION
 from signatura.validate.by_fold import ByFold
-from signatura.validate.evaluation import Evaluation
 from signatura.validate.learners import LearnerComparison, compare_learners
 
 _SHORT_FORMS = {"svm": "SVM", "lda": "LDA", "knn": "k-NN", "mlp": "MLP", "bayes": "Bayes"}

@@ -9,8 +9,9 @@ from signatura.learn.plan import Plan
 from signatura.learn.training import INNER_FOLDS
 from signatura.model.scorers import Linear
 from signatura.report import words
+from signatura.report.sections.external import left_unharmonised
 from signatura.report.subject import Subject
-from signatura.validate.batches import harmonisation_of, unharmonised
+from signatura.validate.batches import harmonisation_of
 
 _DEFAULT_LEARNER = (
     f"plain regression if at most {MOST_UNPENALISED} parameters remained, and else an elastic net"
@@ -59,24 +60,6 @@ def cut_off_rule(plan: Plan, subject: Subject) -> str:
     log_rank = plan.risk_groups == "logrank" and subject.has_time
     index = "the largest log-rank statistic" if log_rank else "Youden's index"
     return f"{index} of cross-fitted training scores"
-
-
-def left_unharmonised(signature: str, subject: Subject) -> str:
-    """Empty without ComBat, or if each fit knew the batch of every patient that it scored."""
-    if not (locked := harmonisation_of(subject.signatures[signature])):
-        return ""
-    sets = subject.result.sets
-    counts = [
-        f"{left:,} of {words.count(len(sets[name].truth.ids), 'patient')} {subject.where(name)}"
-        for name, left in unharmonised(subject.result, signature, locked).items()
-        if left
-    ]
-    if not counts:
-        return ""
-    return (
-        f"{words.series(counts)} were not harmonised, because their batch was not among those of "
-        "the training patients."
-    )
 
 
 def in_brief(plan: Plan, subjects: Sequence[Subject]) -> tuple[str, list[str]]:

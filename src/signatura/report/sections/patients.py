@@ -1,13 +1,12 @@
 """Who was studied: the flow of patients, Table 1, survival and the cohort's size."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from functools import partial
-from math import isnan, nan
+from math import isnan
 from typing import Any
 
 import pandas as pd
 
-from signatura.cohort.rare import FEWEST_PATIENTS
 from signatura.report import words
 from signatura.report.figures.canvas import Series
 from signatura.report.figures.flow import Chart, flow
@@ -17,11 +16,8 @@ from signatura.report.sections.methods import outcome_definition
 from signatura.report.sections.rare import rare_values
 from signatura.report.sections.sample_size import sample_size
 from signatura.report.subject import Subject, first, grouped, parts, records, stacked
+from signatura.results.patients import Size, TableOne
 from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.describe import TableOne
-from signatura.validate.evaluation import KaplanMeierTables, kaplan_meier
-from signatura.validate.flow import Flow
-from signatura.validate.overview import MOST_DEFAULT_COLUMNS
 
 _SUMMARIES = {"count": "n (%)", "mean": "mean (SD)", "median": "median (quartiles)"}
 
@@ -29,12 +25,12 @@ _SUMMARIES = {"count": "n (%)", "mean": "mean (SD)", "median": "median (quartile
 def patients(subject: Subject) -> Iterator[Block]:
     yield Text(outcome_definition(subject))
     yield _flow_chart(subject)
-    if subject.result.fits and "outcome" not in subject.characteristics:
+    if None in subject.flows() and "outcome" not in subject.found.characteristics:
         yield Text("To get Table 1, name its columns under `report: {describe: …}`.", "note")
-    for by, table in subject.characteristics.items():
+    for by, table in subject.found.characteristics.items():
         yield _characteristics(subject, table, by)
     yield from rare_values(subject.results)
-    if not subject.described.labels:
+    if subject.found.survival:
         yield from _survival(subject)
     yield from sample_size(subject)
 
@@ -46,22 +42,24 @@ def median_time(value: float, low: float, high: float) -> str:
 
 
 def _flow_chart(subject: Subject) -> Figure:
-    def sized(title: str, of: Flow) -> str:
+    def sized(title: str, of: Size) -> str:
         sizes = f"{title}\n{words.count(of.patients, 'patient')}, {words.count(of.events, 'event')}"
         return f"{sizes}, {of.unlabelled:,} censored earlier" if of.unlabelled else sizes
 
-    charts = []
+    charts, sets = [], subject.found.sets
     for name, each in subject.flows().items():
         uses = []
-        if name is None and subject.results.validation.resampled:
-            validation = subject.results.validation.method
-            uses = [f"Validated by {validation}", "Locked model, fitted to all of them"]
+        if name is None and sets[VALIDATION].scheme.resampled:
+            method = sets[VALIDATION].scheme.method
+            uses = [f"Validated by {method}", "Locked model, fitted to all of them"]
         elif name is None:
-            for title, key in (("Training set", APPARENT), ("Test set", VALIDATION)):
-                uses.append(sized(title, Flow.of(subject.result.sets[key].truth.outcome)))
+            uses = [
+                sized("Training set", sets[APPARENT].size),
+                sized("Test set", sets[VALIDATION].size),
+            ]
         cohort = f"External cohort {name}" if name else "Development cohort"
         reasons = [f"{count:,} left out: {reason}" for reason, count in each.left_out]
-        start = f"{words.count(each.start, 'patient')} in the sheet"
+        start = f"{words.count(each.in_sheet, 'patient')} in the sheet"
         charts.append(Chart(start, reasons, sized(cohort, each), uses))
     legend = "A patient is counted under the first reason that applies."
     return Figure(f"Flow of patients for {subject.name}", legend, partial(flow, charts))
@@ -75,8 +73,6 @@ def _characteristics(subject: Subject, table: TableOne, by: str) -> Table:
         return {"Characteristic": label, **dict(zip(groups, cells, strict=True))}
 
     lines, numbers = [], table.summaries.merge(table.comparisons, on=["variable", "label"])
-    few = numbers["known"].between(1, FEWEST_PATIENTS - 1)
-    numbers.loc[few, ["count", "share", "mean", "sd", "median", "q1", "q3"]] = nan
     for (_, label), part in grouped(numbers, "variable", "label"):
         row, own = first(part), part.head(len(groups))
         cells = [""] * len(groups) if row.level else map(_summary, records(own))
@@ -87,24 +83,13 @@ def _characteristics(subject: Subject, table: TableOne, by: str) -> Table:
             lines.append(line(INDENT + level, map(_summary, records(rows))))
         if row.missing:
             lines.append(line(f"{INDENT}missing", map(str, own["missing"])))
-    notes = ["SMD: absolute standardised difference. Shares are of the patients with a value."]
-    if few.any():
-        notes.append(f"A dash: fewer than {FEWEST_PATIENTS} of these patients have a value.")
-    if by == "outcome" and subject.has_time:
-        notes.append("These tests ignore the length of follow-up; the hazard ratios do not.")
-    if len(subject.table) < len(subject.result.everyone):
-        notes.append("A patient with several rows is described by the first.")
-    if (
-        not subject.results.study.report.describe
-        and subject.signature_columns[MOST_DEFAULT_COLUMNS:]
-    ):
-        notes.append(f"Only the signatures' first {MOST_DEFAULT_COLUMNS} columns are described.")
+    note = "SMD: absolute standardised difference. Shares are of the patients with a value."
     title = f"Patients' characteristics by {by}, for {subject.name}"
-    return Table.of(title, lines, [*notes, *table.notes], numbers, muted=["Test"])
+    return Table.of(title, lines, [note, *table.notes], numbers, muted=["Test"])
 
 
 def _summary(row: Any) -> str:
-    if row.known < FEWEST_PATIENTS:
+    if isnan(row.share if row.summary == "count" else row.mean):
         return "–"
     if row.summary == "count":
         return f"{row.count:.0f}\xa0({100 * row.share:.1f})"
@@ -115,15 +100,8 @@ def _summary(row: Any) -> str:
 
 
 def _survival(subject: Subject) -> Iterator[Block]:
-    notes: list[str] = []
-    cohorts = {"Development cohort": subject.outcome} if subject.result.fits else {}
-    cohorts |= {
-        subject.sets[n]: subject.result.sets[n].truth.outcome for n in subject.external_sets
-    }
-    found = {title: kaplan_meier(each.survival or each) for title, each in cohorts.items()}
-    found |= {f"By {label}": each for label, each in subject.survival_by_variable(notes).items()}
     panels = []
-    for title, tables in found.items():
+    for title, tables in subject.found.survival.items():
         names = enumerate(tables.summary["group"])
         groups = {name: Series.numbered(place, str(name)) for place, name in names}
         remark = "".join(f"Log-rank {words.p_is(p)}" for p in tables.log_rank["p"])
@@ -134,14 +112,12 @@ def _survival(subject: Subject) -> Iterator[Block]:
             marks_of(some),
             partial(survival, some, subject.time_label),
         )
-    yield from _survival_tables(subject, found, notes)
+    yield from _survival_tables(subject)
 
 
-def _survival_tables(
-    subject: Subject, found: Mapping[str, KaplanMeierTables], notes: list[str]
-) -> Iterator[Table]:
-    times, rates = [], []
-    for title, tables in found.items():
+def _survival_tables(subject: Subject) -> Iterator[Table]:
+    curves, times, rates = subject.found.survival, [], []
+    for title, tables in curves.items():
         for row in records(tables.summary):
             name = title if len(tables.summary) == 1 else f"{title}: {row.group}"
             mean = row.restricted_mean, row.restricted_mean_low, row.restricted_mean_high
@@ -160,11 +136,11 @@ def _survival_tables(
             rates.append([name, *(words.percent(at.survival, at.low, at.high) for at in own)])
 
     def numbers(table: str) -> pd.DataFrame:
-        return stacked({title: getattr(each, table) for title, each in found.items()}, "patients")
+        return stacked({title: getattr(each, table) for title, each in curves.items()}, "patients")
 
     title = f"{subject.time_label} to the event of {subject.name}"
     note = "With 95% intervals. NR: not reached. Follow-up is by reverse Kaplan–Meier."
-    yield Table.of(title, times, [note, *notes], numbers("summary"))
+    yield Table.of(title, times, [note, *subject.found.survival_notes], numbers("summary"))
     if horizons := [subject.spec.by] if subject.spec.by else subject.spec.horizons:
         header = ["", *map(subject.time, horizons)]
         title = f"Share of patients free of the event of {subject.name}"

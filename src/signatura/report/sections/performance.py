@@ -11,9 +11,8 @@ from signatura.report.figures.curves import Curves, curves, has_bands, marks_of,
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.sections.by_set import by_set, no_interval, reasons
 from signatura.report.subject import Subject, first, grouped, parts, records
+from signatura.results.evaluation import CALIBRATION, Evaluation
 from signatura.study.study import VALIDATION
-from signatura.validate.evaluation import Evaluation
-from signatura.validate.evaluation.metrics import CALIBRATION
 
 CALLS = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
 BOXES = "Boxes span the quartiles of the folds, which are the dots."
@@ -35,7 +34,6 @@ def performance(subject: Subject) -> Iterator[Block]:
     if len(table := subject.evaluated("confusion")):
         title = "Confusion matrices"
         yield by_set(subject, title, table, ["signature"], confusion_cells, [MEAN_COUNTS])
-    yield from _by_centre(subject)
 
 
 def confusion_cells(part: pd.DataFrame) -> dict[str, str]:
@@ -66,10 +64,9 @@ def _metric_table(
         yield by_set(subject, title, table, ["signature", "horizon"], cells, notes)
 
 
-def _by_centre(subject: Subject) -> Iterator[Table]:
-    centres = {each.split.fold: each.split.label for each in subject.result.resamples}
-    if any(centres.values()):
-        table = subject.result.sets[VALIDATION].evaluation.by_fold
+def by_centre(subject: Subject) -> Iterator[Table]:
+    if centres := subject.found.centres:
+        table = subject.found.sets[VALIDATION].evaluation.by_fold
         table = table.assign(centre=table["fold"].map(centres))
         lines = (
             {
@@ -99,8 +96,8 @@ def curve_rows(subject: Subject, evaluation: Evaluation) -> list[Curves]:
 
 
 def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
-    rows = curve_rows(subject, subject.result.sets[name].evaluation)
-    pooling = subject.result.sets[name].scheme.description.curves
+    rows = curve_rows(subject, subject.found.sets[name].evaluation)
+    pooling = subject.found.sets[name].scheme.curves
     for suffix, some in parts(rows, 3):
         title = f"ROC, calibration and net benefit for {subject.name}. {subject.sets[name]}"
         draw = partial(curves, some, subject.series)
@@ -108,9 +105,9 @@ def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
 
 
 def _variation(subject: Subject) -> Iterator[Figure]:
-    folds = subject.result.sets[subject.tested_sets[0]].evaluation.by_fold
+    folds = subject.found.sets[subject.tested_sets[0]].evaluation.by_fold
     tables = {
-        subject.sets[name]: subject.result.sets[name].evaluation.auc_over_time
+        subject.sets[name]: subject.found.sets[name].evaluation.auc_over_time
         for name in subject.drawn_sets
     }
     over_time = {title: table for title, table in tables.items() if len(table)}

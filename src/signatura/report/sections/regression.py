@@ -20,7 +20,7 @@ AFTER_SELECTION = (
 
 
 def regression(subject: Subject) -> Iterator[Block]:
-    tables = subject.regressions
+    tables = subject.found.regressions
     found = {"Univariable": tables.univariable, "Multivariable": tables.multivariable}
     found = {title: table for title, table in found.items() if len(table)}
     if not found:
@@ -39,7 +39,7 @@ def regression(subject: Subject) -> Iterator[Block]:
 
 def _cuts(subject: Subject) -> Iterator[Text]:
     sentences = []
-    for row in records(subject.markers.cuts):
+    for row in records(subject.found.marker_cuts.table):
         index = "" if isnan(row.youden) else f" ({words.number(row.youden)})"
         sentences.append(
             f"{row.label} ({subject.metric} {words.number(row.concordance)}) is cut at "
@@ -47,7 +47,7 @@ def _cuts(subject: Subject) -> Iterator[Text]:
             "patients chose that cut, so its ratios and log-rank test overstate the effect and "
             "their p-values are too small. No signature uses it."
         )
-    if text := " ".join([*sentences, *subject.markers.notes]):
+    if text := " ".join([*sentences, *subject.found.marker_cuts.notes]):
         yield Text(text, "warning")
 
 
@@ -77,7 +77,7 @@ def _lines(table: pd.DataFrame) -> Iterator[_Line]:
 def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
     together, selected = title == "Multivariable", bool(table["after_selection"].any())
     tests = {"Bonferroni": "p_bonferroni", "BH": "p_benjamini_hochberg"}
-    if together and not subject.described.labels:
+    if together and subject.found.survival:
         tests["PH p"] = "schoenfeld_p"
     lines = []
     for _, mark, whole, own in _lines(table):
@@ -85,10 +85,10 @@ def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
         line = {
             "Variable": f"{mark.label} *" if whole and whole.firth else mark.label,
             words.PATIENTS: words.with_events(*size),
-            f"{words.capital(subject.described.ratio_name)} (95% CI)": mark.text,
+            f"{words.capital(subject.found.regressions.ratio_name)} (95% CI)": mark.text,
         }
         if not (own and own.reference):
-            line["p"] = words.p_value(own.p if own else whole.overall_p) + "†" * selected
+            line["p"] = words.p_value(own.p if own else whole.overall_p) + ("†" if selected else "")
         if whole:
             line |= {name: words.p_value(getattr(whole, key)) for name, key in tests.items()}
         if together and own and not own.reference:
@@ -107,15 +107,17 @@ def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
             )
         if forced := list(table.loc[table["forced"], "label"].unique()):
             notes.append(f"Forced into the model: {words.series(forced)}.")
-    notes += ["* By Firth's method, because of separation."] * bool(table["firth"].any())
-    notes += [AFTER_SELECTION] * selected
+    if table["firth"].any():
+        notes.append("* By Firth's method, because of separation.")
+    if selected:
+        notes.append(AFTER_SELECTION)
     return Table.of(f"{title} regression of {subject.name}", lines, notes, table)
 
 
 def _forest_plots(subject: Subject, found: dict[str, pd.DataFrame]) -> Iterator[Figure]:
     marks = {title: {line.key: line.mark for line in _lines(t)} for title, t in found.items()}
     blanks = {key: Mark(mark.label) for each in marks.values() for key, mark in each.items()}
-    name = words.capital(subject.described.ratio_name)
+    name = words.capital(subject.found.regressions.ratio_name)
     for suffix, keys in parts(list(blanks), MOST_ROWS):
         panels = {title: [each.get(k, blanks[k]) for k in keys] for title, each in marks.items()}
         yield Figure(

@@ -6,9 +6,6 @@ from functools import partial
 from math import isnan
 from typing import Any
 
-import numpy as np
-
-from signatura.outcomes import Outcome
 from signatura.report import words
 from signatura.report.figures.forest import Mark, forest
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
@@ -22,7 +19,7 @@ _FEW_TESTED, _FEW_EXTERNAL = 10, 100
 
 
 def summary(subject: Subject) -> Iterator[Block]:
-    for name in subject.signatures:
+    for name in subject.found.signatures:
         yield Text(_answer(subject, name), "answer", lead=subject.label(name))
     yield headline_table(subject)
     yield from cautions(subject)
@@ -52,19 +49,21 @@ def _answer(subject: Subject, signature: str) -> str:
 def headline_table(subject: Subject) -> Table:
     lines, fewer = [], False
     for signature, series in subject.series.items():
-        line = {"Signature": series.label + " (yardstick)" * (signature in subject.yardsticks)}
+        line = {
+            "Signature": series.label + (" (yardstick)" if signature in subject.yardsticks else "")
+        }
         for name, title in subject.sets.items():
             row = _headline(subject, name, signature)
             line[title] = words.estimate(row.value, row.low, row.high) if row else "not scorable"
-            if row and not (scored := subject.result.sets[name].scored[signature]).all():
-                events = subject.result.sets[name].truth.outcome.event[scored].sum()
-                line[title] += f" in {words.with_events(scored.sum(), events)}"
+            found = subject.found.sets[name]
+            if row and (scored := found.scored[signature]).patients < found.size.patients:
+                line[title] += f" in {words.with_events(scored.patients, scored.events)}"
                 fewer = True
         lines.append(line)
     lines.append({"Signature": words.PATIENTS})
     for name, title in subject.sets.items():
-        outcome = subject.result.sets[name].truth.outcome
-        lines[-1][title] = words.with_events(len(outcome), outcome.event.sum())
+        size = subject.found.sets[name].size
+        lines[-1][title] = words.with_events(size.patients, size.events)
     notes = [f"{subject.metric} with its 95% interval: 0.5 is chance and 1 is perfect."]
     if APPARENT in subject.sets:
         notes.append(
@@ -93,7 +92,7 @@ def _with_interval(value: float, row: Any) -> str:
 
 
 def _verdicts(subject: Subject, name: str, signature: str) -> Iterator[str]:
-    for row in records(subject.result.sets[name].evaluation.comparisons):
+    for row in records(subject.found.sets[name].evaluation.comparisons):
         wanted = (row.signature, row.metric) == (signature, subject.outcome.headline_metric)
         if not wanted or row.reference not in subject.yardsticks:
             continue
@@ -122,21 +121,14 @@ def _verdicts(subject: Subject, name: str, signature: str) -> Iterator[str]:
 
 def _few_tested(subject: Subject) -> Iterator[str]:
     for name in subject.tested_sets:
-        outcome = subject.result.sets[name].truth.outcome
-        size = _smaller_class(outcome)
-        side = "with" if size == outcome.event.sum() else "without"
+        size = subject.found.sets[name].limiting
+        side = "with" if size == subject.found.sets[name].size.events else "without"
         who = f"{words.count(size, 'patient')} {side} the event"
         results = f"The results {subject.where(name)} rest on"
         if 0 < size < _FEW_TESTED:
             yield f"{results} only {who}, which is too few to judge a model."
-        elif 0 < size < _FEW_EXTERNAL and name in subject.external_sets:
+        elif 0 < size < _FEW_EXTERNAL and name in subject.found.external:
             yield f"{results} {who}, so their intervals are wide."
-
-
-def _smaller_class(outcome: Outcome) -> int:
-    """Patients with an event can be ranked among themselves, if their times are known."""
-    controls = (np.count_nonzero(status.controls) for status in outcome.labels)
-    return int(min([outcome.event.sum(), *controls]))
 
 
 def _failures(subject: Subject) -> Iterator[str]:
@@ -156,17 +148,14 @@ def _failures(subject: Subject) -> Iterator[str]:
 
 def _gaps(subject: Subject) -> Iterator[str]:
     for name in subject.tested_sets:
-        each, title = subject.result.sets[name], subject.sets[name]
+        each, title = subject.found.sets[name], subject.sets[name]
         for signature, lacking in each.not_scorable.items():
             label = subject.label(signature)
             yield f"“{label}” is not scorable in {name}, which lacks {lacking}."
-        for status in each.truth.outcome.statuses:
-            if status.problem and status.horizon:
-                when = subject.time(status.horizon)
-                yield f"{title}: figures at {when} are not estimable ({status.problem})."
-    for name, locked in subject.signatures.items():
-        offsets = locked.risk.offsets
-        if lost := [subject.risk_labels[key].lower() for key in offsets if isnan(offsets[key])]:
+        for horizon, reason in each.not_estimable:
+            yield f"{title}: figures at {subject.time(horizon)} are not estimable ({reason})."
+    for name, locked in subject.found.signatures.items():
+        if lost := [subject.risk_labels[key].lower() for key in locked.lacking_risks]:
             yield (
                 f"The locked model of {subject.label(name)} gives no {words.series(lost, 'or')}: "
                 "training has no event before that time, or no follow-up as long."

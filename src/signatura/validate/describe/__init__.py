@@ -3,7 +3,7 @@
 Each takes one row for each patient, typed as `Cohort.table`, and counts every row once.
 """
 
-from signatura.validate.describe.ratios import RegressionTables, regression_tables
-from signatura.validate.describe.table_one import TableOne, table_one
+from signatura.validate.describe.ratios import regression_tables
+from signatura.validate.describe.table_one import table_one
 
-__all__ = ["RegressionTables", "TableOne", "regression_tables", "table_one"]
+__all__ = ["regression_tables", "table_one"]

@@ -8,6 +8,7 @@ import pandas as pd
 
 from signatura.cohort.cohort import Column
 from signatura.outcomes import Outcome
+from signatura.results.regression import MarkerCuts
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,10 +17,7 @@ class Markers:
 
     table: pd.DataFrame
     columns: dict[str, Column]
-    cuts: pd.DataFrame
-    """`label, cut, concordance, youden`: the AUC or C-index of the uncut number in its better
-    direction and, for a label, sensitivity + specificity - 1 at the cut."""
-    notes: tuple[str, ...]
+    cuts: MarkerCuts
 
 
 def cut_markers(
@@ -45,4 +43,4 @@ def cut_markers(
         label = f"{column.label} (cut chosen on these patients)"
         columns[name] = replace(column, kind="category", label=label, reference=levels[sign < 0])
     found = pd.DataFrame(cuts, columns=["label", "cut", "concordance", "youden"])
-    return Markers(table, columns, found, tuple(notes))
+    return Markers(table, columns, MarkerCuts(found, tuple(notes)))

@@ -1,7 +1,6 @@
 """Table 1: the patients' characteristics, for all and by group."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from math import nan
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 
 from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import Column
+from signatura.results.patients import TableOne
 from signatura.stats import group_tests
 from signatura.validate.describe.variables import Variable, read_variables
 
@@ -19,31 +19,6 @@ _SUMMARY_COLUMNS = [
     *("count", "share", "mean", "sd", "median", "q1", "q3"),
 ]
 _COMPARISON_COLUMNS = ["variable", "label", "test", "p", "standardised_difference"]
-
-
-@dataclass(frozen=True, eq=False)
-class TableOne:
-    patients: int
-    groups: dict[str, int]
-    """The patients of each group, in order."""
-    summaries: pd.DataFrame
-    """A row for each variable, level and group, in the order to show.
-
-    - `variable`, `label`: the sheet's column, and its name to show. A column of several values
-      gives one label for each, with the levels `no` and `yes`.
-    - `summary`: which figures to show. `mean` (with `sd`) for a number that Shapiro-Wilk's test
-      accepts at 0.05 in every group; else `median` (with `q1`, `q3`); `count` (with `share`).
-    - `level`: empty for a number. `group`: empty for all patients together, who come first.
-    - `known`, `missing`: the group's patients with and without a value. `share` is of `known`.
-    """
-    comparisons: pd.DataFrame
-    """A row for each `variable` and `label`, over the groups that have values.
-
-    `test` names the test and `p` is its unadjusted p; they are empty and NaN with nothing to
-    compare. `standardised_difference` is absolute, and the mean over pairs of groups.
-    """
-    notes: tuple[str, ...]
-    """Sentences for below the table. They name no patient."""
 
 
 def table_one(

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from signatura.outcomes.base import Estimates
+from signatura.results.evaluation import Evaluation
 from signatura.stats.estimate import Estimate
 from signatura.validate.evaluation import compare, curves, metrics, stratify
-from signatura.validate.evaluation.result import Evaluation
 from signatura.validate.samples import (
     Repeats,
     Sample,

@@ -9,6 +9,7 @@ import numpy as np
 
 from signatura.arrays import Floats
 from signatura.outcomes.base import Estimates
+from signatura.results.evaluation import CALIBRATION
 from signatura.stats import calibration, roc
 from signatura.stats.estimate import Estimate
 from signatura.stats.resampling import spread
@@ -17,8 +18,6 @@ from signatura.validate.samples import Repeats, Sample, with_risk
 from signatura.validate.schemes import Scheme
 
 Rows: TypeAlias = Iterator[tuple[Any, ...]]
-
-CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 
 
 def rank_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:

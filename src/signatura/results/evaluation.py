@@ -6,7 +6,10 @@ from typing import Annotated, Any, Self
 
 import pandas as pd
 
+from signatura.frames import Frame
 from signatura.outcomes.curves import COLUMNS as KAPLAN_MEIER
+
+CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -23,65 +26,66 @@ class Evaluation:
     corrected for optimism, and the other tables from `roc` down come from out-of-bag predictions.
     """
 
-    metrics: Annotated[pd.DataFrame, "metric horizon value low high"]
+    metrics: Annotated[Frame, "metric horizon value low high"]
     """For survival `c_index`, and by horizon `uno_c` and `auc`. For a label `auc`, `accuracy`,
     `sensitivity`, `specificity`, `ppv`, `npv` and `f1`. For both, by horizon: `brier`,
     `scaled_brier`, `calibration_slope`, `calibration_intercept` and `observed_expected`."""
 
-    notes: Annotated[pd.DataFrame, "metric horizon note"]
+    notes: Annotated[Frame, "metric horizon note"]
     """Why a result is not estimable or has no interval, or what it leaves out. `metric` is a
     metric's name, `all`, `risk` (all that needs that horizon's risks) or `group_ratio`."""
 
-    unscored: Annotated[pd.DataFrame, "repeat fold patients unscored"]
+    unscored: Annotated[Frame, "repeat fold patients unscored"]
     """Each fold in which patients have no score. If the two counts are equal, its fit failed."""
 
-    by_fold: Annotated[pd.DataFrame, "repeat fold n events metric value low high"]
+    by_fold: Annotated[Frame, "repeat fold n events metric value low high"]
     """Under cross-validation, the headline metric in each fold, on its `n` scored patients."""
 
     comparisons: Annotated[
-        pd.DataFrame, "reference metric horizon n value reference_value difference low high p"
+        Frame, "reference metric horizon n value reference_value difference low high p"
     ]
-    """Each signature against the earlier ones and the yardsticks: both figures on the `n` patients
-    who have both, and `value - reference_value` with its limits; then the columns of
+    """Each signature against the earlier ones and the yardsticks: both estimates on the `n`
+    patients who have both, and `value - reference_value` with its limits; then the columns of
     `with_adjusted_p`. Rank metrics, and between signatures `brier` and those of the calls."""
 
-    reclassification: Annotated[pd.DataFrame, "reference metric horizon n value low high p"]
+    reclassification: Annotated[Frame, "reference metric horizon n value low high p"]
     """The category-free `nri`, its parts `nri_events` and `nri_non_events`, and `idi`."""
 
-    roc: Annotated[pd.DataFrame, "horizon threshold false_positive_rate sensitivity"]
-    """Points from (0, 0) to (1, 1), to be joined by lines. An average of folds has no threshold."""
+    roc: Annotated[Frame, "horizon threshold false_positive_rate sensitivity"]
+    """Points from (0, 0) to (1, 1), to be joined by lines. An average of folds has no threshold.
+    A threshold is a patient's score, so saved results leave that column out."""
 
-    auc_over_time: Annotated[pd.DataFrame, "time value low high"]
+    auc_over_time: Annotated[Frame, "time value low high"]
     """Survival only: the AUC at the horizons and at twelve more times."""
 
-    calibration: Annotated[pd.DataFrame, "horizon group n predicted observed low high"]
+    calibration: Annotated[Frame, "horizon group n predicted observed low high"]
     """Mean risk and event rate in tenths (label) or fifths (survival) of risk, counted from 1."""
 
-    hosmer_lemeshow: Annotated[pd.DataFrame, "statistic df p"]
+    hosmer_lemeshow: Annotated[Frame, "statistic df p"]
     """Label only. Under cross-validation, the mean statistic of the repeats."""
 
-    decision_curves: Annotated[pd.DataFrame, "horizon threshold net_benefit treat_all"]
+    decision_curves: Annotated[Frame, "horizon threshold net_benefit treat_all"]
     """At thresholds of 0.01 to 0.99. Treating nobody has a net benefit of 0."""
 
-    confusion: Annotated[pd.DataFrame, "true_positive false_positive false_negative true_negative"]
+    confusion: Annotated[Frame, "true_positive false_positive false_negative true_negative"]
     """Label only: counts, which are means if there are several repeats."""
 
-    group_rates: Annotated[pd.DataFrame, "group horizon n events rate low high"]
+    group_rates: Annotated[Frame, "group horizon n events rate low high"]
     """The event rate in each risk group (0 is the lowest), in the first repeat."""
 
-    group_ratios: Annotated[pd.DataFrame, "group ratio low high p"]
+    group_ratios: Annotated[Frame, "group ratio low high p"]
     """The hazard or odds ratio of each higher group to the lowest, from all repeats."""
 
-    group_tests: Annotated[pd.DataFrame, "test statistic df p"]
+    group_tests: Annotated[Frame, "test statistic df p"]
     """The one p to print beside the risk groups: `log-rank` for survival on a held-out set, else
     `Wald`, for the ratio of the highest group to the lowest. No row for apparent predictions."""
 
-    km_curves: Annotated[pd.DataFrame, KAPLAN_MEIER["curves"]]
-    km_at_risk: Annotated[pd.DataFrame, KAPLAN_MEIER["at_risk"]]
-    km_summary: Annotated[pd.DataFrame, KAPLAN_MEIER["summary"]]
+    km_curves: Annotated[Frame, KAPLAN_MEIER["curves"]]
+    km_at_risk: Annotated[Frame, KAPLAN_MEIER["at_risk"]]
+    km_summary: Annotated[Frame, KAPLAN_MEIER["summary"]]
     """Survival only: the three `KaplanMeierTables` by risk group, in the first repeat."""
 
-    strip: Annotated[pd.DataFrame, "rank score risk_group event time"]
+    strip: Annotated[Frame, "rank score risk_group event time"]
     """The first repeat's patients, ranked by score. The scores of several folds are
     standardised within each, so their groups overlap. `time` is NaN for a label."""
 
@@ -89,7 +93,7 @@ class Evaluation:
     def from_rows(cls, rows: Mapping[str, list[tuple[Any, ...]]]) -> Self:
         tables = {}
         for name, annotation in cls.__annotations__.items():
-            columns = ["signature", *annotation.__metadata__[0].split()]
+            columns = ["signature", *annotation.__metadata__[-1].split()]
             table = pd.DataFrame(rows.get(name, []), columns=columns)
             tables[name] = table.astype({"horizon": float}) if "horizon" in table else table
         return cls(**tables)

@@ -1,0 +1,58 @@
+"""What was found for one outcome."""
+
+from dataclasses import dataclass
+
+from signatura.frames import Frame
+from signatura.outcomes.curves import KaplanMeierTables
+from signatura.results.labels import FeatureLabels
+from signatura.results.patients import Flow, Size, TableOne
+from signatura.results.regression import MarkerCuts, RegressionTables
+from signatura.results.sets import ExternalCohort, SetResults
+from signatura.study.outcomes import OutcomeSpec
+
+
+@dataclass(frozen=True)
+class CutOffs:
+    """Where a locked signature's scores are cut, and which risks it cannot give."""
+
+    risk_groups: tuple[float, ...]
+    positive: float | None
+    """A binary outcome is called positive above this score."""
+    lacking_risks: tuple[str, ...]
+    """The risk columns for which training had no event or no follow-up."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutcomeResults:
+    """What a study and an outside validation both have."""
+
+    definition: OutcomeSpec
+    """The outcome's columns and horizons, without its `keep` and without any rare text."""
+    signatures: dict[str, CutOffs]
+    feature_labels: FeatureLabels
+    sets: dict[str, SetResults]
+    """In the report's order: validation, the external cohorts, and last the apparent set."""
+    external: dict[str, ExternalCohort]
+    characteristics: dict[str, TableOne]
+    """Table 1 by `outcome` and by `set`, where there is something to show."""
+    survival: dict[str, KaplanMeierTables]
+    """The curves of each cohort and then by each variable, under their titles."""
+    survival_notes: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StudyOutcome(OutcomeResults):
+    flow: Flow
+    """The flow of the development cohort."""
+    centres: dict[int, str]
+    """The centre that each fold left out. It is empty under any other scheme."""
+    marker_cuts: MarkerCuts
+    regressions: RegressionTables
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutsideOutcome(OutcomeResults):
+    trained_on: Size
+    subgroups: Frame
+    """`variable, level, n, events`, then the columns of `Evaluation.metrics`."""
+    subgroup_notes: tuple[str, ...]

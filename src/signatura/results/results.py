@@ -1,0 +1,59 @@
+"""The whole of what is saved, and all that a report is drawn from."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from signatura.frames import Frame
+from signatura.model.model import Model
+from signatura.results.development import Development
+from signatura.results.outcome import OutcomeResults, OutsideOutcome, StudyOutcome
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Results:
+    """What a study and an outside validation both have."""
+
+    title: str
+    version: str
+    """The version of Signatura that computed them."""
+    fingerprint: str
+    """The fingerprint of the model that was evaluated."""
+    labels: dict[str, str]
+    """Each signature's label, by its name."""
+    yardsticks: tuple[str, ...]
+    rare_below: int | None
+    """Levels that fewer training patients hold are not named. None if no column in use has one."""
+    outcomes: Mapping[str, OutcomeResults]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class StudyResults(Results):
+    """The results of `run`."""
+
+    command: Literal["run"] = "run"
+    outcomes: dict[str, StudyOutcome]
+    development: Development
+    model: Annotated[Model, Field(exclude=True)]
+    """It is saved in the folder `model`, and not again with the results."""
+
+
+@dataclass(frozen=True, eq=False)
+class Recalibration:
+    fingerprint: str
+    """The fingerprint of the new model."""
+    risks: Frame
+    """`outcome, signature, slope_before, slope_after`, and the risk columns that it `gives`."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutsideResults(Results):
+    """The results of `validate`."""
+
+    command: Literal["validation"] = "validation"
+    outcomes: dict[str, OutsideOutcome]
+    recalibrated_from: str | None
+    """The fingerprint of the evaluated model's original, if it is itself a recalibrated one."""
+    recalibration: Recalibration | None

@@ -1,0 +1,37 @@
+"""What was found on one set of patients: the apparent set, validation or an external cohort."""
+
+from dataclasses import dataclass
+
+from signatura.frames import Frame
+from signatura.results.evaluation import Evaluation
+from signatura.results.patients import Flow, Size
+from signatura.results.schemes import SchemeDescription
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SetResults:
+    scheme: SchemeDescription
+    size: Size
+    limiting: int
+    """The patients who limit precision: those with the event, or a binary outcome's rarer class."""
+    evaluation: Evaluation
+    drawn: bool
+    """Whether the report has figures of this set. If not, the tables behind them are empty."""
+    scored: dict[str, Size]
+    """The patients who have a score, by signature and yardstick."""
+    not_scorable: dict[str, str]
+    """What this set lacks, by each signature that needs it."""
+    unharmonised: dict[str, int]
+    """By signature with ComBat: the patients whose batch was new to the fit that scored them."""
+    not_estimable: tuple[tuple[float, str], ...]
+    """Each horizon at which this set has no estimates, with the reason."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class ExternalCohort:
+    flow: Flow
+    independent: bool
+    """Whether the user declared that it shares no patient with development."""
+    shift: Frame
+    """Each `signature`'s score, then its other inputs: the `mean`, `sd` and share `missing` in
+    training, and the same with `_here`. `shift` is the difference of the means, in training SDs."""

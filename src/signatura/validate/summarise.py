@@ -1,0 +1,193 @@
+"""Turns what a run or an outside validation holds in memory into results with no patient."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from math import isnan
+from operator import itemgetter
+
+import numpy as np
+
+from signatura.cohort.cohort import Cohort
+from signatura.model.inputs import Needs
+from signatura.model.model import OutcomeModel
+from signatura.model.signature import Signature
+from signatura.outcomes import Outcome
+from signatura.results.evaluation import Evaluation
+from signatura.results.labels import FeatureLabels
+from signatura.results.outcome import CutOffs, OutsideOutcome, StudyOutcome
+from signatura.results.patients import Size
+from signatura.results.sets import ExternalCohort, SetResults
+from signatura.study.outcomes import OutcomeSpec
+from signatura.study.report import ReportSpec
+from signatura.study.study import APPARENT
+from signatura.validate.batches import unharmonised
+from signatura.validate.describe.sample_size import is_plain_regression
+from signatura.validate.flow import flow_of
+from signatura.validate.measures import measure_columns
+from signatura.validate.outside import FEWEST_IN_SUBGROUP, by_subgroup, input_shift
+from signatura.validate.overview import MOST_DEFAULT_COLUMNS, Overview
+from signatura.validate.resample import SplitResult
+from signatura.validate.results import Results, SetResult
+
+_MOST_SUBGROUP_COLUMNS = 8
+_ONLY_DRAWN = (
+    *("roc", "auc_over_time", "calibration", "decision_curves"),
+    *("km_curves", "km_at_risk", "strip"),
+)
+"""The tables of an `Evaluation` that only figures show."""
+
+
+def study_outcome(run: Results, name: str) -> StudyOutcome:
+    study, fitted, model = run.study, run.outcomes[name], run.model.outcomes[name]
+    needs = {signature: run.plans[signature].needs for signature in model.signatures}
+    overview = Overview(name, run.cohort, fitted.everyone, list(needs.values()), study.report)
+    external = {key: each for key, each in fitted.sets.items() if key in study.external}
+    centres = [each.split for each in fitted.resamples if each.split.label]
+    compared = {centre.label: (run.cohort, fitted.everyone[centre.tested]) for centre in centres}
+    for each in fitted.sets.values():
+        if heading := each.scheme.description.patients:
+            compared[heading] = each.cohort, each.members
+    notes: list[str] = []
+    survival = overview.survival(
+        {"Development cohort": overview.outcome} | _titled(external), notes
+    )
+    features = [
+        {*needs[key].columns, *signature.pipeline.names}.union(
+            *(choice.features for choice in fitted.choices(key))
+        )
+        for key, signature in model.signatures.items()
+    ]
+    labels = {key: run.plans[key].label for key in model.signatures}
+    every_need = Needs.of_all([run.needs, run.model.needs])
+    return StudyOutcome(
+        definition=_definition(study.outcomes[name], run.cohort, name),
+        signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
+        feature_labels=_feature_labels(run.cohort, every_need, labels, features),
+        sets={
+            key: _set_results(fitted.sets[key], model, fitted.resamples)
+            for key in sorted(fitted.sets, key=APPARENT.__eq__)
+        },
+        external={
+            key: _external(each, name, model, study.is_independent(key))
+            for key, each in external.items()
+        },
+        characteristics=overview.characteristics(compared),
+        survival=survival,
+        survival_notes=tuple(notes),
+        flow=flow_of(run.cohort, name, overview.outcome),
+        centres={centre.fold: centre.label for centre in centres},
+        marker_cuts=overview.markers.cuts,
+        regressions=overview.regressions(_default_model(run, overview), study.seed),
+    )
+
+
+def outside_outcome(found: Results, name: str, subgroups: Sequence[str]) -> OutsideOutcome:
+    model, [(cohort, scored)] = found.model.outcomes[name], found.outcomes[name].sets.items()
+    pipelines = [each.pipeline for each in model.signatures.values()]
+    needs = [each.needs for each in pipelines]
+    overview = Overview(name, scored.cohort, scored.members, needs, ReportSpec())
+    features = [{*each.needs.columns, *each.names} for each in pipelines]
+    labels = {key: key for key in model.signatures}
+    centre = filter(None, [scored.cohort.spec.centre])
+    columns = subgroups or [*centre, *overview.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
+    notes = [
+        f"With 95% intervals. A subgroup needs {FEWEST_IN_SUBGROUP} patients with the event and "
+        "as many without. Among many subgroups, some will differ by chance."
+    ]
+    by_level = by_subgroup(scored, overview.groupings(columns, notes))
+    return OutsideOutcome(
+        definition=_definition(found.study.external_outcomes(cohort)[name], scored.cohort, name),
+        signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
+        feature_labels=_feature_labels(scored.cohort, found.model.needs, labels, features),
+        sets={cohort: _set_results(scored, model, [])},
+        external={cohort: _external(scored, name, model, found.study.is_independent(cohort))},
+        characteristics=overview.characteristics({}),
+        survival=overview.survival(_titled({cohort: scored}), []),
+        survival_notes=(),
+        trained_on=Size(model.patients, model.events),
+        subgroups=by_level,
+        subgroup_notes=tuple(notes),
+    )
+
+
+def _definition(spec: OutcomeSpec, cohort: Cohort, name: str) -> OutcomeSpec:
+    """`keep` may list IDs, and `positive` may quote a rare text."""
+    return spec.model_copy(update={"keep": {}, "positive": cohort.outcomes[name].positive})
+
+
+def _cut_offs(signature: Signature) -> CutOffs:
+    lacking = (column for column, offset in signature.risk.offsets.items() if isnan(offset))
+    return CutOffs(tuple(signature.cuts), signature.threshold, tuple(lacking))
+
+
+def _feature_labels(
+    cohort: Cohort, needs: Needs, signatures: dict[str, str], features: Iterable[set[str]]
+) -> FeatureLabels:
+    """`features` has the names of each signature's. A column that none `needs` lends no label."""
+    used = {*needs.columns, *measure_columns(needs)}
+    columns = {name: each.label for name, each in cohort.columns.items() if name in used}
+    labels = FeatureLabels(columns, signatures)
+    times = (Counter(map(labels.of, names)) for names in features)
+    shared = {label for each in times for label in each if each[label] > 1}
+    return replace(labels, shared=tuple(sorted(shared)))
+
+
+def _titled(sets: Mapping[str, SetResult]) -> dict[str, Outcome]:
+    return {each.scheme.description.title: each.truth.outcome for each in sets.values()}
+
+
+def _set_results(
+    scored: SetResult, model: OutcomeModel, resamples: list[SplitResult]
+) -> SetResults:
+    scheme, outcome = scored.scheme.description, scored.truth.outcome
+    drawn = scheme.drawn and len(scored.predictions) > 0
+    controls = (np.count_nonzero(status.controls) for status in outcome.labels)
+    return SetResults(
+        scheme=scheme,
+        size=Size.of(outcome),
+        limiting=int(min([outcome.event.sum(), *controls])),
+        evaluation=_as_shown(scored.evaluation, drawn),
+        drawn=drawn,
+        scored={
+            name: Size(int(rows.sum()), int(outcome.event[rows].sum()))
+            for name, rows in scored.scored.items()
+        },
+        not_scorable=scored.not_scorable,
+        unharmonised=unharmonised(scored, model.signatures, resamples),
+        not_estimable=tuple(
+            (each.horizon, each.problem)
+            for each in outcome.statuses
+            if each.problem and each.horizon
+        ),
+    )
+
+
+def _as_shown(evaluation: Evaluation, drawn: bool) -> Evaluation:
+    """Leaves out what no figure draws, since it holds patients' scores and times."""
+    evaluation = replace(evaluation, roc=evaluation.roc.drop(columns="threshold"))
+    hidden = () if drawn else _ONLY_DRAWN
+    return replace(evaluation, **{name: getattr(evaluation, name).iloc[:0] for name in hidden})
+
+
+def _external(
+    scored: SetResult, name: str, model: OutcomeModel, independent: bool
+) -> ExternalCohort:
+    flow = flow_of(scored.cohort, name, scored.truth.outcome)
+    return ExternalCohort(flow=flow, independent=independent, shift=input_shift(model, scored))
+
+
+def _default_model(run: Results, overview: Overview) -> tuple[str, list[str]] | None:
+    """The label and columns of the largest signature of columns and PET measures alone.
+
+    One that is a plain regression on all of them comes first.
+    """
+    models = []
+    for name, fit in run.outcomes[overview.name].fits.items():
+        plan = run.plans[name]
+        columns = overview.columns_of(Needs.of_all(source.needs for _, source in plan.sources))
+        tabular = dict(plan.sources).keys() <= {"columns", "pet"}
+        if tabular and len(columns) <= MOST_DEFAULT_COLUMNS:
+            as_written = is_plain_regression(plan, fit) and not plan.selectors
+            models.append(((as_written, len(columns)), (plan.label, columns)))
+    return max(models, key=itemgetter(0))[1] if models else None
