@@ -1,7 +1,5 @@
 """Synthetic matrices as a learner receives them."""
 
-from types import SimpleNamespace
-
 import numpy as np
 from scipy.special import expit
 
@@ -47,13 +45,15 @@ def simulate(kind, rows=120, columns=4, seed=0):
 
 def candidates_of(x, outcome, role="number", forced=(), seed=0):
     ids = tuple(map(str, range(len(x))))
-    records = SimpleNamespace(ids=ids, patient_ids=ids, per_patient="mean")
+    patients = Dataset(
+        ids, ids, np.arange(len(x)), np.unique(ids, return_inverse=True)[1], "mean", {}
+    )
     names = tuple(f"x{i}" for i in range(x.shape[1]))
     features = Features.of(x, names, role)
     return Candidates(
         features,
         features.among(forced),
-        Training(Dataset.everyone(records), outcome, seed),
+        Training(patients, outcome, seed),
         Pipeline(inputs=(), transforms=(), names=names),
     )
 

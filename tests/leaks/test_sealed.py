@@ -22,12 +22,15 @@ from signatura.learn.preparers import PREPARERS
 from signatura.learn.selectors import SELECTORS
 from signatura.learn.sources import SOURCES
 from signatura.learn.steps import Offer, Selection, Selector, Source
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measured, Measurement
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Input, Needs
+from signatura.model.inputs import Input
 from signatura.outcomes import Binary, Survival
 from signatura.parts import Array
+from signatura.workflow import prepare
 
 EXAMPLES = Path(__file__).parent / "examples"
 COLUMNS = ["x*", "kind"]
@@ -109,12 +112,25 @@ def test_cut_offs_and_the_choice_of_learner_do_not_leak(leaks, rule):
     assert leaks({"tried": signature}) == []
 
 
+@pytest.fixture
+def smuggled(monkeypatch):
+    """Hands the whole cohort to a step that cheats, since its arguments do not lead there."""
+    group = prepare.with_twins_grouped
+
+    def keeping(*arguments, **keys):
+        monkeypatch.setattr(Peeking, "everyone", group(*arguments, **keys))
+        return Peeking.everyone
+
+    monkeypatch.setattr(prepare, "with_twins_grouped", keeping)
+
+
 class Peeking(Selector):
     """Keeps what varies most among all patients, held-out ones included."""
 
+    everyone: ClassVar[Dataset | None] = None
+
     def select(self, candidates):
-        everyone = Dataset.everyone(candidates.training.patients.records)
-        features = candidates.pipeline.features(everyone).named(candidates.features.names)
+        features = candidates.pipeline.features(self.everyone).named(candidates.features.names)
         spread = features.values.std(axis=0)
         return Selection((spread >= np.median(spread)) | (features.names == "x0"))
 
@@ -122,7 +138,7 @@ class Peeking(Selector):
         return "peeking"
 
 
-def test_a_leaky_step_is_caught(leaks, monkeypatch):
+def test_a_leaky_step_is_caught(leaks, smuggled, monkeypatch):
     monkeypatch.setitem(SELECTORS, "peeking", Peeking)
     assert leaks({"tried": {"columns": COLUMNS, "select": "peeking"}}) == ["model", "scores"]
 
@@ -138,7 +154,7 @@ class BrightShare(Input):
 
     @property
     def needs(self):
-        return Needs(images=("bmode",))
+        return Needs.of(ImageBlock, ["bmode"])
 
     def features(self, patients):
         shares = [
@@ -157,13 +173,11 @@ class LearnsFromPixels(Source):
 
     @property
     def needs(self):
-        return Needs(images=("bmode",))
+        return Needs.of(ImageBlock, ["bmode"])
 
     def fit(self, training, upstream):
         patients = training.patients
-        taught = (
-            Dataset.everyone(patients.records) if self.peeks else patients[training.outcome.event]
-        )
+        taught = Peeking.everyone if self.peeks else patients[training.outcome.event]
         pixels = np.concatenate([each.values for each in taught.measure(Pixels(image="bmode"))])
         share = BrightShare(cut=np.quantile(pixels, [0.9]))
         return [Offer(share, share.features(patients))]
@@ -173,7 +187,7 @@ class LearnsFromPixels(Source):
 
 
 @pytest.mark.parametrize(("peeks", "found"), [(False, []), (True, ["model", "scores"])])
-def test_a_source_may_learn_from_pixels(leaks, monkeypatch, peeks, found):
+def test_a_source_may_learn_from_pixels(leaks, smuggled, monkeypatch, peeks, found):
     monkeypatch.setitem(SOURCES, "pixels", LearnsFromPixels)
     assert leaks({"tried": {"pixels": {"peeks": peeks}}}) == found
 

@@ -13,6 +13,7 @@ from small_cohort import FEW_FEATURES, OUTCOMES, make_sheet, study_of, write_coh
 
 import signatura
 from signatura.cache import cache_sizes
+from signatura.measure.blocks import ImageBlock
 from signatura.report.audit import audit_outline
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.audit.shuffles import Trial, against_chance, run_trial
@@ -232,4 +233,4 @@ def test_habitats_and_networks_are_audited_and_leave_nothing_in_memory(examined)
     expected = signatura.run(study, jobs=1).headlines.query("set == 'validation'")["value"]
     np.testing.assert_allclose(list(trial.headlines.values()), expected)
     assert ("stacked", "stacking") in [claim[:2] for claim in trial.claims]
-    assert not procedure.everyone.patients.records._measured
+    assert not any(procedure.everyone.patients.block(ImageBlock).measured)

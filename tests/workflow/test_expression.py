@@ -10,8 +10,10 @@ from typer.testing import CliRunner
 import signatura
 from signatura.cli.commands import app
 from signatura.cohort.expression.affymetrix import read_cel
+from signatura.cohort.expression.load import load_expression
 from signatura.demo import gene_survival
 from signatura.learn.sources.genes import fit_rma
+from signatura.measure.blocks import ExpressionBlock
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.outline import Outline, Section
@@ -63,7 +65,7 @@ def test_the_model_holds_only_its_genes_and_no_path(developed):
     [stability] = fits["stable"].record.of_kind(SelectionFrequencies)
     assert (stability.features[0], stability.table.loc[0, "tier"]) == ("G0", "core")
     assert len(fits["stable"].signature.pipeline.names) == 7
-    probes = fits["stable"].signature.pipeline.needs.probes
+    probes = fits["stable"].signature.pipeline.needs[ExpressionBlock]
     assert (len(probes), probes[0]) == (6, "p1")
     assert fits["marked"].signature.pipeline.names == ("x1", "x2", "x2 missing")
     text = (folder / "model" / "model.json").read_text(encoding="utf-8")
@@ -81,7 +83,7 @@ def test_a_gene_is_the_median_of_its_probes(developed):
 def test_one_sample_with_only_the_models_probes_scores_as_in_the_study(developed, tmp_path):
     folder, results = developed
     SHEET[3:4].to_csv(tmp_path / "one.csv", index=False)
-    matrix().loc[list(results.model.needs.probes), ["P003"]].T.to_csv(tmp_path / "x.csv")
+    matrix().loc[list(results.model.needs[ExpressionBlock]), ["P003"]].T.to_csv(tmp_path / "x.csv")
     files = {"--sheet": "one.csv", "--expression": "x.csv", "--out": "out.csv"}
     options = [each for key, name in files.items() for each in (key, str(tmp_path / name))]
     assert CliRunner().invoke(app, ["predict", str(folder / "model"), *options]).exit_code == 0
@@ -181,11 +183,18 @@ def run_on_cel_files(data, tmp_path, monkeypatch):
 def test_a_held_out_array_changes_the_model_only_through_a_planted_leak(
     run_on_cel_files, monkeypatch, planted
 ):
-    def of_every_array(expression, rows, probe_sets):
-        rma, values = fit_rma(expression, np.flatnonzero(expression.present), probe_sets)
-        return rma, values[rows]
+    loaded = []
+
+    def keeping(*arguments, **keys):
+        loaded.append(load_expression(*arguments, **keys))
+        return loaded[-1]
+
+    def of_every_array(expression, probe_sets):
+        rma, values = fit_rma(loaded[-1], probe_sets)
+        return rma, values[np.isin(loaded[-1].digests, expression.digests)]
 
     if planted:
+        monkeypatch.setattr("signatura.measure.blocks.expression.load_expression", keeping)
         monkeypatch.setattr("signatura.learn.sources.genes.fit_rma", of_every_array)
     before, after = (run_on_cel_files(seed).model.model_dump_json() for seed in (98, 99))
     assert (before != after) == planted

@@ -7,6 +7,7 @@ from scipy.optimize import minimize_scalar
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
+from signatura.measure.blocks import ExpressionBlock
 from signatura.report.sections.expression import chosen_genes
 from signatura.report.subject import Subject
 from signatura.workflow.prepare import prepare
@@ -33,7 +34,7 @@ def hazard_ratio(x, rows):
 def read(given):
     prepared = prepare(given, 1)
     assert prepared.findings.errors == []
-    return prepared.patients.expression, prepared.findings.warnings
+    return prepared.patients.block(ExpressionBlock).samples, prepared.findings.warnings
 
 
 @pytest.mark.parametrize("version", ["", ".1"])

@@ -124,6 +124,12 @@ class Cohort:
             raise InputError(f"there is no column '{name}'. {did_you_mean(name, self.columns)}")
         return found[0]
 
+    @property
+    def rows_with_an_outcome(self) -> list[int]:
+        """The rows that have any outcome, or every row if no outcome was read."""
+        rows = {int(row) for outcome in self.outcomes.values() for row in outcome.rows}
+        return sorted(rows) if self.outcomes else list(range(len(self.ids)))
+
     def once_a_patient(self, rows: Ints) -> Ints:
         """The positions among `rows` at which a patient has her first."""
         return np.unique(np.array(self.patients)[rows], return_index=True)[1]

@@ -8,7 +8,7 @@ from signatura.learn.plan import Plan
 from signatura.learn.sources.columns import Columns
 from signatura.learn.sources.stacking import Scores, Selected
 from signatura.learn.steps import Offer
-from signatura.measure.records import Records
+from signatura.measure.blocks import ColumnBlock
 from signatura.model.columns import indicator_name
 from signatura.problems import InputError
 
@@ -17,10 +17,10 @@ _LEAST_AGREEMENT = 0.1
 _RENAME = "Give the column another name with `rename`"
 
 
-def refuse_equal_names(plan: Plan, plans: Mapping[str, Plan], records: Records) -> None:
+def refuse_equal_names(plan: Plan, plans: Mapping[str, Plan], columns: ColumnBlock) -> None:
     """Among the features whose names are known before anything is measured."""
     seen: dict[str, str] = {}
-    for name, what in _known_names(plan, plans, records):
+    for name, what in _known_names(plan, plans, columns):
         if seen.setdefault(name, what) != what:
             raise InputError(
                 f"signatures.{plan.name}: {seen[name]} and {what} would both be the feature "
@@ -54,19 +54,19 @@ def refuse_equal_offers(signature: str, offers: Sequence[Offer]) -> None:
 
 
 def _known_names(
-    plan: Plan, plans: Mapping[str, Plan], records: Records
+    plan: Plan, plans: Mapping[str, Plan], columns: ColumnBlock
 ) -> Iterator[tuple[str, str]]:
     for _, source in plan.sources:
         if isinstance(source, Scores):
             yield from ((f"{name} score", f"the score of '{name}'") for name in source.upstream)
         elif isinstance(source, Selected):
             for name in source.upstream:
-                yield from _known_names(plans[name], plans, records)
+                yield from _known_names(plans[name], plans, columns)
         elif isinstance(source, Columns):
             marked = "missing_indicators" in dict(plan.preparers)
             for name in source.names:
                 yield name, f"the column '{name}'"
-                for level in {each for cell in records.levels.get(name, ()) for each in cell or ()}:
+                for level in columns.categories[name].levels if name in columns.categories else ():
                     yield indicator_name(name, level), f"the value '{level}' of '{name}'"
                 if marked:
                     yield f"{name} missing", f"the indicator that '{name}' is missing"

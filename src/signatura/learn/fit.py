@@ -148,7 +148,7 @@ class Fitter:
         return digest(
             code_version(*_CODE),
             training.seed,
-            training.patients.fingerprint(needs.columns, needs.images, needs.expression),
+            training.patients.fingerprint(needs),
             training.outcome,
             [self.key(self.plans[name]) for name in plan.upstream],
             [plan.sources, needs.measurements, plan.preparers, plan.always],

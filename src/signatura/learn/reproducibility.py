@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.cohort.images import Reader
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.model.inputs import Input
 from signatura.stats.icc import icc
@@ -18,9 +19,13 @@ def feature_agreement(inputs: Iterable[Input], patients: Dataset) -> pd.DataFram
     """`feature, comparison, cases, icc, low, high`: ICC(2,1), on the rows outlined twice."""
     tables = []
     for each in inputs:
-        for reader, comparison in REREADINGS.items():
-            again = patients.outlined_by(reader)
-            twice = again.known((), each.needs.images).sum(axis=1) >= max(len(each.needs.images), 1)
+        images = each.needs[ImageBlock]
+        for reader, comparison in REREADINGS.items() if images else ():
+            outlined = patients.block(ImageBlock).outlined_by(reader)
+            again, twice = (
+                patients.with_block(outlined),
+                np.asarray(outlined.known(images).all(axis=1)),
+            )
             if twice.sum() < FEWEST_REREAD:
                 continue
             first, second = each.features(patients[twice]), each.features(again[twice])

@@ -1,131 +1,180 @@
-"""Some rows of a cohort: what a fit learns from, and what a model scores."""
+"""Some rows of a cohort with their inputs: what a fit learns from, and what a model scores."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Literal, Self, TypeVar
 
 import numpy as np
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
-from signatura.cohort.expression.samples import Expression
-from signatura.cohort.images import Reader
+from signatura.cohort.cohort import Cohort
+from signatura.measure.blocks import ColumnBlock, ImageBlock, InputBlock
+from signatura.measure.blocks.base import InputFormat, Loading, taken
 from signatura.measure.measurement import Measured, Measurement
-from signatura.measure.records import Levels, Records
-from signatura.measure.scans import Scan
-from signatura.problems import InputError
+from signatura.measure.needs import Needs
+from signatura.measure.records import Records
+from signatura.measure.scans import Refusals, Scan
+from signatura.problems import Findings
+
+AnyBlock = TypeVar("AnyBlock", bound=InputBlock[Any])
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Lazy and picklable. Indexing takes rows; a patient's rows always stand side by side."""
+    """Rows with a block for each kind of input, and no outcome.
 
-    records: Records
+    Indexing takes rows, and leaves no way back to the others. A patient's rows stand side by side.
+    """
+
+    row_ids: tuple[str, ...]
+    patient_ids: tuple[str, ...]
+    """The patient of each row."""
     rows: Ints
+    """The position of each row in its cohort."""
     groups: Ints
     """Rows of one group are never split: a patient's rows, and copies of one picture."""
-    reader: Reader = "mask"
-
-    @classmethod
-    def everyone(cls, records: Records, groups: Ints | None = None) -> Self:
-        if groups is None:
-            groups = np.unique(records.patient_ids, return_inverse=True)[1]
-        return cls(records, np.arange(len(records.ids)), groups)
+    pooling: Literal["mean", "max"]
+    """How the scores of a patient's rows become one."""
+    blocks: Mapping[str, InputBlock[Any]]
+    """By kind."""
+    whole: "Dataset | None" = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, rows: Ints | Bools) -> Self:
-        return replace(self, rows=self.rows[rows], groups=self.groups[rows])
+        rows = np.arange(len(self))[rows]
+        return replace(
+            self,
+            row_ids=taken(self.row_ids, rows),
+            patient_ids=taken(self.patient_ids, rows),
+            rows=self.rows[rows],
+            whole=self.whole or self,
+            groups=self.groups[rows],
+            blocks={kind: block.take(rows) for kind, block in self.blocks.items()},
+        )
 
-    def outlined_by(self, reader: Reader) -> Self:
-        """The same rows, measured inside another set of masks."""
-        return replace(self, reader=reader)
+    def copy(self) -> Self:
+        """Returns a copy that keeps to itself whatever is measured through it from now on."""
+        return replace(self, blocks={kind: block.copy() for kind, block in self.blocks.items()})
 
     @cached_property
     def first_rows(self) -> Ints:
-        """Where each patient's rows begin."""
-        owners = np.array(self.records.patient_ids)[self.rows]
-        return np.flatnonzero(np.append(True, owners[1:] != owners[:-1])[: len(self)])
+        """The row at which each patient begins."""
+        ids = np.array(self.patient_ids)
+        return np.flatnonzero(np.append(True, ids[1:] != ids[:-1])[: len(self)])
 
     @property
     def row_counts(self) -> Ints:
         return np.diff(self.first_rows, append=len(self))
 
     @property
+    def owners(self) -> Ints:
+        """For each row, the position of its patient in `ids`."""
+        return np.repeat(np.arange(len(self.first_rows)), self.row_counts)
+
+    @property
     def ids(self) -> list[str]:
-        """One for each patient."""
-        return [self.records.patient_ids[row] for row in self.rows[self.first_rows]]
+        """The ID of each patient."""
+        return [self.patient_ids[row] for row in self.first_rows]
 
     def per_patient(self, row_scores: Floats) -> Floats:
-        if self.records.per_patient == "max":
+        if self.pooling == "max":
             return np.asarray(np.maximum.reduceat(row_scores, self.first_rows))
         return np.asarray(np.add.reduceat(row_scores, self.first_rows) / self.row_counts)
 
-    def numbers(self, columns: Sequence[str]) -> Floats:
-        self._require_among(columns, self.records.number_position, "numbers")
-        positions = np.array([self.records.number_position[name] for name in columns], dtype=int)
-        return np.asarray(self.records.numbers[np.ix_(self.rows, positions)])
+    def __contains__(self, block: type[InputBlock[Any]]) -> bool:
+        return block.kind in self.blocks
 
-    def levels(self, column: str) -> list[Levels]:
-        self._require_among([column], self.records.levels, "categories")
-        values = self.records.levels[column]
-        return [values[row] for row in self.rows]
+    def block(self, block: type[AnyBlock]) -> AnyBlock:
+        """Returns the block of this class. A step gets only those that its `needs` name."""
+        found = self.blocks[block.kind]
+        assert isinstance(found, block)
+        return found
 
-    def _require_among(self, columns: Sequence[str], held: Container[str], kind: str) -> None:
-        for column in (self.records.columns[name] for name in columns if name not in held):
-            raise InputError(f"The model needs {kind} in '{column.name}', which is not read so.")
-
-    def scans(self, image: str) -> list[Scan | None]:
-        scans = self.records.scans.get((image, self.reader))
-        return [scans[row] if scans else None for row in self.rows]
+    def with_block(self, block: InputBlock[Any]) -> Self:
+        """Returns a copy in which this block takes the place of the one of its kind."""
+        return replace(self, blocks={**self.blocks, block.kind: block})
 
     @property
-    def expression(self) -> Expression:
-        """Of the whole cohort, to be indexed by `rows`."""
-        if self.records.expression is None:
-            raise LookupError("no step has said that it needs expression")
-        return self.records.expression
+    def columns(self) -> ColumnBlock:
+        """The block that every dataset has."""
+        return self.block(ColumnBlock)
 
     def measure(self, measurement: Measurement, jobs: int | None = 1) -> list[Measured | None]:
-        return self.records.measure(measurement, self.reader, self.rows.tolist(), jobs)
+        """Returns each row's result, or None if it lacks the image."""
+        return self.block(ImageBlock).measure(measurement, jobs)
 
-    def known(
-        self, columns: Sequence[str], images: Sequence[str], expression: bool = False
-    ) -> Bools:
-        """Rows by `columns`, then `images`, then any `expression`: whether the row has it."""
-        numeric = [name for name in columns if name in self.records.number_position]
-        known = dict(zip(numeric, ~np.isnan(self.numbers(numeric)).T, strict=True))
-        values = [
-            *(known[name] if name in known else _present(self.levels(name)) for name in columns),
-            *(_present(self.scans(image)) for image in images),
+    def measure_all(self, needs: Needs, jobs: int | None) -> None:
+        """Takes every needed measurement ahead of its use, in `jobs` processes."""
+        for measurement in needs.measurements:
+            self.measure(measurement, jobs)
+
+    @property
+    def records(self) -> Records:
+        return Records(self.whole or self)
+
+    def outlined_by(self, reader: Any) -> Self:
+        return self.with_block(self.block(ImageBlock).outlined_by(reader))
+
+    def numbers(self, names: Sequence[str]) -> Floats:
+        return self.columns.numbers(names)
+
+    def levels(self, name: str) -> Sequence[tuple[str, ...] | None]:
+        return self.columns.levels(name)
+
+    def scans(self, image: str) -> Sequence[Scan | None]:
+        return self.block(ImageBlock).scans(image)
+
+    def lacking(self, needs: Needs) -> list[str]:
+        """Returns, in words, each needed input that the cohort does not have at all."""
+        return [
+            words
+            for each in needs.blocks
+            for words in (self.block(each).lacking(needs[each]) if each in self else [each.title])
         ]
-        if expression:
-            values.append(self.expression.present[self.rows])
-        return np.array(values, dtype=bool).reshape(-1, len(self)).T
 
-    def fingerprint(
-        self, columns: Iterable[str], images: Iterable[str], expression: bool = False
-    ) -> str:
-        """A digest of all that a fit could learn from these inputs of these rows."""
-        records, images = self.records, set(images)
-        names = [*columns, *filter(None, [records.centre])]
-        return digest(
-            np.unique(self.groups, return_inverse=True)[1],
-            self.first_rows,
-            records.per_patient,
-            repr([self.expression.digests[row] for row in self.rows if expression]),
-            repr([records.columns[name] for name in names]),
-            self.numbers([name for name in names if name in records.number_position]),
-            repr([self.levels(name) for name in names if name in records.levels]),
-            [
-                (key, repr([scan and scan.fingerprint for scan in (scans[r] for r in self.rows)]))
-                for key, scans in records.scans.items()
-                if key[0] in images
-            ],
-        )
+    def known(self, needs: Any, *old: Any) -> Bools:
+        """Returns which rows have which of the needed inputs, with one column for each input."""
+        needs = Needs(None, (), needs, *old) if old else needs
+        return np.hstack([self.block(each).known(needs[each]) for each in needs.blocks])
+
+    def fingerprint(self, needs: Needs) -> str:
+        """Returns a digest of all that a fit could learn from these inputs of these rows."""
+        groups = np.unique(self.groups, return_inverse=True)[1]
+        inputs = [self.block(each).digest(needs[each]) for each in needs.blocks]
+        return digest(groups, self.first_rows, self.pooling, inputs)
+
+    def formats(self) -> tuple[InputFormat, ...]:
+        """Returns what `load_dataset` needs in order to read another cohort like these rows."""
+        return tuple(filter(None, (block.format() for block in self.blocks.values())))
 
 
-def _present(values: Sequence[object]) -> list[bool]:
-    return [value is not None for value in values]
+def load_dataset(
+    cohort: Cohort,
+    needs: Needs,
+    findings: Findings,
+    jobs: int | None,
+    *,
+    like: Iterable[InputFormat] | None = None,
+    refusals: Refusals | None = None,
+) -> Dataset:
+    """Loads the needed inputs of a cohort, with each patient as a group of her own.
+
+    Without `like`, the cohort is development. Any other is read like development's `formats`, and
+    may lack an input. With `refusals`, a bad file is noted there and costs only its own row.
+    """
+    rows = cohort.rows_with_an_outcome
+    loading = Loading(cohort, rows, findings, jobs, like is None, refusals)
+    formats = {each.kind: each for each in like or ()}
+    blocks = [each.load(needs[each], formats.get(each.kind), loading) for each in needs.blocks]
+    return Dataset(
+        row_ids=cohort.ids,
+        patient_ids=cohort.patients,
+        rows=np.arange(len(cohort.ids)),
+        groups=np.unique(cohort.patients, return_inverse=True)[1],
+        pooling=cohort.spec.per_patient,
+        blocks={block.kind: block for block in blocks if block is not None},
+    )

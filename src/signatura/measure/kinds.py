@@ -36,11 +36,17 @@ class ImageKind(Part):
         known = {"usual_pixels": usual_range(pixels)} if pixels else {"converted": True}
         return kind.model_copy(update={"strict": True, **known})
 
+    @property
+    def basic(self) -> Self:
+        """The part that every scan of an image must share."""
+        return type(self)(dimensions=self.dimensions, spacing_known=self.spacing_known)
+
     def __str__(self) -> str:
         return f"{self.dimensions}D with {'a' if self.spacing_known else 'no'} pixel size"
 
     def require(self, image: str, scans: Sequence[Scan | None], ids: Sequence[str]) -> None:
-        wanted = type(self)(dimensions=self.dimensions, spacing_known=self.spacing_known)
+        """Raises an `InputError` unless every scan is of this kind."""
+        wanted = self.basic
         odd = {ids[row]: self.of(scan) for row, scan in enumerate(scans) if scan}
         odd = {row_id: kind for row_id, kind in odd.items() if kind != wanted}
         if not odd:

@@ -9,9 +9,11 @@ from pydantic import Field
 
 from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.rare import A_RARE_VALUE
+from signatura.measure.blocks import ColumnBlock
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Input, Needs
+from signatura.model.inputs import Input
 from signatura.parts import Part
 
 
@@ -40,7 +42,7 @@ class Factor(Part):
 
     def indicators(self, column: str, patients: Dataset) -> Features:
         values = np.full((len(patients), len(self.levels)), np.nan)
-        cells = patients.levels(column)
+        cells = patients.columns.levels(column)
         lookup = Lookup(self.names)
         found = {cell: set(map(lookup.get, cell)) for cell in set(cells) if cell is not None}
         encoded = {
@@ -73,7 +75,7 @@ class SheetColumns(Input):
 
     @property
     def needs(self) -> Needs:
-        return Needs(columns=self.names)
+        return Needs.of(ColumnBlock, self.names)
 
     def features(self, patients: Dataset) -> Features:
         blocks = []
@@ -82,7 +84,7 @@ class SheetColumns(Input):
             if are_factors:
                 blocks += [self.factors[name].indicators(name, patients) for name in names]
             else:
-                blocks.append(Features.of(patients.numbers(names), names))
+                blocks.append(Features.of(patients.columns.numbers(names), names))
         return Features.joined(blocks, len(patients))
 
     def narrowed(self, names: Set[str]) -> Self | None:
@@ -94,7 +96,7 @@ class SheetColumns(Input):
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         for column, factor in self.factors.items():
             lookup = Lookup(factor.names)
-            for row, cell in enumerate(patients.levels(column)):
+            for row, cell in enumerate(patients.columns.levels(column)):
                 for value in (each for each in cell or () if lookup.get(each) is None):
                     shown = A_RARE_VALUE if is_digest(value) else f"'{value}'"
                     yield row, f"{column} is {shown}, which training never saw"

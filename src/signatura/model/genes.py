@@ -4,12 +4,15 @@ from collections.abc import Iterator, Set
 from typing import ClassVar, Literal, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import model_validator
 
 from signatura.arrays import Bools, Floats, Ints
+from signatura.measure.blocks import ExpressionBlock
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Input, Needs
+from signatura.model.inputs import Input
 from signatura.parts import Array, Part
 from signatura.stats.rma import by_group, median, to_reference
 
@@ -26,7 +29,7 @@ class FrozenRma(Part):
     effects: Array
     sizes: Array
 
-    def summarise(self, signal: Floats) -> Floats:
+    def summarise(self, signal: NDArray[np.floating]) -> Floats:
         logs = np.log2(to_reference(signal, self.reference, self.cells))
         return np.asarray(by_group((logs - self.effects)[None], self.sizes, median)[0])
 
@@ -65,17 +68,17 @@ class GeneValues(Input):
 
     @property
     def needs(self) -> Needs:
-        return Needs(expression=True, probes=() if self.rma else self.probes)
+        return Needs.of(ExpressionBlock, () if self.rma else self.probes)
 
     def features(self, patients: Dataset) -> Features:
-        expression = patients.expression
+        expression = patients.block(ExpressionBlock).samples
         if self.rma:
             values = np.full((len(patients), len(self.probes)), np.nan)
-            for place in np.flatnonzero(expression.present[patients.rows]):
-                values[place] = self.rma.summarise(expression.values[patients.rows[place]])
+            for row in np.flatnonzero(expression.present):
+                values[row] = self.rma.summarise(expression.values[row])
         else:
             columns = np.array([expression.place[probe] for probe in self.probes], dtype=int)
-            values = expression.values[np.ix_(patients.rows, columns)]
+            values = expression.table(columns)
         return Features.of(combined(values, self.sizes, self.summary), self.names)
 
     def narrowed(self, names: Set[str]) -> Self | None:

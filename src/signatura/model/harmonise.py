@@ -9,9 +9,10 @@ import numpy as np
 from signatura.arrays import Ints
 from signatura.cohort.digests import Lookup
 from signatura.cohort.text import normalise
+from signatura.measure.blocks import ColumnBlock
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Needs
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Columnwise
 from signatura.parts import Array
@@ -34,7 +35,7 @@ class Harmonise(Columnwise):
 
     @property
     def needs(self) -> Needs:
-        own = Needs(columns=(self.column,) if self.column else ())
+        own = Needs.of(ColumnBlock, [self.column] if self.column else [])
         return Needs.of_all([own, self.covariates.needs])
 
     def apply(self, features: Features, patients: Dataset) -> Features:
@@ -54,9 +55,10 @@ class Harmonise(Columnwise):
 
 def batches_of(patients: Dataset, column: str | None) -> list[str]:
     """Each row's batch, as text to compare; empty where it has none."""
-    column = column or patients.records.centre
+    columns = patients.columns
+    column = column or columns.centre
     if column is None:
         return [""] * len(patients)
-    if column in patients.records.levels:
-        return [normalise(" ".join(cell or ())) for cell in patients.levels(column)]
-    return ["" if np.isnan(each) else f"{each:.15g}" for each in patients.numbers([column])[:, 0]]
+    if column in columns.categories:
+        return [normalise(" ".join(cell or ())) for cell in columns.levels(column)]
+    return ["" if np.isnan(each) else f"{each:.15g}" for each in columns.numbers([column])[:, 0]]

@@ -1,42 +1,18 @@
 """Inputs turn patients into features. Each is what a source became when it was fitted."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Set
-from dataclasses import dataclass
+from collections.abc import Iterator, Set
 from typing import ClassVar, Self
 
 import numpy as np
 
-from signatura.cache import digest
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measurement
+from signatura.measure.needs import Needs as Needs
 from signatura.model.features import Features
 from signatura.parts import AnyKindOf, Part
 from signatura.problems import InputError, listing
-
-
-@dataclass(frozen=True)
-class Needs:
-    """What must be at hand for something to be computed."""
-
-    columns: tuple[str, ...] = ()
-    images: tuple[str, ...] = ()
-    measurements: tuple[Measurement, ...] = ()
-    expression: bool = False
-    probes: tuple[str, ...] = ()
-    """The rows that a matrix of expression must have."""
-
-    @classmethod
-    def of_all(cls, parts: Iterable[Self]) -> Self:
-        parts = list(parts)
-        measurements = {digest(each): each for part in parts for each in part.measurements}
-        return cls(
-            tuple(dict.fromkeys(name for part in parts for name in part.columns)),
-            tuple(dict.fromkeys(name for part in parts for name in part.images)),
-            tuple(measurements.values()),
-            any(part.expression for part in parts),
-            tuple(dict.fromkeys(name for part in parts for name in part.probes)),
-        )
 
 
 class Input(Part):
@@ -72,7 +48,7 @@ class ImageFeatures(Input):
 
     @property
     def needs(self) -> Needs:
-        return Needs(images=self.measurement.images, measurements=(self.measurement,))
+        return Needs.of(ImageBlock, self.measurement.images, [self.measurement])
 
     @property
     def full_names(self) -> list[str]:

@@ -14,10 +14,14 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.assay import Assay
 from signatura.cohort.expression.load import find_given
 from signatura.cohort.load import load_cohort
+from signatura.measure.blocks import ImageBlock
+from signatura.measure.blocks.base import InputFormat
+from signatura.measure.blocks.expression import ExpressionFormat
+from signatura.measure.blocks.images import ImageFormat
+from signatura.measure.dataset import Dataset, load_dataset
 from signatura.measure.kinds import ImageKind
+from signatura.measure.needs import Needs
 from signatura.measure.scans import Refusals
-from signatura.model.at_hand import InputsAtHand, gather_inputs
-from signatura.model.inputs import Needs
 from signatura.model.observed import Observed, odd_values
 from signatura.model.reach import confine
 from signatura.model.recording import Recording
@@ -74,6 +78,11 @@ class Model(Part):
     def needs(self) -> Needs:
         return Needs.of_all(signature.pipeline.needs for _, _, signature in self.signatures())
 
+    @property
+    def formats(self) -> tuple[InputFormat, ...]:
+        expression = [ExpressionFormat(assay=self.assay)] if self.assay else []
+        return ImageFormat(images=self.images), *expression
+
     def predict(
         self,
         sheet: Sheet,
@@ -98,25 +107,35 @@ class Model(Part):
             spec = spec.model_copy(
                 update={"expression": spec.expression.at(find_given(expression))}
             )
-        table, warnings = self._predict(spec, sheet, Path(folder), allow, jobs)
-        table = table.assign(model=self.fingerprint)
-        table.attrs["warnings"] = warnings
+        findings, refusals = Findings(), Refusals()
+        reader = self.model_copy(update={"cohort": spec})
+        cohort, patients = reader.read(sheet, Path(folder), findings, refusals, allow, jobs)
+        tables = [
+            _flagged_predictions(
+                signature, self.outcomes[outcome].observed, patients, cohort, refusals
+            ).assign(outcome=outcome, signature=name)
+            for outcome, name, signature in self.signatures()
+        ]
+        table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
+        table = in_public_order(table).assign(model=self.fingerprint)
+        table.attrs["warnings"] = list(findings.warnings)
         return table
 
-    def _predict(
+    def read(
         self,
-        spec: CohortSpec,
         sheet: Sheet,
         folder: Path,
-        allow: Sequence[str | Path],
-        jobs: int | None,
-    ) -> tuple[pd.DataFrame, list[str]]:
-        findings = Findings()
+        findings: Findings,
+        refusals: Refusals,
+        allow: Sequence[str | Path] = (),
+        jobs: int | None = 1,
+    ) -> tuple[Cohort, Dataset]:
+        """Reads and measures new patients as development's were. They need no outcome."""
         needs = self.needs
         frame = sheet if isinstance(sheet, pd.DataFrame) else None
         files = [] if frame is not None else [sheet] if isinstance(sheet, str | Path) else sheet
         cohort = load_cohort(
-            spec.model_copy(update={"sheet": tuple(map(str, files))}),
+            self.cohort.model_copy(update={"sheet": tuple(map(str, files))}),
             {},
             folder,
             findings,
@@ -126,27 +145,16 @@ class Model(Part):
             eligible=self.eligible,
         )
         confine(cohort, self.cohort, allow)
-        rows = range(len(cohort.ids))
-        refusals: Refusals = {}
-        at_hand = gather_inputs(
-            cohort, needs, self.images, self.assay, findings, rows, jobs, refusals
-        )
+        patients = load_dataset(cohort, needs, findings, jobs, like=self.formats, refusals=refusals)
         findings.raise_errors()
-        if all(at_hand.lacking(each.pipeline.needs) for _, _, each in self.signatures()):
+        if all(patients.lacking(each.pipeline.needs) for _, _, each in self.signatures()):
             raise InputError(
-                f"No signature can be scored: the sheet lacks {listing(at_hand.lacking(needs))}. "
+                f"No signature can be scored: the sheet lacks {listing(patients.lacking(needs))}. "
                 "The model's card lists the columns and files that it needs.",
                 *findings.warnings,
             )
-        at_hand.measure(needs, jobs)
-        tables = [
-            _flagged_predictions(
-                signature, self.outcomes[outcome].observed, at_hand, cohort, refusals
-            ).assign(outcome=outcome, signature=name)
-            for outcome, name, signature in self.signatures()
-        ]
-        table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
-        return in_public_order(table), list(findings.warnings)
+        patients.measure_all(needs, jobs)
+        return cohort, patients
 
 
 def fingerprint_of(content: object) -> str:
@@ -166,21 +174,20 @@ def in_public_order(table: pd.DataFrame) -> pd.DataFrame:
 def _flagged_predictions(
     signature: Signature,
     observed: Mapping[str, Observed],
-    at_hand: InputsAtHand,
+    patients: Dataset,
     cohort: Cohort,
     refusals: Refusals,
 ) -> pd.DataFrame:
-    patients, needs = at_hand.patients, signature.pipeline.needs
-    if lacking := at_hand.lacking(needs):
+    needs, owners = signature.pipeline.needs, patients.owners
+    if lacking := patients.lacking(needs):
         flag = f"{NOT_SCORABLE}: the sheet lacks {listing(lacking)}"
         return pd.DataFrame({"id": patients.ids, "score": np.nan, "flags": flag})
 
-    owners = np.repeat(np.arange(len(patients.first_rows)), patients.row_counts)
     flags: list[dict[str, None]] = [{} for _ in patients.first_rows]
     for own, patient in zip(flags, patients.ids, strict=True):
         if reason := cohort.ineligible.get(patient):
             own[f"the study left such patients out: {reason}"] = None
-    known = patients.known(needs.columns, needs.images, needs.expression)
+    known = patients.known(needs)
     for owner in np.setdiff1d(owners, owners[known.any(axis=1)]) if known.size else ():
         flags[owner]["every input is missing, so the risk says nothing of this patient"] = None
     for row, flag in (*odd_values(observed, cohort, needs.columns), *signature.flags(patients)):
@@ -194,6 +201,6 @@ def _flagged_predictions(
             "flags": f"{NOT_SCORABLE}: image '{image}': {why}",
         }
         for (image, row), why in refusals.items()
-        if image in needs.images
+        if image in needs[ImageBlock]
     }
     return pd.concat([table.drop(index=list(unread)), pd.DataFrame.from_dict(unread, "index")])

@@ -9,10 +9,12 @@ import numpy as np
 from signatura.arrays import Bools, Floats
 from signatura.cache import cached, code_version, digest
 from signatura.measure.backbones import Backbone
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.crops import Crop
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Input, Needs
+from signatura.model.inputs import Input
 from signatura.model.scorers import Linear
 from signatura.nets.settings import Pictures
 from signatura.parts import AnyKindOf
@@ -26,7 +28,8 @@ def stacked(crops: Sequence[Crop], patients: Dataset) -> tuple[Pictures, Bools]:
         for row, measured in enumerate(patients.measure(crop)):
             if measured:
                 x[row, channel] = measured.values
-    return x, np.asarray(patients.known((), [crop.image for crop in crops]).any(axis=1))
+    known = patients.block(ImageBlock).known([crop.image for crop in crops])
+    return x, np.asarray(known.any(axis=1))
 
 
 class NetworkFeatures(Input):
@@ -41,7 +44,7 @@ class NetworkFeatures(Input):
 
     @property
     def needs(self) -> Needs:
-        return Needs(images=tuple(crop.image for crop in self.crops), measurements=self.crops)
+        return Needs.of(ImageBlock, [crop.image for crop in self.crops], self.crops)
 
     def features(self, patients: Dataset) -> Features:
         x, seen = stacked(self.crops, patients)
@@ -65,8 +68,8 @@ class NetworkFeatures(Input):
         return self.model_copy(update={"names": kept}) if kept else None
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
-        images = self.needs.images
-        for row, channel in np.argwhere(~patients.known((), images)):
+        images = self.needs[ImageBlock]
+        for row, channel in np.argwhere(~patients.block(ImageBlock).known(images)):
             yield int(row), f"the network saw a blank for the image '{images[channel]}'"
 
 

@@ -26,7 +26,8 @@ class Observed(Part):
     @classmethod
     def of(cls, values: Floats, patients: Dataset) -> Self:
         known = ~np.isnan(values)
-        [low], [high] = rounded_ranges(values[known, None], patients[known].first_rows)
+        first_rows = np.unique(patients.owners[known], return_index=True)[1]
+        [low], [high] = rounded_ranges(values[known, None], first_rows)
         return cls(low=low, high=high, coded=bool(np.isin(values[known], CODES).all()))
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 
 from pydantic import Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
-from signatura.problems import did_you_mean
+from signatura.problems import InputError, did_you_mean
 from signatura.study.spec import OneOrMany, Spec, Text
 
 Modality: TypeAlias = Literal["us", "ct", "pet", "mr"]
@@ -90,6 +90,13 @@ class Reading(Spec):
     """For a picture that viewers turn or mirror by its EXIF orientation."""
     colour_bar: ColourBar | None = None
     values: Literal["grey", "stiffness"] = "grey"
+
+    def check_exclusion(self, exclude: object) -> None:
+        """Refuses an `exclude_name` that has no exclusion mask to be looked up in."""
+        if self.exclude_name and not exclude:
+            raise InputError(
+                "`exclude_name` names a structure of the mask in `exclude`. Give that too."
+            )
 
     @field_validator("threshold")
     @classmethod

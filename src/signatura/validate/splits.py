@@ -69,7 +69,7 @@ def refuse_small_sets(column: str, sets: Sequence[str], everyone: Training) -> N
 
     `sets` has the set of each row.
     """
-    owners = np.array(everyone.patients.records.patient_ids)[everyone.patients.rows]
+    owners = everyone.patients.patient_ids
     holders = Holders(zip(owners, ([each] for each in sets), strict=True))
     if small := [each for each in dict.fromkeys(sets) if each and holders.rare(each)]:
         raise InputError(
@@ -84,7 +84,7 @@ def marked_rows(
 ) -> Bools:
     """Whether each row's mark is one of `values`. The marks may not divide a group."""
     patients = everyone.patients
-    ids = np.array(patients.records.ids)[patients.rows]
+    ids = np.array(patients.row_ids)
     cells = np.array([meaning(mark) for mark in marks])
     if (cells == "").any():
         raise InputError(f"'{column}' is empty for {listing(ids[cells == ''])}. Fill it in.")

@@ -16,7 +16,7 @@ from pydantic import PositiveFloat, model_validator
 
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort, Column
-from signatura.measure.records import as_numbers
+from signatura.measure.blocks.columns import as_numbers
 from signatura.problems import Findings, InputError, listing
 from signatura.study.signatures import Named
 from signatura.study.spec import Spec, Text

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from signatura.cohort.cohort import Cohort
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, listing
@@ -22,7 +23,7 @@ def carry_out(prepared: Prepared, jobs: int | None) -> Results:
     fitted = fit_splits(prepared, jobs)
     model = lock_model(prepared, {name: splits[0].fits for name, splits in fitted.items()})
     for external in prepared.externals.values():
-        external.inputs.measure(model.needs, jobs)
+        external.patients.measure_all(model.needs, jobs)
     prepared = _for_results(prepared, jobs)
     outcomes = {name: _evaluated(prepared, name, splits) for name, splits in fitted.items()}
     warnings = tuple(prepared.findings.warnings)
@@ -35,10 +36,11 @@ def measure_everyone(prepared: Prepared, jobs: int | None) -> None:
     """Each row alone and blind to its outcome, so it may be done once, ahead of every split."""
     patients, findings = prepared.patients, prepared.findings
     for measurement in prepared.needs.measurements:
-        for image, reader in patients.records.scans:
+        images = patients.block(ImageBlock)
+        for image, reader in images.found:
             if image == measurement.image:
                 with findings.collecting():
-                    results = patients.outlined_by(reader).measure(measurement, jobs)
+                    results = images.outlined_by(reader).measure(measurement, jobs)
                     noted: dict[str, list[str]] = {}
                     for row_id, result in zip(prepared.cohort.ids, results, strict=True):
                         for note in result.notes if result else ():
@@ -85,7 +87,7 @@ def _for_results(prepared: Prepared, jobs: int | None) -> Prepared:
         return as_shown(with_measures(cohort, prepared.needs, patients, jobs))
 
     externals = {
-        name: replace(each, cohort=shown(each.cohort, each.inputs.patients))
+        name: replace(each, cohort=shown(each.cohort, each.patients))
         for name, each in prepared.externals.items()
     }
     cohort = shown(prepared.cohort, prepared.patients)
@@ -106,9 +108,9 @@ def _evaluated(prepared: Prepared, outcome: str, fitted: list[SplitResult]) -> O
     for name, external in prepared.externals.items():
         if outcome in external.cohort.outcomes:
             cohorts[name] = external.cohort
-            rows = members(external.cohort, external.inputs.patients, outcome, everyone.seed)
+            rows = members(external.cohort, external.patients, outcome, everyone.seed)
             sets[name] = evaluate_external(
-                name, signatures, external.cohort, external.inputs, rows, external.yardsticks
+                name, signatures, external.cohort, external.patients, rows, external.yardsticks
             )
     exclusions = {
         name: each.exclusions + each.outcomes[outcome].exclusions for name, each in cohorts.items()

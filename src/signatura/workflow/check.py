@@ -80,8 +80,7 @@ def _exclusions(cohorts: dict[str, Cohort]) -> pd.DataFrame:
 
 
 def _advice(prepared: Prepared) -> list[str]:
-    expression = prepared.patients.records.expression
-    return ([expression.summary] if expression else []) + [
+    return [each.summary for each in prepared.patients.blocks.values() if each.summary] + [
         f"{name} for {outcome}: {line}"
         for outcome, splits in prepared.splits.items()
         for name, plan in prepared.plans_for(outcome).items()

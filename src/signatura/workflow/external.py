@@ -1,17 +1,13 @@
 """Reads an external cohort as development was read, and refuses one that overlaps it."""
 
-from collections.abc import Collection, Mapping
-
-import numpy as np
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
 
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.expression.assay import Assay
-from signatura.cohort.expression.samples import shift_between, twin_rows
 from signatura.cohort.load import load_cohort
-from signatura.measure.dataset import Dataset
-from signatura.measure.kinds import ImageKind
-from signatura.model.at_hand import InputsAtHand, gather_inputs
-from signatura.model.inputs import Needs
+from signatura.measure.blocks.base import InputFormat, Pairs
+from signatura.measure.dataset import Dataset, load_dataset
+from signatura.measure.needs import Needs
 from signatura.model.recording import Recording
 from signatura.problems import Findings, listing
 from signatura.study.cohort import CohortSpec
@@ -19,15 +15,28 @@ from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.study import Study
 from signatura.validate.measures import with_measures
 from signatura.validate.yardsticks import Yardstick, check_yardsticks
-from signatura.workflow.hazards import compare_inputs
 from signatura.workflow.outcome_checks import check_external_outcomes
-from signatura.workflow.prepared import External, Prepared, rows_with_an_outcome
-from signatura.workflow.twins import Pairs, copied_rows, equal_rows, groups_with_twins
+from signatura.workflow.prepared import External, Prepared
+from signatura.workflow.twins import equal_rows, with_twins_grouped
 from signatura.workflow.value_checks import (
     ask_of_backward_scores,
     refuse_other_units,
     refuse_wild_values,
 )
+
+
+@dataclass(frozen=True)
+class Expectations:
+    """What another cohort is checked against. A prepared study tells it, and so does a model."""
+
+    needs: Needs
+    outcomes: Mapping[str, tuple[OutcomeSpec, Recording]]
+    clinical: Collection[str]
+    """The predictors that are no part of a wide table of features."""
+    moments: Mapping[str, tuple[float, float]]
+    """The mean and SD of each of those that holds numbers."""
+    outcome_remedy: str | None = None
+    """A further error, for a cohort whose outcomes cannot be read."""
 
 
 def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> External:
@@ -44,79 +53,66 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
     outcomes, overruled = study.external_outcomes(name), study.is_independent(name)
     try:
         cohort = load_cohort(spec, outcomes, prepared.folder, findings, used=used, partial=True)
-        inputs = inputs_of_external(cohort, needs, prepared.kinds, prepared.assay, findings, jobs)
-        records = inputs.patients.records
-        _check_overlap(prepared, cohort, inputs.patients, overruled, findings)
-        compare_inputs(prepared.patients, inputs.patients, findings)
-        if records.expression and (
-            shift := shift_between(prepared.patients.expression, records.expression)
-        ):
-            findings.warn(shift)
-        named = with_measures(cohort, needs, inputs.patients, blank=True)
+        patients = load_external(cohort, needs, prepared.patients.formats(), findings, jobs)
+        _check_overlap(prepared, cohort, patients, overruled, findings)
+        for kind, block in patients.blocks.items():
+            block.compare_with(prepared.patients.blocks[kind], findings)
+        named = with_measures(cohort, needs, patients, blank=True)
         present = {
             title: each
             for title, each in prepared.yardsticks.items()
             if all(map(named.matching, each.columns))
         }
-        development = {
-            outcome: (study.outcomes[outcome], Recording.of(known))
-            for outcome, known in prepared.cohort.outcomes.items()
-        }
-        check_external_outcomes(cohort, outcomes, development, findings)
-        numbers = prepared.cohort.table[sorted(prepared.clinical)].select_dtypes(float)
-        refuse_other_units(
-            cohort, {str(k): (v.mean(), v.std()) for k, v in numbers.items()}, findings
-        )
-        yardsticks = check_external_values(
-            named, needs, prepared.clinical, present, outcomes, findings
-        )
+        yardsticks = check_external(named, outcomes, present, _expected(prepared, study), findings)
     finally:
         prepared.findings.adopt(findings, f"external.{name}")
 
-    if lacking := inputs.lacking(needs):
+    if lacking := patients.lacking(needs):
         prepared.findings.warn(
             f"external.{name} lacks {listing(lacking)}: what needs that is not scorable there."
         )
     for title in (title for title in prepared.yardsticks if title not in present):
         prepared.findings.warn(f"external.{name} lacks a column of the yardstick {title}.")
-    return External(cohort, inputs, yardsticks)
+    return External(cohort, patients, yardsticks)
 
 
-def check_external_values(
+def load_external(
+    cohort: Cohort, needs: Needs, like: Iterable[InputFormat], findings: Findings, jobs: int | None
+) -> Dataset:
+    """Loads a cohort that a model is validated on, in the way that development was loaded."""
+    patients = load_dataset(cohort, needs, findings, jobs, like=like)
+    return with_twins_grouped(cohort, patients, findings)
+
+
+def check_external(
     cohort: Cohort,
-    needs: Needs,
-    clinical: Collection[str],
-    yardsticks: Mapping[str, Yardstick],
     outcomes: Mapping[str, ExternalOutcome],
+    yardsticks: Mapping[str, Yardstick],
+    expected: Expectations,
     findings: Findings,
 ) -> dict[str, Yardstick]:
-    """Returns the yardsticks that this cohort can give."""
+    """Checks a cohort's outcomes, units and values. Returns the yardsticks that it can give."""
+    earlier = len(findings.errors)
+    check_external_outcomes(cohort, outcomes, expected.outcomes, findings)
+    unread = outcomes.keys() - cohort.outcomes.keys() or findings.errors[earlier:]
+    if unread and expected.outcome_remedy:
+        findings.error(expected.outcome_remedy)
+    refuse_other_units(cohort, expected.moments, findings)
     usable = check_yardsticks(yardsticks, cohort, findings)
-    refuse_wild_values(cohort, needs.columns, usable, clinical, findings)
+    refuse_wild_values(cohort, expected.needs.columns, usable, expected.clinical, findings)
     confirmed = [name for name, each in outcomes.items() if each.states_positive]
     ask_of_backward_scores(cohort, usable, findings, confirmed=confirmed)
     return usable
 
 
-def inputs_of_external(
-    cohort: Cohort,
-    needs: Needs,
-    kinds: dict[str, ImageKind],
-    assay: Assay | None,
-    findings: Findings,
-    jobs: int | None,
-) -> InputsAtHand:
-    """A column or image that no patient with an outcome has counts as absent."""
-    rows = rows_with_an_outcome(cohort)
-    inputs = gather_inputs(cohort, needs, kinds, assay, findings, rows, jobs)
-    records = inputs.patients.records
-    patients = Dataset.everyone(records, groups_with_twins(cohort, records, findings))
-    columns, images = sorted(inputs.columns), sorted(inputs.images)
-    known = patients[np.array(rows, dtype=int)].known(columns, images).sum(axis=0) > 0
-    return InputsAtHand(
-        patients=patients,
-        columns=frozenset(np.array(columns, dtype=object)[known[: len(columns)]]),
-        images=frozenset(np.array(images, dtype=object)[known[len(columns) :]]),
+def _expected(prepared: Prepared, study: Study) -> Expectations:
+    cohort = prepared.cohort
+    numbers = cohort.table[sorted(prepared.clinical)].select_dtypes(float)
+    return Expectations(
+        needs=prepared.needs,
+        outcomes={k: (study.outcomes[k], Recording.of(v)) for k, v in cohort.outcomes.items()},
+        clinical=prepared.clinical,
+        moments={str(name): (each.mean(), each.std()) for name, each in numbers.items()},
     )
 
 
@@ -132,21 +128,18 @@ def _without_rules_on_ids(study: Study, cohort: Cohort) -> Study:
 
 
 def _check_overlap(
-    prepared: Prepared, cohort: Cohort, patients: Dataset, overruled: bool, findings: Findings
+    prepared: Prepared, cohort: Cohort, theirs: Dataset, overruled: bool, findings: Findings
 ) -> None:
-    ours, theirs = prepared.patients.records, patients.records
+    ours = prepared.patients
 
     def named(pairs: Pairs) -> str:
-        return listing(f"{theirs.ids[b]} (as {ours.ids[a]})" for a, b in pairs)
+        return listing(f"{theirs.row_ids[b]} (as {ours.row_ids[a]})" for a, b in pairs)
 
-    predictors = [name for name in ours.columns if name in theirs.columns]
+    predictors = [name for name in ours.columns.names if name in theirs.columns.names]
     equal = equal_rows(predictors, prepared.cohort, cohort)
-    copies = {
-        "patients": _rows_of_one_sheet(prepared, cohort) or equal.proven,
-        "pictures": copied_rows(ours, theirs),
-    }
-    if ours.expression and theirs.expression:
-        copies["samples"] = twin_rows(ours.expression, theirs.expression)
+    copies = {"patients": _rows_of_one_sheet(prepared, cohort) or equal.proven}
+    for kind, block in theirs.blocks.items():
+        copies[block.copy_words[1]] = ours.blocks[kind].copies(block)
     for what, pairs in copies.items():
         if pairs and overruled:
             findings.warn(
@@ -170,7 +163,5 @@ def _rows_of_one_sheet(prepared: Prepared, external: Cohort) -> Pairs:
     both = prepared.cohort, external
     if len({(prepared.folder / each.spec.sheet[0]).resolve() for each in both}) > 1:
         return []
-    ours, theirs = (
-        {each.patients[row]: row for row in rows_with_an_outcome(each)} for each in both
-    )
+    ours, theirs = ({each.patients[row]: row for row in each.rows_with_an_outcome} for each in both)
     return [(ours[patient], row) for patient, row in theirs.items() if patient in ours]

@@ -5,6 +5,7 @@ from functools import partial
 import pandas as pd
 
 from signatura.cohort.images import Inspection
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.measurement import Measurement
 from signatura.measure.scans import Scan, attempt
 from signatura.parallel import map_tasks
@@ -16,14 +17,18 @@ def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
     patients, findings = prepared.patients, prepared.findings
     figures: list[tuple[str, str, float]] = [
         (image, name, value)
-        for image in prepared.kinds
-        for scan in filter(None, patients.scans(image))
+        for image in prepared.needs[ImageBlock]
+        for scan in filter(None, patients.block(ImageBlock).scans(image))
         for name, value in _sizes(scan.inspection).items()
     ]
     for measurement in prepared.needs.measurements:
         image = measurement.image
         rows = [
-            (i, s) for i, s in zip(prepared.cohort.ids, patients.scans(image), strict=True) if s
+            (i, s)
+            for i, s in zip(
+                prepared.cohort.ids, patients.block(ImageBlock).scans(image), strict=True
+            )
+            if s
         ]
         tasks = [(scan, measurement) for _, scan in rows]
         results = map_tasks(partial(attempt, _preview), tasks, jobs=jobs, title=f"Checking {image}")

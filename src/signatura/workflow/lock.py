@@ -10,8 +10,8 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
 from signatura.cohort.text import normalise
 from signatura.learn.record import Fit
-from signatura.measure.kinds import ImageKind
-from signatura.model.inputs import Needs
+from signatura.measure.blocks import ExpressionBlock, ImageBlock
+from signatura.measure.needs import Needs
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.observed import observe
 from signatura.model.recording import Recording
@@ -29,11 +29,11 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
         f.signature.pipeline.needs for each in fits.values() for f in each.values()
     )
     specs = cohort.spec.images
-    read = [name for image in needs.images for name in (image, specs[image].drawn_on) if name]
+    read = [name for image in needs[ImageBlock] for name in (image, specs[image].drawn_on) if name]
     images = {name: _portable(specs[name], cohort.folder) for name in read}
     eligible = {name: rule for name, rule in cohort.spec.keep.items() if _is_general(cohort, name)}
     spec = cohort.locked_spec(needs.columns)
-    expression = portable(spec.expression) if spec.expression and needs.expression else None
+    expression = portable(spec.expression) if spec.expression and ExpressionBlock in needs else None
     named = [*needs.columns, *eligible, *filter(None, [spec.centre])]
     named += [name for each in images.values() for name in each.columns]
     named += [name for each in study.outcomes.values() for name in each.columns]
@@ -46,14 +46,16 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
         for name, each in spec.variables.items()
         if normalise(name) in wanted
     }
+    # No test patient has a say in the formats, such as in the usual pixel size.
+    trained = prepared.patients[prepared.training_rows]
     model = Model(
         name=study.name,
         cohort=spec.model_copy(
             update={"images": images, "expression": expression, "variables": variables}
         ),
         eligible=eligible,
-        images=_kinds_in_training(prepared),
-        assay=prepared.assay if needs.expression else None,
+        images=trained.block(ImageBlock).format().images if ImageBlock in trained else {},
+        assay=trained.block(ExpressionBlock).samples.assay if ExpressionBlock in needs else None,
         outcomes=outcomes,
     )
     return without_rare_texts(model, cohort, prepared.training_rows)
@@ -75,15 +77,6 @@ def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> Ou
     )
 
 
-def _kinds_in_training(prepared: Prepared) -> dict[str, ImageKind]:
-    """No test patient has a say in the usual pixel size."""
-    patients = prepared.patients[prepared.training_rows]
-    return {
-        image: ImageKind.commonest(patients.scans(image)) or kind
-        for image, kind in prepared.kinds.items()
-    }
-
-
 def _is_general(cohort: Cohort, name: str) -> bool:
     """Whether a rule of `keep` on this column describes patients, rather than names them."""
     texts = [text for text in cohort.texts(cohort.header(name)) if text]
@@ -93,10 +86,12 @@ def _is_general(cohort: Cohort, name: str) -> bool:
 
 def _quantities(prepared: Prepared) -> set[str]:
     """Columns whose training values show that neither a yes nor a stage belongs in them."""
-    names = list(prepared.patients.records.number_position)
+    names = list(prepared.patients.columns.positions)
     found: set[str] = set()
     for outcome, splits in prepared.splits.items():
-        values = prepared.trainings[outcome].patients[splits.locked.drawn > 0].numbers(names)
+        values = prepared.trainings[outcome].patients.columns.numbers(names)[
+            splits.locked.drawn > 0
+        ]
         found.update(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))
     return found
 

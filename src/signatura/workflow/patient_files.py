@@ -9,10 +9,12 @@ import pandas as pd
 
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.habitats import HabitatFeatures
+from signatura.measure.needs import Needs
 from signatura.measure.scans import Scan
-from signatura.model.inputs import ImageFeatures, Needs
+from signatura.model.inputs import ImageFeatures
 from signatura.parallel import map_tasks
 from signatura.report.csv import write_csv
 from signatura.workflow.overlay import overlay_png
@@ -28,7 +30,7 @@ def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: in
     _write_rare_values(prepared.cohort, used, folder)
     for name, each in prepared.externals.items():
         own = folder / "external" / file_name(name)
-        _write_cohort(each.cohort, each.inputs.patients, needs, own, jobs)
+        _write_cohort(each.cohort, each.patients, needs, own, jobs)
         _write_rare_values(each.cohort, used, own)
     lines = "".join(f"{warning}\n" for warning in prepared.findings.warnings)
     (folder / "warnings.txt").write_text(lines, encoding="utf-8")
@@ -77,14 +79,16 @@ def _write_cohort(
         table = pd.DataFrame(features.values, columns=features.names)
         write_csv(who.join(table), folder / f"{stem}.csv")
         if isinstance(measurement, HabitatFeatures):
-            rows = zip(names, *map(patients.scans, measurement.images), strict=True)
+            rows = zip(
+                names, *map(patients.block(ImageBlock).scans, measurement.images), strict=True
+            )
             maps = [(measurement, folder / stem / n, scans) for n, *scans in rows if all(scans)]
             map_tasks(_write_habitats, maps, jobs=jobs, title="Mapping habitats")
 
     overlays = [
         (scan, folder / "overlays" / file_name(image) / f"{name}.png")
-        for image in needs.images
-        for name, scan in zip(names, patients.scans(image), strict=True)
+        for image in needs[ImageBlock]
+        for name, scan in zip(names, patients.block(ImageBlock).scans(image), strict=True)
         if scan
     ]
     map_tasks(_write_overlay, overlays, jobs=jobs, title="Drawing overlays")

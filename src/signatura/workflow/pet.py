@@ -34,12 +34,9 @@ def pet(
     `reading` holds keys of a study's image, such as `structure`, `keep`, `threshold` and `suv`.
     """
     case = _case(image, mask, reading)
+    case.reading.check_exclusion(exclude)
     if exclude is not None:
         case = replace(case, excluded=Case.of(image, exclude).masks)
-    elif case.reading.exclude_name:
-        raise InputError(
-            "`exclude_name` names a structure of the mask in `exclude`. Give that too."
-        )
     region = load_region(case)
     if region.image.ndim != 3:
         raise _one_slice(image)

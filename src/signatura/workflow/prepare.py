@@ -1,22 +1,16 @@
 """Reads a study and its cohorts, and finds every problem before any long work."""
 
-from collections.abc import Iterable
 from functools import partial
-from typing import get_args
 
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.expression.load import load_expression
-from signatura.cohort.images import Reader
 from signatura.cohort.load import load_cohort
 from signatura.learn.feature_names import refuse_equal_names
 from signatura.learn.plan import Plan, check_references
 from signatura.learn.steps import Schema
-from signatura.measure.dataset import Dataset
-from signatura.measure.kinds import ImageKind
-from signatura.measure.records import Records
-from signatura.measure.scans import Scans, absent_columns, find_scans
-from signatura.model.inputs import Needs
-from signatura.problems import Findings, InputError, did_you_mean
+from signatura.measure.blocks import ColumnBlock, ExpressionBlock, ImageBlock
+from signatura.measure.dataset import load_dataset
+from signatura.measure.needs import Needs
+from signatura.problems import Findings, InputError
 from signatura.study.file import StudyLike, read_study, study_encoding_doubt
 from signatura.study.study import Study
 from signatura.validate.measures import with_measures
@@ -26,9 +20,9 @@ from signatura.workflow import hazards
 from signatura.workflow.external import prepare_external
 from signatura.workflow.identifiers import ask_of_identifiers
 from signatura.workflow.outcome_checks import check_outcomes
-from signatura.workflow.prepared import Prepared, members, rows_with_an_outcome
+from signatura.workflow.prepared import Prepared, members
 from signatura.workflow.shown import with_rare_levels_named
-from signatura.workflow.twins import groups_with_twins
+from signatura.workflow.twins import with_twins_grouped
 from signatura.workflow.value_checks import (
     ask_of_backward_scores,
     clinical_columns,
@@ -59,11 +53,10 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     in_tables = (*study.report.regression.columns, *study.report.regression.forced)
     clinical = clinical_columns(cohort, {*needs.columns, *in_tables})
 
-    scans, kinds = _read_images(cohort, needs.images, findings, jobs)
-    expression = None
-    if needs.expression:
-        with findings.collecting("cohort.expression"):
-            expression = load_expression(cohort, findings, jobs)
+    patients = load_dataset(cohort, needs, findings, jobs)
+    found = patients.block(ImageBlock).found if ImageBlock in patients else {}
+    scans = {key: list(each) for key, each in found.items()}
+    expression = patients.block(ExpressionBlock).samples if ExpressionBlock in patients else None
     schema = Schema(cohort, scans, folder, _reserved_columns(study, cohort), expression)
     bound = {}
     for name, plan in plans.items():
@@ -72,17 +65,15 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
             for remark in (each for _, source in bound[name].sources for each in source.remarks):
                 findings.warn(f"signatures.{name}: {remark}")
     needs = Needs.of_all(plan.needs for plan in bound.values())
-    records = Records.of(cohort, needs.columns, scans, expression)
+    # Binding has resolved the patterns among the columns.
+    patients = patients.with_block(ColumnBlock.of(cohort, needs.columns))
     # The references between signatures are sound only if nothing has been refused.
     for plan in () if findings.errors else bound.values():
         with findings.collecting():
-            refuse_equal_names(plan, bound, records)
+            refuse_equal_names(plan, bound, patients.columns)
     marked = scheme_of(study.validation).marking_column
-    groups = groups_with_twins(cohort, records, findings, join_likely=not marked)
-    patients = Dataset.everyone(records, groups)
-    prepared = Prepared(
-        study, folder, findings, cohort, bound, yardsticks, kinds, patients, clinical
-    )
+    patients = with_twins_grouped(cohort, patients, findings, join_likely=not marked)
+    prepared = Prepared(study, folder, findings, cohort, bound, yardsticks, patients, clinical)
 
     described = {*clinical, *clinical_columns(cohort, study.report.columns)}
     ask_of_identifiers(cohort, (*needs.columns, *study.report.columns), described, findings)
@@ -99,7 +90,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
             with findings.collecting(f"outcome '{name}'"):
                 _split(prepared, name)
     if prepared.scheme.corrects_optimism:
-        hazards.refuse_flexible_bootstrap(bound, records, findings)
+        hazards.refuse_flexible_bootstrap(bound, patients.records, findings)
     for name in study.external:
         with findings.collecting():
             prepared.externals[name] = prepare_external(name, prepared, jobs)
@@ -119,27 +110,6 @@ def _parse_steps(study: Study, findings: Findings) -> tuple[dict[str, Plan], dic
     return plans, yardsticks
 
 
-def _read_images(
-    cohort: Cohort, images: Iterable[str], findings: Findings, jobs: int | None
-) -> tuple[Scans, dict[str, ImageKind]]:
-    readable = []
-    for image in images:
-        if image in cohort.spec.images:
-            with findings.collecting(f"cohort.images.{image}"):
-                for column in cohort.spec.images[image].columns:
-                    _header(cohort, column)
-            readable += [] if absent_columns(cohort, image) else [image]
-    rows = rows_with_an_outcome(cohort)
-    scans = find_scans(cohort, readable, findings, rows=rows, readers=get_args(Reader), jobs=jobs)
-    kinds = {}
-    for image in readable:
-        if kind := ImageKind.commonest(scans[image, "mask"]):
-            kinds[image] = kind
-            with findings.collecting():
-                kind.require(image, scans[image, "mask"], cohort.ids)
-    return scans, kinds
-
-
 def _reserved_columns(study: Study, cohort: Cohort) -> frozenset[str]:
     named = [cohort.spec.id, cohort.spec.patient, scheme_of(study.validation).marking_column]
     reserved = {header for name in named if name for header in cohort.matching(name)}
@@ -156,15 +126,9 @@ def _split(prepared: Prepared, outcome: str) -> None:
     column = prepared.scheme.marking_column
     if column == "centre" and cohort.spec.centre:
         column = cohort.spec.centre
-    texts = cohort.texts(_header(cohort, column)) if column else []
+    texts = cohort.texts(cohort.header(column)) if column else []
     marks = [texts[row] for row in everyone.patients.rows if column]
     splits = prepared.scheme.split(everyone, marks)
     hazards.require_events(splits.locked.training(everyone), "the training set")
     hazards.require_events(everyone[splits.tested], "the test set", fewest=1)
     prepared.splits[outcome] = splits
-
-
-def _header(cohort: Cohort, name: str) -> str:
-    if not (found := cohort.matching(name)):
-        raise InputError(f"there is no column '{name}'. {did_you_mean(name, cohort.columns)}")
-    return found[0]

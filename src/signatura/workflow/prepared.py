@@ -7,13 +7,10 @@ import numpy as np
 
 from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort, Exclusion
-from signatura.cohort.expression.assay import Assay
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
-from signatura.measure.kinds import ImageKind
-from signatura.model.at_hand import InputsAtHand
-from signatura.model.inputs import Needs
+from signatura.measure.needs import Needs
 from signatura.problems import Findings
 from signatura.study.study import Study
 from signatura.validate.schemes import ValidationScheme, scheme_of
@@ -24,7 +21,7 @@ from signatura.validate.yardsticks import Yardstick
 @dataclass(frozen=True)
 class External:
     cohort: Cohort
-    inputs: InputsAtHand
+    patients: Dataset
     yardsticks: dict[str, Yardstick]
     """Those whose columns it has."""
 
@@ -39,7 +36,6 @@ class Prepared:
     cohort: Cohort
     plans: dict[str, Plan]
     yardsticks: dict[str, Yardstick]
-    kinds: dict[str, ImageKind]
     patients: Dataset
     clinical: set[str]
     """The predictors that are no part of a wide table of features."""
@@ -55,11 +51,6 @@ class Prepared:
     @property
     def needs(self) -> Needs:
         return Needs.of_all(plan.needs for plan in self.plans.values())
-
-    @property
-    def assay(self) -> Assay | None:
-        expression = self.patients.records.expression
-        return expression.assay if expression else None
 
     @property
     def training_rows(self) -> Ints:
@@ -84,9 +75,3 @@ def exclusions_of(cohort: Cohort) -> list[tuple[str, Exclusion]]:
     by_outcome = [("all", cohort.exclusions)]
     by_outcome += [(name, each.exclusions) for name, each in cohort.outcomes.items()]
     return [(name, each) for name, exclusions in by_outcome for each in exclusions]
-
-
-def rows_with_an_outcome(cohort: Cohort) -> list[int]:
-    """Or every row where no outcome could be read, so that their images are still checked."""
-    rows = {int(row) for outcome in cohort.outcomes.values() for row in outcome.rows}
-    return sorted(rows) if cohort.outcomes else list(range(len(cohort.ids)))

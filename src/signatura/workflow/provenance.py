@@ -11,6 +11,7 @@ from typing import Self
 from pydantic import BaseModel
 
 from signatura.cache import digest
+from signatura.measure.blocks import BLOCKS
 from signatura.problems import InputError
 from signatura.study.file import read_study
 from signatura.study.study import Study
@@ -18,7 +19,7 @@ from signatura.workflow.prepare import prepare
 from signatura.workflow.prepared import Prepared
 
 FILE = "provenance.json"
-FORMAT = 1
+FORMAT = 2
 
 
 class Provenance(BaseModel):
@@ -29,8 +30,8 @@ class Provenance(BaseModel):
     """Of Signatura. Another may read the same files differently."""
     study: str
     sheets: str
-    images: str
-    expression: str
+    inputs: dict[str, str]
+    """By kind of input, over all cohorts."""
     settings: str
     """The signatures' steps, with what parameter files and pretrained weights gave them."""
 
@@ -38,11 +39,11 @@ class Provenance(BaseModel):
     def of(cls, prepared: Prepared) -> Self:
         externals = [each for _, each in sorted(prepared.externals.items())]
         cohorts = [prepared.cohort, *(each.cohort for each in externals)]
-        records = [prepared.patients.records, *(e.inputs.patients.records for e in externals)]
-        images = [
-            sorted((key, [s and s.fingerprint for s in scans]) for key, scans in each.scans.items())
-            for each in records
-        ]
+        datasets = [prepared.patients, *(each.patients for each in externals)]
+        needs, inputs = prepared.needs, {}
+        for block in needs.blocks:
+            found = [each.block(block) for each in datasets if block in each]
+            inputs[block.kind] = digest([each.digest(needs[block]) for each in found])
         return cls(
             format=FORMAT,
             version=metadata.version("signatura"),
@@ -50,8 +51,7 @@ class Provenance(BaseModel):
             sheets=digest(
                 [(each.cells.to_csv(lineterminator="\n"), each.exclusions) for each in cohorts]
             ),
-            images=digest(images),
-            expression=digest([each.expression and each.expression.digests for each in records]),
+            inputs=inputs,
             settings=digest([(plan, plan.needs) for _, plan in sorted(prepared.plans.items())]),
         )
 
@@ -78,8 +78,7 @@ class Provenance(BaseModel):
         # Each depends on those before it: a deleted row takes its images with it.
         for words, then, today in (
             ("A sheet has changed", self.sheets, now.sheets),
-            ("An image or a mask has changed", self.images, now.images),
-            ("The gene expression has changed", self.expression, now.expression),
+            *((BLOCKS[k].change_words, self.inputs.get(k), v) for k, v in now.inputs.items()),
             ("A parameter file or a network's weights have changed", self.settings, now.settings),
         ):
             if then != today:

@@ -16,11 +16,12 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.digests import Lookup
 from signatura.cohort.rare import Holders, shown_names
 from signatura.cohort.text import normalise
+from signatura.measure.blocks import ColumnBlock
 from signatura.measure.dataset import Dataset
 from signatura.model.columns import SheetColumns
 from signatura.model.model import Model
 from signatura.parts import parts_within
-from signatura.workflow.prepared import Prepared
+from signatura.workflow.prepared import External, Prepared
 
 
 class Naming:
@@ -60,22 +61,20 @@ def with_rare_levels_named(prepared: Prepared) -> Prepared:
     cohort = naming.named(prepared.cohort, prepared.training_rows)
     patients = with_columns_of(cohort, prepared.patients)
     trainings = {
-        name: replace(each, patients=replace(each.patients, records=patients.records))
+        name: replace(each, patients=patients[each.patients.rows])
         for name, each in prepared.trainings.items()
     }
     externals = {}
     for name, each in prepared.externals.items():
         theirs = naming.named(each.cohort)
-        inputs = replace(each.inputs, patients=with_columns_of(theirs, each.inputs.patients))
-        externals[name] = replace(each, cohort=theirs, inputs=inputs)
+        externals[name] = External(theirs, with_columns_of(theirs, each.patients), each.yardsticks)
     return replace(
         prepared, cohort=cohort, patients=patients, trainings=trainings, externals=externals
     )
 
 
 def with_columns_of(cohort: Cohort, patients: Dataset) -> Dataset:
-    columns = {name: cohort.columns[each.name] for name, each in patients.records.columns.items()}
-    return replace(patients, records=replace(patients.records, columns=columns))
+    return patients.with_block(ColumnBlock.of(cohort, patients.columns.names))
 
 
 def as_shown(cohort: Cohort) -> Cohort:

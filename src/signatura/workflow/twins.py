@@ -1,9 +1,10 @@
 """Finds one patient under two IDs, whom no split may part."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from itertools import combinations
 from math import comb
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,19 +12,15 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.stats import binom
 
-from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.expression.samples import twin_rows
-from signatura.cohort.images import find_copies
-from signatura.measure.records import Records
+from signatura.measure.blocks.base import Pairs
+from signatura.measure.dataset import Dataset
 from signatura.problems import Findings, listing
 from signatura.stats.coincidence import chances
 
 MOST_ALIASES = 4
 LIKELY, PROVEN = 1e-2, 1e-5
 """The most pairs of strangers, in whole cohorts, that may be expected to agree as well."""
-
-Pairs: TypeAlias = list[tuple[int, int]]
 
 
 class EqualRows(NamedTuple):
@@ -33,18 +30,17 @@ class EqualRows(NamedTuple):
     """Too doubtful to ask about, but it costs nothing to keep them in one fold."""
 
 
-def groups_with_twins(
-    cohort: Cohort, records: Records, findings: Findings, *, join_likely: bool = True
-) -> Ints:
-    """The group of each row: its patient, joined with any patient who seems to be the same.
+def with_twins_grouped(
+    cohort: Cohort, patients: Dataset, findings: Findings, *, join_likely: bool = True
+) -> Dataset:
+    """Returns the cohort's dataset, with patients who seem to be the same in one group.
 
     A split that the user marked is refused if it parts a group, and a refusal needs proof.
     """
-    names, owner = np.unique(records.patient_ids, return_inverse=True)
-    equal = equal_rows(records.columns, cohort)
+    names, owner = np.unique(patients.patient_ids, return_inverse=True)
+    equal = equal_rows(patients.columns.names, cohort)
     evidence = [
-        ("picture", copied_rows(records), True),
-        ("expression", twin_rows(records.expression) if records.expression else [], True),
+        *((block.copy_words[0], block.copies(), True) for block in patients.blocks.values()),
         ("values", equal.proven, True),
         ("values, though that may be chance", equal.likely, join_likely),
     ]
@@ -59,20 +55,8 @@ def groups_with_twins(
             )
     ends = np.array(links, dtype=int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(names), len(names)))
-    return np.asarray(connected_components(graph, directed=False)[1][owner], dtype=np.int64)
-
-
-def copied_rows(*cohorts: Records) -> Pairs:
-    """Pairs of rows with the same picture: within one cohort, or one from each of two."""
-    found = [
-        (side, row, scan.inspection)
-        for side, records in enumerate(cohorts)
-        for (_, reader), scans in records.scans.items()
-        for row, scan in enumerate(scans)
-        if scan and reader == "mask"
-    ]
-    pairs = (sorted((found[a][:2], found[b][:2])) for a, b in find_copies([f[2] for f in found]))
-    return sorted({(a[1], b[1]) for a, b in pairs if b[0] - a[0] == len(cohorts) - 1})
+    groups = connected_components(graph, directed=False)[1][owner]
+    return replace(patients, groups=groups.astype(np.int64))
 
 
 def equal_rows(predictors: Collection[str], *cohorts: Cohort) -> EqualRows:

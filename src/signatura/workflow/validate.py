@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from pydantic import ConfigDict
 
+from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import find_given
 from signatura.cohort.load import load_cohort
 from signatura.model.model import Model
@@ -29,15 +30,13 @@ from signatura.validate.results import OutcomeResult, Results
 from signatura.validate.sets import evaluate_external
 from signatura.validate.yardsticks import parse_yardstick
 from signatura.workflow import hazards
-from signatura.workflow.external import check_external_values, inputs_of_external
+from signatura.workflow.external import Expectations, check_external, load_external
 from signatura.workflow.identifiers import ask_of_identifiers
-from signatura.workflow.outcome_checks import check_external_outcomes
 from signatura.workflow.output import writing_to
 from signatura.workflow.prepared import members
 from signatura.workflow.shown import Naming, as_shown
 from signatura.workflow.value_checks import (
     clinical_columns,
-    refuse_other_units,
     suggests_other_event,
 )
 
@@ -134,47 +133,47 @@ def _evaluated(
         spec, definitions, Path.cwd(), findings, used=used, partial=True, eligible=eligible
     )
     cohort = Naming.of(model).named(cohort)
-    known_errors = len(findings.errors)
-    development = {k: (each.definition, each.recording) for k, each in model.outcomes.items()}
-    check_external_outcomes(cohort, definitions, development, findings)
-    if definitions.keys() - cohort.outcomes.keys() or findings.errors[known_errors:]:
-        findings.error(
-            "In a file given as --settings, `outcomes` can name your columns, codes and unit "
-            "for an outcome, or list only the outcomes that you have."
-        )
     confine(cohort, model.cohort, allow)
-    inputs = inputs_of_external(cohort, needs, model.images, model.assay, findings, jobs)
-    named = with_measures(cohort, needs, inputs.patients, blank=True)
+    patients = load_external(cohort, needs, model.formats, findings, jobs)
+    named = with_measures(cohort, needs, patients, blank=True)
     for column in given.subgroups:
         with findings.collecting("subgroups"):
             named.header(column)
     ask_of_identifiers(cohort, given.subgroups, clinical_columns(cohort, given.subgroups), findings)
-    clinical = clinical_columns(cohort, needs.columns)
-    check_external_values(named, needs, clinical, yardsticks, definitions, findings)
-    summaries = (each for outcome in model.outcomes.values() for each in outcome.inputs.values())
-    moments = (
-        row for each in summaries for row in zip(each.names, each.means, each.sds, strict=True)
-    )
-    refuse_other_units(
-        cohort, {k: (mean, sd) for k, mean, sd in moments if k in clinical}, findings
-    )
+    check_external(named, definitions, yardsticks, _expected(model, cohort), findings)
     findings.raise_errors()
-    inputs.measure(needs, jobs)
-    cohort = as_shown(with_measures(cohort, needs, inputs.patients))
+    patients.measure_all(needs, jobs)
+    cohort = as_shown(with_measures(cohort, needs, patients))
 
     outcomes = {}
     for outcome, known in cohort.outcomes.items():
-        rows, signatures = members(cohort, inputs.patients, outcome, 0), model.outcomes[outcome]
-        result = evaluate_external(name, signatures.signatures, cohort, inputs, rows, yardsticks)
+        rows, signatures = members(cohort, patients, outcome, 0), model.outcomes[outcome]
+        result = evaluate_external(name, signatures.signatures, cohort, patients, rows, yardsticks)
         exclusions = cohort.exclusions + known.exclusions
         outcomes[outcome] = OutcomeResult(rows, {}, [], {name: result}, {name: exclusions})
     if not any(len(each.sets[name].predictions) for each in outcomes.values()):
         raise InputError(
-            f"No signature can be scored: the sheet lacks {listing(inputs.lacking(needs))}. If "
+            f"No signature can be scored: the sheet lacks {listing(patients.lacking(needs))}. If "
             "your columns have other names, `rename` them in a file given as --settings."
         )
-    agreement = reader_agreement(inputs.patients, needs, jobs)
+    agreement = reader_agreement(patients, needs, jobs)
     return Results(study, {}, cohort, model, outcomes, agreement, tuple(findings.warnings))
+
+
+def _expected(model: Model, cohort: Cohort) -> Expectations:
+    clinical = clinical_columns(cohort, model.needs.columns)
+    summaries = (each for outcome in model.outcomes.values() for each in outcome.inputs.values())
+    moments = (
+        row for each in summaries for row in zip(each.names, each.means, each.sds, strict=True)
+    )
+    return Expectations(
+        needs=model.needs,
+        outcomes={name: (each.definition, each.recording) for name, each in model.outcomes.items()},
+        clinical=clinical,
+        moments={name: (mean, sd) for name, mean, sd in moments if name in clinical},
+        outcome_remedy="In a file given as --settings, `outcomes` can name your columns, codes and "
+        "unit for an outcome, or list only the outcomes that you have.",
+    )
 
 
 def _backward_signatures(results: Results) -> list[str]:

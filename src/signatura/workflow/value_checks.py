@@ -20,7 +20,6 @@ from signatura.outcomes import Outcome
 from signatura.problems import Findings, listing
 from signatura.study.cohort import CohortSpec
 from signatura.validate.yardsticks import ColumnYardstick, Yardstick
-from signatura.workflow.prepared import rows_with_an_outcome
 
 MOST_CLINICAL_COLUMNS = 50
 OTHER_SCALE = 5
@@ -104,7 +103,7 @@ def _sources(cohort: Cohort, names: Iterable[str]) -> list[str]:
 
 def _numbers(cohort: Cohort, names: Iterable[str]) -> Iterator[tuple[str, Floats]]:
     """The columns of numbers that have no `range`. A row with no outcome has no say."""
-    counted = np.isin(np.arange(len(cohort.ids)), rows_with_an_outcome(cohort))
+    counted = np.isin(np.arange(len(cohort.ids)), cohort.rows_with_an_outcome)
     for name in cohort.matching_any(names):
         if cohort.columns[name].kind == "number" and not cohort.variable(name).range:
             yield name, np.where(counted, cohort.table[name].to_numpy(float), np.nan)

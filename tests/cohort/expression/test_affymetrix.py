@@ -43,7 +43,7 @@ def test_rma_equals_bioconductor_together_and_one_at_a_time(test3, tmp_path, pai
     expression = arrays(tmp_path, files, test3 / cdf / "Test3.CDF")
     expected = pd.read_csv(test3 / f"rma_reference_{len(files)}arrays.csv", index_col=0)
     order = np.array([expression.place[name] for name in expected.index])
-    frozen, together = fit_rma(expression, np.arange(len(files)), order)
+    frozen, together = fit_rma(expression, order)
     assert len(order) == len(expression.probes) == 345
     np.testing.assert_allclose(together.T, expected, atol=1e-5, rtol=0)
     some = np.array([300, 7, 8])

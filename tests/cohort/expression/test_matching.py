@@ -136,7 +136,7 @@ def test_one_numbered_patient_among_numbered_genes_is_found_by_the_corner(load):
 
 
 def test_numbered_samples_are_found_under_a_row_of_groups(load):
-    assert load("group,a,b\ngene,7,9\nA,1.5,2.5\n", ["9"]).values.tolist() == [[2.5]]
+    assert load("group,a,b\ngene,7,9\nA,1.5,2.5\n", ["9"]).values[0].tolist() == [2.5]
 
 
 def test_a_second_copy_that_r_renamed_is_named():

@@ -82,7 +82,7 @@ def test_reading_holds_the_numbers_once(load, tmp_path, monkeypatch):
     counts = pd.DataFrame(RNG.integers(900, size=(2000, 500))).add_prefix("S").add_prefix("G", 0)
     counts.rename({"G0": "__no_feature"}).to_csv(tmp_path / "m")
     tracemalloc.start()
-    values = load(ids=list(counts)).values
+    values = np.array(load(ids=list(counts)).values)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 1.4 * values.nbytes
@@ -193,7 +193,7 @@ def test_a_scale_is_settled_once_and_a_new_file_held_to_it(load):
     developed = load(counts)
     np.testing.assert_allclose(developed.values, np.log2(1 + 1e6 * counts / counts.sum()).T)
     one = pd.concat([counts, counts[:3].add_prefix("new", axis=0)])[["P1"]]
-    alone = load(one, like=developed.assay).values[0, :120]
+    alone = load(one, like=developed.assay).values[0][:120]
     np.testing.assert_array_equal(alone, developed.values[2])
     with pytest.raises(InputError, match="give every gene"):
         load(counts[:100], like=developed.assay)

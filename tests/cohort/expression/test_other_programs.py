@@ -33,7 +33,7 @@ def test_what_r_wrote(load, name):
     places = [expression.place[gene] for gene in ("TP53", "HLA-A", "1007_s_at", "MYC", "BCL2")]
     written = 5 + np.arange(1, 21).reshape(5, 4) / 8
     assert len(expression.probes) == 5
-    np.testing.assert_array_equal(expression.values[:, places], written.T[[3, 1, 0, 2]])
+    np.testing.assert_array_equal(expression.table(places), written.T[[3, 1, 0, 2]])
 
 
 ROWS = "A 1.5 2.5 3.5\nB 4.5 5.5 6.5\n"
@@ -135,7 +135,7 @@ def test_the_stated_encoding_serves_matrix_and_annotation(load, tmp_path):
     (tmp_path / "a").write_text("ID,Symbol\n探針,TP53\n", encoding="big5")
     findings = Findings()
     expression = load(ids=["陳一"], cohort={"encoding": "big5"}, annotation="a", findings=findings)
-    assert (expression.genes, expression.values[0, 0], findings.warnings) == (("TP53",), 5.5, [])
+    assert (expression.genes, expression.values[0][0], findings.warnings) == (("TP53",), 5.5, [])
 
 
 @settings(max_examples=60, deadline=None, derandomize=True, database=None)
@@ -212,14 +212,14 @@ def test_a_model_finds_its_genes_under_other_versions(load):
     developed = load(counts)
     newer = load(counts.rename(lambda name: name[:-1] + "12")[::-1], like=developed.assay)
     places = [newer.place[probe] for probe in developed.probes]
-    np.testing.assert_array_equal(newer.values[:, places], developed.values)
+    np.testing.assert_array_equal(newer.table(places), developed.values)
 
 
 @pytest.mark.parametrize("delimiter", ",\t")
 def test_a_stray_quote_swallows_no_rows(load, delimiter):
     text = 'gene,note,P1,P2\nA,"5 prime,1.5,2.5\nB,x,3.5,4.5\nC,3" end,5.5,6.5\n'
     expression = load(text.replace(",", delimiter), ["P1"])
-    assert (expression.genes, expression.values.tolist()) == (("A", "B", "C"), [[1.5, 3.5, 5.5]])
+    assert (expression.genes, list(*expression.values)) == (("A", "B", "C"), [1.5, 3.5, 5.5])
 
 
 def test_a_few_counts_with_points_between_thousands_are_refused(load):

@@ -1,6 +1,7 @@
 """From a cohort's `expression` settings to a row of values for each of its rows."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
@@ -49,8 +50,8 @@ _MISSING_CODES = (-99, -999, -9999)
 class _Read:
     assay: Assay
     probes: list[str]
-    values: NDArray[Any]
-    """A row for each of the cohort's, which is NaN where it has no sample."""
+    values: tuple[NDArray[Any], ...]
+    """An array for each row of the cohort, which is NaN where it has no sample."""
     match: Match
     symbols: list[str] = field(default_factory=list)
     platform: str = ""
@@ -115,7 +116,7 @@ def load_expression(
     return Expression(read.values, tuple(probes), tuple(genes), read.sizes, read.assay, digests)
 
 
-def _present(values: NDArray[Any]) -> Bools:
+def _present(values: Iterable[NDArray[Any]]) -> Bools:
     return np.array([not np.isnan(row).all() for row in values])
 
 
@@ -190,7 +191,8 @@ def _read_matrix(
             )
         elif spec.scale == "log" and look in ("linear", "counts"):
             findings.warn(f"{file.name} seems to hold {LOOKS[look]}, but its `scale` says log.")
-    scaling.take_logs(values := matrix.values, probes, file.name)
+    scaling.take_logs(matrix.values, probes, file.name)
+    values = tuple(row.copy() for row in matrix.values)
     return _Read(scaling, matrix.probes, values, matrix.match, matrix.symbols, matrix.platform)
 
 
@@ -260,10 +262,9 @@ def _read_arrays(
     signals = map_tasks(partial(_signal, chip), files, jobs=jobs, title="Reading CEL files")
     if refusals := [p for each in signals if isinstance(each, InputError) for p in each.problems]:
         raise InputError(*refusals)
-    values = np.empty((len(samples.names), len(chip.cells)), np.float32)
-    values[[row for row in range(len(values)) if row not in places]] = np.nan
-    for row in reversed(places):
-        values[row] = np.asarray(signals.pop())  # Letting go of each halves the peak of memory.
+    by_row = dict(zip(places, map(np.asarray, signals), strict=True))
+    blank = np.full(len(chip.cells), np.nan, np.float32)
+    values = tuple(by_row.get(row, blank) for row in range(len(samples.names)))
     sizes = np.array([len(cells) for cells in probe_sets.values()], dtype=int)
     return _Read(chip, list(probe_sets), values, match, sizes=sizes)
 

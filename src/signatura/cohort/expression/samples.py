@@ -18,9 +18,9 @@ _SHIFTED_SHARE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Expression:
-    values: NDArray[np.floating]
-    """The cohort's rows by `probes`, on a log scale; or by a chip's cells, less the background.
-    It is one array, so that processes share it. A row with no sample is NaN."""
+    values: tuple[NDArray[np.floating], ...]
+    """Each row's values of `probes`, on a log scale; or of a chip's cells, less the background.
+    A row with no sample is NaN. Each is an array of its own, so that rows can be taken freely."""
     probes: tuple[str, ...]
     genes: tuple[str, ...]
     """Of each probe; empty for a control, and where it has no gene or several."""
@@ -36,7 +36,14 @@ class Expression:
 
     @cached_property
     def present(self) -> Bools:
-        return np.array([bool(each) for each in self.digests])
+        return np.array([bool(each) for each in self.digests], dtype=bool)
+
+    def table(self, columns: Ints) -> Floats:
+        """Returns the rows by these places among their values."""
+        table = np.empty((len(self.values), len(columns)))
+        for row, values in zip(table, self.values, strict=True):
+            row[:] = values[columns]
+        return table
 
     @property
     def summary(self) -> str:
@@ -53,13 +60,13 @@ def sketches(*cohorts: Expression) -> list[Floats]:
     """Each cohort's samples by up to 5,000 evenly spread probes that all of them have."""
     first = cohorts[0]
     if isinstance(first.assay, Chip):
-        columns = [np.arange(first.values.shape[1])] * len(cohorts)
+        columns = [np.arange(len(first.values[0]))] * len(cohorts)
     else:
         shared = [name for name in first.probes if all(name in each.place for each in cohorts)]
         columns = [np.array([each.place[name] for name in shared], dtype=int) for each in cohorts]
     step = len(columns[0]) // _SKETCH + 1
     tables = [
-        each.values[np.ix_(each.present, taken[::step])].astype(float)
+        each.table(taken[::step])[each.present]
         for each, taken in zip(cohorts, columns, strict=True)
     ]
     if isinstance(first.assay, Chip):  # RMA will even out the brightness of arrays.

@@ -10,9 +10,10 @@ from signatura.learn.preparers.impute import Impute
 from signatura.learn.sources.columns import MOST_LEVELS, Columns
 from signatura.learn.steps import FitError, Preparer, Schema
 from signatura.learn.training import Training
+from signatura.measure.blocks import ColumnBlock
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
 from signatura.model.harmonise import Harmonise, batches_of
-from signatura.model.inputs import Needs
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Transform
 from signatura.problems import InputError, did_you_mean, listing
@@ -37,7 +38,7 @@ class Combat(Preparer):
 
     @property
     def needs(self) -> Needs:
-        return Needs(columns=(*filter(None, [self.batch]), *self.covariates))
+        return Needs.of(ColumnBlock, [*filter(None, [self.batch]), *self.covariates])
 
     def bind(self, schema: Schema) -> Self:
         def columns(names: tuple[str, ...]) -> tuple[str, ...]:
@@ -94,7 +95,7 @@ class Combat(Preparer):
     def _moved(self, features: Features, training: Training) -> Bools:
         movable = (features.roles == "number") & ~features.among({*self.covariates, *self.leave})
         movable &= ~((features.values == 0) | (features.values == 1)).all(axis=0)
-        measured = movable & ~features.among(training.patients.records.columns)
+        measured = movable & ~features.among(set(training.patients.columns.names))
         return np.asarray(measured if measured.any() else movable)
 
     def _covariates(self, training: Training) -> Pipeline:

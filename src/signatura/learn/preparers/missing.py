@@ -26,7 +26,7 @@ class MissingIndicators(Preparer):
         for column in np.flatnonzero(absent.mean(axis=0) > self.above):
             first.setdefault(absent[:, column].tobytes(), int(column))
         marks = {f"{features.terms[at]} missing": features.names[at] for at in first.values()}
-        if taken := marks.keys() & set(features.terms) & training.patients.records.columns.keys():
+        if taken := marks.keys() & set(features.terms) & set(training.patients.columns.names):
             raise InputError(
                 f"the column '{min(taken)}' has the name of an indicator of `missing_indicators`. "
                 "Give the column another name with `rename`, or leave it out."

@@ -6,14 +6,14 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
 
-from signatura.cohort.cohort import Column
 from signatura.cohort.text import normalise
 from signatura.learn.record import Fit
 from signatura.learn.steps import Offer, Schema, Source
 from signatura.learn.training import Training
-from signatura.measure.dataset import Dataset
+from signatura.measure.blocks import ColumnBlock
+from signatura.measure.blocks.columns import CategoryColumn
+from signatura.measure.needs import Needs
 from signatura.model.columns import Factor, SheetColumns
-from signatura.model.inputs import Needs
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.spec import OneOrMany, Text
 
@@ -27,7 +27,7 @@ class Columns(Source):
 
     @property
     def needs(self) -> Needs:
-        return Needs(columns=self.names)
+        return Needs.of(ColumnBlock, self.names)
 
     def bind(self, schema: Schema) -> Self:
         findings = Findings()
@@ -39,12 +39,8 @@ class Columns(Source):
         return type(self)(names=tuple(dict.fromkeys(names)))
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
-        patients, records = training.patients, training.patients.records
-        factors = {
-            name: _factor(records.columns[name], patients)
-            for name in self.names
-            if name in records.levels
-        }
+        patients, categories = training.patients, training.patients.columns.categories
+        factors = {name: _factor(categories[name]) for name in self.names if name in categories}
         columns = SheetColumns(names=self.names, factors=factors)
         return [Offer(columns, columns.features(patients))]
 
@@ -77,11 +73,11 @@ def _predictors(given: str, schema: Schema) -> list[str]:
     return names
 
 
-def _factor(column: Column, patients: Dataset) -> Factor:
+def _factor(column: CategoryColumn) -> Factor:
     """The reference is the study's, if training has it, or else the commonest level."""
-    counts = Counter(level for cell in patients.levels(column.name) for level in cell or ())
+    counts = Counter(level for cell in column.cells for level in cell or ())
     levels = sorted(counts, key=normalise)
-    named, several = normalise(column.reference or ""), column.kind == "several"
+    named, several = normalise(column.reference or ""), column.several
     ranks = {level: (normalise(level) == named, counts[level]) for level in levels}
     reference = [max(levels, key=ranks.__getitem__)] if levels and not several else []
     return Factor(

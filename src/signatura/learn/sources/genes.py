@@ -1,6 +1,7 @@
 """Gene expression. RMA and the choice of each gene's probe are learned from training rows."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
@@ -13,9 +14,10 @@ from signatura.cohort.expression.samples import Expression
 from signatura.learn.record import Fit
 from signatura.learn.steps import FitError, Offer, Schema, Source
 from signatura.learn.training import Training
+from signatura.measure.blocks import ExpressionBlock
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
 from signatura.model.genes import FrozenRma, GeneValues, combined
-from signatura.model.inputs import Needs
 from signatura.problems import InputError, did_you_mean, listing
 from signatura.stats.rma import by_group, median, probe_effects, quantile_reference, to_reference
 from signatura.study.spec import OneOrMany, Text
@@ -32,7 +34,7 @@ class Genes(Source):
 
     @property
     def needs(self) -> Needs:
-        return Needs(expression=True)
+        return Needs.of(ExpressionBlock)
 
     def bind(self, schema: Schema) -> Self:
         if self.names == _ALL or schema.expression is None:
@@ -52,9 +54,8 @@ class Genes(Source):
         return self.model_copy(update={"names": tuple(known[n.casefold()] for n in self.names)})
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
-        expression, rows = training.patients.expression, training.patients.rows
-        present = expression.present[rows]
-        if not present.any():
+        expression = training.patients.block(ExpressionBlock).samples
+        if not expression.present.any():
             raise FitError("no training patient has a sample.")
         genes = pd.Series(expression.genes, dtype=object)
         genes = genes[genes != "" if self.names == _ALL else genes.isin(self.names)]
@@ -65,10 +66,10 @@ class Genes(Source):
 
         rma = None
         if isinstance(expression.assay, Chip):
-            values = np.full((len(rows), len(columns)), np.nan)
-            rma, values[present] = fit_rma(expression, rows[present], columns)
+            values = np.full((len(training), len(columns)), np.nan)
+            rma, values[expression.present] = fit_rma(expression, columns)
         else:
-            values = expression.values[np.ix_(rows, columns)]
+            values = expression.table(columns)
         sizes = np.bincount(gene_of)
         if self.probes == "most_variable" and len(sizes) < len(columns):
             chosen = np.lexsort((-_moments(values)[1], gene_of))[np.cumsum(sizes) - sizes]
@@ -96,16 +97,16 @@ class Genes(Source):
         return f"the expression of {genes} (a gene with several rows as {row})"
 
 
-def fit_rma(expression: Expression, rows: Ints, probe_sets: Ints) -> tuple[FrozenRma, Floats]:
-    """RMA of these rows: what it learned, and their values of these probe sets."""
-    cells = np.arange(expression.values.shape[1])
-    reference = quantile_reference(expression.values[row] for row in rows)
+def fit_rma(expression: Expression, probe_sets: Ints) -> tuple[FrozenRma, Floats]:
+    """Returns what RMA learns from the samples, and each sample's values of these probe sets."""
+    samples = list(compress(expression.values, expression.present))
+    cells, reference = np.arange(len(samples[0])), quantile_reference(samples)
     rma = FrozenRma(
         reference=reference, cells=cells, effects=np.zeros(len(cells)), sizes=expression.sizes
     ).taking(probe_sets)
-    logs = np.empty((len(rows), len(rma.cells)), dtype=np.float32)
-    for place, row in enumerate(rows):
-        logs[place] = np.log2(to_reference(expression.values[row], reference, rma.cells))
+    logs = np.empty((len(samples), len(rma.cells)), dtype=np.float32)
+    for place, sample in enumerate(samples):
+        logs[place] = np.log2(to_reference(sample, reference, rma.cells))
     effects = probe_effects(logs, rma.sizes)
     logs -= effects
     return rma.model_copy(update={"effects": effects}), by_group(logs, rma.sizes, median)

@@ -9,8 +9,10 @@ from pydantic import Field, PrivateAttr
 from signatura.learn.record import Fit
 from signatura.learn.steps import Offer, Schema, Source
 from signatura.learn.training import Training
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.measurement import Measurement
-from signatura.model.inputs import ImageFeatures, Needs
+from signatura.measure.needs import Needs
+from signatura.model.inputs import ImageFeatures
 from signatura.problems import InputError, did_you_mean
 from signatura.study.images import Modality
 from signatura.study.spec import OneOrMany, Text
@@ -32,7 +34,7 @@ class ImageSource(Source):
 
     @property
     def needs(self) -> Needs:
-        return Needs(images=self.image_names, measurements=self._measurements)
+        return Needs.of(ImageBlock, self.image_names, self._measurements)
 
     def bind(self, schema: Schema) -> Self:
         bound = self.model_copy()
@@ -56,13 +58,6 @@ def image_kind(image: str, schema: Schema) -> tuple[Modality, int]:
     defined = schema.cohort.spec.images
     if image not in defined:
         raise InputError(f"`cohort.images` has no image '{image}'. {did_you_mean(image, defined)}")
-    outlined = defined.get(defined[image].drawn_on or image)
-    # The study's schema allows this, since a locked model may hold it.
-    if outlined and outlined.exclude_name and not outlined.exclude:
-        raise InputError(
-            f"image '{image}': `exclude_name` names a structure of the mask in `exclude`. Give "
-            "that too."
-        )
     scan = next(filter(None, schema.scans.get((image, "mask"), ())), None)
     if scan is None:
         raise InputError(f"no patient has a readable image '{image}'.")

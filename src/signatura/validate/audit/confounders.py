@@ -17,16 +17,16 @@ import pandas as pd
 
 from signatura.arrays import Floats
 from signatura.cache import code_version
-from signatura.cohort.cohort import Cohort, Column
+from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Region
 from signatura.cohort.images.dicom.dataset import opened, text
 from signatura.cohort.images.files import is_dicom
 from signatura.cohort.images.formats import files_of
 from signatura.learn.plan import Plan
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
-from signatura.measure.records import Records
+from signatura.measure.needs import Needs
 from signatura.measure.scans import Scan
-from signatura.model.inputs import Needs
 from signatura.parallel import map_tasks
 from signatura.study.signatures import SignatureSpec
 from signatura.validate.audit.procedure import Procedure
@@ -43,18 +43,19 @@ def find_confounders(
 ) -> dict[str, pd.DataFrame]:
     """Each possible confounder as a table, which has a row for each row of the cohort."""
     headers = [name for name in cohort.columns if _EQUIPMENT.search(name.replace("_", " "))]
-    headers = [*filter(None, [patients.records.centre]), *headers]
+    headers = [*filter(None, [patients.columns.centre]), *headers]
     headers += [header for name in named for header in cohort.matching(name)]
     found = {
         cohort.columns[name].label: cohort.table[[name]]
         for name in headers
         if cohort.columns[name].kind not in ("date", "several")
     }
-    for image in needs.images:
-        rows = map_tasks(_acquisition, patients.scans(image), jobs=jobs, title=f"Reading {image}")
+    for image in needs[ImageBlock]:
+        scans = patients.block(ImageBlock).scans(image)
+        rows = map_tasks(_acquisition, scans, jobs=jobs, title=f"Reading {image}")
         facts = pd.DataFrame(rows)
         found |= {f"{name} of {image}": facts[[name]] for name in facts.columns}
-    gaps = pd.DataFrame(~patients.known(needs.columns, needs.images, needs.expression))
+    gaps = pd.DataFrame(~patients.known(needs))
     commonest = gaps.sum().nlargest(MOST_GAPS).loc[lambda counts: counts >= FEWEST_ALIKE]
     found["Missing values"] = gaps[commonest.index].astype(float)
     return found
@@ -93,14 +94,14 @@ class Confounded:
     @classmethod
     def of(cls, procedure: Procedure, confounders: dict[str, pd.DataFrame]) -> Self:
         patients = procedure.everyone.patients
-        records, plans, pairs = patients.records, dict(procedure.plans), {}
+        block, plans, pairs = patients.columns, dict(procedure.plans), {}
         lacking = {}
         for title, table in confounders.items():
             known = table.notna().all(axis=1).to_numpy()[patients.rows]
             # No sheet's header and no signature's name holds a null character.
             alone = f"\0{title}"
             columns = dict(_varying(alone, table, patients))
-            records = _with_columns(records, columns)
+            block = block.with_numbers(columns)
             for signature in procedure.plans if columns else ():
                 both = f"{alone}\0{signature}"
                 for name, scores in ((alone, {}), (both, {"scores": signature})):
@@ -108,7 +109,7 @@ class Confounded:
                     plans[name] = Plan.parse(name, spec, ())
                     lacking[name] = patients[~known].ids
                 pairs[title, signature] = both, alone
-        everyone = replace(procedure.everyone, patients=replace(patients, records=records))
+        everyone = replace(procedure.everyone, patients=patients.with_block(block))
         return cls(replace(procedure, plans=plans, everyone=everyone), pairs, lacking)
 
     def table(self, results: Sequence[SplitResult]) -> pd.DataFrame:
@@ -139,14 +140,4 @@ def _varying(title: str, table: pd.DataFrame, patients: Dataset) -> Iterator[tup
         for key, column in columns.items():
             # Spacings that were written with other roundings are one spacing.
             if column.iloc[patients.rows].astype(float).round(6).nunique() > 1:
-                yield key, column.to_numpy(float)
-
-
-def _with_columns(records: Records, columns: dict[str, Floats]) -> Records:
-    places = enumerate(columns, records.numbers.shape[1])
-    return replace(
-        records,
-        columns=records.columns | {name: Column(name, "number", name, "") for name in columns},
-        numbers=np.column_stack([records.numbers, *columns.values()]),
-        number_position=records.number_position | {name: place for place, name in places},
-    )
+                yield key, column.to_numpy(float)[patients.rows]

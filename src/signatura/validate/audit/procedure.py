@@ -61,9 +61,8 @@ class Procedure:
             return run_split(Task(self.plans, self.passing(), split))
 
     def passing(self) -> Training:
-        """Everyone, in a copy that holds whatever else is measured of them."""
-        patients = self.everyone.patients
-        return replace(self.everyone, patients=replace(patients, records=patients.records.copy()))
+        """Returns a copy of the patients that keeps to itself whatever is measured of them."""
+        return replace(self.everyone, patients=self.everyone.patients.copy())
 
     def headlines(self, predictions: pd.DataFrame) -> dict[str, float]:
         """The C-index or AUC of each `signature`."""

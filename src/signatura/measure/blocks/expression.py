@@ -1,0 +1,85 @@
+"""Gene expression, as an input block."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+from signatura.arrays import Bools, Ints
+from signatura.cache import digest
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.expression.assay import Assay
+from signatura.cohort.expression.load import has_expression, load_expression
+from signatura.cohort.expression.names import Places
+from signatura.cohort.expression.samples import Expression, shift_between, twin_rows
+from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, taken
+from signatura.problems import Findings, listing
+
+
+class ExpressionFormat(InputFormat):
+    kind: ClassVar[str] = "expression"
+
+    assay: Assay
+
+
+@dataclass(frozen=True)
+class ExpressionSchema:
+    """The rows that the file has, whatever their values."""
+
+    probes: Places
+    genes: tuple[str, ...]
+    """The gene of each probe; empty for a control, and where it has no gene or several."""
+
+
+@dataclass(frozen=True, eq=False)
+class ExpressionBlock(InputBlock[ExpressionSchema]):
+    """Its `names` are the probes that a matrix must have."""
+
+    kind: ClassVar[str] = "expression"
+    title: ClassVar[str] = "gene expression"
+    copy_words: ClassVar[tuple[str, str]] = "expression", "samples"
+    change_words: ClassVar[str] = "The gene expression has changed"
+
+    samples: Expression
+
+    @classmethod
+    def load(
+        cls, names: Sequence[str], like: ExpressionFormat | None, loading: Loading
+    ) -> Self | None:
+        cohort, findings = loading.cohort, loading.findings
+        if loading.development or (like and has_expression(cohort)):
+            place = ("cohort", "expression") if loading.development else ("expression",)
+            with findings.collecting(place=place):
+                assay = like.assay if like else None
+                return cls(load_expression(cohort, findings, loading.jobs, like=assay))
+        return None
+
+    def take(self, rows: Ints) -> Self:
+        values, digests = taken(self.samples.values, rows), taken(self.samples.digests, rows)
+        return type(self)(replace(self.samples, values=values, digests=digests))
+
+    def known(self, names: Sequence[str]) -> Bools:
+        return self.samples.present[:, None]
+
+    def digest(self, names: Sequence[str]) -> str:
+        return digest(repr(self.samples.digests))
+
+    def schema(self, cohort: Cohort) -> ExpressionSchema:
+        return ExpressionSchema(self.samples.place, self.samples.genes)
+
+    def format(self) -> ExpressionFormat:
+        return ExpressionFormat(assay=self.samples.assay)
+
+    def lacking(self, names: Sequence[str]) -> list[str]:
+        absent = [name for name in names if name not in self.samples.place]
+        return [f"the expression of {listing(absent, 3)}"] if absent else []
+
+    def copies(self, other: Self | None = None) -> Pairs:
+        return twin_rows(self.samples, other.samples) if other else twin_rows(self.samples)
+
+    def compare_with(self, development: Self, findings: Findings) -> None:
+        if shift := shift_between(development.samples, self.samples):
+            findings.warn(shift)
+
+    @property
+    def summary(self) -> str:
+        return self.samples.summary

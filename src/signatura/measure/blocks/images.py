@@ -1,0 +1,221 @@
+"""A cohort's images and what has been measured of them, as an input block."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import mode
+from typing import ClassVar, Self, get_args
+
+import numpy as np
+
+from signatura.arrays import Bools, Ints
+from signatura.cache import digest
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.images import Inspection, Reader, find_copies
+from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, taken
+from signatura.measure.kinds import ImageKind
+from signatura.measure.measurement import Measured, Measurement
+from signatura.measure.radiomics.request import Geometry
+from signatura.measure.scans import Scan, absent_columns, attempt, find_scans, has_image
+from signatura.parallel import map_tasks
+from signatura.problems import InputError, did_you_mean, listing, located
+from signatura.study.images import ImageSpec
+
+
+class ImageFormat(InputFormat):
+    kind: ClassVar[str] = "images"
+
+    images: dict[str, ImageKind]
+
+
+@dataclass(frozen=True)
+class ImageSchema:
+    """How the files of one image are stored."""
+
+    name: str
+    spec: ImageSpec
+    geometry: Geometry
+    """That of most files. All have the same `dimensions` and `spacing_known`."""
+    mixed: bool
+    """Whether some files are 2D pictures and some are volumes of one slice."""
+    thickness: float | None
+    """The slice thickness of pictures, if all files that state one agree."""
+
+    @classmethod
+    def of(cls, name: str, spec: ImageSpec, seen: Sequence[Inspection]) -> Self:
+        in_pixels = spec.spacing == "pixels"
+        found = [
+            Geometry(i.dimensions, i.one_slice, i.spacing_known, i.converted, in_pixels)
+            for i in seen
+        ]
+        usual, stated = mode(found), {each.thickness for each in seen if each.thickness}
+        mixed = replace(usual, one_slice=not usual.one_slice) in found
+        return cls(name, spec, usual, mixed, stated.pop() if len(stated) == 1 else None)
+
+
+@dataclass(frozen=True)
+class ImagesSchema:
+    """Every image that the study defines."""
+
+    specs: dict[str, ImageSpec]
+    readable: dict[str, ImageSchema]
+    outlined_twice: bool
+    """Whether the cohort has any `second_mask` or `repeat_mask`."""
+
+    def __getitem__(self, image: str) -> ImageSchema:
+        """Raises an `InputError` unless the image is defined and some patient has it."""
+        if image not in self.specs:
+            hint = did_you_mean(image, self.specs)
+            raise InputError(f"`cohort.images` has no image '{image}'. {hint}")
+        if image not in self.readable:
+            raise InputError(f"no patient has a readable image '{image}'.")
+        return self.readable[image]
+
+
+@dataclass(frozen=True, eq=False)
+class ImageBlock(InputBlock[ImagesSchema]):
+    kind: ClassVar[str] = "images"
+    title: ClassVar[str] = "images"
+    copy_words: ClassVar[tuple[str, str]] = "picture", "pictures"
+    change_words: ClassVar[str] = "An image or a mask has changed"
+
+    row_ids: tuple[str, ...]
+    found: Mapping[tuple[str, Reader], Sequence[Scan | None]]
+    """By image and reader, each row's scan, or None where it has none."""
+    kinds: dict[str, ImageKind]
+    """The dimensions of each image, and whether it has a pixel size. All rows share these."""
+    measured: tuple[dict[tuple[str, Reader], Measured], ...]
+    """Each row keeps its own measurements, and takes them along into any subset."""
+    reader: Reader = "mask"
+
+    @classmethod
+    def load(cls, names: Sequence[str], like: ImageFormat | None, loading: Loading) -> Self:
+        cohort, findings = loading.cohort, loading.findings
+        stored = like.images if like else {}
+        images = _defined(names, loading) if loading.development else _at_hand(names, loading)
+        found = find_scans(
+            cohort,
+            images,
+            findings,
+            rows=loading.rows,
+            readers=get_args(Reader) if loading.development else ("mask",),
+            jobs=loading.jobs,
+            lenient=[image for image, kind in stored.items() if not kind.strict],
+            refusals=loading.refusals,
+        )
+        kinds = {}
+        for image in images:
+            if kind := stored.get(image) or ImageKind.commonest(found[image, "mask"]):
+                kinds[image] = kind.basic
+                with findings.collecting():
+                    kind.require(image, found[image, "mask"], cohort.ids)
+        if loading.validation:
+            found = {key: scans for key, scans in found.items() if any(scans)}
+        return cls(cohort.ids, found, kinds, tuple({} for _ in cohort.ids))
+
+    def scans(self, image: str) -> Sequence[Scan | None]:
+        return self.found.get((image, self.reader)) or [None] * len(self.row_ids)
+
+    def outlined_by(self, reader: Reader) -> Self:
+        """Returns the same rows, to be measured inside another set of masks."""
+        return replace(self, reader=reader)
+
+    def measure(self, measurement: Measurement, jobs: int | None = 1) -> list[Measured | None]:
+        """Returns each row's result, or None if it lacks the scan. Nothing is measured twice."""
+        key, image = (digest(measurement), self.reader), measurement.image
+        rows = enumerate(zip(*map(self.scans, measurement.images), strict=True))
+        wanted = {row: own for row, own in rows if all(own) and key not in self.measured[row]}
+        if wanted:
+            tasks = [(measurement, *own) for own in wanted.values()]
+            work, refusals = partial(attempt, _measure), []
+            results = map_tasks(work, tasks, jobs=jobs, title=f"Measuring {image}")
+            # All rows share one tuple of names, which keeps the pickle sent to workers small.
+            names = next((each.names for each in results if isinstance(each, Measured)), ())
+            for row, result in zip(wanted, results, strict=True):
+                if isinstance(result, InputError):
+                    cause = " ".join(result.problems)
+                    refusals.append(located(cause, patient=self.row_ids[row], image=image))
+                else:
+                    self.measured[row][key] = replace(result, names=names)
+            if refusals:
+                raise InputError(*refusals)
+        return [own.get(key) for own in self.measured]
+
+    def take(self, rows: Ints) -> Self:
+        return replace(
+            self,
+            row_ids=taken(self.row_ids, rows),
+            found={key: taken(scans, rows) for key, scans in self.found.items()},
+            measured=taken(self.measured, rows),
+        )
+
+    def copy(self) -> Self:
+        return replace(self, measured=tuple(map(dict, self.measured)))
+
+    def known(self, names: Sequence[str]) -> Bools:
+        known = [[scan is not None for scan in self.scans(image)] for image in names]
+        return np.array(known, dtype=bool).reshape(len(names), len(self.row_ids)).T
+
+    def digest(self, names: Sequence[str]) -> str:
+        keys = sorted(key for key in self.found if key[0] in names)
+        return digest([(k, repr([s and s.fingerprint for s in self.found[k]])) for k in keys])
+
+    def schema(self, cohort: Cohort) -> ImagesSchema:
+        specs = cohort.spec.images
+        readable = {
+            image: ImageSchema.of(
+                image, specs[image], [s.inspection for s in self.scans(image) if s]
+            )
+            for image in self.kinds
+        }
+        twice = any(any(scans) for (_, reader), scans in self.found.items() if reader != "mask")
+        return ImagesSchema(specs, readable, twice)
+
+    def format(self) -> ImageFormat:
+        kinds = {k: ImageKind.commonest(self.scans(k)) or kind for k, kind in self.kinds.items()}
+        return ImageFormat(images=kinds)
+
+    def lacking(self, names: Sequence[str]) -> list[str]:
+        return [f"the image '{name}'" for name in names if (name, "mask") not in self.found]
+
+    def copies(self, other: Self | None = None) -> Pairs:
+        sides = (self, other) if other else (self,)
+        seen = [
+            (side, row, scan.inspection)
+            for side, block in enumerate(sides)
+            for image in block.kinds
+            for row, scan in enumerate(block.scans(image))
+            if scan
+        ]
+        pairs = (sorted((seen[a][:2], seen[b][:2])) for a, b in find_copies([s[2] for s in seen]))
+        return sorted({(a[1], b[1]) for a, b in pairs if b[0] - a[0] == len(sides) - 1})
+
+
+def _defined(images: Iterable[str], loading: Loading) -> list[str]:
+    """Returns the images of development that can be looked for. A step names any unknown one."""
+    cohort, specs = loading.cohort, loading.cohort.spec.images
+    images = [image for image in images if image in specs]
+    for image in images:
+        with loading.findings.collecting(place=("cohort", "images", image)):
+            for column in specs[image].columns:
+                cohort.header(column)
+            # The study's schema allows a name without its mask, since a locked model may hold that.
+            if outlined := specs.get(specs[image].drawn_on or image):
+                outlined.check_exclusion(outlined.exclude)
+    return [image for image in images if not absent_columns(cohort, image)]
+
+
+def _at_hand(images: Iterable[str], loading: Loading) -> list[str]:
+    """Returns those of a model's images that another cohort has."""
+    cohort, found = loading.cohort, []
+    for image in images:
+        if has_image(cohort, image):
+            found.append(image)
+        elif image in cohort.spec.images and not absent_columns(cohort, image):
+            patterns = listing(cohort.spec.images[image].paths.values())
+            loading.findings.warn(f"no patient has the files {patterns}.", image=image)
+    return found
+
+
+def _measure(measurement: Measurement, scan: Scan, *others: Scan) -> Measured:
+    return scan.compute(measurement, measurement.measure, *others)

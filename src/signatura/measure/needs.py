@@ -1,0 +1,81 @@
+"""The inputs that a step or a model needs."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from signatura.cache import digest
+from signatura.measure.blocks import BLOCKS, ColumnBlock, ImageBlock, InputBlock
+from signatura.measure.measurement import Measurement
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What must be at hand for something to be computed."""
+
+    names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """By kind of block, what is needed of it, such as columns, images or probes."""
+    measurements: tuple[Measurement, ...] = ()
+
+    def __init__(
+        self,
+        names: Mapping[str, tuple[str, ...]] | None = None,
+        measurements: tuple[Measurement, ...] = (),
+        columns: Iterable[str] = (),
+        images: Iterable[str] = (),
+        expression: bool = False,
+    ) -> None:
+        old = {"columns": tuple(columns), "images": tuple(images)}
+        old = {k: v for k, v in old.items() if v} | ({"expression": ()} if expression else {})
+        vars(self).update(names=names or old, measurements=measurements)
+
+    @property
+    def expression(self) -> bool:
+        return "expression" in self.names
+
+    @property
+    def probes(self) -> tuple[str, ...]:
+        return self.names.get("expression", ())
+
+    @classmethod
+    def of(
+        cls,
+        block: type[InputBlock[Any]],
+        names: Iterable[str] = (),
+        measurements: Iterable[Measurement] = (),
+    ) -> Self:
+        return cls({block.kind: tuple(names)}, tuple(measurements))
+
+    @classmethod
+    def of_all(cls, parts: Iterable[Self]) -> Self:
+        names: dict[str, dict[str, None]] = {}
+        measurements = {}
+        for part in parts:
+            for kind, own in part.names.items():
+                names.setdefault(kind, {}).update(dict.fromkeys(own))
+            measurements.update({digest(each): each for each in part.measurements})
+        return cls({kind: tuple(each) for kind, each in names.items()}, (*measurements.values(),))
+
+    def __contains__(self, block: type[InputBlock[Any]]) -> bool:
+        return block.kind in self.names
+
+    def __getitem__(self, block: type[InputBlock[Any]]) -> tuple[str, ...]:
+        return self.names.get(block.kind, ())
+
+    @property
+    def blocks(self) -> list[type[InputBlock[Any]]]:
+        """The kinds of input that are needed. Columns always are, since they give the centre."""
+        return [block for block in BLOCKS.values() if block in self or block is ColumnBlock]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that the sheet is read for."""
+        return self[ColumnBlock]
+
+    @property
+    def only_columns(self) -> bool:
+        return self.blocks == [ColumnBlock]
+
+    @property
+    def images(self) -> tuple[str, ...]:
+        return self[ImageBlock]
