@@ -27,7 +27,8 @@ def test_a_kept_model_gives_the_scores_that_it_gave(folder):
 
 def test_every_kind_of_part_is_in_a_kept_model():
     text = "".join((each / "model" / "model.json").read_text(encoding="utf-8") for each in KEPT)
-    assert set(KINDS) <= set(re.findall(r'"kind": "(\w+)"', text))
+    unreleased = {"scorer_per_column"}  # No outcome type of a release has several columns.
+    assert set(KINDS) - unreleased <= set(re.findall(r'"kind": "(\w+)"', text))
 
 
 @pytest.mark.parametrize("folder", KEPT, ids=lambda folder: folder.name)

@@ -61,7 +61,12 @@ class Step(Spec, ABC):
         return ()
 
     def suits(self, outcome: Outcome) -> bool:
-        return isinstance(outcome, self.outcome_types)
+        """Whether it can learn this outcome. If not, `check` refuses the study."""
+        return not self.outcome_types or outcome.name in [each.name for each in self.outcome_types]
+
+    def libraries_for(self, outcome: Outcome) -> tuple[str, ...]:
+        """The optional libraries that it needs only for this outcome, which it suits."""
+        return ()
 
     def bind(self, schema: Schema) -> Self:
         """These settings with every pattern and default resolved; else an `InputError`."""

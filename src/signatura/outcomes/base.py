@@ -125,10 +125,6 @@ class Outcome(ABC):
     def labels(self) -> tuple[Status, ...]:
         return self.classified
 
-    @property
-    def follow_up(self) -> Floats:
-        return self.survival.time if self.has_time and self.survival else np.full(len(self), np.nan)
-
     # Regression and loss
 
     @abstractmethod

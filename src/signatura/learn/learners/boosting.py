@@ -1,24 +1,53 @@
-"""Gradient boosting for a label and for survival, LightGBM and AdaBoost."""
+"""Gradient boosting, LightGBM and AdaBoost."""
 
+from collections.abc import Mapping
 from math import ceil
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.stats import loguniform, uniform
 
 from signatura.learn.failures import expecting
-from signatura.learn.learners.forests import ForBothOutcomes
+from signatura.learn.learners.forests import Estimator, TreeEnsemble
 from signatura.learn.learners.nodes import joined, lightgbm_nodes, sklearn_nodes
 from signatura.learn.learners.ranges import Depth, LeafSize, Share, TreeCount
 from signatura.learn.learners.sample import Sample, survival_records
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.scorers import Scorer
-from signatura.outcomes import Binary
+from signatura.outcomes import Binary, Outcome, Survival
 
 _LONGEST_STEP = 0.5
 
 
-class GradientBoosting(ForBothOutcomes):
+def _boosted_classifier(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+    from sklearn.ensemble import GradientBoostingClassifier
+
+    booster = sample.fitted(GradientBoostingClassifier(**settings))
+    prior = booster.init_.class_prior_
+    return _sum_of(booster, sample, base=np.log(prior[1] / prior[0]))
+
+
+def _boosted_cox(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+    from sksurv.ensemble import GradientBoostingSurvivalAnalysis
+
+    sample = sample.resampled()  # Its risk sets would ignore weights.
+    records = survival_records(sample.outcome.event, sample.time)
+    with expecting("Input y contains", "boosting diverged. Lower its `learning_rate`."):
+        booster = GradientBoostingSurvivalAnalysis(**settings).fit(sample.z, records)
+    return _sum_of(booster, sample, base=0.0)
+
+
+def _sum_of(booster: Any, sample: Sample, base: float) -> Scorer:
+    trees = [each.tree_ for each in booster.estimators_[:, 0]]
+    nodes = (sklearn_nodes(tree, tree.value[:, 0, 0] * booster.learning_rate) for tree in trees)
+    return joined(nodes, sample.scaling, base=base)
+
+
+class GradientBoosting(TreeEnsemble):
+    estimators: ClassVar[Mapping[type[Outcome], Estimator]] = {
+        Binary: Estimator(_boosted_classifier),
+        Survival: Estimator(_boosted_cox, ("sksurv",)),
+    }
     shorthand: ClassVar[str] = "trees"
     title: ClassVar[str] = "gradient boosting"
     in_search: ClassVar[str] = ", each tried with fewer trees and a learning rate raised to match"
@@ -41,31 +70,15 @@ class GradientBoosting(ForBothOutcomes):
             # The same way in fewer, longer steps: what counts is trees times learning rate.
             steps = ceil(self.trees * self.learning_rate / _LONGEST_STEP)
             count = min(self.trees, max(self._enough_trees, steps))
-        rate = self.learning_rate * (self.trees / count)
         settings = {
             "n_estimators": count,
-            "learning_rate": rate,
+            "learning_rate": self.learning_rate * (self.trees / count),
             "max_depth": self.depth,
             "subsample": self.subsample,
             "min_samples_leaf": self.min_leaf,
             "random_state": sample.seed,
         }
-        base = 0.0
-        if isinstance(sample.outcome, Binary):
-            from sklearn.ensemble import GradientBoostingClassifier
-
-            booster = sample.fitted(GradientBoostingClassifier(**settings))
-            base = np.log(booster.init_.class_prior_[1] / booster.init_.class_prior_[0])
-        else:
-            from sksurv.ensemble import GradientBoostingSurvivalAnalysis
-
-            sample = sample.resampled()  # Its risk sets would ignore weights.
-            records = survival_records(sample.outcome.event, sample.outcome.follow_up)
-            with expecting("Input y contains", "boosting diverged. Lower its `learning_rate`."):
-                booster = GradientBoostingSurvivalAnalysis(**settings).fit(sample.z, records)
-        trees = [each.tree_ for each in booster.estimators_[:, 0]]
-        nodes = (sklearn_nodes(tree, tree.value[:, 0, 0] * rate) for tree in trees)
-        return joined(nodes, sample.scaling, base=base)
+        return self.estimator(sample.outcome).fit(sample, settings)
 
 
 class LightGbm(Tuned):

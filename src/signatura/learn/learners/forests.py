@@ -1,7 +1,7 @@
-"""A decision tree, and random forests for a label and for survival."""
+"""A decision tree, and random forests."""
 
-from collections.abc import Sequence
-from typing import Any, ClassVar, Literal, Self
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
@@ -37,15 +37,32 @@ class DecisionTree(Tuned):
         return _mean_of([sample.fitted(tree)], sample, "log_odds")
 
 
-class ForBothOutcomes(Tuned):
-    """Fitted by scikit-learn to a label, and by scikit-survival to survival."""
+class Estimator(NamedTuple):
+    """A library's way to fit an ensemble to one type of outcome."""
 
-    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
+    fit: Callable[[Sample, Mapping[str, Any]], Scorer]
+    """Takes the rows, and the settings under scikit-learn's names."""
+    libraries: tuple[str, ...] = ()
+
+
+class TreeEnsemble(Tuned):
+    """A learner that has another estimator for each type of outcome."""
+
+    estimators: ClassVar[Mapping[type[Outcome], Estimator]]
     survival_libraries: ClassVar[tuple[str, ...]] = ("sksurv",)
 
     trees: TreeCount
     _enough_trees: int | None = None
     """Set on a proxy, which need not grow all the trees that it describes."""
+
+    def __init_subclass__(cls) -> None:
+        cls.outcome_types = tuple(cls.estimators)
+
+    def estimator(self, outcome: Outcome) -> Estimator:
+        return {each.name: own for each, own in self.estimators.items()}[outcome.name]
+
+    def libraries_for(self, outcome: Outcome) -> tuple[str, ...]:
+        return self.estimator(outcome).libraries
 
     def search_proxy(self) -> Self:
         return self._thinned(_SEARCH_TREES)
@@ -59,7 +76,27 @@ class ForBothOutcomes(Tuned):
         return copy
 
 
-class RandomForest(ForBothOutcomes):
+def _classification_forest(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+    from sklearn.ensemble import RandomForestClassifier
+
+    forest = sample.fitted(RandomForestClassifier(monotonic_cst=sample.slopes, **settings))
+    return _mean_of(forest.estimators_, sample, "log_odds")
+
+
+def _survival_forest(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+    from sksurv.ensemble import RandomSurvivalForest
+
+    sample = sample.resampled()
+    forest = RandomSurvivalForest(low_memory=True, **settings)
+    forest.fit(sample.z, survival_records(sample.outcome.event, _stepped(sample)))
+    return _mean_of(forest.estimators_, sample, "log1p")
+
+
+class RandomForest(TreeEnsemble):
+    estimators: ClassVar[Mapping[type[Outcome], Estimator]] = {
+        Binary: Estimator(_classification_forest),
+        Survival: Estimator(_survival_forest, ("sksurv",)),
+    }
     shorthand: ClassVar[str] = "trees"
     title: ClassVar[str] = "a random forest"
     in_search: ClassVar[str] = f", each tried with at most {_SEARCH_TREES} trees"
@@ -80,18 +117,7 @@ class RandomForest(ForBothOutcomes):
             "min_samples_leaf": self.min_leaf,
             "random_state": sample.seed,
         }
-        if isinstance(sample.outcome, Binary):
-            from sklearn.ensemble import RandomForestClassifier
-
-            forest = sample.fitted(RandomForestClassifier(monotonic_cst=sample.slopes, **settings))
-            return _mean_of(forest.estimators_, sample, "log_odds")
-
-        from sksurv.ensemble import RandomSurvivalForest
-
-        sample = sample.resampled()
-        forest = RandomSurvivalForest(low_memory=True, **settings)
-        forest.fit(sample.z, survival_records(sample.outcome.event, _stepped(sample.outcome)))
-        return _mean_of(forest.estimators_, sample, "log1p")
+        return self.estimator(sample.outcome).fit(sample, settings)
 
 
 def _mean_of(estimators: Sequence[Any], sample: Sample, link: str) -> Scorer:
@@ -101,8 +127,8 @@ def _mean_of(estimators: Sequence[Any], sample: Sample, link: str) -> Scorer:
     return joined(nodes, sample.scaling, link=link)
 
 
-def _stepped(outcome: Outcome) -> Floats:
+def _stepped(sample: Sample) -> Floats:
     """Follow-up in steps that hold equally many events: a split's cost grows with their number."""
     shares = np.arange(_TIME_STEPS) / _TIME_STEPS
-    starts = np.quantile(outcome.follow_up[outcome.event], shares, method="lower")
-    return np.searchsorted(np.unique(starts), outcome.follow_up, side="right").astype(float)
+    starts = np.quantile(sample.time[sample.outcome.event], shares, method="lower")
+    return np.searchsorted(np.unique(starts), sample.time, side="right").astype(float)

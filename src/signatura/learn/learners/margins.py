@@ -50,7 +50,7 @@ class Svm(Tuned):
 class Lda(Tuned):
     """Fisher's direction, with the pooled covariance shrunk towards a multiple of the identity.
 
-    A ridge regression of the label has that direction, and unlike scikit-learn's own LDA it
+    A ridge regression of the outcome has that direction, and unlike scikit-learn's own LDA it
     takes weights and inverts no matrix of features by features.
     """
 
@@ -99,7 +99,7 @@ class SurvivalSvm(Tuned):
         from sksurv.svm import FastSurvivalSVM
 
         sample = sample.resampled()
-        time = sample.outcome.follow_up
+        time = sample.time
         positive = time[time > 0]
         # A follow-up of zero has no log, and the unit of time must not matter.
         time = time.clip(min=positive.min() / 2) / np.median(positive)

@@ -81,8 +81,8 @@ def regress_nonnegative(outcome: Outcome, x: Floats, bounded: Bools) -> tuple[Bo
 def linear_scorer(
     candidates: Candidates, used: Bools, coefficients: Floats, intercept: float
 ) -> Linear:
-    """A log odds; or a log hazard ratio against the average training patient."""
+    """The scorer of a log odds, or of a log hazard ratio against the average training patient."""
     centres = candidates.features.values[:, used].mean(axis=0)
-    has_intercept = isinstance(candidates.training.outcome, Binary)
+    has_intercept = candidates.training.outcome.has_intercept
     at_centre = intercept + float(centres @ coefficients) if has_intercept else 0.0
     return Linear(coefficients=coefficients, centres=centres, intercept=at_centre)

@@ -45,6 +45,12 @@ class Sample:
         return cls(scaling.apply(x), outcome.weighted(weight), varying, scaling, rising, seed)
 
     @property
+    def time(self) -> Floats:
+        """The follow-up of each row, for a learner of a time to an event."""
+        assert self.outcome.survival is not None
+        return self.outcome.survival.time
+
+    @property
     def slopes(self) -> list[int] | None:
         """`rising`, as the monotonic constraints of trees."""
         return [int(each) for each in self.rising] if self.rising.any() else None

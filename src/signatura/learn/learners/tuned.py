@@ -4,6 +4,7 @@ import warnings
 from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import compress
 from typing import Annotated, Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -16,10 +17,8 @@ from signatura.learn.learners.sample import Sample
 from signatura.learn.steps import Candidates, Learned, Learner
 from signatura.model.scorers import Scorer
 from signatura.model.trees import Trees
-from signatura.outcomes import Binary, Outcome, Survival
+from signatura.outcomes import Binary, Outcome
 from signatura.results.records import RandomSearch
-
-SURVIVAL_DRAWS = 10
 
 Space: TypeAlias = Mapping[str, Any]
 """For each setting, a list to pick from or a SciPy distribution."""
@@ -33,7 +32,7 @@ class Tuned(Learner):
     """How the fits of a search differ from the final one, as the end of a sentence."""
 
     search: Annotated[int, Field(ge=0, le=1000, strict=True)] | None = None
-    """How many random draws of settings to try; by default 10 for survival and none for a label."""
+    """How many random draws of settings to try; by default the outcome type's `default_draws`."""
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -55,7 +54,7 @@ class Tuned(Learner):
 
     def learn(self, candidates: Candidates) -> Learned:
         tuned, records = self._with({}), []
-        if count := self._draw_count(isinstance(candidates.training.outcome, Survival)):
+        if count := self._draw_count(candidates.training.outcome):
             draws = self._draws(count, candidates.training.rng("search"))
             concordances = [self._with(draw).search_proxy()._validate(candidates) for draw in draws]
             best = int(np.argmax(concordances))
@@ -68,23 +67,24 @@ class Tuned(Learner):
         return replace(learned, tuned=tuned.calibration_proxy(), records=tuple(records))
 
     def describe(self) -> str:
-        counts = [self._draw_count(kind is Survival) for kind in self.outcome_types]
+        counts = [self._draw_count(each) for each in self.outcome_types]
         hidden = {"search", "free", *(self.free if all(counts) else ())}
         settings = self.model_dump(exclude=hidden, exclude_none=True)
         given = ", ".join(f"{name} = {_worded(value)}" for name, value in settings.items())
         text = f"{self.title} ({given})" if given else self.title
         if any(counts):
-            text += " tuned" if all(counts) else ", or for survival one tuned"
+            tuned_for = " or ".join(each.name for each in compress(self.outcome_types, counts))
+            text += " tuned" if all(counts) else f", or for {tuned_for} one tuned"
             text += f" in inner folds by {max(counts)} random draws ({', '.join(self.free)})"
             text += self.in_search
         return text.replace("_", " ")
 
     def for_outcome(self, outcome: Outcome) -> Self:
-        """With the number of draws that it makes for this outcome."""
-        return self.model_copy(update={"search": self._draw_count(isinstance(outcome, Survival))})
+        """A copy with the number of draws that it makes for this outcome."""
+        return self.model_copy(update={"search": self._draw_count(outcome)})
 
-    def _draw_count(self, survival: bool) -> int:
-        wanted = SURVIVAL_DRAWS * survival if self.search is None else self.search
+    def _draw_count(self, outcome: Outcome | type[Outcome]) -> int:
+        wanted = outcome.default_draws if self.search is None else self.search
         return wanted if self.free else 0
 
     def _with(self, settings: Mapping[str, Any]) -> Self:

@@ -15,7 +15,7 @@ from signatura.stats.stepwise import stepwise
 
 
 class ByTest(Selector):
-    """`test: cox` takes a label derived from survival back to that survival, where patients who
+    """`test: cox` takes a binary outcome derived from survival back to that survival, where patients who
     were censored early count too."""
 
     shorthand: ClassVar[str] = "p"

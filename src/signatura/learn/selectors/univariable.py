@@ -10,7 +10,7 @@ from signatura.arrays import Floats
 from signatura.learn.selectors.ranking import best
 from signatura.learn.selectors.regression import ByTest
 from signatura.learn.steps import Candidates, Selection
-from signatura.outcomes import Binary, Outcome
+from signatura.outcomes import Outcome
 from signatura.results.records import Screening
 from signatura.stats import two_groups
 from signatura.stats.blocks import by_blocks
@@ -44,7 +44,7 @@ class Univariable(ByTest):
         return {"p": 1, **given} if alone else given
 
     def suits(self, outcome: Outcome) -> bool:
-        return isinstance(outcome, Binary) if self.test in _GROUP_TESTS else super().suits(outcome)
+        return bool(outcome.classified) if self.test in _GROUP_TESTS else super().suits(outcome)
 
     def select(self, candidates: Candidates) -> Selection:
         features, outcome = candidates.features, self.tested(candidates)
@@ -77,7 +77,7 @@ class Univariable(ByTest):
             kind="univariable",
             features=tuple(variables),
             table=pd.DataFrame({**ratios, **tests, "kept": kept, "imputed": imputed}),
-            ratio_name=outcome.ratio_name,
+            ratio_name=outcome.wording.ratio,
         )
         return Selection(kept[term], records=(record,))
 

@@ -71,7 +71,7 @@ def hosmer_lemeshow(scheme: Scheme, repeats: Repeats) -> Rows:
         calibration.hosmer_lemeshow(status, sample.risks[:, 0], sample.outcome.calibration_groups)
         for _, parts in _by_horizon(repeats)
         for sample, _, _ in parts
-        for status in sample.outcome.labels
+        for status in sample.outcome.classified
         if status.size >= FEWEST
     ]
     if tests:
@@ -97,7 +97,7 @@ def confusion(repeats: Repeats) -> Rows:
     counts = [
         roc.confusion(status, sample.called)
         for sample in map(Sample.scored, repeats)
-        for status in sample.outcome.labels
+        for status in sample.outcome.classified
         if len(sample)
     ]
     if counts:

@@ -66,7 +66,11 @@ def strip(sample: Sample) -> Rows:
         score = ((score - folds.transform("mean")) / folds.transform("std")).where(varies, 0)
     order = np.lexsort((sample.risk_group, score))
     order = order[sample.outcome.weight[order] > 0]
-    columns = score.to_numpy(), sample.risk_group, sample.outcome.event, sample.outcome.follow_up
+    outcome = sample.outcome
+    time = (
+        outcome.survival.time if outcome.has_time and outcome.survival else np.full(len(score), nan)
+    )
+    columns = score.to_numpy(), sample.risk_group, outcome.event, time
     yield from zip(range(1, len(order) + 1), *(column[order] for column in columns), strict=True)
 
 
