@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from signatura.outcomes.survival import Survival
     from signatura.outcomes.table_model import TableModel
     from signatura.outcomes.wording import Wording
+    from signatura.problems import Findings
     from signatura.stats.concordance import Pairs
     from signatura.stats.penalised import Family
     from signatura.stats.regression import Regression
@@ -81,6 +82,13 @@ class Outcome(ABC):
     @abstractmethod
     def read(cls, definition: OutcomeSpec, columns: OutcomeColumns) -> Self:
         """The outcome of these rows. An `InputError` says why there can be none."""
+
+    def check(self, definition: OutcomeSpec, ranged: Collection[str], findings: Findings) -> None:
+        """Adds to the findings what can be read, but may mean something else than the study says.
+
+        The study vouches for the values of the `ranged` columns, by giving each a `range`.
+        """
+        return
 
     def as_counted(self, statuses: Sequence[str]) -> list[str]:
         """The sheet's status of each row, with a remark where this outcome counts it otherwise."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
@@ -13,6 +13,7 @@ from signatura.outcomes.base import OutcomeColumns
 from signatura.outcomes.binary import Binary
 from signatura.outcomes.survival import Survival
 from signatura.outcomes.wording import Wording
+from signatura.problems import Findings
 from signatura.stats.censoring import Censoring
 from signatura.stats.estimate import Estimate
 from signatura.stats.regression import Regression
@@ -65,6 +66,9 @@ class EventBy(Binary):
             failed=survival.event,
             uncensored_weight=survival.weight,
         )
+
+    def check(self, definition: OutcomeSpec, ranged: Collection[str], findings: Findings) -> None:
+        self.survival.check(definition, ranged, findings)
 
     def as_counted(self, statuses: Sequence[str]) -> list[str]:
         told = np.array(statuses, dtype=object)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -16,6 +16,7 @@ from signatura.outcomes.base import Estimates, Outcome, OutcomeColumns
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.outcomes.table_model import TableModel
 from signatura.outcomes.wording import Wording
+from signatura.problems import Findings, listing
 from signatura.stats import cox, cutpoints, firth, penalised, proportional_hazards, screen
 from signatura.stats.censoring import Censoring
 from signatura.stats.concordance import Pairs
@@ -29,6 +30,9 @@ from signatura.study.outcomes import OutcomeSpec
 
 if TYPE_CHECKING:
     from torch import Tensor
+
+FEWEST_FOLLOWED, FEWEST_FOLLOWED_SHARE = 10, 0.05
+"""A horizon that fewer patients reach, by both counts, lies beyond nearly all follow-up."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -76,6 +80,38 @@ class Survival(Outcome):
             unit=definition.time_unit or "time units",
             horizons=definition.horizons,
         )
+
+    def check(self, definition: OutcomeSpec, ranged: Collection[str], findings: Findings) -> None:
+        if self.event.all():
+            findings.warn(
+                "every patient has the event, and none is censored. Look at "
+                f"{listing(map(repr, definition.events or definition.columns[-1:]))}."
+            )
+        self._check_horizons(definition, ranged, findings)
+
+    def _check_horizons(
+        self, definition: OutcomeSpec, ranged: Collection[str], findings: Findings
+    ) -> None:
+        """One late horizon is a choice. Where most are late, the unit is likely another."""
+        fewest = min(FEWEST_FOLLOWED, FEWEST_FOLLOWED_SHARE * len(self))
+        late = [each for each in sorted(definition.horizons) if (self.time >= each).sum() < fewest]
+        if not late:
+            return
+        column = definition.time or definition.last_seen
+        fact = (
+            f"{(self.time >= late[0]).sum()} of {len(self)} patients are followed for "
+            f"{late[0]:g} {self.unit}, and the median follow-up is {np.median(self.time):.3g}."
+        )
+        if 2 * len(late) > len(definition.horizons) and column not in ranged:
+            findings.error(
+                f"{fact} Are the `horizons` in {self.unit}? Correct them, or the `unit`. If both "
+                f"are right, say so with a `range` for '{column}' under `variables`."
+            )
+        else:
+            risks = listing(f"{each:g}" for each in late)
+            findings.warn(
+                f"{fact} Risks at {risks} will be unreliable or absent. See the `horizons`."
+            )
 
     @property
     def survival(self) -> Survival:

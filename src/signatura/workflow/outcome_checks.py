@@ -5,7 +5,6 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.names import DEAD, any_of, names_censoring, words
 from signatura.cohort.text import normalise
@@ -28,53 +27,26 @@ NEGATED = any_of(r"no[nt]?|without|free|alive|censored|other|[未无非]\w*")
 OTHER_UNIT = 3
 """Follow-up that differs by this factor is asked about. The nearest units differ by 4.3."""
 FAR_BEYOND_HORIZON = 5
-FEWEST_FOLLOWED, FEWEST_FOLLOWED_SHARE = 10, 0.05
-"""A horizon that fewer patients reach, by both counts, lies beyond nearly all follow-up."""
 
 
 def check_outcomes(cohort: Cohort, specs: Mapping[str, OutcomeSpec], findings: Findings) -> None:
+    """Asks about the names of each outcome's columns, and lets its type ask about its values."""
     for name, known in cohort.outcomes.items():
-        spec, place = specs[name], f"outcomes.{name}"
+        spec, place = specs[name], ("outcomes", name)
         if spec.source:
             continue  # It shares its columns with the outcome that it is from.
         if not spec.positive:
-            with findings.collecting(place):
+            with findings.collecting(place=place):
                 _ask_of_censoring_flag(cohort, spec)
-        if not (survival := known.values.survival):
-            continue
         if named := _other_unit_in_header(cohort, spec):
             findings.warn(
-                f"{place}: '{spec.time}' is read in {spec.unit}, though its name says {named}. "
-                "`unit` is the unit of the column, and converts nothing."
+                f"'{spec.time}' is read in {spec.unit}, though its name says {named}. "
+                "`unit` is the unit of the column, and converts nothing.",
+                place=place,
             )
-        if survival.event.all():
-            findings.warn(
-                f"{place}: every patient has the event, and none is censored. Look at "
-                f"{listing(map(repr, spec.events or spec.columns[-1:]))}."
-            )
-        _ask_of_late_horizons(cohort, spec, survival.time, place, findings)
-
-
-def _ask_of_late_horizons(
-    cohort: Cohort, spec: OutcomeSpec, times: Floats, place: str, findings: Findings
-) -> None:
-    """One late horizon is a choice. Where most are late, the unit is likely another."""
-    fewest = min(FEWEST_FOLLOWED, FEWEST_FOLLOWED_SHARE * len(times))
-    if not (late := [each for each in sorted(spec.horizons) if (times >= each).sum() < fewest]):
-        return
-    column, unit = spec.time or spec.last_seen or "", spec.unit or "time units"
-    fact = (
-        f"{place}: {(times >= late[0]).sum()} of {len(times)} patients are followed for "
-        f"{late[0]:g} {unit}, and the median follow-up is {np.median(times):.3g}."
-    )
-    if 2 * len(late) > len(spec.horizons) and not cohort.variable(column).range:
-        findings.error(
-            f"{fact} Are the `horizons` in {unit}? Correct them, or the `unit`. If both are right, "
-            f"say so with a `range` for '{column}' under `variables`."
-        )
-    else:
-        risks = listing(f"{each:g}" for each in late)
-        findings.warn(f"{fact} Risks at {risks} will be unreliable or absent. See the `horizons`.")
+        own, ranged = Findings(), [each for each in spec.columns if cohort.variable(each).range]
+        known.values.check(spec, ranged, own)
+        findings.adopt(own, *place)
 
 
 def check_external_outcomes(
@@ -86,20 +58,20 @@ def check_external_outcomes(
     """What development's study said of its own sheet is not taken on trust for another."""
     for name in cohort.outcomes.keys() & development.keys():
         spec, (ours, then) = specs[name], development[name]
-        now, place = Recording.of(cohort.outcomes[name]), f"outcomes.{name}"
+        now, place = Recording.of(cohort.outcomes[name]), ("outcomes", name)
         if spec.status and not spec.states_positive:
-            with findings.collecting(place):
+            with findings.collecting(place=place):
                 if normalise(_header(cohort, spec.status)) != normalise(ours.status or ""):
                     _ask_of_censoring_flag(cohort, spec)
                 if ours.status:
                     _ask_of_other_codes(spec, then, now)
         if spec.time and not spec.stated_unit:
-            with findings.collecting(place):
+            with findings.collecting(place=place):
                 _ask_of_other_unit(cohort, spec.time, spec, ours, then, now)
 
 
 def _header(cohort: Cohort, name: str) -> str:
-    """As the sheet itself has it, before `rename` and `from`."""
+    """The name of a column as the sheet itself has it, before `rename` and `from`."""
     root = [name, *cohort.spec.sources(name)][-1]
     return next(
         (old for old, new in cohort.spec.rename.items() if normalise(new) == normalise(root)), root

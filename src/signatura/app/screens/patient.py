@@ -16,6 +16,7 @@ from signatura.cohort.text import natural_order
 from signatura.folders import inside
 from signatura.model.model import Model
 from signatura.model.storage import load_model
+from signatura.outcomes import outcome_type
 from signatura.problems import InputError
 from signatura.study.images import SpacingColumn
 from signatura.workflow.drivers import drivers
@@ -81,7 +82,7 @@ def score() -> str:
         rows=predictions.astype(object).where(predictions.notna(), None).to_dict("records"),
         drivers={key: each.head(MOST_DRIVERS) for key, each in parts.items()},
         labels={name: each.label for name, each in model.cohort.variables.items() if each.label},
-        time=_time,
+        outcome_type=outcome_type,
         verdict=Comparison(draft.file, draft.output("results")).verdict(),
         warnings=list(map(uploads.in_her_words, predictions.attrs["warnings"])),
     )
@@ -89,12 +90,6 @@ def score() -> str:
 
 def _folder(draft: Draft) -> Path:
     return inside(draft.output("results") / "model")
-
-
-def _time(horizon: str, unit: str | None) -> str:
-    if not unit:
-        return f"time {horizon}"
-    return f"{horizon} {unit.removesuffix('s') if horizon == '1' else unit}"
 
 
 def _columns(model: Model) -> list[str]:

@@ -15,8 +15,8 @@ from signatura.stats.stepwise import stepwise
 
 
 class ByTest(Selector):
-    """`test: cox` takes a binary outcome derived from survival back to that survival, where patients who
-    were censored early count too."""
+    """A selector by p-values. Under `test: cox`, a binary outcome that was derived from survival
+    is tested as that survival, in which patients who were censored early count too."""
 
     shorthand: ClassVar[str] = "p"
 

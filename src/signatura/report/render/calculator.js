@@ -1,11 +1,8 @@
 // `report/sections/calculator.py` makes a model. Its `variables` say how each value is read, or
 // derived from its `source`. Those with no source are the form's fields. Each of its `terms` adds
 // to the score: `slope` times its variable's number, an entry of its `levels`, or `if_missing`.
+// The page defines `RISK`, which has each outcome type's function from a score to a risk.
 
-const RISK = {
-  logistic: (x) => 1 / (1 + Math.exp(-x)),
-  cox: (x) => -Math.expm1(-Math.exp(x)),
-};
 const HOLDS = {
   at_least: (x, limit) => x >= limit,
   above: (x, limit) => x > limit,

@@ -7,6 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from PIL import Image
 
+from signatura.outcomes import OUTCOME_TYPES
 from signatura.report.outline import Figure, Outline
 
 
@@ -21,6 +22,7 @@ def write_page(outline: Outline, file: Path, pictures: Mapping[Figure, Path]) ->
     page = templates.get_template("page.html").render(
         outline=outline,
         kind=lambda block: type(block).__name__,
+        risk_scripts={t.regression_name: t.wording.risk_script for t in OUTCOME_TYPES.values()},
         pictures={figure: _embedded(png) for figure, png in pictures.items()},
     )
     file.write_text(page, encoding="utf-8")

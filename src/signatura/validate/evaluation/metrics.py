@@ -114,7 +114,7 @@ def _classification(sample: Sample) -> Estimates:
     return sample.grouped(
         {
             (name, None): estimate
-            for status in sample.outcome.labels
+            for status in sample.outcome.classified
             for name, estimate in roc.classification(status, sample.called).items()
         }
     )
