@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from signatura.cohort.images.dicom.catalogue import (
-    Header,
-    Series,
+    DicomHeader,
+    DicomSeries,
     files_under,
     read_header,
     sort_into_series,
@@ -47,7 +47,7 @@ def scan(
     tasks = [files[i : i + FILES_PER_TASK] for i in range(0, len(files), FILES_PER_TASK)]
     batches = map_tasks(_read_headers, tasks, jobs=jobs, title="Reading headers")
     read = [each for batch in batches for each in batch]
-    headers = [each for each in read if isinstance(each, Header)]
+    headers = [each for each in read if isinstance(each, DicomHeader)]
     found = sorted(sort_into_series(headers), key=_sheet_order)
     if not found:
         raise InputError(
@@ -65,16 +65,16 @@ def scan(
     return sheet.fillna("").drop(columns=[] if export else ["NIfTI"])
 
 
-def _read_headers(files: list[Path]) -> list[Header | InputError | None]:
+def _read_headers(files: list[Path]) -> list[DicomHeader | InputError | None]:
     return [read_header(path) for path in files]
 
 
-def _sheet_order(series: Series) -> tuple[object, ...]:
+def _sheet_order(series: DicomSeries) -> tuple[object, ...]:
     first = series.headers[0]
     return first.patient, first.date, first.number.zfill(12), first.series, first.order
 
 
-def _describe(series: Series, images: list[str]) -> dict[str, str]:
+def _describe(series: DicomSeries, images: list[str]) -> dict[str, str]:
     first = series.headers[0]
     row = {
         "Patient": first.patient,
@@ -94,8 +94,8 @@ def _describe(series: Series, images: list[str]) -> dict[str, str]:
     return row
 
 
-def _address(series: Series, images: list[str]) -> str:
-    """Its file, or its folder, with the series' name where that holds other images too."""
+def _address(series: DicomSeries, images: list[str]) -> str:
+    """Returns the series' file or folder, as `folder#name` if that holds other images too."""
     if len(series.headers) == 1:
         return str(series.files[0])
     folder = os.path.commonpath(series.files)
@@ -105,9 +105,12 @@ def _address(series: Series, images: list[str]) -> str:
 
 
 def _with_masks(
-    found: list[Series], rows: list[dict[str, str]], masks: list[Header]
+    found: list[DicomSeries], rows: list[dict[str, str]], masks: list[DicomHeader]
 ) -> Iterator[dict[str, str]]:
-    """A mask belongs to the images that it names or else to all in its frame of reference."""
+    """Yields each series' row once for each of its masks, then the masks without an image.
+
+    A mask belongs to the images that it names, or else to all in its frame of reference.
+    """
     owned, orphans = defaultdict(list), []
     instances = [{header.instance for header in series.headers} for series in found]
     firsts = [series.headers[0] for series in found]
@@ -128,7 +131,7 @@ def _with_masks(
     yield from orphans
 
 
-def _export_all(found: list[Series], folder: Path, jobs: int | None) -> list[dict[str, str]]:
+def _export_all(found: list[DicomSeries], folder: Path, jobs: int | None) -> list[dict[str, str]]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tasks = [(series, folder / _file_name(series)) for series in found]
@@ -137,8 +140,8 @@ def _export_all(found: list[Series], folder: Path, jobs: int | None) -> list[dic
         raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from error
 
 
-def _file_name(series: Series) -> str:
-    """The same images always get the same name, and other images never do."""
+def _file_name(series: DicomSeries) -> str:
+    """Returns a file name that is always the same for these images, and unique to them."""
     first = series.headers[0]
     instances = [(header.instance or str(header.path)) for header in series.headers]
     digest = hashlib.sha256(repr((series.name, instances)).encode()).hexdigest()[:8]
@@ -146,7 +149,7 @@ def _file_name(series: Series) -> str:
     return "_".join(re.sub(r"[^\w-]", "-", part)[:40] for part in parts if part) + ".nii.gz"
 
 
-def _export(task: tuple[Series, Path]) -> dict[str, str]:
+def _export(task: tuple[DicomSeries, Path]) -> dict[str, str]:
     series, target = task
     if not target.exists():
         try:

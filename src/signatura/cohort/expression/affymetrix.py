@@ -31,7 +31,7 @@ class Cel:
 class Cdf:
     shape: tuple[int, int]
     probe_sets: dict[str, Ints]
-    """The perfect-match cells of each, as places in the flattened intensities."""
+    """Each probe set's perfect-match cells, as indices into the flattened intensities."""
 
 
 def read_cel(file: Path) -> Cel:
@@ -98,7 +98,7 @@ def _value(text: str, key: str) -> str:
 
 
 def _chip_type(header: str) -> str:
-    """Refuses a grid that is turned or moved, which the format allows no scanner to write."""
+    """Returns the chip's name from a CEL header. Refuses a grid that is turned or shifted."""
     if turned := _TURNED.search(header):
         raise ValueError(f"it states {turned[0].strip()}, so its cells do not lie as in a CDF")
     found = re.search(r"([\w-]+)\.1sq", header)
@@ -173,7 +173,7 @@ def _text_cdf(content: bytes) -> tuple[int, int, list[_Block]]:
 
 
 def _text_cell(header: str) -> re.Pattern[str]:
-    """Finds X, Y, PBASE and TBASE. Later versions of the format have more columns between them."""
+    """Returns a pattern for a cell's X, Y, PBASE and TBASE, which other columns may separate."""
     columns = header.split("\t")
     between = columns.index("PBASE") - 2 if "\tPBASE\tTBASE" in header else -1
     if columns[:2] != ["X", "Y"] or between < 0:

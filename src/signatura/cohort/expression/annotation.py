@@ -33,9 +33,9 @@ def annotate(
     encoding: str | None = None,
     platform: str = "",
 ) -> list[str]:
-    """Each probe's gene symbol; empty where it has none, or several.
+    """Returns each probe's gene symbol, or "" if it has none or several.
 
-    `platform` is the one that the matrix states.
+    `platform` is the GEO platform that the matrix states.
     """
     # Related arrays share their probes' names, but unrelated ones share their numbers as well.
     numbered = all(map(str.isdecimal, probes))
@@ -62,7 +62,7 @@ def annotate(
 def read_annotation(
     path: Path, probes: Sequence[str] = (), encoding: str | None = None, platform: str = ""
 ) -> dict[str, str]:
-    """From each of its probes to a gene symbol. `probes` tell which column holds them."""
+    """Maps each probe of the file to its gene symbol. `probes` help to find their column."""
     with reading(split_tab(path)[0], "annotation file"):
         lines = Lines(path, encoding)
         _require_platform(lines, platform)
@@ -92,14 +92,14 @@ def read_annotation(
 
 
 def gene_of(probe: str, cell: str) -> str:
-    """With no annotation: the one symbol that the matrix gives a probe, or else its own name."""
+    """Returns a probe's gene without annotation: the one symbol in `cell`, or else its name."""
     symbols = symbols_in(cell)
     gene = symbols.pop() if len(symbols) == 1 else symbol_in(unguarded(probe))
     return "" if is_unnamed(gene) else gene
 
 
 def symbols_in(cell: str) -> set[str]:
-    """Affymetrix assigns `NM_000546 // TP53 // tumor protein p53 // 17p13.1 // 7157 /// ...`."""
+    """Returns the gene symbols in a cell, such as `NM_000546 // TP53 // ... /// ...`."""
     symbols: set[str] = set()
     for entry in cell.split("///"):
         fields = entry.split("//")
@@ -119,7 +119,7 @@ def _require_platform(lines: Lines, platform: str) -> None:
 
 
 def _rows(lines: Lines, start: int = 0) -> Iterator[list[str]]:
-    """Tabs part cells whatever the quotes, since GEO leaves a `"` in a description open."""
+    """Yields the cells of each row. Tabs split even within quotes, as GEO leaves quotes open."""
     delimiter = delimiter_among(list(islice(lines, _MOST_TITLES)) or [""])
     rows = (
         (line.split("\t") for line in lines)
@@ -130,7 +130,7 @@ def _rows(lines: Lines, start: int = 0) -> Iterator[list[str]]:
 
 
 def _header(lines: Lines) -> tuple[list[str], int]:
-    """Also how many rows there are above the probes."""
+    """Returns the header's cells, and the number of rows above the probes."""
     rows = list(islice(_rows(lines), _MOST_TITLES))
     for number, row in enumerate(rows, 1):
         # R leaves out the header's first cell.
@@ -148,8 +148,11 @@ def _header(lines: Lines) -> tuple[list[str], int]:
 def _key_column(
     lines: Lines, header: list[str], titles: int, symbols: int, probes: Sequence[str]
 ) -> int:
-    """The first, unless it lacks most of the probes or merely numbers the rows, and another column
-    has most of them. Numbers of one kind, such as Entrez IDs, match some of any other."""
+    """Returns the index of the column of probe IDs.
+
+    It is the first column, unless that lacks most of the probes or only numbers the rows, and
+    another has most of them. A few matches prove nothing, as numeric IDs also match by chance.
+    """
     first = int(symbols == 0)
     wanted, cells = Places(probes), [row[first] for row in _rows(lines, titles) if row[first:]]
     numbered = labels.are_row_numbers(header[first], cells)

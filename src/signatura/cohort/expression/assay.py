@@ -1,4 +1,4 @@
-"""How development's values were put on a log scale. A model holds new files to the same."""
+"""How the development cohort's values were put on a log scale. New files must match it."""
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
@@ -34,7 +34,7 @@ class Chip(Part):
     name: str
     shape: tuple[int, int]
     cells: Array
-    """Every perfect match. An array's background and quantiles depend on all of them."""
+    """The indices of all perfect-match cells, on which background and quantiles depend."""
 
     def __str__(self) -> str:
         return f"CEL files of the chip {self.name}, summarised by RMA"
@@ -42,12 +42,12 @@ class Chip(Part):
 
 class Scaling(Part):
     look: Look
-    """Of development's file."""
+    """The scale that the development cohort's values appeared to have."""
     scale: Scale
     library: tuple[str, ...] = ()
     """The genes whose counts make up a sample's total."""
     stated: bool = False
-    """Whether the study stated the scale, which the values then need not look like."""
+    """Whether the study stated the scale. The values then need not appear to have it."""
 
     @classmethod
     def settle(cls, look: Look, stated: Scale | None, probes: Sequence[str]) -> Self:
@@ -68,7 +68,7 @@ class Scaling(Part):
             )
 
     def take_logs(self, values: Floats, probes: Sequence[str], file: str) -> None:
-        """In place, and each row by itself."""
+        """Converts `values` (samples, probes) to the log scale in place, each sample by itself."""
         if self.scale == "log":
             return
         if self.scale == "counts":
@@ -92,9 +92,9 @@ Assay: TypeAlias = Chip | Scaling
 def look_of(
     samples: Mapping[str, Floats], file: str, expected: Look | None, stated: Scale | None
 ) -> Look:
-    """Refuses a file in which some samples are logged and others are not.
+    """Returns the scale that the values appear to have, and refuses a mix of logged and unlogged.
 
-    One high value gives a sample away, unless the scale is `stated`. Then it takes many.
+    One high value marks a sample as unlogged. If the scale is `stated`, it takes many.
     """
     rows = list(samples.values())
     few_probes = len(rows[0]) < _WHOLE_PROFILE

@@ -17,7 +17,7 @@ _RNA_FROM_WORST = "trh"
 
 @dataclass(frozen=True)
 class Barcode:
-    """Each part narrows the one before. Those that a short barcode lacks are empty."""
+    """The parts of a barcode, from broad to narrow. Those that a short one lacks are empty."""
 
     patient: str
     kind: str
@@ -29,13 +29,13 @@ class Barcode:
 
     @classmethod
     def of(cls, name: str) -> Self | None:
-        """R writes the dashes as dots, and other programs as underscores."""
+        """Parses a barcode, also with dots or underscores for dashes. None if it is no barcode."""
         found = _BARCODE.fullmatch(name.lower().replace(".", "-").replace("_", "-"))
         return cls(**found.groupdict("")) if found else None
 
     @property
     def is_tumour(self) -> bool:
-        """A patient's barcode stands for the tumour."""
+        """Whether it names a tumour. A barcode that names only a patient counts as one."""
         return self.kind < "10" or self.kind == _RECURRENT_IN_BLOOD
 
     @property
@@ -50,7 +50,7 @@ class Barcode:
 
 
 def preferred(barcodes: Iterable[Barcode]) -> Barcode:
-    """The primary tumour, and its first vial, since later ones are often paraffin-embedded.
+    """Chooses the primary tumour and its first vial, as later ones are often paraffin-embedded.
 
     Among aliquots, as in the Broad Institute's Firehose: the best kind of RNA, the latest plate.
     """

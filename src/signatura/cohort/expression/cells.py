@@ -1,4 +1,4 @@
-"""A matrix's cells as numbers, a block at a time, in the notation that the file proves."""
+"""Converts a matrix's cells to numbers, a block at a time, and detects the decimal mark."""
 
 import re
 from collections import Counter
@@ -23,20 +23,20 @@ _LEAD = r"[1-9]\d{0,2}"
 @dataclass(frozen=True)
 class Marks:
     decimal: str = "."
-    """Empty where `1.250` may be either."""
+    """The decimal mark, or "" if `1.250` could be a fraction or thousands."""
     groups: bool = False
-    """Whether the other mark parts thousands."""
+    """Whether the other mark separates thousands."""
 
 
 @dataclass(frozen=True)
-class Block:
+class NumberBlock:
     numbers: Floats
     unread: Bools | None = None
-    """Where a cell is neither a number nor missing, if any is."""
+    """Marks the cells that are neither a number nor missing. None if there is no such cell."""
 
 
 def marks_of(blocks: Iterable[pa.StringArray], used: set[str]) -> Marks:
-    """`used` are the marks that may occur in the cells. Reads no further than it must."""
+    """Detects the decimal mark among the marks `used`, from as few cells as possible."""
     seen: Counter[tuple[str, str]] = Counter()
     parts = (block[at : at + _PART] for block in blocks for at in range(0, len(block), _PART))
     for cells in map(compute.utf8_trim_whitespace, parts):
@@ -71,10 +71,10 @@ def _shapes(mark: str) -> dict[str, str]:
     }
 
 
-def read_block(cells: pa.StringArray, width: int, marks: Marks) -> Block:
+def read_block(cells: pa.StringArray, width: int, marks: Marks) -> NumberBlock:
     texts = _with_decimal_points(cells, marks)
     try:
-        return Block(_array(texts.cast(pa.float64()), width))
+        return NumberBlock(_array(texts.cast(pa.float64()), width))
     except pa.ArrowInvalid:
         texts = compute.utf8_trim_whitespace(texts)
     is_number = compute.match_substring_regex(texts, _NUMBER)
@@ -89,11 +89,11 @@ def read_block(cells: pa.StringArray, width: int, marks: Marks) -> Block:
     numbers[places] = np.array([values.get(word, np.nan) for word in words])[codes]
     unread = np.zeros_like(places)
     unread[places] = ~np.array(known, dtype=bool)[codes]
-    return Block(numbers, unread if unread.any() else None)
+    return NumberBlock(numbers, unread if unread.any() else None)
 
 
 def _with_decimal_points(cells: pa.StringArray, marks: Marks) -> pa.StringArray:
-    """Any other point is doubled, so that it does not pass for a decimal mark."""
+    """Rewrites the cells with a decimal point. Any other point is doubled, so that it fails."""
     if marks.groups:
         other, trimmed = _OTHER[marks.decimal], compute.utf8_trim_whitespace(cells)
         pattern = rf"^-?{_LEAD}([{other}]\d{{3}})+([{marks.decimal}]\d+)?$"

@@ -30,7 +30,7 @@ _EMPTY = ' \t,;|"'
 
 
 class Lines:
-    """Without empty lines and the comments above the table. Each iteration starts afresh."""
+    """A table's lines, without empty ones and the comments above. It can be iterated again."""
 
     def __init__(self, path: Path, encoding: str | None) -> None:
         self.name = path.name
@@ -42,7 +42,7 @@ class Lines:
         self._grid = _tab(path) if self.content.start.startswith((ZIP, OLE)) else None
 
     def doubt(self, names: Iterable[str]) -> str | None:
-        """A warning, if the encoding was guessed and may have garbled these."""
+        """Returns a warning if the encoding was guessed and may have garbled these names."""
         if self._grid or self.is_parquet or self.content.stated:
             return None
         return encoding_doubt(self.name, self.content.encoding, names)
@@ -58,7 +58,7 @@ class Lines:
 
     @property
     def platform(self) -> str:
-        """GEO's accession of the array, or nothing."""
+        """The GEO accession of the array platform, or "" if the file states none."""
         return next((found[2] for line in self.preamble if (found := _PLATFORM.match(line))), "")
 
     def __iter__(self) -> Iterator[str]:
@@ -111,7 +111,7 @@ def _until_fence(lines: Iterator[str]) -> Iterator[str]:
 
 
 def _after_comments(comment: str, first: str, rest: Iterator[str]) -> Iterator[str]:
-    """The last comment may be the header, as Xena's `#id` is."""
+    """Yields the table's lines, with the last comment first if it is the header (Xena's `#id`)."""
     delimiter = delimiter_of(first)
     cells = comment.split(delimiter)
     fewest = 2 if re.match(r"#\w", comment) else 3

@@ -25,7 +25,7 @@ _Field = tuple[str, list[str]]
 
 
 def on_disk(path: Path) -> Path:
-    """`path`, unless it is absent and named as an accession. That is downloaded, once."""
+    """Returns `path` or, if it is a GEO accession and no file, its cached download."""
     if path.exists() or not (found := ACCESSION.fullmatch(path.name.upper())):
         return path
     record = found[1] or found[2]
@@ -40,7 +40,7 @@ def on_disk(path: Path) -> Path:
         try:
             _download(address, file)
         except (OSError, HTTPException) as error:
-            several = f" Name a series of several platforms as {record}-GPL570." * bool(found[1])
+            several = f" Name a series of several platforms as {record}-GPL570." if found[1] else ""
             raise InputError(
                 f"{found[0]} could not be downloaded from {address} ({error}). Check the "
                 f"accession and the connection, or save the file and give its path.{several}"
@@ -49,7 +49,7 @@ def on_disk(path: Path) -> Path:
 
 
 def _download(address: str, file: Path) -> None:
-    """Keeps the file only if it is whole."""
+    """Downloads a gzip file, and keeps it only if it is complete."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         partial = Path(folder, file.name)
@@ -65,8 +65,11 @@ def _download(address: str, file: Path) -> None:
 
 
 def series_sheet(file: Path, encoding: str | None = None) -> tuple[list[list[str]], str]:
-    """A header, then a row for each sample: `geo_accession`, `title`, each characteristic, and
-    the other fields that differ between samples. Also the text's encoding."""
+    """Returns a series matrix's samples as a header and rows, and the text's encoding.
+
+    The columns are `geo_accession`, `title`, each characteristic, and the other fields that differ
+    between samples.
+    """
     with reading(file, "GEO series matrix"):
         lines = [line for line in _NEXT_FIELD.split(_header(file)) if b"!Sample_" in line[:9]]
         text, encoding = decode(file.name, b"\n".join(map(_unbroken, lines)), encoding)
@@ -99,7 +102,7 @@ def _unbroken(line: bytes) -> bytes:
 
 
 def _fields(lines: list[str]) -> list[_Field]:
-    """GEO quotes every cell and escapes nothing. A spreadsheet saves it again by CSV's rules."""
+    """Parses the `!Sample_` lines, with GEO's quoting or with that of a re-saved CSV file."""
     as_written = any(line.startswith('!Sample_geo_accession\t"') for line in lines)
     rows = map(_cells, lines) if as_written else csv.reader(lines, delimiter="\t")
     fields = [(name.removeprefix("!Sample_"), cells) for name, *cells in rows]
@@ -114,10 +117,10 @@ def _cells(line: str) -> list[str]:
 
 
 def _columns(fields: list[_Field]) -> dict[str, dict[int, str]]:
-    """Each column's cells by row. A name that a sample has twice becomes `name (2)`.
+    """Returns each column's cells by row. A name that a sample has twice becomes `name (2)`.
 
-    Where a sample lacks a characteristic, its others move up a line, so they go by name. But a
-    name of the second channel, which is other material, never fills a gap in the first.
+    Characteristics are matched by name, since a sample's others move up a line if it lacks one. The
+    second channel is other material, so it never fills a gap in the first.
     """
     found: dict[tuple[str, bool, int], dict[int, str]] = {}
     spellings: dict[str, str] = {}

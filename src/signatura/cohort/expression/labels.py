@@ -1,4 +1,4 @@
-"""What the labels of a matrix's rows and columns say, where they name no gene and no sample."""
+"""Recognises the labels of a matrix's rows and columns that are no gene and no sample."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ SYMBOLS = (
     *("genesymbol", "symbol", "hgncsymbol", "hugosymbol", "approvedsymbol", "genesymbols"),
     *("geneassignment", "ilmngene", "externalgenename", "genename", "gene", "identifier"),
 )
-"""The headers of gene symbols, the surest first. Agilent's `GENE_NAME` is a description."""
+"""Headers of gene symbols, the most reliable first. Agilent's `GENE_NAME` is a description."""
 _GENES = re.compile(
     r"(gene|probe|probeset|transcript|feature|ensembl|ensemblgene|entrez|entrezgene)s?(ids?|names?)?"
     r"|idref|genestableid|基因名?"
@@ -41,7 +41,7 @@ _CLINICAL = re.compile(
 
 @lru_cache(maxsize=1)  # Each of many thousand names is asked several questions in a row.
 def bare(label: str) -> str:
-    """`Gene Symbol`, `gene_symbol` and `Gene.symbol` are all `genesymbol`."""
+    """Reduces a label to letters and digits: `Gene Symbol` and `gene_symbol` to `genesymbol`."""
     return _MARK.sub("", normalise(label))
 
 
@@ -54,7 +54,7 @@ def names_samples(label: str) -> bool:
 
 
 def describes_genes(label: str) -> bool:
-    """Whether this heads annotation, or a summary, beside the samples."""
+    """Whether a column with this label holds annotation or a summary, and no sample."""
     return names_genes(label) or is_tally(label) or bool(_ANNOTATION.fullmatch(bare(label)))
 
 
@@ -67,7 +67,7 @@ def is_clinical(label: str) -> bool:
 
 
 def names_no_probe(label: str) -> bool:
-    """Whether this heads IDs, or is a header that was repeated."""
+    """Whether this label is that of a column of IDs, or a repeated header."""
     return names_samples(label) or names_genes(label) or bare(label) in ("id", "unnamed0")
 
 
@@ -83,9 +83,9 @@ def are_words(cells: Sequence[str]) -> bool:
 
 
 def are_row_numbers(label: str, cells: Sequence[str]) -> bool:
-    """As R and pandas write them, perhaps after rows were sorted or some were dropped.
+    """Whether the cells are row numbers from R or pandas, perhaps sorted or with gaps.
 
-    R puts an X before those of columns. An empty column names nothing either.
+    R puts an X before the numbers of columns. An empty column counts as row numbers too.
     """
     numbers = (cell.removeprefix("X") for cell in cells if cell)
     return bool(_ROW_NUMBERS.fullmatch(bare(label))) and all(

@@ -29,12 +29,12 @@ _REMEDY = "Name the sheet's column of samples as the expression's `sample`, or c
 
 @dataclass(frozen=True)
 class Samples:
-    """What a sheet asks of an expression file."""
+    """The samples that a sheet needs from an expression file."""
 
     names: Sequence[str]
-    """One for each of the cohort's rows."""
+    """The sample's name for each row of the cohort."""
     column: str = ""
-    """The sheet's column that they come from."""
+    """The sheet's column that holds these names."""
     left_out: Sequence[str] = ()
     """The IDs of the sheet's other rows, whose samples the file may have as well."""
 
@@ -45,28 +45,30 @@ class Samples:
         return len(self.among(names).candidates)
 
     def is_label(self, name: str) -> bool:
-        """Whether it may head the samples' names."""
+        """Whether `name` may be the header of a column of sample names."""
         return names_samples(name) or bare(name) == "id" or self.is_own(name)
 
     def is_own(self, label: str) -> bool:
-        """Whether the sheet's column is so headed."""
+        """Whether `label` is the header of the sheet's column of samples."""
         return bare(label) == bare(self.column) != ""
 
 
 @dataclass(frozen=True)
 class Match:
+    """How the sheet's samples match the names in a file."""
+
     samples: Samples
     names: Sequence[str]
-    """The file's."""
+    """The names in the file."""
     candidates: dict[int, list[int]]
-    """From a row of the cohort to the places among `names` that may be its sample."""
+    """Maps a row of the cohort to the indices of the `names` that may be its sample."""
 
     @property
     def share(self) -> float:
         return len(self.candidates) / max(len(self.names), 1)
 
     def settle(self, where: str, findings: Findings) -> dict[int, int]:
-        """From each row that has a sample to its place. Refuses a match that is in doubt."""
+        """Maps each row that has a sample to its index in `names`. Refuses doubtful matches."""
         wanted = self.samples.names
         places = {row: self._choose(each) for row, each in self.candidates.items()}
         if twice := [wanted[row] for row, place in places.items() if place is None]:
@@ -95,13 +97,13 @@ class Match:
         return chosen
 
     def advice(self) -> str:
-        """For when samples are not found."""
+        """Returns a remedy for samples that were not found, with any similar names in the file."""
         near = self._pairs(_runs)
         return f"The file has {listing(near, 3)}. {_REMEDY}" if near else _REMEDY
 
     def unmatched(self) -> str | None:
-        """A sentence, if both patients and samples are left over."""
-        if not (self._lost and self._spare):
+        """Returns a warning if both patients and samples are left without a match."""
+        if not (self._not_in_file and self._not_in_sheet):
             return None
         return (
             f"Names stay unmatched on both sides: {self._both_sides()}. If these are the same "
@@ -109,14 +111,15 @@ class Match:
         )
 
     def _both_sides(self) -> str:
+        lost, spare = self._not_in_file, self._not_in_sheet
         return (
-            f"{len(self._lost):,} of the sheet's {len(set(self.samples.names)):,} samples are not "
-            f"in the file ({listing(self._lost, 5)}), and {len(self._spare):,} of the file's are "
-            f"no patient's ({listing(self._spare, 5)})"
+            f"{len(lost):,} of the sheet's {len(set(self.samples.names)):,} samples are not "
+            f"in the file ({listing(lost, 5)}), and {len(spare):,} of the file's are "
+            f"no patient's ({listing(spare, 5)})"
         )
 
     @cached_property
-    def _lost(self) -> list[str]:
+    def _not_in_file(self) -> list[str]:
         rows = enumerate(self.samples.names)
         lost = (name for row, name in rows if row not in self.candidates and not is_missing(name))
         return list(dict.fromkeys(lost))
@@ -126,7 +129,7 @@ class Match:
         return _candidates(self.samples.left_out, self.names)
 
     @cached_property
-    def _spare(self) -> list[str]:
+    def _not_in_sheet(self) -> list[str]:
         taken = {p for each in (*self.candidates.values(), *self._left_out.values()) for p in each}
         spare = (name for place, name in enumerate(self.names) if place not in taken)
         return [
@@ -142,20 +145,23 @@ class Match:
         return barcodes[preferred(filter(None, barcodes))]
 
     def _pairs(self, spellings: Callable[[list[str]], Iterable[list[str]]]) -> list[str]:
-        """`P1 (as p-01)`, where a lost name's words are one of the `spellings` of a spare one's."""
-        lost = {tuple(_words(name)): name for name in self._lost}
+        """Lists near matches, as `P1 (as p-01)`. `spellings` gives variants of a name's words."""
+        lost = {tuple(_words(name)): name for name in self._not_in_file}
         return [
             f"{lost[tuple(words)]} (as {name})"
-            for name in (self._spare if lost else ())
+            for name in (self._not_in_sheet if lost else ())
             for words in spellings(_words(name))
             if words and tuple(words) in lost
         ]
 
     def _is_coincidence(self) -> bool:
-        """Numbers match easily. It tells if the file merely counts its samples, or if it has just
-        as many as the sheet and yet others."""
+        """Whether numeric names match only by chance.
+
+        That is assumed if the file just counts its samples, or if it has exactly as many as the
+        sheet but some other numbers.
+        """
         unplaced = len(self.samples.left_out) - len(self._left_out)
-        if not self._lost or len(self._spare) <= unplaced:
+        if not self._not_in_file or len(self._not_in_sheet) <= unplaced:
             return False
         names = [_X_OF_R.sub("", normalise(n)) for n in self.names if n and not describes_genes(n)]
         if not all(name.isdecimal() for name in names):
@@ -181,7 +187,7 @@ class Match:
         if later := [taken[r] for r, b in barcodes.items() if b.is_tumour and not b.is_primary]:
             yield f"by their barcodes, {listing(later, 3)} are recurrences or metastases."
         names = set(taken.values())
-        copies = ((_SECOND_COPY.fullmatch(name), name) for name in self._spare)
+        copies = ((_SECOND_COPY.fullmatch(name), name) for name in self._not_in_sheet)
         if copied := [name for found, name in copies if found and found[1] in names]:
             yield (
                 f"R and pandas write a name's second column as {listing(copied, 3)}. Only the "
@@ -192,8 +198,11 @@ class Match:
 def _candidates(
     samples: Sequence[str], names: Sequence[str], others: Iterable[str] = ()
 ) -> dict[int, list[int]]:
-    """Each sample by itself, so that it is found alone as in a batch: under its own name, else
-    under what a program made of that, else by its barcode. `others` keep their own names."""
+    """Matches each sample by its name, else by a program's variant of it, else by its barcode.
+
+    Each is matched by itself, so the result is the same alone as in a batch. A name that is exactly
+    one of `others` is never taken as a variant.
+    """
     names = identifiers(names)
     places = range(len(names))
     keys = [_exact(name) for name in names]
@@ -237,14 +246,14 @@ def _exact(name: str) -> str:
 
 
 def _loose(key: str) -> str:
-    """R's `make.names` turns each mark and space into a dot."""
+    """Returns a name as R's `make.names` writes it, and without an alignment file's ending."""
     if key.endswith("am") and (found := _ALIGNMENTS.search(key)):
         key = PureWindowsPath(key[: found.start()]).name
     return _MARK.sub(".", key)
 
 
 def _words(name: str) -> list[str]:
-    """`P-007` and `p7` are both `p` and `7`."""
+    """Splits a name into letters and numbers: both `P-007` and `p7` give `p` and `7`."""
     parts = re.findall(r"\d+|[^\W\d_]+", _X_OF_R.sub("", _loose(_exact(name))))
     return [part.lstrip("0") or "0" for part in parts[:_MOST_WORDS]]
 

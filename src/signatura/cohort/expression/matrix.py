@@ -1,4 +1,4 @@
-"""A matrix of expression, either way round: which cells are names, and which are values."""
+"""Reads an expression matrix, with its samples in rows or in columns."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -39,12 +39,12 @@ _MOST_TEXTS = 30  # More would be no annotation, and each takes a pass through t
 class Matrix:
     probes: list[str]
     symbols: list[str]
-    """Of each probe, where the file has a column of them. Otherwise empty."""
+    """Each probe's gene symbol, or an empty list if the file has no such column."""
     values: Floats
-    """A row for each of the cohort's, which is NaN where it has no sample."""
+    """Shape (cohort's rows, probes). A row that has no sample is NaN."""
     match: Match
     platform: str = ""
-    """GEO's accession for it, where the file states one."""
+    """The GEO accession of the platform, if the file states one."""
 
     def taking(self, kept: Bools) -> Self:
         if kept.all():
@@ -59,7 +59,7 @@ class _Layout:
     in_rows: bool
     """Whether each sample is a row."""
     names: list[str]
-    """Of the table's columns if the samples are rows, and otherwise of its rows."""
+    """The probes' names: of the columns if the samples are rows, and otherwise of the rows."""
     symbols: list[str]
     counted: bool
     """Whether the samples' names look like mere numbers of rows or columns."""
@@ -72,7 +72,7 @@ def read_matrix(
     needed: Collection[str] = (),
     encoding: str | None = None,
 ) -> Matrix:
-    """Totals are left out, unless a model has them among the probes `needed`."""
+    """Reads the samples' values. Totals are left out, unless a model has them in `needed`."""
     with reading(split_tab(path)[0], "expression matrix"):
         table = open_table(path, encoding, samples)
         _check_names(table, findings)
@@ -156,8 +156,10 @@ def _check_gene_names(header: list[str], file: str, findings: Findings) -> None:
 
 
 def _samples_down(table: Table, samples: Samples) -> tuple[int, Match]:
-    """The column that is headed as the sheet's, or else names most samples. Row numbers do not
-    count beside a column of names."""
+    """Returns the column that best names the samples, and their match.
+
+    A column with the sheet's own header is preferred, and one of names is preferred to row numbers.
+    """
     header = table.header
     places = [at for at, name in enumerate(header) if at and samples.is_label(name)][:3]
     if samples.is_own(header[0]) or not labels.are_row_numbers(header[0], table.column(0)):
@@ -183,7 +185,7 @@ def _has_sample_barcodes(cells: Sequence[str]) -> bool:
 
 
 def _refuse_other_ids(file: str, values: Floats, probes: list[str], samples: Samples) -> None:
-    """Where samples were found by numbers of rows, while a "gene" holds the patients' numbers."""
+    """Refuses a match by row numbers if one of the first "genes" holds the patients' real IDs."""
     ids = np.array([float(name) if name.isdecimal() else np.nan for name in samples.names])
     for probe, column in zip(probes[:3], values.T, strict=False):
         cells, own = column[known := ~np.isnan(column)], ids[known]
@@ -196,7 +198,7 @@ def _refuse_other_ids(file: str, values: Floats, probes: list[str], samples: Sam
 
 
 def _are_in_rows(table: Table, label: str, down: Match, across: Match, findings: Findings) -> bool:
-    """Patients that go by number also match genes that do, but mostly a far smaller share."""
+    """Whether the samples are rows. If both sides match, the larger share of matches decides."""
     in_rows = down.share > across.share
     if len(down.candidates) == len(across.candidates):
         if labels.names_genes(label) or labels.names_samples(label):
@@ -211,7 +213,7 @@ def _are_in_rows(table: Table, label: str, down: Match, across: Match, findings:
 
 
 def _genes_column(table: Table, samples: Collection[int]) -> int:
-    """The first, unless that is a sample or merely numbers the rows."""
+    """Returns the column of gene names: the first, unless that is a sample or row numbers."""
     header = table.header
     if 0 not in samples and not labels.are_row_numbers(header[0], table.column(0)):
         return 0
@@ -253,7 +255,7 @@ def _none_found(table: Table, down: Match, across: Match) -> str:
 def _fill(
     values: Floats, table: Table, layout: _Layout, samples: dict[int, int], probes: list[int]
 ) -> Bools:
-    """Returns which probes hold only words. Any other cell that is no number is refused."""
+    """Fills `values`, and marks the probes that hold only text. Refuses any other non-number."""
     if not probes:
         return np.zeros(0, dtype=bool)
     sides = samples, dict(enumerate(probes))

@@ -32,10 +32,10 @@ _GENE_OF_DATE = {
 
 
 class Places(Mapping[str, int]):
-    """Where each probe stands among `names`.
+    """Maps each probe's name to its index among `names`.
 
-    One that is not there as it is spelt is found under another version of its Ensembl or RefSeq
-    ID, or as R writes a column's name, provided that only one name fits.
+    A name that is not there is looked up under another version of its Ensembl or RefSeq ID, or as R
+    writes a column's name, provided that only one name fits.
     """
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -59,12 +59,12 @@ class Places(Mapping[str, int]):
 
 
 def is_unnamed(symbol: str) -> bool:
-    """Not a sheet's words for missing, among which UNK is a gene."""
+    """Whether a symbol is a placeholder. A sheet's words for missing differ: UNK is a gene."""
     return bool(_NO_SYMBOL.fullmatch(symbol))
 
 
 def unguarded(name: str) -> str:
-    """`="SEPT2"` and `'SEPT2` were so written to keep Excel from changing them."""
+    """Removes the marks that protect a name from Excel, as in `="SEPT2"` and `'SEPT2`."""
     return name[2:-1] if name.startswith('="') and name.endswith('"') else name.removeprefix("'")
 
 
@@ -77,13 +77,13 @@ def _stem(name: str) -> str:
 
 
 def symbol_in(name: str) -> str:
-    """TCGA's `TP53|7157`, and `ENSG00000141510|TP53`, are TP53. `?|10357` has no symbol."""
+    """Returns the symbol in `TP53|7157` or `ENSG00000141510|TP53`, and "" for `?|10357`."""
     found = _WITH_ID.fullmatch(name)
     return (found["before"] or found["after"]).strip("?") if found else name
 
 
 def without_dates(names: Sequence[str], where: str, findings: Findings) -> list[str]:
-    """Gene names that Excel made dates of: restored where that is certain, and otherwise empty."""
+    """Restores gene names that Excel turned into dates, and blanks those that are ambiguous."""
     dates = {name: _gene_of(name) for name in names if _DATE.fullmatch(name)}
     # Among symbols, a five-digit number is a date whose cell has lost its format.
     numbers = [name for name in names if name.isdecimal()]
@@ -114,7 +114,7 @@ def _gene_of(text: str) -> str:
 
 
 def numbered(names: Sequence[str]) -> list[str]:
-    """A name's second row becomes `name (2)`."""
+    """Makes names unique: a name's second occurrence becomes `name (2)`."""
     seen: Counter[str] = Counter()
     unique = []
     for name in names:

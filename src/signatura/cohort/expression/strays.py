@@ -18,8 +18,11 @@ _FEWEST_VALUES = 5
 
 
 def without_strays(matrix: Matrix, cohort: Cohort, findings: Findings, *, scoring: bool) -> Matrix:
-    """In `scoring`, only names count, since a patient's result must not depend on the others, and
-    nothing is said, since the model takes its own probes."""
+    """Returns the matrix without outcomes, clinical columns, IDs and codes.
+
+    When `scoring`, they are found by name only, since a patient's result must not depend on the
+    others. There is then no warning, since the model takes only its own probes.
+    """
     outcomes = [name for each in cohort.outcomes.values() for name in each.columns]
     folded = set(map(normalise, outcomes))
     kinds = {
@@ -59,8 +62,10 @@ def _copies(values: Floats, cohort: Cohort, columns: Iterable[str]) -> Bools:
 
 
 def _codes(values: Floats) -> Bools:
-    """A few probes of only 0 and 1 among others, or of only whole numbers among logarithms.
-    Where many are so, they are counts."""
+    """Marks a few probes that are only 0 and 1, or only integers among logarithms.
+
+    If many probes are like that, they are counts and none is marked.
+    """
     count = values.shape[1]
     nonzero, fractional = np.zeros(count, dtype=int), np.zeros(count, dtype=bool)
     for row in values:

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pyarrow import compute, parquet
 
 from signatura.cohort.expression import labels
-from signatura.cohort.expression.cells import Block, Marks, marks_of, read_block
+from signatura.cohort.expression.cells import Marks, NumberBlock, marks_of, read_block
 from signatura.cohort.expression.formats import Lines
 from signatura.cohort.expression.matching import Samples
 from signatura.cohort.files import delimiter_of, limit
@@ -33,7 +33,7 @@ Table: TypeAlias = "TextTable | ParquetTable"
 
 
 def open_table(path: Path, encoding: str | None, samples: Samples) -> Table:
-    """The `samples` help to find the header."""
+    """Opens a table in text or Parquet. The names of the `samples` help to find its header."""
     lines = Lines(path, encoding)
     if lines.is_parquet:
         return ParquetTable(lines)
@@ -46,7 +46,7 @@ def open_table(path: Path, encoding: str | None, samples: Samples) -> Table:
 
 
 class TextTable:
-    """Goes through the file once for its names, and again for the numbers that are wanted."""
+    """A table in text. It is read once for its names, and again for the wanted numbers."""
 
     def __init__(self, lines: Lines, samples: Samples) -> None:
         self.lines, self.name = lines, lines.name
@@ -67,7 +67,7 @@ class TextTable:
             self._read_names()
             self._name_columns(header, rows[place + 1 :], samples)
             if shape:
-                self._hold_to(*shape[:3])
+                self._require_shape(*shape[:3])
 
     def column(self, place: int) -> list[str]:
         if place not in self._columns:
@@ -75,7 +75,7 @@ class TextTable:
             self._columns[place] = [self._restored(cell) for cell in cells]
         return self._columns[place]
 
-    def blocks(self, rows: Sequence[int], columns: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, rows: Sequence[int], columns: Sequence[int]) -> Iterator[NumberBlock]:
         """The numbers of these rows, which are sorted, in these columns."""
         marks = Marks()
         in_doubt = self._marks - {"."} if self._delimiter == "," else self._marks
@@ -108,9 +108,11 @@ class TextTable:
         self.header = [*header, ""][: self._width]
 
     def _lacks_corner(self, header: list[str], body: list[list[str]], samples: Samples) -> bool:
-        """R leaves out the header's first cell, and Excel then adds an empty one at its other end.
+        """Whether the header lacks its first cell, so that each name stands one column too far
+        left.
 
-        But the last column may also have no name. A wrong guess gives each sample its neighbour's.
+        R leaves that cell out, and Excel then adds an empty one at the other end. But the last
+        column may also have no name. A wrong guess would give each sample its neighbour's values.
         """
         if any(header[self._width - 1 :]) or len(header) < self._width - 1 or not header[0]:
             return False
@@ -131,7 +133,7 @@ class TextTable:
             "column too far left, as when Excel opens a table from R. Move them, or name it."
         )
 
-    def _hold_to(self, genes: int, samples: int, annotations: int) -> None:
+    def _require_shape(self, genes: int, samples: int, annotations: int) -> None:
         found = len(self.column(0)), sum(map(bool, self.header[1:])) - annotations
         if found != (genes, samples):
             raise InputError(
@@ -171,7 +173,7 @@ class TextTable:
         return [cell.strip() for cell in cells] or [""]
 
     def _unquoted(self, line: str) -> str:
-        """Only as much of a line is parsed as has quotes, since parsing is slow."""
+        """Removes a line's quotes. Only the part that has quotes is parsed, since that is slow."""
         if (delimiter := self._delimiter) == " ":
             line = " ".join(line.split())
         if (last := line.rfind('"')) < 0:
@@ -203,13 +205,13 @@ class ParquetTable:
     def column(self, place: int) -> list[str]:
         return [cell.strip() for cell in self._taking([place]).astype(str).fillna("").iloc[:, 0]]
 
-    def blocks(self, rows: Sequence[int], columns: Sequence[int]) -> Iterator[Block]:
+    def blocks(self, rows: Sequence[int], columns: Sequence[int]) -> Iterator[NumberBlock]:
         """The numbers of these rows in these columns."""
         table = self._taking(columns)
         for some in _batches(rows, len(columns)):
             block = table.iloc[list(some)]
             if all(kind.kind in "fiu" for kind in block.dtypes):
-                yield Block(block.to_numpy(dtype=float, na_value=np.nan))
+                yield NumberBlock(block.to_numpy(dtype=float, na_value=np.nan))
             else:
                 cells = block.astype(str).fillna("").to_numpy().ravel()
                 yield read_block(pa.array(cells), len(columns), Marks())
@@ -219,7 +221,7 @@ class ParquetTable:
 
 
 def whole_rows(text: Iterable[str]) -> Iterator[str]:
-    """A cell in quotes may run over several lines."""
+    """Yields the rows, and joins the lines of a quoted cell that runs over several."""
     lines = iter(text)
     row, breaks = next(lines, None), 0
     while row is not None:
@@ -232,20 +234,20 @@ def whole_rows(text: Iterable[str]) -> Iterator[str]:
 
 
 def _runs_on(row: str, line: str) -> bool:
-    """Not if both have as many cells: then the quote is a stray, and would swallow whole rows."""
+    """Whether `line` continues a quoted cell of `row`. If both are full rows, it does not."""
     is_open = '"' in row and row.count('"') % 2 and _OPEN_QUOTE.search(row)
     return bool(is_open) and not any(row.count(mark) == line.count(mark) > 2 for mark in "\t,;")
 
 
 def delimiter_among(lines: Sequence[str]) -> str:
-    """A space, where there is no other: R's `write.table` has that by default."""
+    """Returns the lines' delimiter, or a space (as in R's `write.table`) if they have no other."""
     delimiter = delimiter_of("\n".join(lines))
     parted = sum(delimiter in re.sub('"[^"]*"', "", line) for line in lines)
     return delimiter if parted or " " not in lines[-1].strip() else " "
 
 
 def _first(lines: Iterator[str]) -> list[str]:
-    """Twenty, or fewer if they are very long."""
+    """Returns the first twenty lines, or fewer if they are very long."""
     first: list[str] = []
     for line in lines:
         first.append(line)
@@ -255,9 +257,9 @@ def _first(lines: Iterator[str]) -> list[str]:
 
 
 def _header_among(rows: list[list[str]], samples: Samples) -> int:
-    """The row above the numbers that names most samples, or else the first well-filled one.
+    """Finds the header: the row above the numbers that names most samples, or the first full one.
 
-    Numbers of columns do not count above a row of names, as when R or pandas turned a table.
+    A row of column numbers is skipped if names follow, as when R or pandas transposed a table.
     """
     filled = [len(row) - row.count("") for row in rows]
     usual = sorted(filled)[len(filled) // 2]
@@ -278,17 +280,17 @@ def _header_among(rows: list[list[str]], samples: Samples) -> int:
 
 
 def _label_and_cells(row: list[str], width: int) -> tuple[str, list[str]]:
-    """R leaves out a header's first cell."""
+    """Splits a header into its corner cell, which R leaves out, and the other cells."""
     return (row[0], row[1:]) if len(row) == width else ("", row)
 
 
 def _has_numbers(row: list[str]) -> bool:
-    """A header's numbers are names."""
+    """Whether a row holds values. Numbers after a label such as `Sample` are names."""
     return not labels.names_no_probe(row[0]) and any(map(_NUMERAL.fullmatch, row[1:]))
 
 
 def _is_note(line: str, delimiter: str) -> bool:
-    """A comment, or a remark under the table. A row that was cut short is neither."""
+    """Whether a line is a comment or a remark under the table, rather than a truncated row."""
     return line.startswith("#") or (delimiter not in line and " " in line.strip())
 
 

@@ -19,11 +19,11 @@ from signatura.cohort.images.raster import (
 from signatura.problems import InputError
 
 SAME_PLACE = 1e-3
-"""In voxels. File formats round positions differently."""
+"""Positions closer than this, in voxels, are equal. File formats round them differently."""
 
 
 def by_pixel(path: Path, mask: Raster, image: Raster, drawn_on: str | None) -> Voxels:
-    """The mask's values on the picture as displayed, where either has no place in space."""
+    """Returns the mask's values on the displayed picture, when either has no position in space."""
     values = mask.values
     frame, frames = image.frame
     if len(values) == frames:
@@ -57,16 +57,19 @@ def by_pixel(path: Path, mask: Raster, image: Raster, drawn_on: str | None) -> V
 
 
 def _runs_as_a_picture(affine: Floats, shape: tuple[int, ...]) -> bool:
-    """ITK writes axes of +1. A script's blank RAS header reads as -1, and is often transposed."""
+    """Whether a mask's header says that its rows and columns run as those of a picture.
+
+    ITK writes axes of +1. A script's blank RAS header reads as -1, and is often transposed.
+    """
     axes = affine[:2, :2] / spacing_of(affine)[:0:-1]
     return np.allclose(axes, np.eye(2)) or (np.allclose(axes, -np.eye(2)) and shape[1] != shape[2])
 
 
 def paired_affines(path: Path, mask: Raster, image: Raster) -> tuple[Floats, Floats]:
-    """Of the mask and of its image. Where a file has two, the pair that the mask was drawn by.
+    """Returns the affines of the mask and of its image.
 
-    Scripts go by a NIfTI file's sform. ITK-SNAP and 3D Slicer often go by its qform, and give
-    their masks that one alone. The pair by which the two grids fit best is the one that was seen.
+    A NIfTI file can have two. Scripts use its sform. ITK-SNAP and 3D Slicer often use its qform,
+    and give their masks only that one. So the pair with which the two grids fit best is chosen.
     """
     own, theirs = _affines(mask), _affines(image)
     if len(image.values) > 1 and mask.flat and not own[0][2, 3]:
@@ -92,7 +95,7 @@ def paired_affines(path: Path, mask: Raster, image: Raster) -> tuple[Floats, Flo
 
 
 def _in_plane(affine: Floats, other: Floats) -> Floats:
-    """`affine`, moved along the slices of `other` until it starts in the first."""
+    """Returns `affine`, moved across the slices of `other` so that it starts in the first one."""
     height = np.linalg.solve(other, affine[:, 3])[2]
     return affine - np.outer(height * other[:, 2], [0, 0, 0, 1])
 
@@ -102,7 +105,7 @@ def _affines(raster: Raster) -> list[Floats]:
 
 
 def _fit(moved: Floats, corners: Floats, shape: tuple[int, ...]) -> int:
-    """3 for the very same grid, 2 for it flipped or turned, 1 for a part of it, else 0."""
+    """Rates how two grids fit: 3 if equal, 2 if flipped or turned, 1 if one is a part, else 0."""
     voxels = np.rint(moved)
     if np.abs(moved - voxels).max() > 0.02 or overhang(voxels, shape).any():
         return 0
@@ -113,7 +116,7 @@ def _fit(moved: Floats, corners: Floats, shape: tuple[int, ...]) -> int:
 def by_position(
     path: Path, mask: Bools, affine: Floats, shape: tuple[int, ...], image_affine: Floats
 ) -> Bools:
-    """Each voxel of the image takes the mask's voxel that is nearest in space."""
+    """Resamples the mask onto the image's grid, by nearest neighbour in space."""
     to_image = np.linalg.inv(image_affine) @ affine
     if mask.shape == shape:
         corners = _corners(shape)
@@ -137,7 +140,7 @@ def by_position(
 
 
 def outside_error(path: Path, points: Floats, shape: tuple[int, ...], affine: Floats) -> InputError:
-    """For an outline that reaches `points`, which are columns of indices (x, y, z)."""
+    """Returns the error for an outline whose `points` (columns of x, y, z) leave the image."""
     offsets = zip("xyz", overhang(points, shape) * spacing_of(affine)[::-1], strict=True)
     reach = " and ".join(f"{mm:.4g} mm along {axis}" for axis, mm in offsets if mm > 0)
     return InputError(

@@ -39,17 +39,18 @@ def supplied_body(facts: SuvFacts) -> Body:
 
 
 def plausible(key: str, number: float) -> float | None:
-    """The number, if a patient could have it. A height in metres cannot be mistaken."""
+    """Returns the number if a patient could have it, else None. A height in m becomes cm."""
     low, high = PLAUSIBLE[key]
     readings = (number, number * 100) if key == "height_cm" else (number,)
     return next((each for each in readings if low <= each <= high), None)
 
 
 def normaliser(kind: str, weight: float, height: float) -> tuple[float, float] | None:
-    """What DICOM's SUV type takes in place of the kg of body weight, for a man and for a woman.
+    """Returns the measure that a DICOM SUV type uses in place of weight, for (man, woman).
 
-    Lean body mass is James's (with 120 or 128) or Janmahasatian's, ideal body weight is
-    Sugawara's, and body surface is Du Bois's, in thousands of cm².
+    `weight` is in kg and `height` in cm. Lean body mass (kg) is James's, with 120 or 128, or
+    Janmahasatian's. Ideal body weight (kg) is Sugawara's. Body surface is Du Bois's, in thousands
+    of cm².
     """
     ratio, bmi = (weight / height) ** 2, weight / (height / 100) ** 2
     du_bois_cm2 = 71.84 * weight**0.425 * height**0.725

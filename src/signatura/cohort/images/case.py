@@ -37,18 +37,18 @@ class Case:
     masks: tuple[Path, ...]
     modality: Modality | None = None
     spacing: float | Literal["pixels"] | None = None
-    """A pixel's size in mm, or `pixels` for none; either replaces the file's own."""
+    """A pixel's size in mm, or `pixels` to measure in pixels. Either overrides the file's."""
     reading: Reading = field(default_factory=Reading)
     excluded: tuple[Path, ...] = ()
-    """Masks of what is never part of the region."""
+    """Masks of what must be left out of the region."""
     drawn_on: "Case | None" = None
-    """In place of `masks`: another image, whose region is carried over."""
+    """Another image whose region is carried over to this one, in place of `masks`."""
     registered: bool = False
-    """Whether that image is first moved rigidly onto this one."""
+    """Whether `drawn_on` is first registered rigidly to this image."""
 
     @classmethod
     def of(cls, image: str | Path, mask: str | Path | None, reading: Reading | None = None) -> Self:
-        """From two plain paths. A `*` in the mask's unites the files that it matches."""
+        """Makes a case from two paths. A `*` in the mask's path unites all matching files."""
         found = _one_image(_Pattern([str(image)], Path()))
         if mask is None:
             return cls(found, (), reading=reading or Reading())
@@ -80,11 +80,11 @@ def locate(
     pixel_size: float | None = None,
     drawn_on: Case | None = None,
 ) -> Case | None:
-    """The case of the row with these cells.
+    """Finds the files of the row that has these `cells`.
 
-    None where a cell that a pattern needs is empty, or where a second or repeat mask does not
-    exist. `pixel_size` is the row's number in the spacing column, in the spec's unit. `drawn_on`
-    is the row's case of the image that a carried mask comes from.
+    Returns None if a cell that a pattern needs is empty, or if a second or repeat mask does not
+    exist. `pixel_size` is the row's number in the spacing column, in the spec's unit. `drawn_on` is
+    the row's case of the image that a carried mask comes from.
     """
     if isinstance(spec.mask, CarriedMask):
         if drawn_on is None or (parts := _fill(spec.image, cells)) is None:
@@ -119,9 +119,10 @@ def locate(
 
 
 def _excluded(spec: ImageSpec, cells: Mapping[str, str], folder: Path) -> tuple[Path, ...]:
-    """A row has none if its cell is empty, or if a `*` matches nothing.
+    """Returns the row's exclusion masks.
 
-    Nor has it if the lesions' own file would serve, and its cell names no structure there.
+    There are none if its cell is empty, if a `*` matches nothing, or if the exclusions are
+    structures in the lesions' own file and the row names none.
     """
     by_name_alone = spec.exclude == spec.mask and spec.exclude_name
     unnamed = by_name_alone and not _reading(spec, cells).exclude_name
@@ -136,7 +137,7 @@ def _excluded(spec: ImageSpec, cells: Mapping[str, str], folder: Path) -> tuple[
 def _claimed_by_other_readers(
     spec: ImageSpec, cells: Mapping[str, str], folder: Path, masks: list[Path]
 ) -> set[Path]:
-    """Where `7_*.png` also matches `7_second.png`, that file belongs to the narrower pattern."""
+    """Returns those `masks` that a narrower pattern matches: `7_second.png` among `7_*.png`."""
     claimed: set[Path] = set()
     for written in (spec.mask, spec.second_mask, spec.repeat_mask):
         if isinstance(written, str) and (parts := _fill(written, cells)):
@@ -159,7 +160,7 @@ def _spacing(spec: ImageSpec, pixel_size: float | None) -> float | Literal["pixe
 
 
 def _reading(spec: ImageSpec, cells: Mapping[str, str]) -> Reading:
-    """An empty cell leaves `frame` or `structure` unchosen, which suits a file with only one."""
+    """Returns the row's reading options. An empty cell leaves `frame` or `structure` unset."""
 
     def filled(pattern: str | None) -> str:
         return "".join(_fill(pattern or "", cells) or ())
@@ -172,7 +173,7 @@ def _reading(spec: ImageSpec, cells: Mapping[str, str]) -> Reading:
 
 
 def _fill(pattern: str, cells: Mapping[str, str]) -> list[str] | None:
-    """The pattern's own text and the row's cells, in turn. None if one of the cells is empty."""
+    """Splits a pattern into its text and the row's cells, alternating. None if a cell is empty."""
     parts = PLACEHOLDER.split(pattern)
     for column in parts[1::2]:
         if column not in cells:
@@ -185,7 +186,7 @@ def _fill(pattern: str, cells: Mapping[str, str]) -> list[str] | None:
 
 
 class _Pattern:
-    """A path in which only the study's own `*` is wild, and never a character of a cell."""
+    """A path in which a `*` from the study is a wildcard, but no character from a cell is."""
 
     def __init__(self, parts: list[str], folder: Path) -> None:
         self.parts = [part.replace("\\", "/") for part in parts]
@@ -203,10 +204,10 @@ class _Pattern:
             wild += "*".join(map(glob.escape, pieces))
             # A `*` never lengthens a cell's number or word: P1* finds P1_a and P1b, but not P10.
             if index % 2 and self.parts[index - 1].endswith("*"):
-                whole += f"(?<!{_kind(part[0])})"
+                whole += f"(?<!{_same_kind(part[0])})"
             whole += "[^/]*".join(re.sub("/+", "/+", re.escape(piece)) for piece in pieces)
             if index % 2 and self.parts[index + 1].startswith("*"):
-                whole += f"(?!{_kind(part[-1])})"
+                whole += f"(?!{_same_kind(part[-1])})"
         names = glob.glob(wild, root_dir=self.folder)  # noqa: PTH207
         kept = (name for name in names if re.fullmatch(whole, name.replace("\\", "/"), re.I))
         found = [self.folder / name for name in kept]
@@ -221,7 +222,7 @@ class _Pattern:
         return InputError(f"The {what} {self.path} does not exist. {remedy}")
 
 
-def _kind(character: str) -> str:
+def _same_kind(character: str) -> str:
     """A regular expression for what would continue a number or word with this character."""
     return r"\d" if character.isdigit() else r"[^\W\d_]" if character.isalpha() else "(?!)"
 

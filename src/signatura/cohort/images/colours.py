@@ -1,4 +1,4 @@
-"""The regions of a mask that is stored in colours, in a palette or on a clear layer."""
+"""Finds the regions of a mask that is stored in colours, in a palette or with transparency."""
 
 from dataclasses import replace
 from functools import partial
@@ -20,11 +20,11 @@ from signatura.problems import InputError
 
 JPEG_NOISE = 24
 DIMMEST_PAINT = 64
-"""A colour below this in all its channels is a label's number, and was not meant to be seen."""
+"""A colour whose channels are all below this encodes a label's number, not a visible colour."""
 
 
 def coloured_mask(path: Path, raster: Raster, rgb: Colours, alpha: Colours | None) -> Raster:
-    """Each colour is a segment. Black, a backdrop and what is transparent are background."""
+    """Makes a segment of each colour. Black, a backdrop and transparent pixels are background."""
     black_is_ink = False
     if alpha is not None and alpha.min() < alpha.max():
         seen = alpha > 0
@@ -66,7 +66,7 @@ def coloured_mask(path: Path, raster: Raster, rgb: Colours, alpha: Colours | Non
 
 
 def indexed_mask(raster: Raster, indices: Voxels, palette: Colours) -> Raster | None:
-    """A palette's indices as labels. None where it only serves to store the colours in less space.
+    """Reads a palette's indices as labels, or returns None if it only compresses the colours.
 
     `palette` has a row of RGBA for each index.
     """
@@ -93,9 +93,9 @@ def indexed_mask(raster: Raster, indices: Voxels, palette: Colours) -> Raster | 
 
 
 def _on_black(rgb: Colours, *, lossy: bool) -> Colours:
-    """Without a backdrop, such as white paper or the purple of matplotlib's zero.
+    """Returns the mask with its backdrop (white paper, or matplotlib's purple) made black.
 
-    That is the colour of the border, in a mask that has colours and no black.
+    The backdrop is the colour of the border, in a mask that has colours and no black.
     """
     corners = rgb[:, [0, -1]][:, :, [0, -1]].reshape(-1, 3)
     backdrop = np.median(corners, axis=0).astype(np.uint8)
@@ -125,17 +125,17 @@ def _name(colour: Colours) -> str:
 
 
 def _grey_label(colour: Colours) -> list[int]:
-    """A colour's number is its grey value, which is the same whatever else a file holds."""
+    """Returns a visible colour's label: its grey value, which no other colour can change."""
     return [int(split_colour(colour[None])[0][0])] if colour.max() >= DIMMEST_PAINT else []
 
 
 def _has_one_channel(colours: Colours) -> bool:
-    """Whether the channels that are in use all say the same."""
+    """Whether the channels that are in use all have the same values."""
     return not np.ptp(colours[:, colours.any(axis=0)], axis=1).any()
 
 
 def _has_one_hue(rgb: Colours) -> bool:
-    """Whether all that is painted is one colour, in shades. JPEG discolours thin edges."""
+    """Whether all painted pixels are shades of one colour, but for edges that JPEG discolours."""
     brightest = rgb.max(axis=-1)
     painted: Bools = brightest > brightest.max() / 4
     if not painted.any():

@@ -10,15 +10,15 @@ from signatura.cohort.images.region import Region
 
 SIDE = 48
 LEAST_SIMILARITY = 0.9
-"""Between a JPEG copy of quality 30 (0.93) and the nearest two frames of one lesion (0.75)."""
+"""A JPEG copy of quality 30 scores 0.93, and the most similar frames of one lesion 0.75."""
 ROWS_AT_ONCE = 512
 
 
 def likeness(region: Region) -> bytes:
-    """The fine grain of a thumbnail, a byte a pixel.
+    """Returns the high-pass detail of a thumbnail, one byte a pixel, for finding copies.
 
-    Anatomy and a scanner's lettering are alike from frame to frame, but speckle is not. Clipping
-    the grain lets faint speckle count as much as bright lettering.
+    Anatomy and a scanner's lettering are similar from frame to frame, but speckle is not. The
+    detail is clipped, so that faint speckle counts as much as bright lettering.
     """
     picture = region.image if region.image.ndim == 2 else _projection(region)
     small = Image.fromarray(picture.astype(np.float32))
@@ -31,7 +31,7 @@ def likeness(region: Region) -> bytes:
 
 
 def alike(likenesses: Sequence[bytes]) -> list[tuple[int, int]]:
-    """The pairs of positions whose grains have a cosine above `LEAST_SIMILARITY`."""
+    """Returns the pairs of positions whose cosine similarity is above `LEAST_SIMILARITY`."""
     codes = np.frombuffer(b"".join(likenesses), np.int8)
     grains = codes.reshape(-1, SIDE * SIDE).astype(np.float32)
     grains /= np.maximum(np.linalg.norm(grains, axis=1, keepdims=True), 1)
@@ -44,5 +44,5 @@ def alike(likenesses: Sequence[bytes]) -> list[tuple[int, int]]:
 
 
 def _projection(region: Region) -> Voxels:
-    """The mean of the slices, facing one way however a converter has flipped the volume."""
+    """Returns the mean of the slices, in a fixed orientation even if the volume was flipped."""
     return region.face_forward(region.image.mean(axis=0, dtype=np.float64))

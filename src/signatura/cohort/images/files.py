@@ -7,7 +7,7 @@ from signatura.cohort.images.raster import reading_file
 
 
 def split_series(path: Path) -> tuple[Path, str | None]:
-    """`folder#1.2.3` names one of the DICOM series under a folder."""
+    """Splits `folder#1.2.3` into the folder and its DICOM series. Other paths have no series."""
     named = re.fullmatch(r"(.+)#([\w.-]+)", str(path))
     if named and not path.exists() and Path(named[1]).is_dir():
         return Path(named[1]), named[2]
@@ -23,7 +23,7 @@ def is_labelme(path: Path) -> bool:
 
 
 def is_dicom(path: Path) -> bool:
-    """By the mark after the preamble or, in old files without one, by the first tag's group."""
+    """Whether the file has the mark DICM or, as in old files, starts with a DICOM tag."""
     with reading_file(path), path.open("rb") as file:
         start = file.read(132)
     return start[128:] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00")

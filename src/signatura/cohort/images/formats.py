@@ -20,7 +20,7 @@ def files_of(image: Path) -> list[Path]:
 
 
 def with_data(path: Path) -> list[Path]:
-    """The file and, if it is only a header, the one that holds its voxels."""
+    """Returns the file and, if it is only a header, the file that holds its voxels."""
     if not is_volume(path):
         return [path]
     from signatura.cohort.images.volumes import data_file
@@ -30,7 +30,7 @@ def with_data(path: Path) -> list[Path]:
 
 
 def read_image(path: Path, reading: Reading) -> Raster:
-    """PET in DICOM comes as SUV."""
+    """Reads an image of any format. A DICOM PET is converted to SUV."""
     with reading_file(path):
         folder, name = split_series(path)
         if folder.is_dir() or is_dicom(path):
@@ -47,7 +47,7 @@ def read_image(path: Path, reading: Reading) -> Raster:
 
 
 def read_mask(path: Path, reading: Reading, image: Raster) -> Raster:
-    """Of a DICOM file, the structures that `reading` chooses. Of any other, all that it holds."""
+    """Reads a mask file whole or, if it is DICOM, the structures that `reading` chooses."""
     with reading_file(path):
         if split_series(path)[0].is_dir():
             raise InputError(f"The mask {path} is a folder. Name a file, or several with a *.")

@@ -14,12 +14,13 @@ from signatura.cohort.images.sizes import Sizes, is_converted
 from signatura.study.images import Modality
 
 STROKE_CONTRAST = 80
-"""Grey levels. In three public sets, echoes reach 61 and callipers start at 117."""
+"""The least contrast of a drawn line, in grey levels. In three public data sets, echoes reach 61
+and callipers start at 117."""
 EDGE = 3
-"""Pixels around the region that count too: callipers sit on its edge, and filters reach there."""
+"""Marks this many pixels outside the region count too, as filters reach that far."""
 WIDEST_PEN = 6
 MOST_COLOURED_BY_MARKS = 0.02
-"""Of a region. In one public set, coloured callipers cover up to 0.009."""
+"""The largest fraction of a region that coloured marks cover (0.009 in one public data set)."""
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Inspection:
     dimensions: int
     one_slice: bool
     thickness: float | None
-    """Of a 2D picture that is stored as a volume."""
+    """The thickness in mm of a 2D picture that is stored as a volume."""
     spacing_known: bool
     converted: bool
     """Whether its header's pixel size is only a converter's default."""
@@ -36,11 +37,11 @@ class Inspection:
     sizes: Sizes
     voxels: int
     voxel_side: float
-    """Of a square or cube as large as one voxel, in mm."""
+    """The side in mm of a square or cube that is as large as one voxel."""
     warnings: tuple[str, ...]
     """Sentences that name no patient, so that equal ones can be counted."""
     likeness: bytes
-    """For `find_copies`."""
+    """The thumbnail detail that `find_copies` compares."""
 
 
 def inspect_region(region: Region, modality: Modality | None) -> Inspection:

@@ -35,7 +35,7 @@ class _Annotation(BaseModel):
 
 
 def read_labelme(path: Path, image: Raster) -> Raster:
-    """The shapes of each name are one segment, on the picture as it is displayed."""
+    """Reads the shapes of each name as one segment, on the picture as it is displayed."""
     limit(str(path), path.stat().st_size, MOST_BYTES, "bytes")
     try:
         annotation = _Annotation.model_validate_json(decode(str(path), path.read_bytes())[0])

@@ -11,11 +11,12 @@ from signatura.problems import InputError
 
 Box = tuple[slice, ...]
 FAINTEST_PIECE = 2.5
-"""In SUV: the lowest of the fixed thresholds in common use."""
+"""The lowest fixed SUV threshold in common use."""
 
 
 def lesions_in(mask: Bools) -> Iterator[tuple[Box, Bools]]:
-    """The parts whose voxels touch by face, edge or corner: each one's box, and it in that box."""
+    """Yields the bounding box and cropped mask of each part that touches no other, even at a
+    corner."""
     from scipy import ndimage
 
     if not mask.any():
@@ -31,16 +32,17 @@ def lesions_in(mask: Bools) -> Iterator[tuple[Box, Bools]]:
 
 
 def lesion_voxels(mask: Bools) -> Iterator[Ints]:
-    """Of each of those parts, a row of indices for each voxel."""
+    """Yields each lesion's voxel indices, as (voxels, axes)."""
     for box, inside in lesions_in(mask):
         yield np.argwhere(inside) + np.array([side.start for side in box])
 
 
 def refine(rough: Bools, excluded: Bools, suv: Voxels, threshold: str, into: Bools) -> None:
-    """Adds the voxels of each rough lesion that reach an SUV, or a share of its own SUVmax.
+    """Marks in `into` the voxels of each rough lesion that reach the threshold.
 
-    An exclusion may part a lesion, and each piece then has its own SUVmax. So that a scrap of
-    background is not taken for tumour by that, any but the hottest must reach `FAINTEST_PIECE`.
+    The threshold is an SUV, or a percentage of the lesion's SUVmax. An exclusion may split a
+    lesion, and each piece then has its own SUVmax. Any piece but the hottest must reach
+    `FAINTEST_PIECE`, so that a scrap of background is not taken for tumour.
     """
     level = float(threshold.rstrip("% "))
     for box, whole in lesions_in(rough):
@@ -55,12 +57,12 @@ def refine(rough: Bools, excluded: Bools, suv: Voxels, threshold: str, into: Boo
 
 
 def reaches(suv: Voxels, cut: float) -> Bools:
-    """Stored values are rounded, so one that is meant to equal the cut may fall just short."""
+    """Marks the values at or above `cut`, with a tolerance for the rounding of stored values."""
     return suv >= cut * (1 - 1e-6)
 
 
 def refuse_unless_suv(path: Path, values: Voxels) -> None:
-    """The body averages an SUV near 1, where Bq/mL and counts run into the thousands."""
+    """Refuses values that cannot be SUV. A body averages about 1, but thousands in Bq/mL."""
     low, high = np.nanmin(values), np.nanmax(values)
     sample = values.ravel()[:: 1 + 2 * (values.size // 2_000_000)]
     mean = sample[sample > 0].mean(dtype=float) if (sample > 0).any() else 0

@@ -17,7 +17,7 @@ WHITES = (255, 65535)
 
 
 class NothingOutlinedError(InputError):
-    """A mask adds nothing to the region, which is a mistake unless another file does."""
+    """A mask file outlines nothing. That is a mistake unless another file of the case does."""
 
 
 def empty_error(path: Path) -> NothingOutlinedError:
@@ -57,7 +57,7 @@ def binarise(path: Path, values: Voxels, label: int | None, *, lossy: bool) -> B
 
 
 def labels_in(path: Path, values: Voxels, *, lossy: bool) -> Voxels | None:
-    """Those of a label map. None for a mask with one label and soft edges."""
+    """Returns the labels of a label map, or None for a mask with one label and soft edges."""
     box, levels = _box_and_levels(path, values)
     if len(levels) > 1 and _half_height(values[box], levels, lossy=lossy):
         return None
@@ -71,7 +71,7 @@ def keeps_all(keep: Sequence[str]) -> bool:
 
 
 def kept_labels(path: Path, labels: Voxels, keep: Sequence[str]) -> list[float]:
-    """Those of a mask's labels that texts such as `2, 5-7` or `all` name."""
+    """Returns the mask's labels that `keep` names, in texts such as `2, 5-7` or `all`."""
     kept: set[float] = set()
     for part in _parts(keep):
         found = re.fullmatch(r"(\d+)(?:-(\d+))?", part)
@@ -89,7 +89,7 @@ def kept_labels(path: Path, labels: Voxels, keep: Sequence[str]) -> list[float]:
 
 
 def whole_labels(values: Voxels, step: float = 0) -> Voxels:
-    """Labels that saving has left near whole numbers, or divided by 255, as they were meant.
+    """Restores integer labels that were saved slightly off, or divided by 255.
 
     `step` is how finely the file can store a number: in 8 bits, the label 1 of 2 becomes 0.996.
     """
@@ -108,7 +108,7 @@ def whole_labels(values: Voxels, step: float = 0) -> Voxels:
 
 
 def looks_inverted(mask: Bools) -> bool:
-    """Whether it takes the image's corners and most of its edges, but not all that is within."""
+    """Whether the mask covers the image's corners and most of its edges, but not all of it."""
     ends = [slice(None, None, max(length - 1, 1)) for length in mask.shape]
     if not mask[tuple(ends)].all() or mask.all():
         return False
@@ -124,12 +124,12 @@ def levels_of(values: Voxels) -> Voxels:
 
 
 def means_inside(level: float, label: int | None) -> bool:
-    """Programs save the same plain mask as 1, as 255 or as 1/255."""
+    """Whether a mask's only value counts as `label`. Programs save 1 as 1, 255 or 1/255."""
     return label in (None, level) or (label in (1, 255) and (0 < level <= 1 or level in WHITES))
 
 
 def are_labels(values: Voxels, levels: Voxels) -> bool:
-    """Labels are whole numbers and come in patches, where an image changes with each pixel."""
+    """Whether the values are labels: integers in patches, where an image changes every pixel."""
     if (len(levels) > MOST_LABELS and not are_numbered(levels)) or (levels % 1).any():
         return False
     middle = values[len(values) // 2]
@@ -137,7 +137,7 @@ def are_labels(values: Voxels, levels: Voxels) -> bool:
 
 
 def are_numbered(levels: Voxels) -> bool:
-    """Like lesions counted from 1, and unlike a soft edge that rises to 255."""
+    """Whether the values look like lesions counted from 1, not a soft edge that rises to 255."""
     return not (levels % 1).any() and 255 != levels.max() <= max(MOST_LABELS, len(levels))
 
 
@@ -153,7 +153,7 @@ def _box_and_levels(path: Path, values: Voxels) -> tuple[tuple[slice, ...], Voxe
 
 
 def _half_height(values: Voxels, levels: Voxels, *, lossy: bool) -> float | None:
-    """The threshold of a mask that has one label and soft edges. None for anything else."""
+    """Returns the threshold for a mask with one label and soft edges, or None for any other."""
     if not (lossy or len(levels) > MOST_PLAIN_LABELS or (levels % 1).any()):
         return None
     if levels.max() <= (16 if lossy else 0) or (not lossy and are_numbered(levels)):

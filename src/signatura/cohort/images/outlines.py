@@ -31,7 +31,7 @@ Choice = TypeVar("Choice")
 
 
 def outline(case: Case, image: Raster) -> Bools:
-    """Each rough region loses what is excluded, is refined, and joins the others."""
+    """Returns the union of a case's masks, after exclusions and the SUV threshold."""
     threshold = case.reading.threshold
     # Memory that is never written to costs nothing.
     united, excluded = np.zeros(image.displayed_shape, bool), _excluded(case, image)
@@ -46,14 +46,18 @@ def outline(case: Case, image: Raster) -> Bools:
         except NothingOutlinedError as error:
             empty += error.problems
     if not united.any():
-        steps = ["`exclude`"] * bool(case.excluded) + ["`threshold`"] * bool(threshold)
+        given = {"`exclude`": case.excluded, "`threshold`": threshold}
+        steps = [key for key, value in given.items() if value]
         left = f"Nothing of {listing(case.masks)} is left after {' and '.join(steps)}."
         raise InputError(*empty or [f"{left} Check the masks, or leave this patient out."])
     return united
 
 
 def _excluded(case: Case, image: Raster) -> Bools:
-    """An exclusion mask may be empty, but a misspelt name would leave an organ in the tumour."""
+    """Returns the union of the exclusion masks. They may be empty, but not misspelt.
+
+    A misspelt name would leave an organ in the tumour.
+    """
     excluded = np.zeros(image.displayed_shape, bool)
     absent: list[NoSuchStructureError] = []
     for path in case.excluded:
@@ -73,7 +77,7 @@ def _excluded(case: Case, image: Raster) -> Bools:
 
 
 def _regions(path: Path, reading: Reading, image: Raster) -> Iterator[Bools]:
-    """A file's region or, where each gets a threshold of its own, its structures or labels."""
+    """Yields a file's region or, with a threshold, each of its chosen structures or labels."""
     with reading_file(path):
         parts = _parts(path, reading, image)
         empty: list[NothingOutlinedError] = []
@@ -91,7 +95,7 @@ def _regions(path: Path, reading: Reading, image: Raster) -> Iterator[Bools]:
 
 
 def _parts(path: Path, reading: Reading, image: Raster) -> list[Callable[[], Bools]]:
-    """Each is drawn only when its turn comes: a hundred whole volumes would not fit in memory."""
+    """Returns a function that draws each part, as a hundred volumes would not fit in memory."""
 
     def grouped(chosen: Sequence[Choice]) -> list[Sequence[Choice]]:
         return [(each,) for each in chosen] if reading.threshold and chosen else [chosen]

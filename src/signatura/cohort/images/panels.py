@@ -10,7 +10,7 @@ from signatura.problems import InputError
 from signatura.study.images import Panel
 
 MOST_OVERHANG = 0.25
-"""Panels seldom meet at the exact middle, so this share of an outline may lie beyond it."""
+"""The fraction of an outline that may cross the middle, where panels seldom meet exactly."""
 
 
 def shift_mask(path: Path, mask: Bools, shift: tuple[int, int]) -> Bools:

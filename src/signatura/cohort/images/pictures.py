@@ -1,4 +1,4 @@
-"""JPG, PNG, BMP and TIFF. A picture's DPI describes paper, so it is never taken for a spacing."""
+"""Reads JPG, PNG, BMP and TIFF. Their DPI describes paper, so it is never used as a spacing."""
 
 import re
 import warnings
@@ -27,13 +27,13 @@ _LOSSY_TIFF = ("jpeg", "tiff_jpeg", "webp")
 
 
 def read_picture(path: Path, frame: str | None) -> Raster:
-    """Grey as stored, before any EXIF turn. Alpha is dropped."""
+    """Reads a picture as it is stored, before any EXIF rotation. Transparency is dropped."""
     with _opened(path, frame) as picture:
         return _raster(picture)
 
 
 def read_drawing(path: Path, frame: str | None) -> Raster:
-    """A mask: a palette's indices are its labels, and what is transparent is background."""
+    """Reads a mask. A palette's indices are labels, and transparent pixels are background."""
     with _opened(path, frame) as picture:
         raster = replace(_raster(picture), colour=None)
         if picture.mode == "P" and (indexed := indexed_mask(raster, *_indices(picture))):
@@ -97,7 +97,7 @@ def _refuse_what_pillow_garbles(path: Path, picture: ImageFile.ImageFile) -> Non
 
 
 def _frames(picture: Image.Image) -> int:
-    """A camera's JPEG may carry a preview, which is no frame."""
+    """Returns the number of frames, not counting the preview in a camera's JPEG."""
     return 1 if picture.format == "MPO" else int(getattr(picture, "n_frames", 1))
 
 
@@ -106,7 +106,7 @@ def _is_grey(picture: Image.Image) -> bool:
 
 
 def _grey(picture: Image.Image) -> Voxels:
-    """Pillow passes over a TIFF's sign in 8 and 32 bits, and over `WhiteIsZero` in 16."""
+    """Returns the grey values, corrected where Pillow ignores a TIFF's sign or `WhiteIsZero`."""
     values = np.asarray(picture)
     values = values.astype(values.dtype.newbyteorder("="))
     tags = getattr(picture, "tag_v2", {})
@@ -119,7 +119,7 @@ def _grey(picture: Image.Image) -> Voxels:
 
 
 def _indices(picture: Image.Image) -> tuple[Voxels, Colours]:
-    """Of a picture with a palette, and the RGBA of each index."""
+    """Returns a palette picture's indices, and the RGBA colour of each index."""
     indices, palette = np.asarray(picture)[None], np.zeros((256, 4), np.uint8)
     palette[0] = (*(picture.getpalette() or [0, 0, 0])[:3], 255)
     palette[indices] = np.asarray(picture.convert("RGBA"))

@@ -35,9 +35,9 @@ class Segment(NamedTuple):
     """One of the regions that a mask file tells apart by name, colour or layer."""
 
     name: str
-    """What `structure` calls it. Empty if it has none."""
+    """The name by which `structure` chooses it, or "" if it has none."""
     labels: tuple[int, ...]
-    """What `label` and `keep` call it."""
+    """The numbers by which `label` and `keep` choose it."""
     draw: Callable[[], Bools]
     is_empty: bool = False
 
@@ -47,11 +47,11 @@ class Raster:
     """The content of one file or series."""
 
     values: Voxels
-    """(z, y, x). A picture has one slice."""
+    """Shape (z, y, x). A picture has one slice."""
     affine: Floats | None = None
-    """From an index (x, y, z, 1) to the patient's mm (LPS). None for a picture."""
+    """Maps an index (x, y, z, 1) to the patient's coordinates in mm (LPS). None for a picture."""
     colour: Colours | None = None
-    """(z, y, x, RGB), where the channels differ."""
+    """Shape (z, y, x, RGB), or None if the image is grey."""
     calibrations: tuple[Calibration, ...] = ()
     orientation: int = 1
     """The EXIF code of how a viewer turns the stored picture."""
@@ -61,17 +61,17 @@ class Raster:
     dicom: dict[str, str] = field(default_factory=dict)
     """The tags by which a DICOM mask refers to this image, or which it may have copied."""
     sources: tuple[tuple[str, int], ...] = ()
-    """Of each slice of a DICOM volume: its file's SOP instance, and its frame there from 1."""
+    """For each slice of a DICOM volume, its file's SOP instance UID and its frame (from 1)."""
     padding: tuple[float, float] | None = None
     """The range of values by which a DICOM file marks what was not scanned."""
     body: Body = field(default_factory=Body)
-    """As a PET's tags give it."""
+    """The patient's weight and height, from a PET's tags."""
     flat: bool = False
     """Whether the file itself has two dimensions, not three with one slice."""
     other_affine: Floats | None = None
-    """Where some programs put the voxels instead: a NIfTI file has two transforms."""
+    """A NIfTI file's second transform, which some programs use in place of `affine`."""
     segments: tuple[Segment, ...] = ()
-    """Of a mask that is more than a plain label map. Its `values` then give only its size."""
+    """The regions of a mask that is not a plain label map. `values` then gives only its size."""
 
     @property
     def displayed_shape(self) -> tuple[int, ...]:
@@ -81,7 +81,7 @@ class Raster:
 
 @contextmanager
 def reading_file(path: Path) -> Iterator[None]:
-    """Name the file in whatever a decoder raises: on damaged files they raise all kinds."""
+    """Turns any exception of a decoder into an `InputError` that names the file."""
     inside(path)
     try:
         yield
@@ -95,7 +95,7 @@ def reading_file(path: Path) -> Iterator[None]:
 
 
 def refuse_absurd_size(path: Path, shape: Sequence[int]) -> None:
-    """`shape` ends with rows and columns."""
+    """Refuses an image that is too large to load. `shape` ends with rows and columns."""
     if math.prod(shape) > MOST_VOXELS or math.prod(shape[-2:]) > MOST_PIXELS:
         raise InputError(
             f"{path} claims a size of {size_text(shape)}. The limit is {MOST_PIXELS:,} pixels a "
@@ -104,13 +104,13 @@ def refuse_absurd_size(path: Path, shape: Sequence[int]) -> None:
 
 
 def size_text(shape: Sequence[int]) -> str:
-    """Width first, as viewers show it."""
+    """Formats a shape with the width first, as viewers show it: `512 x 512 x 90`."""
     shown = shape[1:] if len(shape) == 3 and shape[0] == 1 else shape
     return " x ".join(str(length) for length in reversed(shown))
 
 
 def choose_frame(path: Path, count: int, frame: str | None) -> int:
-    """The index of the frame that the user counted from 1. A still picture is its own frame."""
+    """Converts the user's frame number (from 1) to an index. A still picture has index 0."""
     if count == 1:
         return 0
     number = (frame or "").removesuffix(".0")
@@ -123,7 +123,7 @@ def choose_frame(path: Path, count: int, frame: str | None) -> int:
 
 
 def split_colour(rgb: Colours) -> tuple[Colours, Colours | None]:
-    """ITU-R 601 luma, 0.299 R + 0.587 G + 0.114 B rounded as by Pillow, and the colours if any."""
+    """Returns the grey values (ITU-R 601 luma, rounded as by Pillow), and `rgb` unless grey."""
     red, green, blue = np.moveaxis(rgb, -1, 0)
     if np.array_equal(red, green) and np.array_equal(red, blue):
         return red.copy(), None
@@ -132,7 +132,7 @@ def split_colour(rgb: Colours) -> tuple[Colours, Colours | None]:
 
 
 def bounding_box(values: Voxels, margin: int = 0) -> tuple[slice, ...]:
-    """Of the values that are not zero, of which there must be one."""
+    """Returns the box around the values that are not zero. There must be at least one."""
     box: list[slice] = []
     for axis in range(values.ndim):
         others = tuple(other for other in range(values.ndim) if other != axis)
@@ -158,5 +158,5 @@ def translation(start: Sequence[float]) -> Floats:
 
 
 def spacing_of(affine: Floats) -> Floats:
-    """In mm, (z, y, x)."""
+    """Returns the voxel size in mm, as (z, y, x)."""
     return np.asarray(np.linalg.norm(affine[:3, :3], axis=0)[::-1])

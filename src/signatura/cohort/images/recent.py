@@ -10,12 +10,12 @@ from signatura.problems import InputError
 MOST_BYTES = 2**28
 
 _kept: dict[str, Region] = {}
-"""By fingerprint, oldest first. That is a digest of content, so no entry can be out of date."""
+"""The regions by fingerprint, oldest first. A fingerprint digests content, so none is stale."""
 _lock = threading.Lock()
 
 
 def recall_region(case: Case, fingerprint: str) -> Region:
-    """The region as it was when the case had this fingerprint, in arrays of the caller's own."""
+    """Returns a fresh copy of the case's region, and refuses files that changed meanwhile."""
     with _lock:
         if kept := _kept.pop(fingerprint, None):
             _kept[fingerprint] = kept

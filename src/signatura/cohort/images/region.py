@@ -32,22 +32,22 @@ class Region:
     """A whole image and the part of it that is outlined."""
 
     image: Voxels
-    """(y, x) or (z, y, x), in the file's own type of number. One slice counts as 2D."""
+    """Shape (y, x) or (z, y, x), in the file's own data type. One slice counts as 2D."""
     mask: Bools
     spacing: tuple[float, ...]
-    """In mm, in the order of the arrays' axes. Ones where it is not known."""
+    """The voxel size in mm, in the order of the array's axes. It is 1 where it is not known."""
     spacing_known: bool = True
     thickness: float | None = None
-    """In mm, of a picture that its file stores as a volume of one slice."""
+    """The thickness in mm of a picture that is stored as a volume of one slice."""
     colour: Colours | None = None
-    """(y, x, RGB), unless the picture is grey."""
+    """Shape (y, x, RGB), or None if the picture is grey."""
     stiffness: NDArray[np.float32] | None = None
-    """Where a colour bar is given. NaN where a pixel shows none of its colours."""
+    """Each pixel's value on the colour bar, if one is given. NaN where it has no such colour."""
     affine: Floats | None = None
-    """From an index (x, y, z, 1) to the patient's mm (LPS). None for a picture."""
+    """Maps an index (x, y, z, 1) to the patient's coordinates in mm (LPS). None for a picture."""
     frame_of_reference: str = ""
     move: Floats = field(default_factory=lambda: np.eye(4))
-    """From mm in the image that the mask was drawn on to mm in this one, by registration."""
+    """The registration's affine, in mm, from the image that the mask was drawn on to this one."""
     body: Body = field(default_factory=Body)
 
     @property
@@ -83,7 +83,7 @@ class Region:
 
 
 def load_region(case: Case, drawn: Region | None = None) -> Region:
-    """`drawn` is the region of `case.drawn_on`, where that has been loaded already."""
+    """Loads a case. `drawn` is the region of `case.drawn_on`, if that is loaded already."""
     raster, move = read_scan(case), np.eye(4)
     if case.drawn_on:
         mask, move = _carried(case, case.drawn_on, drawn or load_region(case.drawn_on), raster)
@@ -114,11 +114,11 @@ def _refuse_padding(path: Path, raster: Raster, mask: Bools) -> None:
 
 
 def read_scan(case: Case) -> Raster:
-    """A case's image alone, if it is of the modality that the case says."""
+    """Reads a case's image without its masks, and checks that it has the stated modality."""
     raster = read_image(case.image, case.reading)
     stated = raster.dicom.get("Modality", "").lower().replace("pt", "pet")
-    telling = stated in get_args(Modality) or (stated and case.modality == "pet")
-    if case.modality and telling and stated != case.modality:
+    is_known = stated in get_args(Modality) or (stated and case.modality == "pet")
+    if case.modality and is_known and stated != case.modality:
         raise InputError(
             f"{case.image} is {stated.upper()}, but the study says `modality: {case.modality}`."
         )
@@ -186,14 +186,14 @@ def _picture(case: Case, raster: Raster, mask: Bools) -> Region:
 
 
 def _thickness(raster: Raster) -> float | None:
-    """ITK, and so PyRadiomics, reads every DICOM file as a volume, by default 1 mm thick."""
+    """Returns a picture's thickness in mm. For DICOM the default is 1, as in PyRadiomics."""
     if raster.affine is None:
         return 1.0 if raster.dicom else None
     return None if raster.flat else float(spacing_of(raster.affine)[0])
 
 
 def _filled(stiffness: NDArray[np.float32]) -> Voxels:
-    """Gaps take the nearest value, so that a filter finds no false edge at them."""
+    """Fills gaps with the nearest value, so that a filter finds no false edge there."""
     from scipy.ndimage import distance_transform_edt
 
     gaps = np.isnan(stiffness)

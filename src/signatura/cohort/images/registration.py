@@ -43,7 +43,7 @@ def _coarse(values: Voxels, affine: Floats) -> sitk.Image:
 
 
 def _register(fixed: sitk.Image, moving: sitk.Image) -> tuple[Floats, float]:
-    """Also how far the middle of `moving` is shifted."""
+    """Returns the rigid affine, and how far in mm it shifts the centre of `moving`."""
     centre = moving.TransformContinuousIndexToPhysicalPoint([n / 2 for n in moving.GetSize()])
     transform = sitk.Euler3DTransform(centre)
     method = sitk.ImageRegistrationMethod()
@@ -65,8 +65,7 @@ def _register(fixed: sitk.Image, moving: sitk.Image) -> tuple[Floats, float]:
 
 
 def _as_itk(values: Voxels, affine: Floats) -> sitk.Image:
-    volume = values.reshape(-1, *values.shape[-2:])
-    image = sitk.GetImageFromArray(volume.astype(np.uint8) if volume.dtype == bool else volume)
+    image = sitk.GetImageFromArray(values)
     spacing = spacing_of(affine)[::-1]
     image.SetSpacing(spacing.tolist())
     image.SetOrigin(affine[:3, 3].tolist())

@@ -28,7 +28,7 @@ class NoSuchStructureError(NothingOutlinedError):
 def layered_mask(
     path: Path, raster: Raster, layers: Sequence[Voxels], names: Mapping[tuple[int, int], str]
 ) -> Raster:
-    """Each value of each layer is a segment. `names` go by layer and value."""
+    """Makes a segment of each value of each layer. `names` is keyed by (layer, value)."""
     if not names and all(np.array_equal(layer, layers[0]) for layer in layers[1:]):
         return replace(raster, values=layers[0])
     levels = [levels_of(layer) for layer in layers]
@@ -54,7 +54,7 @@ def layered_mask(
 
 
 def choose_segments(path: Path, segments: Sequence[Segment], reading: Reading) -> list[Segment]:
-    """Those that `structure`, `keep` or `label` names or, with none of these, the only one."""
+    """Returns the segments that `structure`, `keep` or `label` names, or else the only one."""
     if reading.structure:
         return _named(path, segments, reading)
     drawn = [each for each in segments if not each.is_empty]
@@ -78,7 +78,7 @@ def choose_segments(path: Path, segments: Sequence[Segment], reading: Reading) -
 
 
 def by_name(path: Path, names: Mapping[int, str], wanted: Sequence[str]) -> set[int]:
-    """The keys of these names. Letter case counts only between two that differ in nothing else."""
+    """Returns the keys of the `wanted` names. Letter case is ignored unless one matches exactly."""
     chosen: set[int] = set()
     missing = []
     for asked in wanted:

@@ -11,28 +11,28 @@ from signatura.cohort.images.region import Region
 from signatura.study.images import Modality
 
 
-class Limits(NamedTuple):
-    """In mm. Each lies beyond what scanners give, and short of what a wrong unit makes of that."""
+class _SizeLimits(NamedTuple):
+    """Limits in mm that every scanner keeps, and that a wrong unit of length breaks."""
 
     finest: float
     fine: float
     narrowest: float
-    """Pixels under `fine` exist, but not in an image that is also smaller than this."""
+    """Pixels under `fine` are refused only in an image that is also smaller than this."""
     coarsest: float
     deepest: float
 
 
-_CROSS_SECTION = Limits(finest=0.02, fine=0.1, narrowest=55, coarsest=8, deepest=1500)
-_LIMITS: dict[Modality | None, Limits] = {
-    "us": Limits(finest=0.008, fine=0.015, narrowest=9, coarsest=1.5, deepest=450),
+_CROSS_SECTION = _SizeLimits(finest=0.02, fine=0.1, narrowest=55, coarsest=8, deepest=1500)
+_LIMITS: dict[Modality | None, _SizeLimits] = {
+    "us": _SizeLimits(finest=0.008, fine=0.015, narrowest=9, coarsest=1.5, deepest=450),
     "ct": _CROSS_SECTION,
     "mr": _CROSS_SECTION,
-    "pet": Limits(finest=0.2, fine=0.6, narrowest=100, coarsest=15, deepest=1500),
-    None: Limits(finest=0.008, fine=0.015, narrowest=9, coarsest=15, deepest=1500),
+    "pet": _SizeLimits(finest=0.2, fine=0.6, narrowest=100, coarsest=15, deepest=1500),
+    None: _SizeLimits(finest=0.008, fine=0.015, narrowest=9, coarsest=15, deepest=1500),
 }
 _COARSEST_3D_ULTRASOUND = 3
 _CONVERTED = (1, 25.4 / 72, 25.4 / 96)
-"""The mm that converting a JPG or PNG leaves in a header: none, or a screen's dots per inch."""
+"""The pixel sizes in mm that converting a JPG or PNG leaves: 1, or a screen's DPI."""
 
 
 def is_converted(region: Region, modality: Modality | None) -> bool:
@@ -45,12 +45,12 @@ def is_converted(region: Region, modality: Modality | None) -> bool:
 
 @dataclass(frozen=True)
 class Sizes:
-    """In mm, or in pixels where the image has no pixel size."""
+    """The sizes of an image and its lesion in mm, or in pixels if it has no pixel size."""
 
     pixel: float
     """The side of a square as large as a voxel's smallest face, which lies in the slice."""
     sides: tuple[float, ...]
-    """Of the whole image, the shortest first."""
+    """The sides of the whole image, shortest first."""
     lesion: float
     """The longest side of the box around the region."""
 
@@ -70,7 +70,7 @@ class Sizes:
         return self.sides[-2]
 
     def absurdity(self, modality: Modality | None) -> str | None:
-        """`too small` or `too large`, if no such image of a patient has these sizes in mm."""
+        """Returns "too small" or "too large" if no scan of a patient has these sizes in mm."""
         limits = _LIMITS[modality]
         if modality == "us" and len(self.sides) == 3:
             limits = limits._replace(coarsest=_COARSEST_3D_ULTRASOUND)

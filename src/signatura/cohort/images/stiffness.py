@@ -11,9 +11,9 @@ from signatura.problems import InputError
 from signatura.study.images import ColourBar
 
 LEAST_CHROMA = 40
-"""Largest minus smallest channel, at full opacity. Below it, a pixel shows only B-mode."""
+"""An opaque pixel whose channels differ by less than this shows only B-mode."""
 MOST_MISMATCH = 40
-"""Distance in RGB from the nearest colour of the bar. JPEG stays below it; a calliper does not."""
+"""The largest RGB distance from the bar's nearest colour. It allows JPEG, but not callipers."""
 STEPS = 256
 
 

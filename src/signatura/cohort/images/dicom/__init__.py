@@ -1,1 +1,1 @@
-"""DICOM. Imported only when such a file is read, since pydicom is slow to load."""
+"""The DICOM readers. They are imported only when needed, since pydicom is slow to load."""

@@ -41,7 +41,9 @@ ORDER_TAGS = (
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Header:
+class DicomHeader:
+    """The tags of one file that are needed to sort it into a series and to list it."""
+
     path: Path
     patient: str
     date: str
@@ -52,10 +54,10 @@ class Header:
     instance: str
     frame_of_reference: str
     shape: tuple[int, int, int] | None
-    """Frames, rows and columns. None for what is no image, such as a mask or a report."""
+    """Frames, rows and columns, or None if the file is no image (a mask or a report)."""
     plane: Floats | None
     volume: tuple[float, ...]
-    """Its echo, phase, b-value and time frame."""
+    """The echo, phase, b-value and time frame, which tell the volumes of a series apart."""
     order: tuple[float, ...]
     structures: tuple[str, ...]
     references: frozenset[str]
@@ -67,11 +69,11 @@ class Header:
 
 
 @dataclass(frozen=True)
-class Series:
-    """The slices of one volume, or one file that stands alone, such as an ultrasound frame."""
+class DicomSeries:
+    """The slices of one volume, or a single file such as an ultrasound frame."""
 
     name: str
-    headers: tuple[Header, ...]
+    headers: tuple[DicomHeader, ...]
 
     @property
     def files(self) -> list[Path]:
@@ -88,8 +90,8 @@ def files_under(folder: Path) -> list[Path]:
     return sorted(inside(path) for path in inside(folder).rglob("*") if path.is_file())
 
 
-def read_header(path: Path) -> Header | InputError | None:
-    """None for a file of another kind. A damaged one gives its error, to be listed or ignored."""
+def read_header(path: Path) -> DicomHeader | InputError | None:
+    """Returns the header, None if the file is not DICOM, or the error if it is damaged."""
     try:
         if not is_dicom(path):
             return None
@@ -99,9 +101,9 @@ def read_header(path: Path) -> Header | InputError | None:
         return error
 
 
-def sort_into_series(headers: Iterable[Header]) -> list[Series]:
-    """A file that was exported twice counts once. A series with several volumes is split."""
-    grouped: defaultdict[str, dict[object, Header]] = defaultdict(dict)
+def sort_into_series(headers: Iterable[DicomHeader]) -> list[DicomSeries]:
+    """Groups images into series of one volume each. A file exported twice counts once."""
+    grouped: defaultdict[str, dict[object, DicomHeader]] = defaultdict(dict)
     for header in headers:
         if header.shape:
             place = None if header.plane is None else header.plane.tobytes()
@@ -111,12 +113,12 @@ def sort_into_series(headers: Iterable[Header]) -> list[Series]:
     for name, members in sorted(grouped.items()):
         stacks = list(_stacks(sorted(members.values(), key=lambda h: (h.order, h.instance))))
         for number, stack in enumerate(stacks, 1):
-            found.append(Series(f"{name}-{number}" if len(stacks) > 1 else name, tuple(stack)))
+            found.append(DicomSeries(f"{name}-{number}" if len(stacks) > 1 else name, tuple(stack)))
     return found
 
 
-def find_series(folder: Path, name: str | None) -> Series:
-    """The series of this name under the folder or, without a name, the only one."""
+def find_series(folder: Path, name: str | None) -> DicomSeries:
+    """Returns the series of this name under the folder or, without a name, the only one."""
     stats = {path: path.stat() for path in files_under(folder)}
     found, damaged = _series_among(
         tuple((path, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for path, s in stats.items())
@@ -142,15 +144,15 @@ def find_series(folder: Path, name: str | None) -> Series:
 @lru_cache(maxsize=4)
 def _series_among(
     files: tuple[tuple[Path, int, int, int], ...],
-) -> tuple[list[Series], list[InputError]]:
-    """Remembered, because all patients of an unsorted export share one folder."""
+) -> tuple[list[DicomSeries], list[InputError]]:
+    """Returns the series and the errors. It is cached, as many patients may share a folder."""
     read = [read_header(path) for path, *_ in files]
-    found = sort_into_series(each for each in read if isinstance(each, Header))
+    found = sort_into_series(each for each in read if isinstance(each, DicomHeader))
     return found, [each for each in read if isinstance(each, InputError)]
 
 
-def _stacks(headers: list[Header]) -> Iterator[list[Header]]:
-    parallel: list[list[Header]] = []
+def _stacks(headers: list[DicomHeader]) -> Iterator[list[DicomHeader]]:
+    parallel: list[list[DicomHeader]] = []
     for header in headers:
         if stack := next((each for each in parallel if _stackable(each[0], header)), None):
             stack.append(header)
@@ -160,13 +162,13 @@ def _stacks(headers: list[Header]) -> Iterator[list[Header]]:
         yield from _volumes(_without_copies(stack))
 
 
-def _without_copies(stack: list[Header]) -> list[Header]:
-    """A slice that was sent again, under a new identifier, has the same place and pixels.
+def _without_copies(stack: list[DicomHeader]) -> list[DicomHeader]:
+    """Drops slices that were sent again under a new UID, with the same position and pixels.
 
-    So have the blank slices of two phases. Among several volumes, its numbers must agree too.
+    Blank slices of two phases are equal too, so among several volumes the `order` must also agree.
     """
     content = cache(_content)
-    firsts: dict[object, Header] = {}
+    firsts: dict[object, DicomHeader] = {}
     for header in stack:
         first = firsts.setdefault((header.position, header.volume), header)
         if first is not header and content(first.path) != content(header.path):
@@ -174,7 +176,7 @@ def _without_copies(stack: list[Header]) -> list[Header]:
     else:
         return list(firsts.values())
     alike = Counter((header.position, header.order) for header in stack)
-    distinct: dict[object, Header] = {}
+    distinct: dict[object, DicomHeader] = {}
     for header in stack:
         key = header.position, header.order
         distinct.setdefault((key, alike[key] > 1 and content(header.path)), header)
@@ -182,17 +184,17 @@ def _without_copies(stack: list[Header]) -> list[Header]:
 
 
 def _content(path: Path) -> object:
-    """Equal for two slices with the same values. A damaged one equals no other."""
+    """Returns a key that is equal for slices with equal values, and unique for a damaged one."""
     with suppress(InputError), opened(path) as dataset:
         scale = [text(dataset, keyword) for keyword in ("RescaleSlope", "RescaleIntercept")]
         return hashlib.sha256(decode(path, dataset, 0).tobytes()).digest(), *scale
     return path
 
 
-def _volumes(stack: list[Header]) -> Iterable[list[Header]]:
-    """The first visit to each position, the second, and so on.
+def _volumes(stack: list[DicomHeader]) -> Iterable[list[DicomHeader]]:
+    """Splits a stack into volumes: the first slice at each position, the second, and so on.
 
-    Where a volume lacks a slice, that alone would fill its gap from the next volume.
+    If a volume lacks a slice, the volume tags are used too, or the next volume would fill the gap.
     """
     ragged = len(set(Counter(header.position for header in stack).values())) > 1
     visits: Counter[object] = Counter()
@@ -204,19 +206,19 @@ def _volumes(stack: list[Header]) -> Iterable[list[Header]]:
     return volumes.values()
 
 
-def _stackable(one: Header, other: Header) -> bool:
+def _stackable(one: DicomHeader, other: DicomHeader) -> bool:
     if one.plane is None or other.plane is None or one.shape is None or one.shape[0] > 1:
         return False
     return one.shape == other.shape and bool(np.abs(one.plane - other.plane)[:, :3].max() < 1e-3)
 
 
-def _header(path: Path, dataset: Dataset) -> Header:
+def _header(path: Path, dataset: Dataset) -> DicomHeader:
     modality = text(dataset, "Modality")
     is_mask = modality in MASK_KINDS
     is_image = "Rows" in dataset and not is_mask and modality != "RTDOSE"
     time_frame = _rank(dataset, "FrameReferenceTime") if is_dynamic(dataset) else 0
     volume = (*(_rank(dataset, keyword) for keyword in VOLUME_TAGS), time_frame)
-    return Header(
+    return DicomHeader(
         path=path,
         patient=text(dataset, "PatientID"),
         date=text(dataset, "StudyDate"),
@@ -236,7 +238,7 @@ def _header(path: Path, dataset: Dataset) -> Header:
 
 
 def _rank(dataset: Dataset, keyword: str) -> float:
-    """Zero for a tag that is missing or garbled: it only orders the slices."""
+    """Returns a tag's number for ordering slices, or 0 if it is missing or unreadable."""
     with suppress(ValueError, IndexError):
         return float(as_numbers(dataset.get(keyword))[0])
     return 0

@@ -1,4 +1,4 @@
-"""Moments in seconds. One that has lost its date counts from its midnight, up to a whole day."""
+"""Times in seconds. A value up to `DAY` is a time of day, and a larger one includes its date."""
 
 import re
 
@@ -17,19 +17,20 @@ _TIME = re.compile(
 
 
 def within_a_day(seconds: Floats | float) -> Floats:
-    """The same difference of clock times, between 12 hours before and 12 after."""
+    """Wraps a difference of times, in seconds, into the range from -12 to +12 hours."""
     return np.asarray((seconds + DAY / 2) % DAY - DAY / 2)
 
 
 def on_day_of(dated: float, moment: float) -> float:
-    """A moment that has no date takes that of another, within 12 hours of it."""
+    """Gives a `moment` without a date the date that puts it within 12 hours of `dated`."""
     return dated + float(within_a_day(moment - dated)) if moment <= DAY < dated else moment
 
 
 def supplied_time(facts: SuvFacts, key: str, scanned: float | None) -> float | None:
-    """Never zero. Its date is read only if the time of the scan is given.
+    """Returns the time that the user gave for `key`, or None. Midnight is `DAY`, never 0.
 
-    That time settles the order of day and month, as the two readings lie four weeks apart or more.
+    Its date is read only if the time of the scan is given. That decides the order of day and month,
+    as the two readings lie four weeks apart or more.
     """
     if (text := supplied(facts, key)) is None:
         return None

@@ -1,4 +1,4 @@
-"""One DICOM file: its tags, wherever a frame keeps them."""
+"""Opens a DICOM file and reads its tags, including those that belong to one frame."""
 
 import math
 import warnings
@@ -16,12 +16,12 @@ from signatura.arrays import Floats
 from signatura.cohort.images.raster import reading_file, refuse_absurd_size
 
 MOST_SKEW = 0.02
-"""The cosine between rows and columns that rounding can explain."""
+"""The largest cosine between the row and column directions that rounding can explain."""
 
 
 @contextmanager
 def opened(path: Path, *, pixels: bool = True) -> Iterator[Dataset]:
-    """Scanners bend the standard in harmless ways, so pydicom's remarks on that are silenced."""
+    """Opens a DICOM file. pydicom's warnings on harmless breaches of the standard are silenced."""
     with reading_file(path), warnings.catch_warnings(action="ignore", category=UserWarning):
         dataset = dcmread(path, force=True, stop_before_pixels=not pixels)
         if "TransferSyntaxUID" not in dataset.file_meta:
@@ -63,7 +63,7 @@ def of_frame(dataset: Dataset, frame: int, group: str, keyword: str) -> Any:
 
 
 def as_numbers(value: Any) -> Floats:
-    """Programs in many countries write a decimal comma, which pydicom leaves as text."""
+    """Converts a tag's value to numbers. It accepts a decimal comma, which pydicom does not."""
     if isinstance(value, bytes):  # Too long for its own type, or of an unknown one.
         value = value.decode("ascii").strip("\0 ").split("\\")
     parts = value if isinstance(value, MultiValue | list) else [value]
@@ -72,7 +72,7 @@ def as_numbers(value: Any) -> Floats:
 
 
 def as_number(value: Any) -> float:
-    """NaN for anything but one number."""
+    """Converts a tag's value to a number, or to NaN if it is not exactly one number."""
     with suppress(ValueError):
         (found,) = as_numbers(value)
         return float(found)
@@ -80,7 +80,10 @@ def as_number(value: Any) -> float:
 
 
 def numbers(items: Iterable[Dataset], keyword: str, count: int | None = None) -> Floats:
-    """Those of the first item that has the tag, or none. `count` is how many there must be."""
+    """Returns the tag's numbers from the first item that has it, or an empty array.
+
+    Raises `ValueError` if they are not finite numbers, or not `count` of them.
+    """
     value = first_value(items, keyword)
     with suppress(ValueError):
         found = as_numbers(value)
@@ -95,12 +98,12 @@ def number(items: Iterable[Dataset], keyword: str) -> float | None:
 
 
 def measures_of(dataset: Dataset, frame: int = 0) -> list[Dataset]:
-    """Where a frame's pixel spacing and thickness may stand."""
+    """Returns the items that may hold a frame's pixel spacing and slice thickness."""
     return [*items_of(dataset, frame, "PixelMeasuresSequence"), dataset]
 
 
 def plane_of(dataset: Dataset, frame: int = 0) -> Floats | None:
-    """The affine of one frame, with a step of 1 mm along its normal. None if it has no place."""
+    """Returns a frame's affine, with a 1 mm step along its normal; None if it has no position."""
     items = [
         *items_of(dataset, frame, "PlanePositionSequence", "PlaneOrientationSequence"),
         dataset,
@@ -131,7 +134,7 @@ def is_dynamic(dataset: Dataset) -> bool:
 
 
 def identity(dataset: Dataset) -> dict[str, str]:
-    """What a mask may have taken from its image's header."""
+    """Returns the tags that a mask may refer to, or may have copied from this image."""
     identifiers = ("FrameOfReferenceUID", "SeriesInstanceUID", "SOPInstanceUID")
     keywords = ("Modality", *identifiers, "SpacingBetweenSlices")
     return {keyword: text(dataset, keyword) for keyword in keywords}

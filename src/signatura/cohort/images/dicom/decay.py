@@ -1,4 +1,4 @@
-"""How much of the injected dose was left at the time to which each slice's values refer."""
+"""Decays the injected dose to the time to which each slice's values refer."""
 
 import math
 from collections.abc import Sequence
@@ -21,13 +21,14 @@ from signatura.study.images import SuvFacts
 
 MOST_HALF_LIVES = 5
 SHORTEST_WAIT = 30
-"""In seconds. A console that is given no time of injection enters that of the scan."""
+"""The least credible uptake time, in seconds. Some consoles enter the time of the scan for an
+injection time that was not given."""
 LONGEST_HEAD_START = 600
 """Seconds for which a dynamic scan may run before the injection."""
 
 
 def doses_left(slices: Sequence[PetTags], facts: SuvFacts, weight_kg: float) -> Floats:
-    """In Bq, for each slice."""
+    """Returns the decayed dose in Bq for each slice."""
     first = slices[0]
     if any(each != first.injections[0] for each in first.injections):
         raise first.refusal("RadionuclideTotalDose", "in the first of several injections")
@@ -79,7 +80,7 @@ def _since(injected: float, times: list[float], tags: PetTags, *, dated: bool) -
 
 
 def _shortest_wait(injected: float, slices: Sequence[PetTags], facts: SuvFacts) -> float:
-    """From the injection to the time that the values refer to. None at all must be borne out."""
+    """Returns the least uptake time to accept, in seconds. One near 0 needs other evidence."""
     first = slices[0]
     began = np.array([each.began for each in slices if each.began is not None])
     if first.is_dynamic or (began.size and within_a_day(began - injected).min() > SAME_TIME):
@@ -115,12 +116,12 @@ def _corrected_to(
 
 
 def _scan_day(tags: PetTags) -> float:
-    """Any moment of the scan, with its date. Zero where no tag has that."""
+    """Returns a time during the scan that includes its date, if any tag has that."""
     return max(tags.began or 0, tags.moment("Series") or 0)
 
 
 def _supplied_injection(tags: PetTags, facts: SuvFacts, *, dated: bool) -> float | None:
-    """A time without a date corrects the tag's time, and keeps its date."""
+    """Returns the user's injection time, on the tag's date if it has no date of its own."""
     given = supplied_time(facts, "injection_time", _scan_day(tags) if dated else None)
     if not (given and dated and given <= DAY):
         return given
@@ -129,7 +130,7 @@ def _supplied_injection(tags: PetTags, facts: SuvFacts, *, dated: bool) -> float
 
 
 def _dose(tags: PetTags, facts: SuvFacts, weight_kg: float) -> float:
-    """Classic files should hold Bq and enhanced ones MBq, and both are found in either."""
+    """Returns the injected dose in Bq. The tag holds Bq or MBq, whatever the standard says."""
     if given := supplied_number(facts, "dose_mbq"):
         return given * 1e6
     dose = tags.number("RadionuclideTotalDose")

@@ -46,7 +46,7 @@ class PetTags:
         return list(first_value(self._items, "RadiopharmaceuticalInformationSequence") or [])
 
     def get(self, keyword: str) -> Any:
-        """None where the tag is absent or empty."""
+        """Returns the tag's value, or None if it is absent or empty."""
         value = first_value([*self.injections[:1], *self._items], keyword)
         return None if value is None or value == "" else value
 
@@ -54,7 +54,7 @@ class PetTags:
         return str(self.get(keyword) or "").strip().upper()
 
     def number(self, keyword: str) -> float:
-        """NaN where there is none."""
+        """Returns the tag's number, or NaN if it has none."""
         return as_number(self.get(keyword))
 
     @property
@@ -62,19 +62,23 @@ class PetTags:
         return is_dynamic(self.dataset)
 
     def private(self, group: int, element: int, creator: str) -> str:
-        """Anonymisers often drop a block's creator. A block of another's is never read."""
-        owner = self.dataset.get((group, 0x10))
+        """Returns a private tag's text, from the block of `creator`.
+
+        Anonymisers often drop the creator, so the first block is also read if it has no owner.
+        """
         blocks = [
             each.tag.element
             for each in self.dataset[Tag(group, 0x10) : Tag(group, 0x100)]
             if str(each.value).upper().startswith(creator)
-        ] or [0x10] * (owner is None)
+        ]
+        if not blocks and self.dataset.get((group, 0x10)) is None:
+            blocks = [0x10]
         found = self.dataset.get((group, blocks[0] << 8 | element)) if blocks else None
         value = (found and found.value) or ""
         return (value.decode("ascii") if isinstance(value, bytes) else str(value)).strip("\0 ")
 
     def moment(self, name: str, *, dated: bool = True) -> float | None:
-        """Seconds by the tags of `Series` or `Acquisition`. Under a day if the date is lost."""
+        """Returns the time in the tags `{name}Date` and `{name}Time`, in seconds (see `clock`)."""
         time = self._parsed(TM, self.text(f"{name}Time").replace(":", ""), f"{name}Time")
         if time is None:
             return None
@@ -83,7 +87,7 @@ class PetTags:
 
     @cached_property
     def began(self) -> float | None:
-        """When the counting for this slice began. If that has lost its date, the series' serves."""
+        """The start of this slice's acquisition. If it has no date, the series' date is used."""
         moment = self.moment("Acquisition")
         if moment is None:
             return self.stamp(self.text("FrameAcquisitionDateTime"))
@@ -96,7 +100,7 @@ class PetTags:
             raise self.refusal(keyword, "which is no date or time") from None
 
     def stamp(self, written: str) -> float | None:
-        """Seconds by a date with a time, on the clock that the file's other times follow."""
+        """Converts a DICOM date and time to seconds, in the time zone of the file."""
         if len(written) < len("YYYYMMDDHHMM"):
             return None
         stamp, zone = DT(written.replace(",", ".")), self.text("TimezoneOffsetFromUTC")
@@ -118,7 +122,7 @@ class PetTags:
             if supply
             else "Export the scanner's own attenuation-corrected series, or give a NIfTI in SUV."
         )
-        why = f", {why}" * bool(why and value is not None)
+        why = f", {why}" if why and value is not None else ""
         return InputError(f"{self.place} gives no SUV: {named(keyword)} is {shown}{why}. {remedy}")
 
 

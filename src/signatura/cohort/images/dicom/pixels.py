@@ -27,15 +27,17 @@ HOUNSFIELD_RANGE = (-1024, 3071)
 USUAL_RANGE = (0, 4095)
 
 
-class Line(NamedTuple):
+class LinearScale(NamedTuple):
     slope: float
     intercept: float
 
-    def agrees_with(self, other: "Line | Table") -> bool:
-        return isinstance(other, Line) and bool(np.allclose(self, other, rtol=1e-4, atol=1e-12))
+    def agrees_with(self, other: "LinearScale | LookupTable") -> bool:
+        return isinstance(other, LinearScale) and bool(
+            np.allclose(self, other, rtol=1e-4, atol=1e-12)
+        )
 
     def __call__(self, stored: Voxels) -> Voxels:
-        """In the narrowest type that holds the values."""
+        """Returns the rescaled values, in the narrowest type that holds them."""
         if self == (1, 0):
             return stored
         values = stored * self.slope + self.intercept
@@ -45,17 +47,17 @@ class Line(NamedTuple):
         return np.asarray(values, "i2" if reach < 2**15 else "i4" if reach < 2**31 else "f8")
 
 
-class Table(NamedTuple):
+class LookupTable(NamedTuple):
     first: int
     entries: Voxels
 
-    def agrees_with(self, other: "Line | Table") -> bool:
-        if not isinstance(other, Table):
+    def agrees_with(self, other: "LinearScale | LookupTable") -> bool:
+        if not isinstance(other, LookupTable):
             return False
         return self.first == other.first and np.array_equal(self.entries, other.entries)
 
     def __call__(self, stored: Voxels) -> Voxels:
-        """A value beyond the table takes the entry at that end."""
+        """Looks the values up. One beyond an end of the table takes the entry at that end."""
         return self.entries.take(stored.astype(np.int64) - self.first, mode="clip")
 
 
@@ -87,7 +89,7 @@ def decode(path: Path, dataset: Dataset, frame: int) -> Voxels:
 
 
 def _bits(path: Path, dataset: Dataset, frame: int) -> Voxels:
-    """Frames of single bits follow each other with no padding, which pydicom 3.0 gets wrong."""
+    """Unpacks a frame of 1-bit pixels. pydicom 3.0 misreads frames that start within a byte."""
     packed = np.frombuffer(dataset.PixelData, np.uint8)
     size, count = dataset.Rows * dataset.Columns, frame_count(dataset)
     needed, whole_bytes = math.ceil(size * count / 8), math.ceil(size / 8)
@@ -106,7 +108,7 @@ def grey_values(path: Path, dataset: Dataset, frame: int) -> Voxels:
 
 
 def padding_of(path: Path, dataset: Dataset) -> tuple[float, float] | None:
-    """The range of values that marks what was not scanned, unless tissue or air may have them."""
+    """Returns the range of values that marks unscanned pixels, unless real ones may lie in it."""
     kind = next((k for k in ("", "Float", "DoubleFloat") if f"{k}PixelPaddingValue" in dataset), "")
     if not isinstance(value := dataset.get(f"{kind}PixelPaddingValue"), int | float):
         return None
@@ -120,38 +122,38 @@ def padding_of(path: Path, dataset: Dataset) -> tuple[float, float] | None:
 
 
 def real_world_mappings(dataset: Dataset, frame: int) -> list[Dataset]:
-    """Anonymisers may leave an item that maps nothing."""
+    """Returns a frame's real-world value mappings, but not those that anonymisers emptied."""
     group = "RealWorldValueMappingSequence"
     items = items_of(dataset, frame, group) or dataset.get(group, [])
     return [i for i in items if "RealWorldValueSlope" in i or "RealWorldValueLUTData" in i]
 
 
-def scale_of(mapping: Dataset) -> Line | Table:
-    """Of a real-world value mapping."""
+def scale_of(mapping: Dataset) -> LinearScale | LookupTable:
+    """Returns the scale that a real-world value mapping describes."""
     if (slope := number([mapping], "RealWorldValueSlope")) is not None:
-        return Line(slope, number([mapping], "RealWorldValueIntercept") or 0)
+        return LinearScale(slope, number([mapping], "RealWorldValueIntercept") or 0)
     entries = numbers([mapping], "RealWorldValueLUTData")
     if not entries.size:
         raise ValueError(f"{named('RealWorldValueMappingSequence')} has no slope and no table")
-    return Table(mapping.RealWorldValueFirstValueMapped, entries.astype(np.float32))
+    return LookupTable(mapping.RealWorldValueFirstValueMapped, entries.astype(np.float32))
 
 
 def _in_units(path: Path, dataset: Dataset, frame: int, stored: Voxels) -> Voxels:
-    """MONOCHROME1 stores white as the lowest value. CT keeps its Hounsfield units either way."""
+    """Converts stored values to the modality's units, and inverts MONOCHROME1 except in CT."""
     scale = _scale(path, dataset, frame)
     if dataset.PhotometricInterpretation != "MONOCHROME1" or text(dataset, "Modality") == "CT":
         return scale(stored)
     if real_world_mappings(dataset, frame):
         return scale(stored)
-    if isinstance(scale, Table):
+    if isinstance(scale, LookupTable):
         return np.asarray(scale.entries.max() - scale(stored))
     return scale((-1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1) - stored)
 
 
-def _scale(path: Path, dataset: Dataset, frame: int) -> Line | Table:
-    """A real-world mapping starts from the stored values too, so it replaces the rescaling."""
+def _scale(path: Path, dataset: Dataset, frame: int) -> LinearScale | LookupTable:
+    """Returns a frame's scale. A real-world mapping replaces the rescale slope and intercept."""
     items = [*items_of(dataset, frame, "PixelValueTransformationSequence"), dataset]
-    line = Line(number(items, "RescaleSlope") or 1, number(items, "RescaleIntercept") or 0)
+    line = LinearScale(number(items, "RescaleSlope") or 1, number(items, "RescaleIntercept") or 0)
     mapped = [scale_of(mapping) for mapping in real_world_mappings(dataset, frame)]
     kind = next(filter(None, (text(item, "RescaleType") for item in items)), "HU")
     in_hounsfield_units = text(dataset, "Modality") == "CT" and kind == "HU" and line != (1, 0)
@@ -172,7 +174,7 @@ def _scale(path: Path, dataset: Dataset, frame: int) -> Line | Table:
     return _modality_table(dataset, tables[0]) if tables else line
 
 
-def _modality_table(dataset: Dataset, item: Dataset) -> Table:
+def _modality_table(dataset: Dataset, item: Dataset) -> LookupTable:
     count, first, bits = item.LUTDescriptor
     count, entries = count or 2**16, item.LUTData
     if isinstance(entries, bytes):
@@ -181,7 +183,7 @@ def _modality_table(dataset: Dataset, item: Dataset) -> Table:
     entries = np.ravel(entries)[:count].astype(np.uint16)
     if len(entries) < count:
         raise ValueError(f"{named('ModalityLUTSequence')} has {len(entries)} of {count} entries")
-    return Table(int(np.array(first).astype(_stored_type(dataset))), entries)
+    return LookupTable(int(np.array(first).astype(_stored_type(dataset))), entries)
 
 
 def _stored_type(dataset: Dataset) -> str:

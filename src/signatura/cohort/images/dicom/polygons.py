@@ -16,7 +16,7 @@ class _Patch:
     voxels: Ints
     outline: Ints
     area: float
-    """Its sign is the direction of the contour."""
+    """The signed area, whose sign gives the direction of the contour."""
 
     @classmethod
     def of(cls, contour: Floats, width: int, *, traced: bool) -> Self:
@@ -38,7 +38,11 @@ class _Patch:
         return np.array_equal(self.voxels[self.voxels.searchsorted(other.voxels)], other.voxels)
 
     def repeats(self, other: "_Patch", width: int) -> bool:
-        """A ring of one voxel's width is traced twice as well, once in each direction."""
+        """Whether `other`, which this patch holds, is the same contour again.
+
+        A ring that is one voxel wide is also traced twice, once in each direction, and is no
+        repeat.
+        """
         same_size = len(self.voxels) == len(other.voxels)
         if not (same_size and np.isclose(abs(self.area), abs(other.area), rtol=1e-3)):
             return False
@@ -49,10 +53,11 @@ class _Patch:
 
 
 def fill(contours: Sequence[Floats], shape: tuple[int, ...], *, traced: bool, xor: bool) -> Bools:
-    """A contour within another is a hole, contours that cross unite, and a repeat counts once.
+    """Returns the mask of the voxels whose centres lie inside the contours.
 
-    A voxel is inside a contour when its centre is. `traced` contours run through the centres of
-    the region's own border voxels, also around a hole. With `xor`, every overlap is a hole.
+    A contour within another is a hole, contours that cross unite, and a repeat counts once.
+    `traced` contours run through the centres of the region's own border voxels, also around a hole.
+    With `xor`, every overlap is a hole.
     """
     width = shape[1]
     patches = [_Patch.of(contour, width, traced=traced) for contour in contours]
@@ -76,7 +81,7 @@ def fill(contours: Sequence[Floats], shape: tuple[int, ...], *, traced: bool, xo
 
 
 def _enclosed(contour: Floats, width: int) -> Ints:
-    """The centres that have an odd number of edges to their left."""
+    """Returns the flat indices of the voxel centres inside a contour, by the even-odd rule."""
     x, y = contour
     next_x, next_y = np.roll(x, -1), np.roll(y, -1)
     rows = np.arange(np.ceil(y.min()), y.max())[:, None]
@@ -101,6 +106,6 @@ def _outline(contour: Ints, width: int) -> Ints:
 
 
 def _counting(lengths: Ints) -> Ints:
-    """From zero up to each length in turn."""
+    """Returns `np.arange(n)` for each of the `lengths`, concatenated."""
     starts = np.repeat(lengths.cumsum() - lengths, lengths)
     return np.asarray(np.arange(len(starts)) - starts)

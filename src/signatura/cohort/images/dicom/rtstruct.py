@@ -1,4 +1,4 @@
-"""RTSTRUCT: which slice each contour belongs to. No slice is filled by a guess."""
+"""Reads a DICOM RTSTRUCT. It refuses a file if it is unclear which slices a contour fills."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -26,19 +26,19 @@ from signatura.cohort.images.raster import Raster, spacing_of
 from signatura.problems import InputError, listing
 
 SAME_PLANE = 0.1
-"""In slices."""
+"""Contours closer than this, in slices, lie in one plane."""
 ON_SLICE = 0.15
-"""In slices. A slice may itself lie a tenth off its place on the even grid."""
+"""A contour this close to a slice, in slices, lies on it. A slice may itself be 0.1 off."""
 ON_CENTRE = 0.02
-"""In pixels: what the rounding of coordinates explains."""
+"""A point this close to a pixel's centre, in pixels, lies on it but for rounding."""
 THICKEST_SLICE = 10
-"""In mm. Contours that lie further apart are separate islands, not the slices of one body."""
+"""Contours further apart than this, in mm, are separate islands and not adjacent slices."""
 
 
 @dataclass(frozen=True)
 class Contour:
     points: Floats
-    """Rows of x, y and z indices."""
+    """The voxel indices as (3, points): x, y and z."""
     kind: str
     slice: int | None
     """The slice of the image that it names."""
@@ -147,7 +147,7 @@ class _Drawing:
             )
 
     def _as_drawn(self, contours: list[Contour]) -> list[Contour]:
-        """rt-utils swaps the spacings of rows and columns, which shows where pixels are oblong."""
+        """Undoes a fault of rt-utils, which swaps the spacings of rows and columns."""
         _, height, width = spacing_of(self.affine)
         if text(self.dataset, "ManufacturerModelName") != "rt-utils" or np.isclose(height, width):
             return contours
@@ -169,7 +169,7 @@ class _Drawing:
             raise outside_error(self.path, corners, shape, self.affine)
 
     def _thickness(self, roi: Dataset, contours: list[Contour]) -> float:
-        """In the image's slices, that of the slices on which a structure was drawn."""
+        """Returns the slice thickness that a structure was drawn at, in the image's slices."""
         gaps = np.diff(_planes(contours))
         closest = float(gaps.min(initial=np.inf))
         if slab := max(each.slab or 0 for each in contours) / self._gap:
@@ -204,9 +204,10 @@ class _Drawing:
         )
 
     def _spanning_gap(self, step: float) -> float | None:
-        """The gap of the listed series, if it divides `step` and makes that as long as the image.
+        """Returns the slice gap of the series that the file lists, if that can be inferred.
 
-        So it is for a resampled copy, and for the CT of a PET.
+        It must divide `step`, and make that series as long as the image. This holds for a resampled
+        copy, and for the CT of a PET.
         """
         count, depth = max(self._listed_counts, default=0), len(self.image.values)
         if not (self._lists_fewer_slices and (parts := round(step * count / depth))):
@@ -216,7 +217,7 @@ class _Drawing:
 
     @cached_property
     def _all_contours(self) -> list[Contour]:
-        """Of every structure in the image's frame of reference, if parallel to its slices."""
+        """The closed contours of all structures that are parallel to the image's slices."""
         frames = frames_of_reference(self.dataset)
         return [
             contour
@@ -242,12 +243,15 @@ class _Drawing:
 
     @property
     def _listed_counts(self) -> set[int]:
-        """A NIfTI or anonymised copy has lost the identifiers, but not the number of slices."""
+        """The listed series' numbers of slices, which a NIfTI or anonymised copy still has."""
         return {len(series.get("ContourImageSequence", [])) for series in self._listed_series}
 
     @property
     def _lists_fewer_slices(self) -> bool:
-        """Some programs list only the slices that have contours, which says nothing."""
+        """Whether the listed series has fewer slices than the image.
+
+        Some programs list only the slices that have contours, so such a list does not count.
+        """
         count = max(self._listed_counts, default=0)
         return count < len(self.image.values) and count > len(_planes(self._all_contours))
 
@@ -278,7 +282,7 @@ def _in_plane(contours: list[Contour], height: float) -> list[Contour]:
 
 
 def _by_name(contours: list[Contour]) -> BySlice | None:
-    """None unless each contour names a slice, and those of one slice lie within it."""
+    """Assigns contours to the slices that they name. None unless all name one and lie in it."""
     named_slices: BySlice = defaultdict(list)
     for contour in contours:
         if contour.slice is None:
@@ -293,7 +297,7 @@ def _by_name(contours: list[Contour]) -> BySlice | None:
 
 
 def _by_height(contours: list[Contour], thickness: float, depth: int) -> BySlice:
-    """Each slice takes the plane of contours in whose thickness its centre lies."""
+    """Assigns to each slice the plane of contours within whose thickness its centre lies."""
     planes = _planes(contours)
     gaps = np.diff(planes, prepend=-np.inf, append=np.inf)
     # Neighbouring planes meet halfway, so that uneven gaps leave no slice out.

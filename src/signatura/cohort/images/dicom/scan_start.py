@@ -12,15 +12,15 @@ from signatura.cohort.images.dicom.clock import within_a_day
 from signatura.cohort.images.dicom.pet_tags import PetTags
 
 SAME_TIME = 120
-"""Seconds by which two accounts of one moment may differ: 1.3% of fluorine-18."""
+"""Two times agree if they are within this many seconds, in which fluorine-18 decays by 1.3%."""
 ROUNDING = 2
-"""Seconds by which they differ when both are right."""
+"""The seconds by which two correct times may differ through rounding."""
 USUAL_BED = 300
-"""In seconds, for a bed that does not give its duration."""
+"""The duration in seconds that is assumed for a bed position that states none."""
 
 
 class _HeadStarts(NamedTuple):
-    """Three accounts of how long before its first bed a scan began. NaN where there is none."""
+    """Three estimates of the seconds from a scan's start to its first bed; NaN if unavailable."""
 
     by_series: float
     by_offsets: float
@@ -42,16 +42,16 @@ def scan_start(slices: Sequence[PetTags], injected: float, rate: float) -> float
     began = np.array([acquired(each) for each in slices])
     since_first = within_a_day(began - began[0])
     first_bed, since_first = float(began[0] + since_first.min()), since_first - since_first.min()
-    accounts = _head_starts(slices, first_bed, since_first, rate)
-    head_start = _settled(accounts, slices, since_first)
-    if head_start <= SAME_TIME and _is_late_frame(first, accounts, head_start, injected):
+    estimates = _head_starts(slices, first_bed, since_first, rate)
+    head_start = _choose_head_start(estimates, slices, since_first)
+    if head_start <= SAME_TIME and _is_late_frame(first, estimates, head_start, injected):
         why = "but this seems a later frame of a dynamic scan, whose start its tags leave open"
         raise first.refusal("AcquisitionTime", why, "scan_time")
     return first_bed - head_start
 
 
 def counted_at(tags: PetTags, rate: float) -> float:
-    """The time to which a slice refers that was not corrected for decay."""
+    """Returns the time to which a slice's values refer, if it was not corrected for decay."""
     stamp = tags.stamp(tags.text("FrameReferenceDateTime")) if tags.text("DecayCorrected") else None
     if stamp:
         return stamp
@@ -70,7 +70,7 @@ def acquired(tags: PetTags) -> float:
 def _head_starts(
     slices: Sequence[PetTags], first_bed: float, beds: Floats, rate: float
 ) -> _HeadStarts:
-    """`beds` count from the first one."""
+    """Estimates the head start from three tags. `beds` are seconds since the first bed."""
     first = slices[0]
     series = first.moment("Series")
     offsets, delays = _offsets(slices), np.array([_delay(each, rate) for each in slices])
@@ -84,24 +84,27 @@ def _head_starts(
 
 
 def _is_late_frame(
-    tags: PetTags, accounts: _HeadStarts, head_start: float, injected: float
+    tags: PetTags, estimates: _HeadStarts, head_start: float, injected: float
 ) -> bool:
     """Whether a frame that seems to begin its scan gives signs of an earlier start."""
-    if tags.number("DecayFactor") > 1 and _agree(accounts.by_factors, head_start):
+    if tags.number("DecayFactor") > 1 and _agree(estimates.by_factors, head_start):
         return False
     series = tags.moment("Series")
     began_with_injection = series is not None and _agree(float(within_a_day(series - injected)), 0)
     follows_another = tags.number("ImageIndex") > tags.number("NumberOfSlices")
     return (tags.is_dynamic or began_with_injection) and (
-        any(each > head_start + SAME_TIME for each in accounts)
+        any(each > head_start + SAME_TIME for each in estimates)
         or (follows_another and head_start <= ROUNDING)
     )
 
 
-def _settled(accounts: _HeadStarts, slices: Sequence[PetTags], beds: Floats) -> float:
-    """SeriesTime should tell, but reprocessing overwrites it, and some consoles set it early."""
+def _choose_head_start(estimates: _HeadStarts, slices: Sequence[PetTags], beds: Floats) -> float:
+    """Chooses the head start, in seconds, from the three estimates.
+
+    SeriesTime should give it, but reprocessing overwrites that, and some consoles set it early.
+    """
     first, offsets = slices[0], _offsets(slices)
-    by_series, by_offsets, by_factors = accounts
+    by_series, by_offsets, by_factors = estimates
     if abs(by_series) <= 1:
         # A frame that was exported alone may have taken its own time as the series'.
         return by_offsets if by_offsets > SAME_TIME and _agree(by_offsets, by_factors) else 0
@@ -140,7 +143,7 @@ def _agree(one: float, other: float) -> bool:
 
 
 def _agreed(times: Floats) -> float:
-    """NaN unless all slices give one time."""
+    """Returns the median of the slices' times, or NaN if they disagree."""
     return float(np.median(times)) if np.ptp(times) <= SAME_TIME else math.nan
 
 
@@ -165,6 +168,6 @@ def _duration(tags: PetTags) -> float:
 
 
 def _delay(tags: PetTags, rate: float) -> float:
-    """From a bed's start to when the decaying activity equals its mean. NaN without a duration."""
+    """Returns the seconds from a bed's start until the activity equals its mean, or NaN."""
     decays = rate * _duration(tags)
     return math.log(decays / -math.expm1(-decays)) / rate if decays > 0 else math.nan

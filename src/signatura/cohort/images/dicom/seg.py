@@ -34,7 +34,7 @@ from signatura.problems import InputError
 
 KINDS = ("BINARY", "FRACTIONAL", "LABELMAP")
 ON_GRID = 0.2
-"""In voxels: how far a frame may lie from its place."""
+"""How far a frame may lie from its place on the grid, in voxels."""
 
 
 def read_seg(path: Path, dataset: Dataset, numbers: set[int], image: Raster) -> Raster:
@@ -61,7 +61,7 @@ def read_seg(path: Path, dataset: Dataset, numbers: set[int], image: Raster) -> 
 
 
 def _frames(path: Path, dataset: Dataset, numbers: set[int]) -> list[int]:
-    """Those that may hold the segments."""
+    """Returns the indices of the frames that may hold the segments with these `numbers`."""
     kind, count = text(dataset, "SegmentationType"), frame_count(dataset)
     if kind not in KINDS:
         raise InputError(
@@ -126,7 +126,7 @@ def _stack(path: Path, dataset: Dataset, planes: Floats, image: Raster) -> tuple
 
 
 def _gap(path: Path, dataset: Dataset, gaps: Floats, image: Raster, *, on_slices: bool) -> float:
-    """Empty slices are left out of a SEG, so its frames alone do not show their spacing."""
+    """Returns the slice spacing in mm. A SEG omits empty slices, so `gaps` may be larger."""
     assert image.affine is not None
     images_own = float(spacing_of(image.affine)[0])
     stated, thickness = (
@@ -162,7 +162,7 @@ def _sources(dataset: Dataset, frame: int) -> list[Dataset]:
 
 
 def _named_slices(path: Path, dataset: Dataset, frames: list[int], image: Raster) -> Ints:
-    """Where frames have no position, each starts at the corner of the slice that it names."""
+    """Returns each frame's (z, y, x) from the slice it names, for frames without a position."""
     slices = Slices(image)
     found = [slices.named_by(_sources(dataset, frame)) for frame in frames]
     if len(image.values) == 1 and not image.sources:
@@ -176,7 +176,7 @@ def _named_slices(path: Path, dataset: Dataset, frames: list[int], image: Raster
 
 
 def _is_drawn_on(dataset: Dataset, frame: int, image: Raster) -> bool:
-    """A picture has no position, so a frame is matched by the source that it names."""
+    """Whether a frame belongs to this picture, by the source image that it names, if any."""
     sources = _sources(dataset, frame)
     instance, shown = image.dicom.get("SOPInstanceUID"), image.frame[0] + 1
     return not sources or any(

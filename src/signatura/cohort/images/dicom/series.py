@@ -10,7 +10,7 @@ import numpy as np
 from pydicom import Dataset
 
 from signatura.arrays import Floats, Ints
-from signatura.cohort.images.dicom.catalogue import Series
+from signatura.cohort.images.dicom.catalogue import DicomSeries
 from signatura.cohort.images.dicom.dataset import (
     frame_count,
     identity,
@@ -47,7 +47,7 @@ def read_file(path: Path, reading: Reading) -> Raster:
                 f"{path} is a screenshot, or has lost its position and spacing. "
                 "Export the original slices."
             )
-        if is_picture or _is_placed_for_show(dataset):
+        if is_picture or _has_dummy_geometry(dataset):
             return read_frame(path, dataset, reading.frame)
         affine, order = stack_planes(path, placed)
         if len(placed) == 1:
@@ -56,8 +56,8 @@ def read_file(path: Path, reading: Reading) -> Raster:
         return _stacked(path, frames, (len(order), dataset.Rows, dataset.Columns), affine, reading)
 
 
-def read_series(place: Path, series: Series, reading: Reading) -> Raster:
-    """`place` is what the messages call it."""
+def read_series(place: Path, series: DicomSeries, reading: Reading) -> Raster:
+    """Reads a series as one volume. `place` is the path that error messages name."""
     files, shape = series.files, series.headers[0].shape
     if len(files) == 1:
         return read_file(files[0], reading)
@@ -97,8 +97,8 @@ def stack_planes(place: Path, planes: Sequence[Floats]) -> tuple[Floats, Ints]:
     return affine, order
 
 
-def _is_placed_for_show(dataset: Dataset) -> bool:
-    """Converters give an ultrasound one position for a whole loop, or pixels of 1 mm."""
+def _has_dummy_geometry(dataset: Dataset) -> bool:
+    """Whether a converter made up an ultrasound's geometry: one position, or 1 mm pixels."""
     if text(dataset, "Modality") != "US" or "PerFrameFunctionalGroupsSequence" in dataset:
         return False
     has_unit_pixels = list(dataset.get("PixelSpacing") or ()) == [1, 1]

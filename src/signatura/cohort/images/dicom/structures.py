@@ -25,7 +25,7 @@ class Slices:
             self._by_instance[instance].append((frame, z))
 
     def named_by(self, sources: Iterable[Dataset]) -> int | None:
-        """None unless these references lead to exactly one."""
+        """Returns the index of the one slice that these references name, or else None."""
         found = {
             z
             for source in sources
@@ -36,7 +36,7 @@ class Slices:
 
 
 def structure_names(dataset: Dataset) -> dict[int, str]:
-    """By number. A label map's background is no structure."""
+    """Maps each structure's number to its name. A label map's background is left out."""
     rois = dataset.get("StructureSetROISequence", [])
     background = dataset.get("PixelPaddingValue") or 0
     segments = [s for s in dataset.get("SegmentSequence", []) if s.SegmentNumber != background]
@@ -59,7 +59,7 @@ def names_image(items: Iterable[Dataset], image: Raster) -> bool:
 
 
 def frames_of_reference(dataset: Dataset) -> dict[int, str]:
-    """Of each structure, by its number."""
+    """Maps each structure's number to the UID of its frame of reference."""
     return dict.fromkeys(structure_names(dataset), text(dataset, "FrameOfReferenceUID")) | {
         int(roi.ROINumber): text(roi, "ReferencedFrameOfReferenceUID")
         for roi in dataset.get("StructureSetROISequence", [])

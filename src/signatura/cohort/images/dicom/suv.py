@@ -1,4 +1,4 @@
-"""From a PET's stored values to body-weight SUV, in g/mL. What the tags leave open is refused."""
+"""Converts a PET's stored values to body-weight SUV in g/mL, or refuses if the tags are unclear."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from signatura.cohort.images.body import Body, normaliser, plausible, supplied, 
 from signatura.cohort.images.dicom.dataset import as_number, named
 from signatura.cohort.images.dicom.decay import doses_left
 from signatura.cohort.images.dicom.pet_tags import PetTags
-from signatura.cohort.images.dicom.pixels import Line, real_world_mappings, scale_of
+from signatura.cohort.images.dicom.pixels import LinearScale, real_world_mappings, scale_of
 from signatura.problems import InputError
 from signatura.study.images import SuvFacts
 
@@ -75,7 +75,7 @@ def suv_scales(slices: Sequence[PetTags], facts: SuvFacts) -> tuple[Floats, Floa
 
 
 def _refuse_mixed_series(slices: Sequence[PetTags], facts: SuvFacts) -> None:
-    """These tags are read from the first slice, for all."""
+    """Refuses slices that differ in a tag which is read from the first slice only."""
     if len({each.text("DecayCorrection") for each in slices} - {""}) > 1:
         raise slices[0].refusal("DecayCorrection", "but differs between slices")
     shared = {
@@ -90,7 +90,7 @@ def _refuse_mixed_series(slices: Sequence[PetTags], facts: SuvFacts) -> None:
 
 
 def _calibration(tags: PetTags) -> tuple[float, float, _Unit]:
-    """Slope, intercept, and the unit that they lead to."""
+    """Returns a slice's slope and intercept, and the unit of the rescaled values."""
     unit, kind = tags.text("Units"), tags.text("SUVType")
     if not unit and (mapped := _mapped(tags)):
         return mapped
@@ -117,7 +117,7 @@ def _calibration(tags: PetTags) -> tuple[float, float, _Unit]:
 
 
 def _mapped(tags: PetTags) -> tuple[float, float, _Unit] | None:
-    """By the first of an enhanced file's real-world mappings that leads to a known unit."""
+    """Returns the calibration from the first real-world mapping that has a known unit."""
     by_unit = defaultdict(list)
     for mapping in real_world_mappings(tags.dataset, tags.frame):
         # A code of over 16 characters has a tag of its own.
@@ -125,7 +125,7 @@ def _mapped(tags: PetTags) -> tuple[float, float, _Unit] | None:
         if unit := _coded_unit(code.get("CodeValue") or code.get("LongCodeValue") or ""):
             by_unit[unit].append(scale_of(mapping))
     for unit, scales in by_unit.items():
-        lines = [each for each in scales if isinstance(each, Line)]
+        lines = [each for each in scales if isinstance(each, LinearScale)]
         if len(lines) == len(scales) and len(set(lines)) == 1:
             return lines[0].slope, lines[0].intercept, unit
     if by_unit:
@@ -145,7 +145,7 @@ def _coded_unit(code: str) -> _Unit | None:
 
 
 def _philips_factor(tags: PetTags) -> tuple[float, _Unit]:
-    """From counts to Bq/mL or, failing that, to body-weight SUV. Zero means that there is none."""
+    """Returns Philips' private factor from counts to Bq/mL or else to SUV, with that unit."""
     if "PHILIPS" in tags.text("Manufacturer"):
         if (factor := as_number(tags.private(0x7053, 0x09, "PHILIPS PET"))) > 0:
             return factor, ("BQML", "")
@@ -159,7 +159,7 @@ def _philips_factor(tags: PetTags) -> tuple[float, _Unit]:
 
 
 def _to_body_weight(tags: PetTags, kind: str, facts: SuvFacts) -> float:
-    """Undoes the scanner's own normalisation, which used the weight and height in its tags."""
+    """Returns the factor from the scanner's SUV of this `kind` to body-weight SUV."""
     given = supplied_body(facts)
     weight, height = body_of(tags).or_else(given)
     if given.weight_kg and tags.number("PatientWeight") > 0 and not body_of(tags).weight_kg:

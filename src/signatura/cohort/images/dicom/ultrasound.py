@@ -52,7 +52,7 @@ def _colours(path: Path, dataset: Dataset, frame: int) -> Colours:
 
 
 def _refuse_oblong_pixels(path: Path, dataset: Dataset) -> None:
-    """Without a calibration, pixels are measured as squares."""
+    """Refuses pixels that are not square, since uncalibrated ones are measured as squares."""
     sides = numbers([dataset], "PixelAspectRatio", 2)
     if sides.size and sides.min() > 0 and sides.max() / sides.min() > 1.01:
         raise InputError(
@@ -63,7 +63,7 @@ def _refuse_oblong_pixels(path: Path, dataset: Dataset) -> None:
 
 
 def _calibrations(dataset: Dataset, frame: int) -> Iterator[Calibration]:
-    """Of the regions that show tissue. A Doppler spectrum or M-mode strip has time on one axis."""
+    """Yields the calibration of each 2D tissue region, but not of Doppler spectra or M-mode."""
     regions = dataset.get("SequenceOfUltrasoundRegions", [])
     for region in regions:
         units = (region.get("PhysicalUnitsXDirection"), region.get("PhysicalUnitsYDirection"))

@@ -30,7 +30,7 @@ def data_file(path: Path) -> Path:
 
 
 def read_volume(path: Path) -> Raster:
-    """In the file's own type of number, on which the rounding of a resampled image depends."""
+    """Reads an image in the file's own data type, which decides the rounding in resampling."""
     volume = _read(path)
     raster, values = _first_channel(volume), volume.values
     directions = (volume.affine[:3, :3] / spacing_of(volume.affine)[::-1])[
@@ -53,7 +53,7 @@ def read_volume(path: Path) -> Raster:
 
 
 def read_volume_mask(path: Path) -> Raster:
-    """Its channels are colours or layers, and its labels may have names."""
+    """Reads a mask, whose channels may be colours or layers, and whose labels may have names."""
     volume = _read(path)
     raster, values = _first_channel(volume), volume.values
     if _is_coloured(volume):
@@ -82,7 +82,7 @@ def _first_channel(volume: Volume) -> Raster:
 
 
 def _is_coloured(volume: Volume) -> bool:
-    """ITK saves colours and layers alike, so colours are known by being bright and opaque."""
+    """Whether the channels are colours. ITK does not say, so bright and opaque ones count."""
     values = volume.values
     if values.dtype != np.uint8 or values.shape[-1] not in (3, 4) or volume.names:
         return False

@@ -46,7 +46,7 @@ _SYNONYMS = (
     ("ElementSpacing", "ElementSize"),
     ("BinaryDataByteOrderMSB", "ElementByteOrderMSB"),
 )
-"""Where a header has several, the first counts, as in ITK."""
+"""Keys with the same meaning. If a header has several, the first counts, as in ITK."""
 
 
 def metaimage_data_file(path: Path) -> Path:

@@ -108,13 +108,13 @@ def _scale(header: Nifti1Header) -> tuple[float, float]:
 
 
 def _label_names(extensions: bytes) -> dict[tuple[int, int], str]:
-    """From a label table in Caret's XML, which TotalSegmentator writes too."""
+    """Reads segment names from a label table in Caret's XML, as TotalSegmentator writes it."""
     labels = _CARET_LABEL.findall(extensions.decode(errors="replace"))
     return {(0, int(key)): html.unescape(name) for key, name in labels if int(key)}
 
 
 def _affines(path: Path, header: Nifti1Header, sizes: tuple[int, int, int]) -> list[Floats]:
-    """The sform, then the qform, of those that are set. Programs differ in which they prefer."""
+    """Returns the sform and then the qform, where set. Programs differ in which they prefer."""
     # These repairs are the reference library's.
     pixdim = np.nan_to_num(header["pixdim"], posinf=0, neginf=0).astype(float)
     spacing = np.where(pixdim[1:4] == 0, 1, np.abs(pixdim[1:4]))
@@ -140,7 +140,7 @@ def _affines(path: Path, header: Nifti1Header, sizes: tuple[int, int, int]) -> l
 
 
 def _sform(path: Path, sform: Floats, spacing: Floats, long: Voxels) -> Floats:
-    """With the voxel size of `pixdim`, which is rounded less, unless the two disagree."""
+    """Returns the sform, scaled to the more precise voxel size of `pixdim` if the two agree."""
     if not long[2] and not sform[:3, 2].any():
         sform = affine_of(sform[:3, :2], sform[:3, 3])
     own = np.linalg.norm(sform[:3, :3], axis=0)

@@ -41,7 +41,7 @@ _SPATIAL_KINDS = ("domain", "space", "???", "none")
 
 
 class _Header:
-    """Fields go by their names in lower case and without spaces, as both spellings are valid."""
+    """A NRRD header. Its `fields` are keyed in lower case without spaces, as spellings vary."""
 
     def __init__(self, path: Path, file: BufferedIOBase) -> None:
         lines = header_lines(path, file)
@@ -105,7 +105,7 @@ def read_nrrd(path: Path) -> Volume:
 
 
 def _placed(header: _Header) -> tuple[dict[int, Floats], Floats]:
-    """Where each axis in space leads, and the origin, both in LPS and mm."""
+    """Returns the step of each spatial axis, and the origin, both in LPS and mm."""
     vectors = [np.array(each, float) for each in header.fields["spacedirections"]]
     axes = {axis: each[:3] for axis, each in enumerate(vectors) if np.isfinite(each).all()}
     count = max(map(len, axes.values()))
@@ -115,7 +115,7 @@ def _placed(header: _Header) -> tuple[dict[int, Floats], Floats]:
 
 
 def _spaced(header: _Header, kinds: list[str]) -> tuple[dict[int, Floats], Floats]:
-    """The same from the older fields, which know no directions."""
+    """Returns the same as `_placed`, from the older fields that have no directions."""
     spatial = [axis for axis, kind in enumerate(kinds) if kind in _SPATIAL_KINDS]
     spacing, low, high = (
         header.per_axis(key, np.nan)[spatial] for key in ("spacings", "axismins", "axismaxs")
@@ -142,7 +142,7 @@ def _to_lps(header: _Header) -> Floats:
 
 
 def _units(header: _Header, spatial: list[int]) -> Floats:
-    """In mm, for each direction in space. ITK passes over them."""
+    """Returns the unit of each spatial direction in mm. ITK ignores these units."""
     units = header.fields.get("spaceunits") or header.per_axis("units", "mm")[spatial].tolist()
     # As ImageJ saves a picture with no scale. Other programs write 1 mm for that.
     if set(units) <= {"pixel", "pixels"} and math.prod(header.sizes[a] for a in spatial[2:]) == 1:
@@ -151,7 +151,7 @@ def _units(header: _Header, spatial: list[int]) -> Floats:
 
 
 def _voxels(header: _Header) -> Voxels:
-    """With the axes from slowest to fastest."""
+    """Reads the voxels, with the axes ordered from slowest to fastest."""
     path, encoding = header.data_file, header.required("encoding")
     is_text = encoding in ("ascii", "text", "txt")
     stored = _stored_type(header, "ascii" if is_text else "raw")
@@ -179,7 +179,7 @@ def _voxels(header: _Header) -> Voxels:
 
 
 def _stored_type(header: _Header, encoding: str) -> np.dtype[Any]:
-    """pynrrd knows the format's many names for types, and tells them by reading no voxels."""
+    """Returns the voxels' data type. pynrrd resolves its name, by reading an empty volume."""
     name = header.required("type")
     empty = {"type": name, "dimension": 1, "sizes": np.zeros(1, int), "encoding": encoding}
     empty |= {key: each for key, each in header.fields.items() if key == "endian"}

@@ -30,23 +30,23 @@ _MILLIMETRES = {
 
 @dataclass(frozen=True)
 class Volume:
-    """All that a file states, before it is taken for an image or a mask."""
+    """The content of a volume file, before it is interpreted as an image or a mask."""
 
     values: Voxels
-    """(z, y, x, channel)."""
+    """Shape (z, y, x, channel)."""
     affine: Floats
     flat: bool
     other_affine: Floats | None = None
     step: float = 0
-    """Between two stored whole numbers, where the header rescales them."""
+    """The difference between two adjacent stored integers, if the header rescales them."""
     rgb: bool | None = None
     """Whether the channels are colours. None where the file does not say."""
     names: Mapping[tuple[int, int], str] = field(default_factory=dict)
-    """Of segments, by channel and value."""
+    """The names of segments, keyed by (channel, value)."""
 
 
 def header_lines(path: Path, file: BufferedIOBase) -> Iterator[str]:
-    """Leaves the file at the end of the last line that was asked for."""
+    """Yields a header's lines, and leaves the file just after the last line that was taken."""
     while line := file.readline(MOST_HEADER_BYTES):
         if file.tell() >= MOST_HEADER_BYTES:
             raise InputError(f"The header of {path} has no end. Export the file again.")
@@ -54,7 +54,7 @@ def header_lines(path: Path, file: BufferedIOBase) -> Iterator[str]:
 
 
 def file_beside(header: Path, name: str) -> Path:
-    """A header comes from somebody else, so it may not lead to any other folder."""
+    """Returns the data file that a header names. For safety, it must be in the same folder."""
 
     def refusal(place: str) -> InputError:
         return InputError(
@@ -83,7 +83,7 @@ def millimetres(path: Path, unit: str) -> float:
 
 
 def affine_of(axes: Floats, origin: Floats) -> Floats:
-    """From the two or three columns that say where each index leads. A lone slice is 1 thick."""
+    """Builds an affine from two or three axes (columns). A single slice is 1 mm thick."""
     affine = np.eye(4)
     affine[: axes.shape[0], : axes.shape[1]] = axes
     affine[: len(origin), 3] = origin
@@ -106,7 +106,7 @@ def read_voxels(
     shape: Sequence[int],
     scale: tuple[float, float] = (1, 0),
 ) -> Voxels:
-    """In the stored type of number or, with a slope and an intercept, as floats."""
+    """Reads voxels in their stored type or, with a `scale` (slope, intercept), as floats."""
     (slope, intercept), scaled = scale, scale != (1, 0)
     native = stored.newbyteorder("=")
     values = np.zeros(math.prod(shape), "f4" if scaled and native != "f8" else native)
@@ -125,5 +125,5 @@ def read_voxels(
 
 
 def from_text(file: BufferedIOBase, stored: np.dtype[Any]) -> BytesIO:
-    """Voxels that are written out as numbers, as if they were binary."""
+    """Converts voxels that are written as text to a binary stream."""
     return BytesIO(np.array(file.read().replace(b",", b" ").split(), stored).tobytes())
