@@ -1,12 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
-from small_cohort import make_sheet, study_of, write_cohort
+from small_cohort import HOLD_OUT, make_sheet, study_of, write_cohort
 
 import signatura
 from signatura.learn.folds import deal_folds
+from signatura.workflow.patient_files import write_patient_files
+from signatura.workflow.prepare import prepare
 
 SIGNATURES = {"a": {"columns": ["x0", "x1"]}}
 
@@ -65,6 +68,31 @@ def test_the_bootstrap_takes_the_optimism_off(tmp_path):
         .groupby("repeat")["drawn"]
         .sum()
     ) == {90}
+
+
+@pytest.mark.parametrize(
+    "validation",
+    [{"folds": 3, "repeats": 2}, {"holdout": 0.3}, HOLD_OUT, {"by": "centre"}, {"bootstrap": 20}],
+    ids=lambda keys: next(iter(keys)),
+)
+def test_another_program_repeats_the_validation_from_the_saved_splits(tmp_path, validation):
+    sheet = make_sheet().set_index("id", drop=False)
+    sheet.loc[["P003", "P050"], "label"] = np.nan
+    study = study_of(write_cohort(tmp_path, sheet), SIGNATURES, validation=validation)
+    results = signatura.run(study, jobs=1)
+    write_patient_files(prepare(study, 1), results.model.needs, tmp_path / "patients", 1)
+    saved = pd.read_csv(tmp_path / "patients/splits.csv", index_col=["outcome", "id"])
+    assert saved.groupby("outcome").size().to_dict() == {"pfs": 90, "label": 88}
+
+    x, splits = sm.add_constant(sheet[["x0", "x1"]]), saved.loc["label"]
+    ours = results.predictions.query("set == 'validation' and outcome == 'label'")
+    for (repeat, fold), tested in ours.groupby(["repeat", "fold"]):
+        drawn = splits.get(f"repeat_{repeat}_fold_{fold}", splits["locked"])
+        trained = drawn.index.repeat(drawn)
+        fit = sm.Logit(sheet.loc[trained, "label"], x.loc[trained]).fit(disp=False)
+        ids = drawn.index if "bootstrap" in validation else drawn.index[drawn == 0]
+        assert list(tested["id"]) == list(ids)
+        np.testing.assert_allclose(tested["risk"], fit.predict(x.loc[ids]), atol=1e-6)
 
 
 @pytest.mark.parametrize("change", ["jobs", "rows", "signatures"])

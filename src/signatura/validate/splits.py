@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from signatura.arrays import Bools, Ints
 from signatura.cohort.rare import FEWEST_PATIENTS, Holders
@@ -62,6 +63,12 @@ class Splits:
     def tested(self) -> Bools:
         """Whether any split tests each row."""
         return np.asarray(np.any([split.tested for split in self], axis=0))
+
+    def table(self, everyone: Training) -> pd.DataFrame:
+        """How often each split trains on each patient: an `id`, then a column for each split."""
+        names = ["locked", *(f"repeat_{each.repeat}_fold_{each.fold}" for each in self.resamples)]
+        drawn = np.column_stack([split.drawn[everyone.patients.first_rows] for split in self])
+        return pd.DataFrame(drawn, pd.Index(everyone.patients.ids, name="id"), names).reset_index()
 
 
 def refuse_small_sets(column: str, sets: Sequence[str], everyone: Training) -> None:

@@ -32,6 +32,7 @@ def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: in
         own = folder / "external" / file_name(name)
         _write_cohort(each.cohort, each.patients, needs, own, jobs)
         _write_rare_values(each.cohort, used, own)
+    _write_splits(prepared, folder)
     lines = "".join(f"{warning}\n" for warning in prepared.findings.warnings)
     (folder / "warnings.txt").write_text(lines, encoding="utf-8")
 
@@ -41,6 +42,15 @@ def file_name(text: str) -> str:
     safe = re.sub(r"[^\w\- ]", "_", text).strip()[:80]
     reserved = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", safe, re.IGNORECASE)
     return safe if safe == text and not reserved else f"{safe}-{digest(text)[:6]}"
+
+
+def _write_splits(prepared: Prepared, folder: Path) -> None:
+    tables = {
+        # Two outcomes can differ in their centres, and counts beside such a gap must stay whole.
+        outcome: splits.table(prepared.trainings[outcome]).astype(object)
+        for outcome, splits in prepared.splits.items()
+    }
+    write_csv(pd.concat(tables, names=["outcome"]).reset_index("outcome"), folder / "splits.csv")
 
 
 def _write_rare_values(cohort: Cohort, used: Iterable[str], folder: Path) -> None:
