@@ -1,4 +1,4 @@
-"""Proposes each column's part in a study, from its name, its values and its tie to the outcomes."""
+"""Proposes each column's role in a study, from its name, its values and the outcomes."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -12,11 +12,11 @@ from signatura.cohort.identifying import why_identifying
 from signatura.cohort.text import natural_order
 from signatura.workflow.init import vocabulary as v
 from signatura.workflow.init.sheets import may_identify
-from signatura.workflow.init.ties import Ties, may_be_time_to, rank_tie
+from signatura.workflow.init.ties import LeakFinder, may_be_time_to, spearman
 
 MOST_LEVELS = 12
-MOST_TIES = 10
-"""Times, and statuses, that each column is compared with."""
+MOST_COMPARED = 10
+"""The most times, and the most statuses, that each column is compared with."""
 OUTCOMES = "outcomes, or named like one"
 IDENTIFYING = "they hold {}, and may identify a patient"
 DATES = "dates, and times between them"
@@ -31,20 +31,20 @@ class Roles:
     yardsticks: list[str] = field(default_factory=list)
     variables: dict[str, Any] = field(default_factory=dict)
     left_out: dict[str, list[str]] = field(default_factory=dict)
-    """By the reason."""
+    """The columns that are not proposed, keyed by the reason."""
     doubts: dict[str, str] = field(default_factory=dict)
-    """Why a column may have been recorded after the baseline. The user is asked."""
+    """For each column that may date from after the baseline, why. The user is asked."""
 
 
 def roles_of(
     cohort: Cohort, outcomes: Mapping[str, Any], of_files: Collection[str], kept_by: Collection[str]
 ) -> Roles:
-    """`of_files` are the columns that name files, and `kept_by` those that choose the rows."""
+    """Proposes the roles. `of_files` are columns that name files, and `kept_by` choose rows."""
     roles = Roles(patient=patient_column(cohort))
     stated = [value for outcome in outcomes.values() for value in outcome.values()]
     stated += [name for outcome in outcomes.values() for name in outcome.get("events", ())]
-    ties = _ties(cohort, stated)
-    by_age = _told_by_age(cohort, ties)
+    leaks = _leak_finder(cohort, stated)
+    by_age = _leaks_through_age(cohort, leaks)
     untimed = [each["label"] for each in outcomes.values() if each.get("label") in cohort.columns]
     untimed = [name for name in untimed if v.names_an_outcome(name)]
     for name in (name for name in cohort.columns if name not in (cohort.spec.id, roles.patient)):
@@ -65,10 +65,10 @@ def roles_of(
             if values.dtype != float:  # A scale such as BI-RADS, whose 4a and 4b are no numbers.
                 ranked = sorted(values.unique(), key=natural_order)
                 roles.variables[name] = {"levels": ranked, "ordered": True}
-        elif not (reason := _why_unsafe(cohort, name, ties) or _why_unusable(cohort, name)):
+        elif not (reason := _why_unsafe(cohort, name, leaks) or _why_unusable(cohort, name)):
             if separator := _separator(values):
                 roles.variables[name] = {"split": separator}
-            if doubt := _doubt(cohort, name, ties, untimed):
+            if doubt := _doubt(cohort, name, leaks, untimed):
                 roles.doubts[name] = doubt
             else:
                 roles.predictors.append(name)
@@ -88,8 +88,8 @@ def patient_column(cohort: Cohort) -> str | None:
     return cohort.spec.id if len(set(cohort.ids)) < rows else None
 
 
-def _ties(cohort: Cohort, stated: Collection[object]) -> Ties:
-    """To the proposed outcomes, and to any other column that is plainly of one."""
+def _leak_finder(cohort: Cohort, stated: Collection[object]) -> LeakFinder:
+    """Builds a finder for the proposed outcomes, and other columns that are plainly outcomes."""
     table, names = cohort.table.copy(deep=False), cohort.columns
     for name in (name for name, each in names.items() if each.kind == "date"):
         table[name] = table[name].notna() * 1.0  # To have a date of death is to have died.
@@ -100,23 +100,23 @@ def _ties(cohort: Cohort, stated: Collection[object]) -> Ties:
     numbers = [name for name in known if table[name].dtype == float and name not in states]
     numbers = [name for name in numbers if table[name].nunique() > 1]
     times = [name for name in numbers if not v.is_calendar(name, table[name])]
-    first = Ties(table, times[:MOST_TIES], states[:MOST_TIES])
+    first = LeakFinder(table, times[:MOST_COMPARED], states[:MOST_COMPARED])
     # A time that only its values give away has an event too, and its flag is tied to that.
     times += [name for name in names if name not in known and first.is_follow_up(table[name])]
-    return Ties(table, times[:MOST_TIES], states[:MOST_TIES])
+    return LeakFinder(table, times[:MOST_COMPARED], states[:MOST_COMPARED])
 
 
-def _told_by_age(cohort: Cohort, ties: Ties) -> dict[str, str]:
-    """Dates of birth that are counts of days, and ages at a later time than the baseline."""
+def _leaks_through_age(cohort: Cohort, leaks: LeakFinder) -> dict[str, str]:
+    """Finds dates of birth that are counts of days, and later ages, each with its reason."""
     numbers = cohort.table.select_dtypes(float)
-    ages = numbers[[name for name in numbers if v.AGE.search(v.terms(name))][:MOST_TIES]]
+    ages = numbers[[name for name in numbers if v.AGE.search(v.terms(name))][:MOST_COMPARED]]
     found = {}
-    for (first, other), time in product(permutations(ages, 2), ties.times.values()):
+    for (first, other), time in product(permutations(ages, 2), leaks.times.values()):
         waited = ages[other] - ages[first]
-        if waited.min() >= 0 and rank_tie(waited.to_numpy(), time) > 0.7:
+        if waited.min() >= 0 and spearman(waited.to_numpy(), time) > 0.7:
             found[other] = "ages at a later time, which hold the follow-up"
     for age, name in product(ages, numbers.columns[numbers.abs().max() > 3000]):
-        if name not in ages and rank_tie(numbers[name].to_numpy(), ages[age].to_numpy()) < -0.85:
+        if name not in ages and spearman(numbers[name].to_numpy(), ages[age].to_numpy()) < -0.85:
             found[name] = IDENTIFYING.format("dates of birth")
     return found
 
@@ -132,8 +132,8 @@ def _is_scale(cells: "pd.Series[str]") -> bool:
     return cells.nunique() > 1 and bool(cells.str.match(r"\d").all())
 
 
-def _why_unsafe(cohort: Cohort, name: str, ties: Ties) -> str | None:
-    """Why it would give the outcome or a patient away."""
+def _why_unsafe(cohort: Cohort, name: str, leaks: LeakFinder) -> str | None:
+    """Returns why the column would reveal the outcome or identify a patient, or None."""
     said, column = v.terms(name), cohort.table[name]
     values = column.dropna()
     varied = values.nunique() > len(values) / 2
@@ -152,7 +152,7 @@ def _why_unsafe(cohort: Cohort, name: str, ties: Ties) -> str | None:
         return OUTCOMES
     if v.TREATMENT.search(said) and not (v.BEFORE.search(said) or v.AGE.search(said)):
         return TREATMENT
-    if name in ties.times or ties.is_follow_up(column):
+    if name in leaks.times or leaks.is_follow_up(column):
         return "times of follow-up, by their values"
     return None
 
@@ -180,22 +180,25 @@ def _why_unusable(cohort: Cohort, name: str) -> str | None:
     return None
 
 
-def _doubt(cohort: Cohort, name: str, ties: Ties, untimed: Collection[str]) -> str | None:
-    """`untimed` are the events whose time was not found, and may be among the columns."""
+def _doubt(cohort: Cohort, name: str, leaks: LeakFinder, untimed: Collection[str]) -> str | None:
+    """Returns why the column may date from after the baseline, or None.
+
+    `untimed` are the events whose time was not found, and may be among the columns.
+    """
     said, values = v.terms(name), cohort.table[name]
-    if outcome := ties.filled_by(values):
+    if outcome := leaks.filled_by(values):
         return f"filled in only for some values of {outcome}"
-    if outcome := ties.nested_in(values):
+    if outcome := leaks.nested_in(values):
         return f"one of its values settles {outcome}"
-    if outcome := ties.copy_of(values):
+    if outcome := leaks.copy_of(values):
         return f"almost a copy of {outcome}"
-    if time := ties.event_of(values):
+    if time := leaks.event_of(values):
         return f"perhaps the event of {time}"
     for event in untimed:
         if may_be_time_to(cohort.table[event], values):
             return f"perhaps the time to {event}"
     own = {word for word in v.qualifiers(name) if len(word) > 1}
-    if own and own in map(v.qualifiers, ties.times):
+    if own and own in map(v.qualifiers, leaks.times):
         return "named like a time of follow-up"
     if v.BEFORE.search(said) or v.HISTORY.search(said):
         return None
@@ -207,7 +210,10 @@ def _doubt(cohort: Cohort, name: str, ties: Ties, untimed: Collection[str]) -> s
 
 
 def _separator(values: "pd.Series[Any]") -> str | None:
-    """What parts several findings in a cell, where they are few and most also occur alone."""
+    """Returns the mark that separates several findings in a cell, if the column has one.
+
+    The findings must be few, and most must also occur alone.
+    """
     texts = set(map(str, values)) if values.dtype != float else set()
     for separator in "&;|+,":
         parts = {part.strip() for text in texts for part in text.split(separator)}

@@ -17,7 +17,7 @@ from signatura.workflow.init.vocabulary import mask_role
 MOST_FILES = 100_000
 FEWEST_SLICES = 8
 CHOICES = ".candidates"
-"""A folder that holds this has one study's masks, which were chosen in the app."""
+"""A subfolder of this name marks a folder of masks that were chosen in the app."""
 PICTURE = re.compile(r"\.(png|jpe?g|bmp|tiff?)$", re.IGNORECASE)
 VOLUME = re.compile(r"\.(nii|nii\.gz|nrrd|nhdr|mh[ad])$", re.IGNORECASE)
 DICOM = re.compile(r"(\.dcm|\.ima|\.\d+|(^|/)[^./]+)$", re.IGNORECASE)
@@ -35,13 +35,16 @@ class Pattern:
 
 
 def path_from(folder: Path, path: Path) -> str:
-    """Relative, unless Windows has the two on different drives."""
+    """Returns `path` relative to `folder`, or absolute if it is on another Windows drive."""
     folder, path = folder.resolve(), path.parent.resolve() / path.name
     return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
 
 
 def walk(folder: Path) -> Iterator[Path]:
-    """A DICOM series counts as one file. Hidden folders and what Signatura wrote are skipped."""
+    """Yields the files under a folder, and also each folder that holds a DICOM series.
+
+    Hidden files and folders, and the folders that Signatura wrote, are skipped.
+    """
     for parent, folders, names in os.walk(folder):
         written = CHOICES in folders or {"report.html", ".signatura"} <= {*names, *folders}
         if written and Path(parent) != folder:
@@ -56,6 +59,7 @@ def walk(folder: Path) -> Iterator[Path]:
 
 
 def files_under(folder: Path, origin: Path) -> list[str]:
+    """Lists the files as paths from `origin`. A DICOM series is listed as its folder only."""
     start, series, found = Path(path_from(origin, folder / "x")).parent, None, []
     for path in islice(walk(folder), 10 * MOST_FILES):
         if path.parent != series or not DICOM.search(path.name):
@@ -65,7 +69,7 @@ def files_under(folder: Path, origin: Path) -> list[str]:
 
 
 def find_patterns(cohort: Cohort, files: Sequence[str]) -> list[Pattern]:
-    """From the one that finds the most files. No file belongs to two."""
+    """Returns the patterns, the one with the most files first. No file belongs to two."""
     columns_of: dict[str, list[str]] = {}
     paths = {name for name in files if _is_image(name) or _may_be_read(cohort.folder / name)}
     for name, column in cohort.columns.items():
@@ -87,7 +91,7 @@ def find_patterns(cohort: Cohort, files: Sequence[str]) -> list[Pattern]:
     matched |= _across_classes(matched, paths_of)
 
     def rank(candidate: tuple[str, str]) -> tuple[object, ...]:
-        """Of equals, that by the ID comes first, and then that with the least text of its own."""
+        """Sorts by most files, then prefers the ID column, fewer `*` and less fixed text."""
         text, name = candidate
         own = len(text.replace(name, ""))
         return -len(matched[candidate]), name != cohort.spec.id, text.count("*"), own, text
@@ -108,16 +112,16 @@ def find_patterns(cohort: Cohort, files: Sequence[str]) -> list[Pattern]:
 
 
 def starred(pattern: str) -> str:
-    """With a * before its suffix."""
+    """Returns the pattern with a `*` before its file suffix."""
     return re.sub(r"\*?((\.\w+)+)$", r"*\1", pattern, count=1)
 
 
 def _across_classes(
     matched: Mapping[tuple[str, str], Mapping[str, str]], paths_of: Mapping[str, Collection[str]]
 ) -> dict[tuple[str, str], dict[str, str]]:
-    """`benign/{ID}.png` and `malignant/{ID}.png` are `*/{ID}.png`, if that finds one file each.
+    """Merges `benign/{ID}.png` and `malignant/{ID}.png` to `*/{ID}.png`, if that is unambiguous.
 
-    `matched` holds the cell of each file that a pattern finds, by the pattern and its column.
+    `matched` maps (pattern, column) to the files that the pattern finds, each with its cell.
     """
     alike: dict[tuple[str, str, str | None], list[Mapping[str, str]]] = {}
     for (text, name), files in matched.items():
@@ -140,7 +144,7 @@ def _fitting(wild: str, cells: Mapping[str, str], paths: Collection[str]) -> lis
 
 
 def _with_stars(text: str) -> Iterator[str]:
-    """With a * for one or two of its folders or words, wherever each occurs."""
+    """Yields the pattern with one or two of its folders or words replaced by `*`."""
     parts = _PART.split(text)
     own = [part for part in dict.fromkeys(parts[1::2]) if not part.startswith(("{", ".."))][-8:]
     for some in (*combinations(own, 1), *combinations(own, 2)):
@@ -148,7 +152,7 @@ def _with_stars(text: str) -> Iterator[str]:
 
 
 def is_labelme(path: Path) -> bool:
-    """Other JSON files lie beside images too, such as those of dcm2niix."""
+    """Whether a JSON file is LabelMe's, and not another kind such as dcm2niix writes."""
     if path.suffix.lower() != ".json" or not (is_inside(path) and path.is_file()):
         return False
     with reading_file(path), path.open("rb") as file:
@@ -164,8 +168,10 @@ def _is_image(name: str) -> bool:
 
 
 def _cuts(path: str, cells: Collection[str]) -> Iterator[tuple[str, str, list[str]]]:
-    """Each cell that is in the path, but not as P1 is in P10, with its padding (`:03` for 1 in
-    `case001`) and what lies around it."""
+    """Yields each cell found in the path, its padding, and the pieces of the path around it.
+
+    P1 is not found in P10. The padding is `:03` for the cell 1 in `case001`.
+    """
     edges = sorted({0, len(path)}.union(*(word.span() for word in _WORD.finditer(path))))
     spans: dict[tuple[str, str], list[tuple[int, int]]] = {}
     for start, end in combinations(edges, 2):

@@ -36,7 +36,7 @@ from signatura.workflow.init.pictures import (
 )
 
 MOST_PICTURES = 20_000
-"""With their masks."""
+"""The most files that are accepted, counting pictures and masks."""
 MOST_VIEWS = 6
 
 
@@ -44,13 +44,13 @@ MOST_VIEWS = 6
 class Drafted:
     sheet: pd.DataFrame
     cohort: dict[str, Any]
-    """The keys of the study's `cohort` that the folders settle."""
+    """The keys of the study's `cohort` that follow from the folders."""
     unused: list[str] = field(default_factory=list)
-    """Pictures outside the class folders, and masks of no picture."""
+    """The pictures outside the class folders, and the masks that match no picture."""
 
     @property
     def validation(self) -> dict[str, Any] | None:
-        """The test set that the folders hold."""
+        """The study's `validation` keys, if the folders hold a test set."""
         sets = set(self.sheet.get("Set", ()))
         tests = sorted(name for name in sets if re.search("test|测试", words(name)))
         held_out = tests or sorted(name for name in sets if re.search("val|验证", words(name)))
@@ -58,7 +58,7 @@ class Drafted:
 
 
 def draft_from(folder: Path, origin: Path) -> Drafted:
-    """For a sheet that will lie in the folder `origin`."""
+    """Drafts a sheet and cohort from `folder`, with paths that start at the folder `origin`."""
     files = _files(folder)
     pictures, unused = pair(files)
     level = class_level(pictures) if pictures else None
@@ -85,7 +85,7 @@ def draft_from(folder: Path, origin: Path) -> Drafted:
 
 
 def free_name(folder: Path) -> Path:
-    """For the sheet."""
+    """Returns a path for the sheet that does not exist yet: `cases.csv`, `cases-2.csv`, ..."""
     names = (folder / (f"cases-{n}.csv" if n > 1 else "cases.csv") for n in count(1))
     return next(name for name in names if not (name.exists() or name.is_symlink()))
 
@@ -129,7 +129,7 @@ def _describe(pictures: Sequence[Picture], level: int) -> pd.DataFrame:
 
 
 def _apart(names: Sequence[str], classes: Sequence[str]) -> list[str]:
-    """Where each class counts from 1, one name is of two patients."""
+    """Prefixes the patients' names with their class, if each class reuses the same names."""
     within = {each: set[str]() for each in classes}
     for name, each in zip(names, classes, strict=True):
         within[each].add(normalise(name))
@@ -180,7 +180,7 @@ def _by_pictures(
 
 
 def _are_ids(names: Sequence[str]) -> bool:
-    """Whether they differ as a sheet's cells, and a spreadsheet takes none for a formula."""
+    """Whether the names can be IDs: all differ, and none looks missing or like a formula."""
     odd = any(is_missing(name) or name != name.strip() or name[0] in "=+-@" for name in names)
     return not odd and len(set(map(meaning, names))) == len(names)
 
@@ -199,7 +199,7 @@ def _patient(sheet: pd.DataFrame) -> str | None:
 
 
 def _keep(table: pd.DataFrame, pictures: Sequence[Picture], folder: Path) -> dict[str, Any]:
-    """Leaves out a class with no lesion to measure, such as `normal`."""
+    """Returns a `keep` rule that leaves out any class with only empty masks, such as `normal`."""
     outlined: set[str] = set()
     for picture, name in zip(pictures, table["Class"], strict=True):
         masks = picture.outlines.get("mask", ())

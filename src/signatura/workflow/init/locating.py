@@ -16,7 +16,7 @@ from signatura.workflow.init.vocabulary import MASKS
 def image_keys(
     view: str, by_case: Mapping[str, Picture], everything: Sequence[str], start: str, origin: Path
 ) -> tuple[dict[str, str], dict[str, list[str]]]:
-    """An image's keys, and the columns of paths that they need where no pattern finds the files."""
+    """Returns an image's study keys, and new columns of paths for files that no pattern finds."""
     pictures, tried = by_case.values(), _confusable(by_case, everything)
     files = {"image": [[start + each.path] for each in pictures]}
     for role in reversed(MASKS):
@@ -39,7 +39,7 @@ def image_keys(
 
 
 def _confusable(pictures: Mapping[str, Picture], files: Sequence[str]) -> list[str]:
-    """The cases to try a pattern on. To try all would list a large folder thousands of times."""
+    """Returns the cases on which a pattern could go wrong. Trying all would be too slow."""
     everything = "\n".join(files).lower()
 
     def is_confusable(case: str) -> bool:
@@ -52,7 +52,7 @@ def _confusable(pictures: Mapping[str, Picture], files: Sequence[str]) -> list[s
 
 
 def _pattern(files: Mapping[str, Sequence[str]]) -> str | None:
-    """With a * where the paths differ by more than the case."""
+    """Returns a pattern for these files, with a `*` where they differ by more than the case."""
     paths = [(case, path) for case, own in files.items() for path in own]
     if any(case not in path or set("{}*") & set(path) for case, path in paths):
         return None
@@ -82,7 +82,7 @@ def _around_star(texts: list[str]) -> str:
 
 
 def _finds(pattern: str, files: Mapping[str, Sequence[str]], origin: Path) -> bool:
-    """Whether it finds each case's own files and no others."""
+    """Whether the pattern finds each case's own files and no others."""
     spec = ImageSpec(modality="us", image=".", mask=".", second_mask=pattern)
     for case, own in files.items():
         found = locate(spec, {"Case": case}, origin, reader="second_mask")
@@ -92,6 +92,6 @@ def _finds(pattern: str, files: Mapping[str, Sequence[str]], origin: Path) -> bo
 
 
 def _cell(paths: Sequence[str], several: bool) -> str:
-    """With `several`, only what the names start with."""
+    """Returns a row's cell for its paths. With `several`, it is their common prefix."""
     text = commonprefix([SUFFIX.sub("", f) for f in paths] if several else paths)  # noqa: RUF071
     return f"./{text}" if text[:1] in ("=", "+", "-", "@", " ") else text

@@ -9,19 +9,19 @@ from signatura.workflow.init import vocabulary as v
 
 
 def pair_times(cohort: Cohort, times: list[str], events: list[str]) -> dict[str, str]:
-    """Each time with the status that suits it best."""
+    """Maps each column of times to the status column that suits it best."""
     whole = [time for time in times if not _ends_before_death(cohort, time, times)]
     pairs = [pair for pair in product(whole, events) if _everyone_has_a_time(cohort, *pair)]
     partners: dict[str, str] = {}
-    for time, event in sorted(pairs, key=lambda pair: _likeness(*pair), reverse=True):
+    for time, event in sorted(pairs, key=lambda pair: _evidence(*pair), reverse=True):
         free = time not in partners and event not in partners.values()
-        if free and any(_likeness(time, event)):
+        if free and any(_evidence(time, event)):
             partners[time] = event
     return partners
 
 
 def endpoint(name: str) -> str:
-    """What a time and its status have in common."""
+    """Returns the endpoint that a column's name suggests: "relapse", "os", "event" or ""."""
     said = v.terms(name)
     if v.RELAPSE.search(said):
         return "relapse"
@@ -29,7 +29,7 @@ def endpoint(name: str) -> str:
 
 
 def unit_of(cohort: Cohort, time: str) -> dict[str, str]:
-    """As its name states it, or the column of units that ADaM puts beside `AVAL`."""
+    """Returns the `unit` key, if the column's name or ADaM's column `AVALU` states one."""
     beside = cohort.matching("AVALU") if v.terms(time) == "aval" else []
     texts = [time, *(cell for name in beside for cell in set(cohort.cells[name]))]
     said = {word for text in texts for word in v.terms(text).split()}
@@ -38,22 +38,22 @@ def unit_of(cohort: Cohort, time: str) -> dict[str, str]:
 
 
 def _everyone_has_a_time(cohort: Cohort, time: str, event: str) -> bool:
-    """A "time to death" that only the dead have would leave out everyone else."""
+    """Whether every status has times, unlike a "time to death" that only the dead have."""
     timed = cohort.table[time].notna().groupby(cohort.table[event], observed=True)
     shares = timed.mean()[timed.size() >= min(5, timed.size().nlargest(2).min())]
     return bool(shares.min() >= 0.7 * shares.max() > 0)
 
 
 def _ends_before_death(cohort: Cohort, time: str, times: list[str]) -> bool:
-    """As TCGA's `days_to_last_follow_up` does, beside its `days_to_death`."""
+    """Whether some deaths come after this time, as with TCGA's `days_to_last_follow_up`."""
     if endpoint(time) or not (unit := unit_of(cohort, time)):
         return False
     deaths = [name for name in times if endpoint(name) == "os" and unit_of(cohort, name) == unit]
     return any((cohort.table[name] > cohort.table[time] + 1).any() for name in deaths)
 
 
-def _likeness(time: str, event: str) -> tuple[int, ...]:
-    """The signs that the two are of one outcome, from the surest."""
+def _evidence(time: str, event: str) -> tuple[int, ...]:
+    """Returns the signs that the two names belong to one outcome, the strongest first."""
     own, theirs = v.qualifiers(time), v.qualifiers(event)
     ends, its_end = endpoint(time), endpoint(event)
     codes = [set(v.ENDPOINT.findall(v.terms(name))) for name in (time, event)]

@@ -1,4 +1,4 @@
-"""Tells from the paths of pictures in class folders whose they are, and which are their masks."""
+"""Infers each picture's class, patient and masks from the paths in class folders."""
 
 import re
 from collections import Counter
@@ -8,7 +8,13 @@ from statistics import median
 
 from signatura.cohort.names import any_of, words
 from signatura.cohort.text import normalise
-from signatura.workflow.init.vocabulary import DIAGNOSIS_TEXT, MASKS, MOST_CLASSES, RESPONSE_TEXT
+from signatura.workflow.init.vocabulary import (
+    DIAGNOSIS_TEXT,
+    MASKS,
+    MOST_CLASSES,
+    RESPONSE_TEXT,
+    mask_role,
+)
 
 SUFFIX = re.compile(r"(\.nii)?\.\w+$", re.IGNORECASE)
 PICTURES = re.compile(r"images?|imgs?|pictures?|scans?|originals?|raw|frames?|bilder|图[像片]|原图")
@@ -28,9 +34,9 @@ _TOKEN = re.compile(r"\d+|[^\W\d_]+")
 @dataclass
 class Picture:
     path: str
-    """From the folder that was given."""
+    """The path from the folder that the user gave."""
     outlines: dict[str, list[str]] = field(default_factory=dict)
-    """Its masks' paths, by their key in a study."""
+    """The paths of its masks, keyed as in a study (`mask`, `second_mask`, ...)."""
 
     @property
     def stem(self) -> str:
@@ -42,12 +48,12 @@ class Picture:
 
     @property
     def groups(self) -> list[str]:
-        """Its folders that are a class, a patient or the like."""
+        """Its folders, without those that name a split such as `train`."""
         return [each for each in _folders(self.path) if not SPLIT.fullmatch(words(each))]
 
 
 def pair(paths: Sequence[str]) -> tuple[list[Picture], list[str]]:
-    """The pictures with their masks, and the masks that are of no one picture."""
+    """Returns the pictures with their masks, and the masks that match no single picture."""
     roles = {path: _role(path) for path in paths}
     pictures = [Picture(path) for path in paths if not roles[path]]
     masks = {path: role for path, role in roles.items() if role}
@@ -79,7 +85,7 @@ def pair(paths: Sequence[str]) -> tuple[list[Picture], list[str]]:
 
 
 def class_level(pictures: Sequence[Picture]) -> int | None:
-    """Which of the pictures' `groups` is the class."""
+    """Returns the index in the pictures' `groups` that holds the class, or None."""
     levels = [count_at(pictures, at) for at in range(max(len(each.groups) for each in pictures))]
     fitting = [
         at
@@ -89,14 +95,14 @@ def class_level(pictures: Sequence[Picture]) -> int | None:
         and median(counts.values()) >= 2
     ]
 
-    def promise(at: int) -> tuple[bool, bool, int]:
-        """Of two that name nothing known, the one with fewer folders, and then the inner one."""
+    def preference(at: int) -> tuple[bool, bool, int]:
+        """Prefers names of diagnoses, then names that are no site or view, then fewer folders."""
         said = list(map(words, levels[at]))
         verdicts = any(DIAGNOSIS_TEXT.search(each) or RESPONSE_TEXT.search(each) for each in said)
         others = any(SITE.search(each) or VIEW.search(each) for each in said)
         return verdicts, not others, -len(said)
 
-    return max(reversed(fitting), key=promise, default=None)
+    return max(reversed(fitting), key=preference, default=None)
 
 
 def count_at(pictures: Sequence[Picture], level: int) -> Counter[str]:
@@ -104,7 +110,7 @@ def count_at(pictures: Sequence[Picture], level: int) -> Counter[str]:
 
 
 def patients_in_names(stems: Sequence[str]) -> list[str] | None:
-    """`P07` for `P07_1` and `P07_long`, unless each picture seems to be of its own patient."""
+    """Returns each picture's patient (`P07` for `P07_long`), or None if each has its own."""
     for cut in (r"(?<=[\d)])[^\d)].*$", r"[ _.-]*\(?\d+\)?$", r"[ _.-]+[^ _.-]+$"):
         owners = [re.sub(cut, "", stem) or stem for stem in stems]
         groups = len(set(map(normalise, owners)))
@@ -115,11 +121,11 @@ def patients_in_names(stems: Sequence[str]) -> list[str] | None:
 
 
 def _role(path: str) -> str | None:
-    """Of a mask. `second` or `repeat` alone may as well name a picture."""
+    """Returns a mask's key, or None for a picture. `second` alone does not make a mask."""
     said = words(path)
     if not any(MASKS[role].search(said) for role in ("mask", "exclude")):
         return None
-    return next(role for role, named in MASKS.items() if named.search(said))
+    return mask_role(said)
 
 
 def _is_filler(word: str) -> bool:
@@ -127,7 +133,7 @@ def _is_filler(word: str) -> bool:
 
 
 def _folders(path: str) -> list[str]:
-    """Without what only tells pictures from masks: `benign_masks` is `benign`."""
+    """Returns a path's folders without words such as `masks`: `benign_masks` gives `benign`."""
     bare = (
         re.sub(r"[^\W\d_]+", lambda word: "" if _is_filler(words(word[0])) else word[0], folder)
         for folder in path.split("/")[:-1]

@@ -17,13 +17,13 @@ from signatura.workflow.init.vocabulary import ID, ROW_NUMBER, is_time
 
 
 def with_tab(sheet: Path, encoding: str | None = None) -> Path:
-    """Of a workbook's several tabs, the one with the most rows."""
+    """Returns the sheet's path, naming the tab with the most rows if it has several."""
     grids = read_grids(sheet, encoding)
     return sheet.with_name(max(grids, key=lambda g: len(g.rows)).name) if len(grids) > 1 else sheet
 
 
 def read_cohort(sheets: Sequence[Path], encoding: str | None) -> Cohort:
-    """Joined on the column that looks most like an ID."""
+    """Reads the sheets, and joins them on the column that looks most like an ID."""
     first, *others = (read_sheet(sheet, encoding=encoding, findings=Findings()) for sheet in sheets)
     shared = [
         name for name in first.columns if all(Headers(each.columns).named(name) for each in others)
@@ -32,14 +32,14 @@ def read_cohort(sheets: Sequence[Path], encoding: str | None) -> Cohort:
     if others:  # Each sheet numbers its rows in its own order.
         shared = [name for name in shared if not ROW_NUMBER.fullmatch(words(name))]
 
-    def promise(name: str) -> tuple[bool, bool]:
+    def preference(name: str) -> tuple[bool, bool]:
         distinct = first[name].nunique()
         named = bool(ID.search(words(name))) and distinct > len(first) / 10
         return named, distinct == len(first)
 
     candidates = (name for name in shared if may_identify(first[name]) and not is_time(name))
-    key = max(candidates, key=promise, default=None)
-    if key is None or not any(promise(key)):
+    key = max(candidates, key=preference, default=None)
+    if key is None or not any(preference(key)):
         raise InputError(
             f"{listing(sheet.name for sheet in sheets)}: no column identifies the rows. Give each "
             "sheet a column `ID`."
@@ -50,6 +50,6 @@ def read_cohort(sheets: Sequence[Path], encoding: str | None) -> Cohort:
 
 
 def may_identify(cells: "pd.Series[str]") -> bool:
-    """The cells of a measurement differ too, but have decimals."""
+    """Whether the cells could be IDs. Numbers with decimals are measurements."""
     decimals = cells.str.fullmatch(r"-?\d*[.,]\d*[1-9]\d*([eE][+-]?\d+)?").any()
     return bool(len(cells) and not decimals)

@@ -1,8 +1,8 @@
 """Finds columns that are a part or a consequence of an outcome, whatever they are called.
 
-Only a tie that bookkeeping makes counts here: equal times, a bound that nobody passes, a cell of a
-table that nobody is in, a copy with a few slips. A tie only ever takes a column out. None is taken
-in for predicting well, as the patients whom validation will hold out are among these.
+Only patterns that record-keeping causes count: equal times, a bound that nobody passes, an empty
+cell in a cross table, or a copy with a few errors. A pattern can only exclude a column. No column
+is included for predicting well, because these patients include those that validation will hold out.
 """
 
 from collections.abc import Collection, Iterator
@@ -18,19 +18,21 @@ from signatura.arrays import Bools, Floats
 from signatura.cohort.outcomes import DAYS
 
 CHANCE = log(1e-5)
-"""A pattern counts if an unrelated column would show it less often than this."""
+"""A pattern counts if its log probability for an unrelated column is below this."""
 FEW_VALUES = 12
 NEAR_COPY, NEAR_COPY_OF_FLAG = 0.98, 0.93
-"""Areas under the ROC curve that are too good for a predictor. Two values make a smaller one."""
+"""AUCs that are too good for a real predictor: with many values, and with only two."""
 SAME_RANKS = 0.95
 SHORTER, MUCH_SHORTER = 0.65, 0.9
-"""Areas by which a time is shorter in patients with its event, as at hazard ratios of 2 and 9."""
+"""The AUCs with which a short time predicts its event, at hazard ratios of 2 and 9."""
 UNIT_RATIOS = np.unique([a / b for a, b in product(DAYS.values(), repeat=2)])
 
 
-class Ties:
+class LeakFinder:
+    """Tests columns against the outcomes' times and states, for signs that they leak them."""
+
     def __init__(self, table: pd.DataFrame, times: Collection[str], states: Collection[str]):
-        """`times` and `states` name the columns that are known to be of outcomes."""
+        """`times` and `states` name the columns that are known to belong to outcomes."""
         self.times = {name: table[name].to_numpy(float) for name in times}
         self.states = {name: _codes(table[name]) for name in states}
         # Where one follow-up ends before another, an event has ended it.
@@ -39,7 +41,7 @@ class Ties:
                 self.states[f"{first} and {second}"] = np.where(np.isnan(a + b), np.nan, a != b)
 
     def is_follow_up(self, values: "pd.Series[Any]") -> bool:
-        """Whether it is one of the times in another unit, or ends with or within one."""
+        """Whether the column is one of the times in another unit, or is bounded by one."""
         if not is_duration(values):
             return False
         own = values.to_numpy()
@@ -51,7 +53,7 @@ class Ties:
         )
 
     def filled_by(self, values: "pd.Series[Any]") -> str | None:
-        """The outcome that decides who has a value at all, as death does for its cause."""
+        """Returns the outcome that decides who has a value, as death does for its cause."""
         filled = np.where(values.notna(), 1.0, 0.0)
         if filled.mean() > 0.95:
             return None
@@ -66,7 +68,7 @@ class Ties:
         return None
 
     def nested_in(self, values: "pd.Series[Any]") -> str | None:
-        """The outcome that it spells in other words, or whose events hold or lie within its own."""
+        """Returns the outcome that the column recodes, or that one of its values rules out."""
         if (levels := values.nunique()) > FEW_VALUES:
             return None
         for name, state in self.states.items():
@@ -78,7 +80,7 @@ class Ties:
         return None
 
     def copy_of(self, values: "pd.Series[Any]") -> str | None:
-        """The outcome that it tells almost without fail, as a size does for "no tumour left"."""
+        """Returns the outcome that the column predicts almost without error."""
         numbers = values.dtype == float
         own = values.to_numpy() if numbers else _codes(values)
         area = NEAR_COPY if values.nunique() > 2 else NEAR_COPY_OF_FLAG
@@ -90,10 +92,10 @@ class Ties:
                 if any(_lower_in(score, group, area) for group in (side, ~side)):
                     return name
         times = self.times.items() if numbers else ()
-        return next((name for name, time in times if abs(rank_tie(own, time)) >= SAME_RANKS), None)
+        return next((name for name, time in times if abs(spearman(own, time)) >= SAME_RANKS), None)
 
     def event_of(self, values: "pd.Series[Any]") -> str | None:
-        """The time that is so much shorter for one of its two values that this may end it."""
+        """Returns the time that is much shorter for one value of this two-valued column."""
         for name, time in self.times.items() if values.nunique() == 2 else ():
             own, theirs = _both_known(_codes(values), time)
             if any(_lower_in(theirs, own == code, MUCH_SHORTER) for code in (0, 1)):
@@ -101,7 +103,7 @@ class Ties:
         return None
 
 
-def rank_tie(a: Floats, b: Floats) -> float:
+def spearman(a: Floats, b: Floats) -> float:
     """Spearman's correlation, or 0 where there are too few values to tell."""
     a, b = _both_known(a, b)
     if len(a) < 20 or min(len(np.unique(a)), len(np.unique(b))) < 5:
@@ -110,7 +112,7 @@ def rank_tie(a: Floats, b: Floats) -> float:
 
 
 def may_be_time_to(event: "pd.Series[Any]", values: "pd.Series[Any]") -> bool:
-    """Whether it is shorter where the event, 1, came, as follow-up would be."""
+    """Whether `values` could be the time to `event`: they are shorter where the event is 1."""
     if not (is_duration(values) and event.dtype == float):
         return False
     own, theirs = _both_known(values.to_numpy(), event.to_numpy())
@@ -118,7 +120,7 @@ def may_be_time_to(event: "pd.Series[Any]", values: "pd.Series[Any]") -> bool:
 
 
 def is_duration(values: "pd.Series[Any]") -> bool:
-    """Whether it could be one."""
+    """Whether the column could be a duration: many different numbers, none of them negative."""
     return bool(values.dtype == float and values.nunique() > FEW_VALUES and values.min() >= 0)
 
 
@@ -127,7 +129,7 @@ def _ranks(values: Floats) -> Floats:
 
 
 def _lower_in(values: Floats, group: Bools, area: float) -> bool:
-    """By this area under the ROC curve or more, and beyond chance by the Mann-Whitney test."""
+    """Whether `group` has lower values, with an AUC of at least `area` and beyond chance."""
     inside, outside = int(group.sum()), int((~group).sum())
     if min(inside, outside) < max(5, len(group) / 20):
         return False
@@ -162,7 +164,7 @@ def _never_together(a: Bools, b: Bools) -> bool:
 
 
 def _often_equal(a: Floats, b: Floats) -> bool:
-    """In some unit, as two follow-ups are in patients who had neither event."""
+    """Whether two times are often equal in some unit, as in patients with neither event."""
     a, b = _both_known(a, b)
     scaled, ordered = np.outer(UNIT_RATIOS, a), np.sort(b)
     low, high = 0.98 * scaled, 1.02 * scaled
@@ -173,7 +175,7 @@ def _often_equal(a: Floats, b: Floats) -> bool:
 
 
 def _never_above(a: Floats, b: Floats) -> bool:
-    """As the day of a relapse is never after the last visit, though another patient's may be."""
+    """Whether `a` never exceeds `b`, beyond chance. A relapse never follows the last visit."""
     if (a > b).any():
         return False
     # From the largest down, each value of `a` has these partners left that are no smaller.
@@ -183,5 +185,5 @@ def _never_above(a: Floats, b: Floats) -> bool:
 
 
 def _same_order(a: Floats, b: Floats) -> bool:
-    """As a time that was rounded, or whose logarithm was taken."""
+    """Whether `b` orders the patients as `a` does, like a rounded or log-transformed copy."""
     return len(set(a)) > FEW_VALUES and bool((np.diff(a[np.lexsort((a, b))]) >= 0).all())

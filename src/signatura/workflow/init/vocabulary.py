@@ -11,7 +11,7 @@ from signatura.cohort.names import CENSORING, any_of, words
 MOST_STATES = 4
 MOST_CLASSES = 12
 EXCEL_DAYS = (32_874, 51_136)
-"""From 1990 to 2040."""
+"""Excel's day numbers for the years 1990 to 2040."""
 
 ID = any_of(
     r"id|(p|pt|pat|patient|u?subj|subject|case)(id|num|no)\w{0,3}|case|patient|subject|sample"
@@ -144,18 +144,18 @@ _SHORT = {"stat": "status", "yr": "years", "yrs": "years", "mos": "months", "wks
 
 @lru_cache(maxsize=256)
 def terms(name: str) -> str:
-    """Its `words`, with those that programs glue together parted: `futime` is `fu time`."""
+    """Returns a name's `words`, with joined ones separated: `futime` gives `fu time`."""
     parted = _SUFFIX.sub(r" \g<0> ", _GLUED.sub(" ", words(name)))
     return " ".join(_SHORT.get(word, word) for word in parted.split())
 
 
 def names_an_outcome(name: str) -> bool:
-    """Beyond doubt, as `Relapse` and `Follow-up` do. `Node status` and `diagtime` do not."""
+    """Whether a name surely means an outcome: `Relapse` does, but `Node status` does not."""
     said = terms(name)
-    telling = any(each.search(said) for each in (DEATH, RELAPSE, EVENT, FOLLOW_UP))
+    suggestive = any(each.search(said) for each in (DEATH, RELAPSE, EVENT, FOLLOW_UP))
     bare = not qualifiers(name) and bool(TIME.search(said) or STATUS.search(said))
     other = any(each.search(said) for each in (NO_STATUS, HISTORY, TECHNICAL))
-    return bare or (telling and not other)
+    return bare or (suggestive and not other)
 
 
 def qualifiers(name: str) -> set[str]:
@@ -164,38 +164,38 @@ def qualifiers(name: str) -> set[str]:
 
 
 def has_few_states(name: str, values: "pd.Series[Any]") -> bool:
-    """A plain `status` may list many competing events."""
+    """Whether a column has few enough values for a status. A plain `status` may have more."""
     plain = terms(name) in ("status", "event", "outcome")
     return 2 <= values.nunique() <= (MOST_CLASSES if plain else MOST_STATES)
 
 
 def is_status(name: str, values: "pd.Series[Any]") -> bool:
     said = terms(name)
-    telling = any(each.search(said) for each in (STATUS, EVENT, DEATH, RELAPSE))
+    suggestive = any(each.search(said) for each in (STATUS, EVENT, DEATH, RELAPSE))
     earlier = NO_STATUS.search(said) or HISTORY.search(said)
-    return (telling and not earlier) or holds(VITAL_TEXT, values)
+    return (suggestive and not earlier) or holds(VITAL_TEXT, values)
 
 
 def may_end_follow_up(name: str) -> bool:
-    """`Cause of death`, `Dead at 5 years` and `Survival months flag` do not."""
+    """Whether a status can be a survival event, unlike `Cause of death` or `Dead at 5 years`."""
     return not (CAUSE.search(terms(name)) or UNIT.search(terms(name)))
 
 
 def is_time(name: str) -> bool:
     said = terms(name)
-    telling = any(each.search(said) for each in (TIME, FOLLOW_UP, DEATH, RELAPSE))
-    return telling and not (NO_TIME.search(said) or NO_STATUS.search(said))
+    suggestive = any(each.search(said) for each in (TIME, FOLLOW_UP, DEATH, RELAPSE))
+    return suggestive and not (NO_TIME.search(said) or NO_STATUS.search(said))
 
 
 def sounds_later(name: str) -> bool:
-    """As `Discharge`, `Wait time` and `PSA 6m` do."""
+    """Whether a name suggests a time after the baseline, like `Discharge` or `PSA 6m`."""
     said = terms(name)
     at_a_visit = TIME_POINT.search(name) and not NO_TIME.search(said)
     return bool(at_a_visit or is_time(name) or LATER.search(said))
 
 
 def is_response(name: str, values: "pd.Series[Any]") -> bool:
-    """`CR` is a complete response if it has two values, and otherwise creatinine."""
+    """Whether a column is a treatment response. `CR` with over two values is creatinine."""
     said, states = terms(name), values.nunique()
     named = RESPONSE.search(said) or (states == 2 and COMPLETE_RESPONSE.search(said))
     fits = 2 <= states <= MOST_STATES and not HISTORY.search(said)
@@ -203,7 +203,7 @@ def is_response(name: str, values: "pd.Series[Any]") -> bool:
 
 
 def is_diagnosis(name: str, values: "pd.Series[Any]") -> bool:
-    """What a diagnostic study predicts, and a prognostic one may know from the start."""
+    """Whether a column is a diagnosis, which a study may either predict or know at baseline."""
     said = terms(name)
     fits = 2 <= values.nunique() <= (MOST_CLASSES if said == "class" else MOST_STATES)
     named = DIAGNOSIS.search(said) or holds(DIAGNOSIS_TEXT, values)
@@ -211,7 +211,7 @@ def is_diagnosis(name: str, values: "pd.Series[Any]") -> bool:
 
 
 def is_calendar(name: str, values: "pd.Series[Any]") -> bool:
-    """Years, or days counted from an epoch as Excel and R do. A duration starts near zero."""
+    """Whether a column holds calendar years, or day numbers as in Excel and R."""
     known = values.dropna()
     if known.dtype != float or known.empty or (known % 1).any():
         return False
@@ -221,12 +221,12 @@ def is_calendar(name: str, values: "pd.Series[Any]") -> bool:
 
 
 def are_time_and_flag(time: str, event: str) -> bool:
-    """As textbooks write them: `t2` and `d2`, or `TA` and `deltaA`."""
+    """Whether two names are a textbook's time and event: `t2` and `d2`, or `TA` and `deltaA`."""
     return bool(re.fullmatch(r"t_?(\w{1,2}) (d|delta)_?\1", f"{time} {event}".lower()))
 
 
 def holds(texts: re.Pattern[str], values: "pd.Series[Any]") -> bool:
-    """Whether two of the column's categories are such texts, and at least half of them."""
+    """Whether `texts` matches at least two, and at least half, of the column's categories."""
     if not isinstance(values.dtype, pd.CategoricalDtype):
         return False
     found = [bool(texts.search(words(str(each)))) for each in values.cat.categories]
@@ -234,5 +234,5 @@ def holds(texts: re.Pattern[str], values: "pd.Series[Any]") -> bool:
 
 
 def mask_role(said: str) -> str | None:
-    """The key of an image that a file with these words belongs under, unless it is the image."""
+    """Returns the study key for a mask file with these words, or None if they name no mask."""
     return next((role for role, named in MASKS.items() if named.search(said)), None)
