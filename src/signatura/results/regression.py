@@ -21,7 +21,7 @@ class RegressionTables:
       the level; NaN for a number.
     - `interval`: `Wald`, `profile` or `Rubin`. `firth`: whether separation called for Firth's fit.
     - `vif`, `schoenfeld_p`, `global_schoenfeld_p`: of the column, the variable and the model,
-      without time interactions. Schoenfeld's are NaN for a label.
+      without time interactions. Schoenfeld's are NaN with no time.
     - `forced`: in the model by the study's word. `after_selection`: the same patients chose the
       model's variables, so its p-values and intervals are too small.
     """

@@ -104,9 +104,7 @@ class Overview:
         spec = spec.model_copy(update={**named, "columns": tuple(columns)})
         cut = self.markers
         tables = regression_tables(cut.table, cut.columns, self.described, spec, seed, together)
-        return RegressionTables(
-            tables.ratio_name, tables.univariable, tables.multivariable, (*notes, *tables.notes)
-        )
+        return replace(tables, notes=(*notes, *tables.notes))
 
     def survival(
         self, cohorts: Mapping[str, Outcome], notes: list[str]

@@ -39,13 +39,18 @@ class OutputFolder:
                 "Move it, or choose another folder for the results."
             )
 
-    def publish(self) -> None:
-        """Replaces the last result with what is staged, or on any failure leaves it whole."""
+    def publish(self, replacing: str) -> None:
+        """Puts what is staged in place, or on any failure leaves the last result whole.
+
+        The last result's other files go if they lie under `replacing`, and otherwise stay.
+        """
         staged = {self.root / f.relative_to(self.staging): f for f in _files(self.staging)}
         self.refuse_foreign(map(self._name, staged))
         before = self._written()
         after = {self._key(path): [_content(file)] for path, file in staged.items()}
-        old = [f for f in _files(self.root) if self._key(f) in before]
+        ours = [f for f in _files(self.root) if self._key(f) in before]
+        old = [f for f in ours if f in staged or f.is_relative_to(self.root / replacing)]
+        after |= {key: before[key] for key in map(self._key, set(ours) - set(old))}
         # The report leaves first and arrives last, so a folder that has one is whole.
         report = self.root / "report.html"
         moves = [(file, self._parking(file, before)) for file in sorted(old, key=report.__ne__)]
@@ -95,11 +100,14 @@ class OutputFolder:
 
 
 @contextmanager
-def writing_to(root: Path, names: Iterable[str], command: str = "run") -> Iterator[Path]:
+def writing_to(
+    root: Path, names: Iterable[str], command: str = "run", replacing: str = "."
+) -> Iterator[Path]:
     """Gives a folder to write into, whose files move to `root` if the block succeeds.
 
     `names` are files that are sure to be written, so that a clash shows before any long work.
-    One `command` never replaces the files of another.
+    One `command` never replaces the files of another. Of its own earlier files, those under the
+    folder `replacing` are removed even if no new file takes their name.
     """
     output = OutputFolder(root.absolute(), command)
     output.refuse_foreign(names)
@@ -116,7 +124,7 @@ def writing_to(root: Path, names: Iterable[str], command: str = "run") -> Iterat
         output.staging.mkdir()
         try:
             yield output.staging
-            output.publish()
+            output.publish(replacing)
         except Exception as error:
             # A failed write names no file, and XlsxWriter wraps it in an error of its own.
             cause = error.args[0] if error.args and isinstance(error.args[0], OSError) else error

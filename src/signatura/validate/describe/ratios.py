@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ import pandas as pd
 from signatura.cohort.cohort import Column
 from signatura.outcomes import Outcome
 from signatura.problems import listing
+from signatura.results.regression import RegressionTables
 from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
 from signatura.stats.stepwise import stepwise
 from signatura.study.report import RegressionSpec
@@ -20,35 +20,6 @@ from signatura.validate.describe.variables import Variable, read_variables
 _EVENTS_A_PARAMETER = 10
 _MOST_CELLS = 3e7
 """Of patients by events by parameters, which a model with time interactions holds in memory."""
-
-
-@dataclass(frozen=True, eq=False)
-class RegressionTables:
-    """Both tables have a row for each number and each level, in the order to show.
-
-    - `variable`, `label`: the sheet's column, and its name to show. A column of several values
-      gives one label for each. `level`: empty for a number, whose ratio is for one unit more.
-    - `reference`: true for the level that the others are compared with; its ratio is 1.
-    - `time_interaction`: true for the product with log(time), in the outcome's unit. The ratio at
-      time t is then the plain row's times t to the power of the log of this row's.
-    - `ratio`, `low`, `high`, `p`: hazard or odds ratio, 95% limits and test. NaN if not estimable.
-    - `overall_p`: the joint test of all of the variable's levels, on each of its rows; and
-      `p_bonferroni`, `p_benjamini_hochberg`: the same, adjusted for the table's variables.
-    - `patients`, `events`: of the model. `level_patients`, `level_events`: of those known to have
-      the level; NaN for a number.
-    - `interval`: `Wald`, `profile` or `Rubin`. `firth`: whether separation called for Firth's fit.
-    - `vif`, `schoenfeld_p`, `global_schoenfeld_p`: of the column, the variable and the model,
-      without time interactions. Schoenfeld's are NaN with no time.
-    - `forced`: in the model by the study's word. `after_selection`: the same patients chose the
-      model's variables, so its p-values and intervals are too small.
-    """
-
-    ratio_name: str
-    univariable: pd.DataFrame
-    multivariable: pd.DataFrame
-    """Empty if no such model can be fitted; a note says why."""
-    notes: tuple[str, ...]
-    """Sentences for below the tables. They name no patient."""
 
 
 def regression_tables(
