@@ -87,7 +87,7 @@ def leaks(cohorts, tmp_path, monkeypatch):
 def test_no_step_leaks(leaks, kind, name):
     if name in EXTRA_OF:
         pytest.importorskip(name)
-    types = TABLES[kind][name].outcome_types
+    types = TABLES[kind][name].outcome_types or (Binary, Survival)
     outcomes = ["pfs"] * (Survival in types) + ["label"] * (Binary in types)
     step = {name: None} if kind == "prepare" else name
     study = {"signatures": {"tried": {"columns": COLUMNS, kind: step}}, "outcomes": outcomes}

@@ -12,7 +12,7 @@ from signatura.cache import cached, code_version, digest
 from signatura.learn.calibration import complete_signature
 from signatura.learn.failures import solving
 from signatura.learn.learners import LEARNERS
-from signatura.learn.learners.regression import PlainRegression
+from signatura.learn.learners.penalised import ElasticNet
 from signatura.learn.plan import Plan
 from signatura.learn.pool import Pool, gather_pool
 from signatura.learn.record import Fit
@@ -109,8 +109,8 @@ class Fitter:
         return pool
 
     def _default_learner(self, pool: Pool) -> tuple[str, Learner]:
-        few = len(pool.standing[None]) <= MOST_UNPENALISED
-        name = self.training.outcome.regression_name if few else "elastic_net"
+        outcome, many = self.training.outcome, len(pool.standing[None]) > MOST_UNPENALISED
+        name = "elastic_net" if many and ElasticNet().suits(outcome) else outcome.regression_name
         return name, LEARNERS[name]()
 
     @solving()
@@ -120,7 +120,7 @@ class Fitter:
         features = candidates.features.columns(learned.used)
         tuned = learned.tuned or learner
         used: dict[int | None, frozenset[str]] = {None: frozenset(features.names)}
-        cross_fitted = np.zeros(len(self.training))
+        cross_fitted = np.zeros((len(self.training), *learned.scorer.shape))
         for fold in pool.inner_folds:
             inner = pool.candidates(fold)
             inner_learned = _learn(tuned, inner)
@@ -169,7 +169,10 @@ class Fitter:
 
 
 def _learn(learner: Learner, candidates: Candidates) -> Learned:
-    return (learner if candidates.features.width else PlainRegression()).learn(candidates)
+    """With no feature left, the outcome type's own regression gives everyone the same score."""
+    if not candidates.features.width:
+        learner = LEARNERS[candidates.training.outcome.regression_name]()
+    return learner.learn(candidates)
 
 
 def _unique(name: str, taken: Mapping[str, object]) -> str:

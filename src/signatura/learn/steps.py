@@ -19,7 +19,7 @@ from signatura.model.inputs import Input, Needs
 from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
 from signatura.model.transforms import Transform
-from signatura.outcomes import Binary, Outcome, Survival
+from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean
 from signatura.results.records import AnyRecord
 from signatura.study.signatures import Named, SignatureSpec
@@ -46,7 +46,8 @@ class Schema:
 class Step(Spec, ABC):
     shorthand: ClassVar[str | None] = None
     """The setting that a bare value stands for, as in `{correlation: 0.9}`."""
-    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
+    outcome_types: ClassVar[tuple[type[Outcome], ...]] = ()
+    """The types that it can learn. With none, it asks only what every `Outcome` supplies."""
     survival_libraries: ClassVar[tuple[str, ...]] = ()
     """Like `libraries`, but needed only for a survival outcome."""
 

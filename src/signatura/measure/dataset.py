@@ -81,9 +81,10 @@ class Dataset:
         return [self.patient_ids[row] for row in self.first_rows]
 
     def per_patient(self, row_scores: Floats) -> Floats:
+        """Pools the scores of each patient's rows, column by column if a score has several."""
         if self.pooling == "max":
             return np.asarray(np.maximum.reduceat(row_scores, self.first_rows))
-        return np.asarray(np.add.reduceat(row_scores, self.first_rows) / self.row_counts)
+        return np.asarray(np.add.reduceat(row_scores, self.first_rows).T / self.row_counts).T
 
     def __contains__(self, block: type[InputBlock[Any]]) -> bool:
         return block.kind in self.blocks

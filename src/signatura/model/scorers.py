@@ -23,6 +23,11 @@ class Scorer(Part):
         """The names of the score's columns, if it has several. It is then a matrix."""
         return ()
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The shape of one row's score."""
+        return (len(self.column_names),) if self.column_names else ()
+
     @abstractmethod
     def score(self, x: Floats) -> Floats:
         """The score of each row, which is the same to the last bit alone as in a batch."""

@@ -83,8 +83,7 @@ class Signature(Part):
     def _fits_together(self) -> Self:
         if not self.lowest.shape == self.highest.shape == (len(self.pipeline.names),):
             raise ValueError("a signature's arrays do not fit together")
-        columns = np.shape(self.scorer.column_names or 0)
-        if not np.shape(self.spread.mean) == np.shape(self.spread.sd) == columns:
+        if not np.shape(self.spread.mean) == np.shape(self.spread.sd) == self.scorer.shape:
             raise ValueError("a signature's spread and scorer do not fit together")
         return self
 

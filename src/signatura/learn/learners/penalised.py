@@ -11,6 +11,7 @@ from pydantic import Field, PositiveFloat
 from signatura.arrays import Floats
 from signatura.learn.learners.regression import PlainRegression, linear_scorer
 from signatura.learn.steps import Candidates, Learned, Learner
+from signatura.outcomes import Binary, Outcome, Survival
 from signatura.problems import listing
 from signatura.results.records import PenaltyChoice
 from signatura.stats.blocks import variances
@@ -29,6 +30,7 @@ SEPARATING_FACTOR = 0.5
 
 
 class Penalised(Learner):
+    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
     shorthand: ClassVar[str] = "rule"
     title: ClassVar[str]
 

@@ -38,6 +38,7 @@ def sample_sizes(
         if parameters >= patients:  # no regression holds them all: this is screening
             continue
         scores = training.patients.per_patient(fit.signature.row_scores(training.patients))
+        scores = training.outcome.overall_score(scores)
         gain = model.regress(scores[counted, None]).loglik - null_loglik
         size = model.sample_size(parameters, r2)
         fitted = float(np.clip(-np.expm1(-2 * gain / patients) / size.highest_r2, 0, 1))
