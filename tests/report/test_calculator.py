@@ -7,9 +7,9 @@ from report_study import MARKUP, sheet
 import signatura
 from signatura.report.outline import Calculator, Outline, Section
 from signatura.report.render import write_page
-from signatura.report.sections import calculator
 from signatura.report.sections.signature import Explained
 from signatura.report.subject import Subject
+from signatura.validate.explain import calculator
 
 TYPE_ROWS = """(form, rows) => rows.map((row) => {
   for (const label of form.querySelectorAll("label"))

@@ -119,14 +119,14 @@ def test_a_column_that_is_derived_from_the_ids_is_not_described(tmp_path):
 
 def test_a_stacked_signature_needs_patients_for_all_that_it_builds_on(run):
     subject = Subject(run[0], "os")
-    sizes = subject.sample_sizes.set_index("signature")
+    sizes = subject.developed.sample_sizes.set_index("signature")
     assert list(sizes["parameters"]) == [7, 2, 7 + 2 + 3]
     expected = max(survival_sample_size(12, subject.outcome.event.mean()).by_criterion.values())
     assert (sizes.loc["combined", "needed"], sizes.loc["combined", "met"]) == (expected, False)
 
 
 def test_too_many_axes_are_not_drawn(run, monkeypatch):
-    monkeypatch.setattr(signature_section, "MOST_AXES", 5)
+    monkeypatch.setattr("signatura.validate.explain.signature.MOST_AXES", 5)
     blocks = signature_section.Explained(Subject(run[0], "os"), "clinical").blocks()
     assert any("it would have 6 axes" in getattr(block, "text", "") for block in blocks)
 

@@ -108,7 +108,7 @@ def test_a_null_marker_beside_gaps_is_tested_by_multiple_imputation(subject, nam
 def test_one_model_has_one_answer_in_both_tables(file):
     subject = subject_of(file, ["gaps"], regression={"imputations": 5})
     figures = ["ratio", "low", "high", "p"]
-    ours, theirs = subject.coefficients["gaps"].table, subject.regressions.multivariable
+    ours, theirs = subject.fitted["gaps"].coefficients.table, subject.regressions.multivariable
     np.testing.assert_allclose(ours[figures], theirs[figures].astype(float), rtol=1e-6)
 
 
@@ -118,8 +118,8 @@ def test_repeating_each_patients_row_makes_no_interval_narrower(file, subject, t
     sheet.to_csv(tmp_path / "sheet.csv", index=False)
     study = study_of(tmp_path / "sheet.csv", ["gaps"])
     study["cohort"] |= {"id": "lesion", "patient": "id"}
-    repeated = Subject(signatura.run(study, jobs=1), "y").coefficients["gaps"].table
-    single = subject.coefficients["gaps"].table
+    repeated = Subject(signatura.run(study, jobs=1), "y").fitted["gaps"].coefficients.table
+    single = subject.fitted["gaps"].coefficients.table
     widths = [np.log(each["high"] / each["low"]) for each in (repeated, single)]
     np.testing.assert_allclose(*widths, rtol=0.15)
 
@@ -129,7 +129,7 @@ def test_a_score_from_filled_in_values_leaves_its_stack_untested(subject):
     assert "p" not in shown.header
     assert shown.numbers[["low", "high", "p"]].isna().all(axis=None)
     assert "computed from filled-in values" in shown.notes[0]
-    assert subject.coefficients["stack"].table["p"].notna().all()
+    assert subject.fitted["stack"].coefficients.table["p"].notna().all()
 
 
 def test_selectors_show_no_figure_from_filled_in_values(subject):
@@ -178,7 +178,10 @@ def test_what_the_study_writes_shapes_the_multivariable_model(file, written, mod
 
 
 def test_rileys_criteria_are_for_plain_regressions_alone(subject):
-    assert SIGNATURES.keys() - set(subject.sample_sizes["signature"]) == {"lasso", "on_lasso"}
+    assert SIGNATURES.keys() - set(subject.developed.sample_sizes["signature"]) == {
+        "lasso",
+        "on_lasso",
+    }
     assert "No sample size is given for lasso and on_lasso." in prose(sample_size(subject))
     assert "lasso" not in " ".join(cautions(subject))
 
@@ -187,9 +190,9 @@ def test_the_fitted_r2_is_nagelkerkes(subject):
     sheet = synthetic_sheet()
     fit = sm.Logit(sheet["y"], sm.add_constant(sheet[["A"]])).fit(disp=0)
     expected = np.expm1(-fit.llr / PATIENTS) / np.expm1(2 * fit.llnull / PATIENTS)
-    assert subject.sample_sizes.set_index("signature").loc["a", "fitted_r2"] == pytest.approx(
-        expected
-    )
+    assert subject.developed.sample_sizes.set_index("signature").loc[
+        "a", "fitted_r2"
+    ] == pytest.approx(expected)
 
 
 def test_a_cohort_is_not_called_enough_for_a_model_that_falls_short_of_the_r2(subject):
@@ -207,7 +210,7 @@ def test_the_checklist_gives_the_tables_verdict_on_the_size(subject):
 
 
 def test_an_inherited_feature_is_one_parameter_and_no_score(subject):
-    parameters = subject.sample_sizes.set_index("signature")["parameters"]
+    parameters = subject.developed.sample_sizes.set_index("signature")["parameters"]
     assert parameters[["gaps", "inherits", "adjusted"]].tolist() == [2, 2, 3]
     for name, has_score in (("inherits", False), ("adjusted", True)):
         notes = table(Explained(subject, name).blocks(), "Coefficients").notes
@@ -216,7 +219,7 @@ def test_an_inherited_feature_is_one_parameter_and_no_score(subject):
 
 @pytest.mark.parametrize("given", [0.03, {"y": 0.03}])
 def test_the_study_gives_the_r2(file, given):
-    [row] = subject_of(file, ["gaps"], expected_r2=given).sample_sizes.itertuples()
+    [row] = subject_of(file, ["gaps"], expected_r2=given).developed.sample_sizes.itertuples()
     needs = binary_sample_size(2, synthetic_sheet()["y"].mean(), 0.03).by_criterion
     assert (row.assumed_r2, row.needed, row.met) == (0.03, needs["shrinkage"], False)
 

@@ -1,7 +1,5 @@
 """The methods, checklists and legends say what ran, and nothing else."""
 
-from dataclasses import replace
-
 import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection, PolyCollection
@@ -12,10 +10,11 @@ from signatura.learn.learners import LEARNERS
 from signatura.model.storage import save_model
 from signatura.report.outline import Figure, Section, Table, Text
 from signatura.report.sections.external import external_cautions
-from signatura.report.sections.methods import outline_methods
+from signatura.report.sections.methods import mask_methods
 from signatura.report.study import report_outline
 from signatura.report.subject import Subject
 from signatura.study.images import ImageSpec
+from signatura.validate.development import describe_masks
 
 PLAIN = {"s": {"columns": ["x0", "x1"]}}
 ONCE = {"folds": 2, "repeats": 1}
@@ -153,9 +152,7 @@ def test_a_score_that_some_patients_lack_has_its_own_count(tmp_path):
         "pet": ImageSpec(modality="pet", image="a", mask="b", threshold="40%"),
         "bmode": ImageSpec(modality="ct", image="c", mask={"from": "pet"}),
     }
-    cohort = report.results.cohort
-    cohort = replace(cohort, spec=cohort.spec.model_copy(update={"images": images}))
-    said = " ".join(outline_methods(replace(report.results, cohort=cohort)))
+    said = " ".join(mask_methods({name: describe_masks(each) for name, each in images.items()}))
     assert "the run refined each lesion to the voxels that reached 40% of its own SUVmax" in said
     assert "The masks of pet were carried to bmode" in said
 

@@ -10,7 +10,7 @@ import signatura
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.regression import Logistic
 from signatura.learn.steps import FitError
-from signatura.validate.by_fold import ByFold
+from signatura.validate.by_fold import fold_estimates, spread_over_folds
 from signatura.validate.learners import compare_learners
 
 RIVALS = ["logistic", "naive_bayes", "knn"]
@@ -80,9 +80,10 @@ def test_means_over_folds_equal_scikit_learn(folded):
         for _, fold in table.groupby(["repeat", "fold"])
         for calls in [(fold["label"], fold["called_positive"].astype(int))]
     )
-    by_fold = ByFold.of(validation.predictions, validation.truth)
-    found = by_fold.summary().query("signature == 'knn'").set_index("metric")
-    assert found["mean"].to_dict() == pytest.approx(expected.mean().to_dict())
+    spread = spread_over_folds(validation.predictions, validation.truth, validation.evaluation)
+    found = spread.table.query("signature == 'knn'").set_index("metric")
+    means = fold_estimates(validation.predictions, validation.truth).loc["knn"].mean()
+    assert means.to_dict() == pytest.approx(expected.mean().to_dict())
     assert found["sd"].to_dict() == pytest.approx(expected.std().to_dict())
 
 
@@ -112,5 +113,5 @@ def test_a_learner_that_fails_is_counted(tmp_path, monkeypatch, rows, failed):
     result = run(tmp_path, ["fickle", "lda"], {"folds": 4, "repeats": 1}).outcomes["label"]
     compared = compare_learners(result, "any")
     assert compared.choices["failed"].to_dict() == {"fickle": failed, "lda": 0}
-    folds = compared.by_fold.summary().query("metric == 'auc'")
+    folds = compared.by_fold.table.query("metric == 'auc'")
     assert list(folds["folds"]) == [4 - failed, 4]

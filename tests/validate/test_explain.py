@@ -6,6 +6,8 @@ from r_reference import answers, dataset
 
 import signatura
 from signatura.model.scorers import Linear, Scorer
+from signatura.model.signature import SignatureScore
+from signatura.parts import parts_within
 from signatura.validate.explain import shap
 from signatura.validate.explain.features import coefficients
 from signatura.validate.explain.nomogram import nomogram, round_marks
@@ -138,6 +140,6 @@ def test_a_signature_that_kept_nothing_is_no_term_of_one_that_builds_on_it(tmp_p
     }
     results = signatura.run(study, jobs=1)
     both = results.outcomes["y"].fits["both"].signature
-    [first] = [term.upstream for term in linear_form(both, results.cohort).terms if term.upstream]
+    [first] = [each.signature for each in parts_within(both, SignatureScore)]
     vars(first.spread)["sd"] = 0.0  # As when only its inner folds kept a feature.
     assert [term.name for term in linear_form(both, results.cohort).terms] == ["glu"]

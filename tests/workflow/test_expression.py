@@ -128,7 +128,7 @@ def test_shared_samples_and_outcomes_among_the_genes_are_noticed(developed, tmp_
 def test_the_report_warns_of_the_shift_and_its_figures_are_legible(developed):
     results = developed[1]
     subject = Subject(results, "pfs")
-    blocks = [*samples(results), *chosen_genes(subject)]
+    blocks = [*samples(subject.development.expression), *chosen_genes(subject)]
     assert blocks[1].text.startswith("b: its expression is shifted")
     own = recorded(subject, "stable", {"stable": subject.result.fits["stable"].record})
     blocks += [each for each in own if each.title.startswith("Selection frequencies")]

@@ -14,9 +14,9 @@ from small_cohort import make_sheet, study_of, write_cohort
 import signatura
 from signatura.cohort.images import Case, load_region
 from signatura.report.sections.card import card as card_sections
-from signatura.report.sections.methods import radiomics_methods
 from signatura.report.study import report_outline
 from signatura.report.subject import Subject
+from signatura.validate.development import describe_development
 
 PNG = {"modality": "us", "image": "scans/{id}.png", "mask": "scans/{id}_mask.png"}
 NIFTI = {"image": "scans/{id}.nii", "mask": "scans/{id}_mask.nii"}
@@ -195,7 +195,7 @@ def test_a_header_in_a_wrong_unit_stops_the_check(folder, modality, spacing, ver
 
 def test_a_model_in_mm_refuses_pixels_and_another_unit(folder):
     results = develop(folder, column("wide"), ring=1)
-    assert "a ring of 1 mm" in radiomics_methods(results)[0]
+    assert "a ring of 1 mm" in describe_development(results).radiomics[0]
 
     def scores(mm):
         return results.model.predict(NEW.assign(wide=mm), folder=folder, jobs=1)["score"]
@@ -232,7 +232,7 @@ def test_a_model_of_single_slices_lends_their_thickness_and_refuses_a_false_size
     (folder / "params.yaml").write_text("featureClass: {shape: [VoxelVolume]}", encoding="utf-8")
     signature = {"radiomics": {"images": "b", "params": str(folder / "params.yaml")}}
     results = develop(folder, NIFTI, signature)
-    assert "in 3D, as a volume of one slice" in radiomics_methods(results)[0]
+    assert "in 3D, as a volume of one slice" in describe_development(results).radiomics[0]
     [measurement] = results.model.needs.measurements
     case = Case(folder / "scans/P000.png", (folder / "scans/P000_mask.png",), spacing=0.25)
     region = load_region(case)

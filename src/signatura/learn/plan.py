@@ -23,6 +23,7 @@ from signatura.learn.steps import (
 from signatura.model.inputs import Needs
 from signatura.outcomes import Outcome, Survival
 from signatura.problems import Findings, InputError, did_you_mean
+from signatura.results.methods import PlanDescription, StepDescription
 from signatura.study.signatures import Named, RiskGroups, SignatureSpec
 
 
@@ -93,6 +94,20 @@ class Plan:
     def upstream(self) -> tuple[str, ...]:
         return tuple(name for _, source in self.sources for name in source.upstream)
 
+    def description(self) -> PlanDescription:
+        """Returns the plan as plain data, in which each step describes itself."""
+        return PlanDescription(
+            name=self.name,
+            label=self.label,
+            sources=_described(self.sources),
+            preparers=_described(self.preparers),
+            selectors=_described(self.selectors),
+            learners=_described(self.learners),
+            always=self.always,
+            upstream=self.upstream,
+            risk_groups=self.risk_groups,
+        )
+
     def bind(self, schema: Schema) -> Self:
         """With each step checked against the cohort, and its settings resolved."""
         findings = Findings()
@@ -151,6 +166,10 @@ def check_references(plans: Mapping[str, Plan], defined: Collection[str]) -> Non
     except CycleError as error:
         circle = " → ".join(error.args[1])
         raise InputError(f"signatures: these build on each other in a circle: {circle}.") from None
+
+
+def _described(steps: Iterable[tuple[str, Step]]) -> tuple[StepDescription, ...]:
+    return tuple(StepDescription(name, step.describe(), name == "scores") for name, step in steps)
 
 
 def _named(given: Mapping[str, object]) -> list[Named]:

@@ -25,25 +25,29 @@ from signatura.validate.results import Results
 
 def write_report(results: Results, folder: Path, jobs: int | None = None) -> None:
     """Writes the page, the workbook, the Word file, `figures/` and `model/card.html`."""
-    report = report_outline(results)
-    write_outline(report, folder, jobs)
     subjects = [Subject(results, name) for name in results.outcomes]
+    report = _outline(subjects)
+    write_outline(report, folder, jobs)
     outline = Outline(f"Model card: {report.title}", report.subtitle, card(subjects))
     (folder / "model").mkdir(exist_ok=True)
     write_page(outline, folder / "model" / "card.html", {})
 
 
 def report_outline(results: Results) -> Outline:
-    subjects = [Subject(results, name) for name in results.outcomes]
+    return _outline([Subject(results, name) for name in results.outcomes])
+
+
+def _outline(subjects: list[Subject]) -> Outline:
+    results, development = subjects[0].results, subjects[0].development
     parts = [
         ("Summary", sections((f"Outcome: {each.name}", summary(each)) for each in subjects)),
-        ("Reproducibility", readers(results)),
-        ("Gene expression", samples(results)),
+        ("Reproducibility", readers(development.agreement)),
+        ("Gene expression", samples(development.expression)),
         *((f"Results for {each.name}", _outcome(each)) for each in subjects),
         ("Methods", methods(subjects)),
         ("Checklists", checklists(subjects)),
     ]
-    imprint = words.imprint(results.model.fingerprint, f"seed {results.study.seed}")
+    imprint = words.imprint(results.model.fingerprint, f"seed {development.seed}")
     return Outline(results.study.name, imprint, sections(parts))
 
 

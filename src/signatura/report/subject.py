@@ -8,21 +8,18 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from signatura.model.scorers import Linear
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome
 from signatura.report import words
 from signatura.report.figures.canvas import Series
-from signatura.results.development import Development
+from signatura.results.development import Development, OutcomeDevelopment
 from signatura.results.outcome import OutsideOutcome, StudyOutcome
 from signatura.results.patients import Flow, TableOne
 from signatura.results.regression import RegressionTables
-from signatura.stats.sample_size import ASSUMED_R2
+from signatura.results.signature import SignatureResult
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.study import APPARENT
-from signatura.validate.describe.sample_size import sample_sizes
 from signatura.validate.development import describe_development
-from signatura.validate.explain.features import Coefficients, coefficients
 from signatura.validate.results import OutcomeResult, Results
 from signatura.validate.summarise import outside_outcome, study_outcome
 
@@ -62,25 +59,6 @@ class Subject:
     def outcome(self) -> Outcome:
         return self.result.everyone.patient_outcome
 
-    @cached_property
-    def sample_sizes(self) -> pd.DataFrame:
-        """See `sample_sizes`. It has no row for a signature that Riley's criteria are not for."""
-        r2 = self.results.study.report.r2_of(self.name) or ASSUMED_R2
-        result = self.result  # A model that is validated from its folder has no fits.
-        training = result.sets[APPARENT].members if result.fits else result.everyone
-        return sample_sizes(result.fits, self.results.plans, training, r2)
-
-    @cached_property
-    def coefficients(self) -> dict[str, Coefficients]:
-        """By signature whose locked model is linear in one or more features."""
-        study, training = self.results.study, self.result.sets[APPARENT].members
-        copies = study.report.regression.imputations
-        return {
-            name: coefficients(fit, scorer, training, copies, study.seed)
-            for name, fit in self.result.fits.items()
-            if isinstance(scorer := fit.signature.scorer, Linear) and fit.signature.pipeline.names
-        }
-
     @property
     def characteristics(self) -> dict[str, TableOne]:
         return self.found.characteristics
@@ -97,6 +75,15 @@ class Subject:
     @cached_property
     def development(self) -> Development:
         return describe_development(self.results)
+
+    @property
+    def developed(self) -> OutcomeDevelopment:
+        return self.development.outcomes[self.name]
+
+    @property
+    def fitted(self) -> dict[str, SignatureResult]:
+        """What was learned about each signature of this outcome."""
+        return self.developed.signatures
 
     @property
     def has_time(self) -> bool:

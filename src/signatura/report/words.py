@@ -1,8 +1,9 @@
 """Numbers and names as a journal prints them."""
 
-from collections.abc import Iterable
 from importlib.metadata import version
 from math import isfinite, isnan
+
+from signatura.prose import series as series
 
 NOT_ESTIMABLE = "not estimable"
 PATIENTS = "Patients (events)"
@@ -107,12 +108,6 @@ def imprint(fingerprint: str, *remarks: str) -> str:
 
 def engine() -> str:
     return f"Signatura {version('signatura')}"
-
-
-def series(items: Iterable[str], last: str = "and") -> str:
-    """`a, b and c`."""
-    *others, final = [*items] or [""]
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def capital(text: str) -> str:

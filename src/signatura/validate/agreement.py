@@ -12,6 +12,7 @@ from signatura.measure.dataset import Dataset
 from signatura.measure.scans import Scan
 from signatura.model.inputs import ImageFeatures, Needs
 from signatura.parallel import map_tasks
+from signatura.results.agreement import ReaderAgreement
 
 
 @dataclass(frozen=True)
@@ -21,9 +22,10 @@ class Agreement:
     features: pd.DataFrame
     """The columns of `feature_agreement`, and each feature's `image`."""
 
-    def summary(self, steady_above: float) -> pd.DataFrame:
-        """By `image` and `comparison`: the `cases` with their `mean`, `sd` and `lowest` Dice; the
-        `features` that have an ICC, how many of them are `steady`, and the `median`."""
+    def summary(self, steady_above: float) -> ReaderAgreement | None:
+        """Returns what a report may show; None if nobody was outlined twice."""
+        if self.dice.empty:
+            return None
         keys = ["image", "comparison"]
         dice = self.dice.groupby(keys)["dice"].agg(
             cases="size", mean="mean", sd="std", lowest="min"
@@ -33,7 +35,11 @@ class Agreement:
         counts = icc.agg(
             features=("icc", "size"), steady=("steady", "sum"), median=("icc", "median")
         )
-        return pd.DataFrame(dice).join(counts).reset_index()
+        return ReaderAgreement(
+            summary=pd.DataFrame(dice).join(counts).reset_index(),
+            features=known[[*keys, "icc"]],
+            threshold=steady_above,
+        )
 
 
 def reader_agreement(patients: Dataset, needs: Needs, jobs: int | None) -> Agreement:

@@ -1,8 +1,97 @@
 """Computes what the report says of a model's development."""
 
-from signatura.results.development import Development
+import platform
+from importlib.metadata import version
+
+from signatura.cohort.cohort import Cohort
+from signatura.learn.fit import MOST_UNPENALISED
+from signatura.learn.selectors.icc import Icc
+from signatura.learn.training import INNER_FOLDS
+from signatura.measure.radiomic_features import RadiomicFeatures
+from signatura.measure.radiomics.description import describe_extraction
+from signatura.results.agreement import ReaderAgreement
+from signatura.results.development import Development, OutcomeDevelopment
+from signatura.results.methods import ColumnDescription, MaskDescription, Software
+from signatura.stats.sample_size import ASSUMED_R2
+from signatura.study.images import CarriedMask, ImageSpec
+from signatura.study.study import APPARENT, VALIDATION
+from signatura.validate.by_fold import spread_over_folds
+from signatura.validate.describe.sample_size import sample_sizes
+from signatura.validate.explain.signature import explain_signatures
+from signatura.validate.expression import describe_samples
 from signatura.validate.results import Results
+
+_LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Numba", "Matplotlib")
 
 
 def describe_development(results: Results) -> Development:
-    return Development(seed=results.study.seed)
+    """Returns the facts of a run as plain data, with no patient and no path among them."""
+    study, cohort, plans = results.study, results.cohort, results.plans
+    images, measured = cohort.spec.images, results.needs.images
+    lenders = filter(None, (images[name].drawn_on for name in measured))
+    sources = (source for plan in plans.values() for _, source in plan.sources)
+    kinds = {cohort.columns[name].kind for each in sources for name in each.needs.columns}
+    everyone = (each.everyone.patients for each in results.outcomes.values())
+    return Development(
+        seed=study.seed,
+        software=Software(
+            python=platform.python_version(),
+            libraries={name: version(name) for name in _LIBRARIES},
+        ),
+        plans={name: plan.description() for name, plan in plans.items()},
+        outcomes={name: _of_outcome(results, name) for name in results.outcomes},
+        inner_folds=INNER_FOLDS,
+        most_unpenalised=MOST_UNPENALISED,
+        external={name: study.is_independent(name) for name in study.external},
+        several_rows=any(patients.row_counts.max() > 1 for patients in everyone),
+        columns={name: _column(cohort, name) for name in results.model.needs.columns},
+        candidate_kinds=tuple(sorted(kinds)),
+        masks={name: describe_masks(images[name]) for name in [*lenders, *measured]},
+        pet_images=tuple(name for name in measured if images[name].modality == "pet"),
+        radiomics=tuple(
+            describe_extraction(each.image, each.settings, results.model.images[each.image])
+            for each in results.needs.measurements
+            if isinstance(each, RadiomicFeatures)
+        ),
+        regression_imputations=study.report.regression.imputations,
+        regression_selection=study.report.regression.select,
+        agreement=_agreement(results),
+        expression=describe_samples(results),
+    )
+
+
+def describe_masks(image: ImageSpec) -> MaskDescription:
+    """Returns how an image's masks were made, without the paths of their files."""
+    if isinstance(mask := image.mask, CarriedMask):
+        return MaskDescription(carried_from=mask.source, registered=bool(mask.registration))
+    return MaskDescription(
+        shift=image.mask_shift, has_exclusions=bool(image.exclude), threshold=image.threshold
+    )
+
+
+def _of_outcome(results: Results, name: str) -> OutcomeDevelopment:
+    result, r2 = results.outcomes[name], results.study.report.r2_of(name)
+    training, tested = result.sets[APPARENT].members, result.sets[VALIDATION]
+    by_fold = None
+    if tested.scheme.has_folds and len(result.fits) > 1:
+        by_fold = spread_over_folds(tested.predictions, tested.truth, tested.evaluation)
+    return OutcomeDevelopment(
+        signatures=explain_signatures(results, name),
+        by_fold=by_fold,
+        sample_sizes=sample_sizes(result.fits, results.plans, training, r2 or ASSUMED_R2),
+        r2_given=bool(r2),
+    )
+
+
+def _column(cohort: Cohort, name: str) -> ColumnDescription:
+    column = cohort.columns[name]
+    levels = cohort.table[name].cat.categories if column.kind in ("ordinal", "category") else ()
+    kind = "yes/no" if column.yes_no else column.kind
+    return ColumnDescription(label=column.label, kind=kind, levels=tuple(map(str, levels)))
+
+
+def _agreement(results: Results) -> ReaderAgreement | None:
+    """A feature counts as steady by the study's first `icc` step, or else by its default."""
+    steps = (step for plan in results.plans.values() for _, step in plan.selectors)
+    threshold = next((step for step in steps if isinstance(step, Icc)), Icc()).above
+    return results.agreement.summary(threshold)

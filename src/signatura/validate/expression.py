@@ -1,73 +1,139 @@
-"""What the report shows of expression: its batches, and each chosen gene by itself."""
+"""Describes gene expression: its batches, and each chosen gene by itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import linkage
+from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
-from signatura.arrays import Floats, Ints
-from signatura.cohort.expression.samples import sketches, squared_distances
+from signatura.cohort.expression.samples import shift_between, sketches, squared_distances
+from signatura.learn.preparers.combat import Combat
 from signatura.learn.training import Training
 from signatura.measure.records import Records
 from signatura.model.genes import GeneValues
 from signatura.model.pipeline import Pipeline
 from signatura.outcomes import Outcome
+from signatura.results.expression import Batches, ChosenGenes, ExpressionSamples, MedianSplit
+from signatura.results.records import FitRecord, Screening, SelectionFrequencies
 from signatura.stats.estimate import Z_95
+from signatura.study.study import APPARENT, VALIDATION
+from signatura.validate.results import OutcomeResult, Results
+
+MOST_GENES = 30
+"""A signature with more is not shown gene by gene."""
+_PRONOUNCED = 0.25
+"""The share of a principal component, between batches, from which the samples separate."""
 
 
-@dataclass(frozen=True)
-class Batches:
-    """Of all samples, before any correction. No fit hears of it."""
+def describe_samples(results: Results) -> ExpressionSamples | None:
+    """Describes the samples of all cohorts, which no fit sees; None if the study has none."""
+    cohorts = {
+        "Development" if name in (APPARENT, VALIDATION) else name: each.members.patients.records
+        for outcome in results.outcomes.values()
+        for name, each in outcome.sets.items()
+    }
+    (_, development), *externals = cohorts.items()
+    if not (expression := development.expression):
+        return None
+    shifts = {
+        name: shift
+        for name, each in externals
+        if each.expression and (shift := shift_between(expression, each.expression))
+    }
+    # One with other probes would leave none to draw.
+    comparable = {
+        name: each
+        for name, each in cohorts.items()
+        if each.expression
+        and (not each.expression.probes or expression.place.keys() & each.expression.probes)
+    }
+    steps = [step for plan in results.plans.values() for _, step in plan.preparers]
+    combats = [step for step in steps if isinstance(step, Combat)]
+    batches = _batches(comparable, (combats[0].batch if combats else None) or development.centre)
+    separate = len(batches.names) > len(comparable) and bool(batches.between.max() > _PRONOUNCED)
+    return ExpressionSamples(
+        summary=expression.summary,
+        shifts=shifts,
+        batches=batches,
+        uncorrected=separate and not combats,
+    )
 
-    names: list[str]
-    batch: Ints
-    components: Floats
-    """Samples by the first two principal components."""
-    shares: Floats
-    """Of the variance, for each component."""
-    between: Floats
-    """The share of each component's variance that lies between batches."""
-    tree: Floats
-    """Ward's clustering, as SciPy's linkage matrix."""
-    densities: pd.DataFrame
-    """A column for each batch, indexed by value."""
 
-    @classmethod
-    def of(cls, cohorts: Mapping[str, Records], column: str | None) -> Self:
-        """`column` parts the first cohort into batches. Each other cohort is one."""
-        expressions = {name: each.expression for name, each in cohorts.items() if each.expression}
-        x = np.vstack(sketches(*expressions.values()))
-        labels = [[name] * len(each.present) for name, each in expressions.items()]
-        first = next(iter(cohorts.values()))
-        if column and (cells := first.levels.get(column)):
-            shown = first.columns[column].shown
-            labels[0] = [" ".join(map(shown, cell or ["unknown"])) for cell in cells]
-        present = np.concatenate([each.present for each in expressions.values()])
-        batch, names = pd.factorize(np.concatenate(labels)[present])
+def _batches(cohorts: Mapping[str, Records], column: str | None) -> Batches:
+    """`column` divides the first cohort into batches. Each other cohort is one batch."""
+    expressions = {name: each.expression for name, each in cohorts.items() if each.expression}
+    x = np.vstack(sketches(*expressions.values()))
+    labels = [[name] * len(each.present) for name, each in expressions.items()]
+    first = next(iter(cohorts.values()))
+    if column and (cells := first.levels.get(column)):
+        shown = first.columns[column].shown
+        labels[0] = [" ".join(map(shown, cell or ["unknown"])) for cell in cells]
+    present = np.concatenate([each.present for each in expressions.values()])
+    batch, names = pd.factorize(np.concatenate(labels)[present])
 
-        edges = np.histogram_bin_edges(x, 60)
-        densities = {
-            str(name): np.histogram(x[batch == number], edges, density=True)[0]
-            for number, name in enumerate(names)
-        }
-        x -= x.mean(axis=0)
-        variances, axes = np.linalg.eigh(x @ x.T)
-        axes, top = axes[:, :-3:-1], variances[:-3:-1].clip(min=0)
-        sums = np.array([np.bincount(batch, axis) for axis in axes.T])
-        distances = np.sqrt(squareform(squared_distances(x, x), checks=False).clip(min=0))
-        return cls(
-            names=list(densities),
-            batch=batch,
-            components=axes * np.sqrt(top),
-            shares=top / variances.sum(),
-            between=(sums**2 / np.bincount(batch)).sum(axis=1),
-            tree=linkage(distances, "ward"),
-            densities=pd.DataFrame(densities, (edges[1:] + edges[:-1]) / 2),
+    edges = np.histogram_bin_edges(x, 60)
+    densities = {
+        str(name): np.histogram(x[batch == number], edges, density=True)[0]
+        for number, name in enumerate(names)
+    }
+    x -= x.mean(axis=0)
+    variances, axes = np.linalg.eigh(x @ x.T)
+    axes, top = axes[:, :-3:-1], variances[:-3:-1].clip(min=0)
+    sums = np.array([np.bincount(batch, axis) for axis in axes.T])
+    distances = np.sqrt(squareform(squared_distances(x, x), checks=False).clip(min=0))
+    tree = dendrogram(linkage(distances, "ward"), no_plot=True)
+    components = pd.DataFrame(axes * np.sqrt(top), columns=["first", "second"]).assign(batch=batch)
+    return Batches(
+        names=list(densities),
+        # In the sheet's order, each dot could be traced to its patient.
+        components=components.sort_values("first", ignore_index=True),
+        shares=top / variances.sum(),
+        between=(sums**2 / np.bincount(batch)).sum(axis=1),
+        links=np.dstack([tree["icoord"], tree["dcoord"]]),
+        leaves=batch[tree["leaves"]],
+        densities=pd.DataFrame(densities, (edges[1:] + edges[:-1]) / 2),
+    )
+
+
+def chosen_genes(result: OutcomeResult) -> dict[str, ChosenGenes]:
+    """Analyses the genes of each signature that has few, unless an earlier one has them all."""
+    training, shown = result.sets[APPARENT].members, set[str]()
+    outcome, found = training.patient_outcome, {}
+    for name, fit in result.fits.items():
+        if not fit.signature.pipeline.needs.expression:
+            continue
+        values = gene_values(fit.signature.pipeline, training).dropna(axis=1, how="all")
+        if values.shape[1] > MOST_GENES or shown.issuperset(values.columns):
+            continue
+        shown.update(values.columns)
+        ratios = _with_selection(gene_ratios(values, outcome), fit.record)
+        timed = [] if outcome.labels else list(ratios["gene"])
+        found[name] = ChosenGenes(
+            ratios=ratios,
+            patients=len(values),
+            incomplete=int(values.isna().any(axis=1).sum()),
+            survival={gene: _median_split(values[gene], outcome) for gene in timed},
         )
+    return found
+
+
+def _with_selection(ratios: pd.DataFrame, record: FitRecord) -> pd.DataFrame:
+    """Adds what the last univariable screen and the last stability selection found of each gene."""
+    screens = [each for each in record.of_kind(Screening) if each.kind == "univariable"]
+    for screen in screens[-1:]:
+        ratios = ratios.join(screen.table.set_axis(screen.features)["fdr"], on="gene")
+    for stability in record.of_kind(SelectionFrequencies)[-1:]:
+        ratios = ratios.join(stability.table.set_axis(stability.features), on="gene")
+    return ratios
+
+
+def _median_split(values: "pd.Series[float]", outcome: Outcome) -> MedianSplit:
+    known = values.dropna()
+    above = pd.Categorical(known > known.median())
+    halves = outcome[values.notna().to_numpy()].kaplan_meier(above)
+    p = next(iter(halves.log_rank["p"]), None)
+    return MedianSplit(halves.curves[["group", "time", "survival"]], p)
 
 
 def gene_values(pipeline: Pipeline, training: Training) -> pd.DataFrame:

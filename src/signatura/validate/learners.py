@@ -1,37 +1,22 @@
 """The learners that a signature chose from, each validated as if it had been the only one."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import pandas as pd
 
 from signatura.results.evaluation import Evaluation
+from signatura.results.learners import LearnerComparison
 from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.by_fold import ByFold
+from signatura.validate.by_fold import spread_over_folds
 from signatura.validate.evaluation import evaluate, headline
 from signatura.validate.results import OutcomeResult
 from signatura.validate.sets import predict_set
 
-
-@dataclass(frozen=True, eq=False)
-class LearnerComparison:
-    """Wherever a table has the column `signature`, it holds a learner's name."""
-
-    choices: pd.DataFrame
-    """By learner: how many of the validated `fits` it was `chosen` in and `failed` in, its mean
-    headline figure in their `inner` folds, and its `apparent` one in the locked fit."""
-    evaluation: Evaluation
-    """On the validation set. A learner that never gave a score is absent."""
-    by_fold: ByFold | None
-    """Under cross-validation."""
-
-    @property
-    def tests(self) -> pd.DataFrame:
-        """The pairwise comparisons, made just as those of signatures are."""
-        return self.evaluation.comparisons
+_REPORTED = ("metrics", "by_fold", "comparisons", "calibration", "decision_curves", "confusion")
 
 
 def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison | None:
-    """None unless the signature lists several learners, and held-out patients were scored."""
+    """Compares a signature's learners; None unless it has several, and held-out predictions."""
     fit = result.fits[signature]
     validation, training = result.sets[VALIDATION], result.sets[APPARENT]
     locked = {name: each for name, each in fit.rivals.items() if each}
@@ -48,7 +33,7 @@ def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison
         tables = [predict_set(locked, validation.members)]
 
     names, count = list(fit.rivals), len(result.resamples) or 1
-    inner = pd.DataFrame([figures for _, figures in fits], columns=names, dtype=float)
+    inner = pd.DataFrame([metrics for _, metrics in fits], columns=names, dtype=float)
     choices = pd.DataFrame(
         {
             "fits": count,
@@ -64,5 +49,15 @@ def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison
     )
     truth = validation.truth
     evaluation = evaluate(predictions, truth, validation.scheme)
-    by_fold = ByFold.of(predictions, truth) if validation.scheme.has_folds else None
+    by_fold = None
+    if validation.scheme.has_folds:
+        by_fold = spread_over_folds(predictions, truth, evaluation)
     return LearnerComparison(choices, evaluation, by_fold)
+
+
+def as_reported(compared: LearnerComparison) -> LearnerComparison:
+    """Returns a copy with only the tables that a report shows, and so with no patient's score."""
+    full = compared.evaluation
+    tables = {name: getattr(full, name) for name in _REPORTED}
+    shown = replace(Evaluation.from_rows({}), **tables, roc=full.roc.drop(columns="threshold"))
+    return replace(compared, evaluation=shown)

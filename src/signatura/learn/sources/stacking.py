@@ -27,6 +27,8 @@ class _OfSignatures(Source):
 class Scores(_OfSignatures):
     """Cross-fitted, since a score of its own training patients would flatter the overfitted."""
 
+    gives_scores: ClassVar[bool] = True
+
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
         offers = []
         for name in self.signatures:

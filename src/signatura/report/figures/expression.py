@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from scipy.cluster.hierarchy import dendrogram
 
 from signatura.report.figures.canvas import (
     BLUE,
@@ -21,7 +20,7 @@ from signatura.report.figures.canvas import (
     Series,
     wrapped,
 )
-from signatura.validate.expression import Batches
+from signatura.results.expression import Batches
 
 _TIERS = {"core": BLUE, "reserve": GREEN, "weaker penalty": ORANGE, "full model": RED, "": FAINT}
 _ACROSS = 5
@@ -30,23 +29,22 @@ _ACROSS = 5
 def batches(found: Batches) -> Figure:
     canvas = Canvas()
     series = [Series.numbered(number, name) for number, name in enumerate(found.names)]
-    colours = np.array([each.colour for each in series])[found.batch]
+    colours = np.array([each.colour for each in series])
 
     x, y = (f"PC{n} ({share:.0%} of the variance)" for n, share in enumerate(found.shares, 1))
     axes = canvas.panel(0, 2, 1.9, "Principal components", x, y)
-    axes.scatter(found.components[:, 0], found.components[:, 1], 7, colours, alpha=0.7, lw=0)
+    dots = found.components
+    axes.scatter(dots["first"], dots["second"], 7, colours[dots["batch"]], alpha=0.7, lw=0)
 
     axes = canvas.panel(1, 2, 1.9, "Distribution of values", "Expression (log scale)", "Density")
     for each in series:
         axes.plot(found.densities[each.label], **each.line)
 
     axes = canvas.panel(0, 1, 1.1, "Clustering", "", "Distance", top=2.62)
-    tree = dendrogram(found.tree, no_plot=True)
-    links = list(np.dstack([tree["icoord"], tree["dcoord"]]))
-    axes.add_collection(LineCollection(links, colors=GREY, linewidths=0.4))
-    top, places = found.tree[-1, 2] * 1.02, 10 * np.arange(len(colours)) + 5
+    axes.add_collection(LineCollection(list(found.links), colors=GREY, linewidths=0.4))
+    top, places = found.links[..., 1].max() * 1.02, 10 * np.arange(len(found.leaves)) + 5
     width = (WIDTH - 0.75) * 72 / len(places)
-    axes.vlines(places, -0.12 * top, -0.02 * top, colours[tree["leaves"]], linewidth=width)
+    axes.vlines(places, -0.12 * top, -0.02 * top, list(colours[found.leaves]), linewidth=width)
     axes.set(xlim=(0, places[-1] + 5), ylim=(-0.12 * top, top), xticks=[])
     axes.spines["bottom"].set_visible(False)
     return canvas.finish(canvas.key(4.05, series, 0.55))
@@ -75,7 +73,7 @@ def survival_grid(panels: Mapping[str, tuple[str, pd.DataFrame]], time_label: st
         row, column = divmod(place, _ACROSS)
         left, top = 0.55 + column * room, 0.2 + row * tall
         lowest = place >= len(panels) - _ACROSS
-        labels = time_label * lowest, "Free of the event" * (column == 0)
+        labels = time_label if lowest else "", "" if column else "Free of the event"
         axes = canvas.axes(left, top, room - 0.15, tall - 0.35, *labels)
         canvas.text(left, top - 0.08, wrapped(gene, room - 0.15, 1), style="italic")
         canvas.text(left + 0.04, top + tall - 0.43, remark, color=GREY, size=6.5)

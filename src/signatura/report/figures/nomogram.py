@@ -18,7 +18,7 @@ from signatura.report.figures.canvas import (
     width_of,
     wrapped,
 )
-from signatura.validate.explain.nomogram import Axis, Nomogram
+from signatura.results.formula import Axis, Nomogram
 
 
 def nomogram(scales: Nomogram, labels: Mapping[str, str], risks: Mapping[str, str]) -> Figure:

@@ -1,47 +1,31 @@
-"""A linear signature as the data from which a page scores one patient, as `predict` would."""
+"""The calculator of a linear signature, with the labels and the risk scale that it shows."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from math import isnan
-from typing import Any
 
-from signatura.cohort import numbers, text
-from signatura.cohort.cohort import Cohort
-from signatura.cohort.columns import GRADE, NO_VALUE
-from signatura.cohort.digests import is_digest
-from signatura.model.observed import Observed
-from signatura.model.signature import Signature
 from signatura.report import words
 from signatura.report.outline import Block, Calculator, Text
 from signatura.report.subject import Subject
-from signatura.study.cohort import VariableSpec
-from signatura.validate.explain.terms import LinearForm, Term, opened
-
-MOST_FIELDS = 40
+from signatura.results.formula import CalculatorForm
 
 
-def calculator(subject: Subject, name: str, form: LinearForm) -> Block:
-    form = opened(form, subject.results.cohort, MOST_FIELDS // 2)
-    if len(form.terms) > MOST_FIELDS:
-        return Text(f"A calculator would need {len(form.terms)} fields, so there is none.", "note")
-    inputs = _Inputs(subject, {term.name: term for term in form.terms})
-    if recoded := [each for each in inputs.sources if inputs.hides_a_usual_number(each)]:
+def calculator(subject: Subject, name: str, form: CalculatorForm) -> Block:
+    if form.recoded:
         return Text(
-            f"There is no calculator: the study recodes a value of {words.series(recoded)} that "
-            "too few patients hold for this page to show it. `signatura predict` applies it.",
+            f"There is no calculator: the study recodes a value of {words.series(form.recoded)} "
+            "that too few patients hold for this page to show it. `signatura predict` applies it.",
             "note",
         )
-    signature: Signature = subject.result.fits[name].signature
+    if not form.model:
+        return Text(f"A calculator would need {form.fields} fields, so there is none.", "note")
+    signature = subject.signatures[name]
     offsets = {key: each for key, each in signature.risk.offsets.items() if not isnan(each)}
+    variables = form.model["variables"]
     return Calculator(
         {
+            **form.model,
             "title": f"{subject.label(name)}, for {subject.name}",
             "outputs": ["Score", *map(subject.risk_labels.get, offsets), "Risk group"],
-            "grammar": _grammar(subject.results.model.cohort.decimal),
-            "variables": list(map(inputs.variable, inputs.sources)),
-            "terms": list(map(inputs.term, form.terms)),
-            "constant": form.constant,
+            "variables": [v | {"label": subject.feature_label(v["name"])} for v in variables],
             "regression": signature.risk.regression,
             "slope": signature.risk.slope,
             "offsets": list(offsets.values()),
@@ -49,122 +33,3 @@ def calculator(subject: Subject, name: str, form: LinearForm) -> Block:
             "groups": words.risk_groups(len(signature.cuts)),
         }
     )
-
-
-@dataclass(frozen=True)
-class _Inputs:
-    """Settings come from the locked model, which quotes no rare cell, and not from the study."""
-
-    subject: Subject
-    terms: Mapping[str, Term]
-
-    @property
-    def cohort(self) -> Cohort:
-        return self.subject.results.cohort
-
-    @cached_property
-    def sources(self) -> dict[str, str | None]:
-        """Of each variable. A derived one is worked out from a number, or else asked for itself."""
-        sources: dict[str, str | None] = {}
-        waiting = list(self.terms)
-        while waiting:
-            name = waiting.pop(0)
-            given = self._spec(name).source
-            source = given and self.cohort.header(given)
-            sources[name] = source if source and self._is_number(source) else None
-            waiting[:0] = filter(None, [sources[name]])
-        return sources
-
-    def term(self, term: Term) -> dict[str, Any]:
-        """What comes of an image or a sample is never imputed, as `predict` needs that file."""
-        is_column = term.name in self.cohort.columns
-        imputed = (is_column or term.levels) and not isnan(term.if_missing)
-        is_number = self._is_number(term.name)
-        return {
-            "name": term.name,
-            "slope": term.levels.get("yes", term.slope) if is_number else term.slope,
-            "levels": [] if is_number else list(term.levels.items()),
-            "if_missing": term.if_missing if imputed else None,
-        }
-
-    def variable(self, name: str) -> dict[str, Any]:
-        spec, source, seen = self._spec(name), self.sources[name], self._observed(name)
-        changes = spec.map | dict.fromkeys(spec.missing, "")
-        public = {
-            old: new for old, new in changes.items() if not (is_digest(old) or is_digest(new))
-        }
-        variable = {
-            "name": name,
-            "label": self.subject.feature_label(name),
-            "source": source,
-            "choices": [] if source else self._choices(name),
-            "limits": list(spec.limits.items()),
-            "map": list(public.items()),
-            "withheld": len(public) < len(changes),
-            "type": spec.type or "quantity",
-            "range": spec.range or [None, None],
-            "levels": [[level, level] for level in spec.levels],
-        }
-        if seen:
-            ends = (seen.low, seen.high)
-            shown = (f"{100 * x:.4g}%" if spec.type == "percent" else f"{x:.4g}" for x in ends)
-            variable |= seen.model_dump() | {"span": " to ".join(shown)}
-        return variable
-
-    def hides_a_usual_number(self, name: str) -> bool:
-        """The page refuses other texts that it cannot recode, but would take this at its word."""
-        if not (self._is_number(name) and (seen := self._observed(name))):
-            return False
-        stated, locked = self.cohort.variable(name), self._spec(name)
-        hidden = {*stated.map, *stated.missing} - {*locked.map, *locked.missing}
-        read = numbers.read_numbers(hidden, numbers.Notation(typed=True))
-        return any(seen.low <= value <= seen.high for value in read.values.values())
-
-    def _choices(self, name: str) -> list[str]:
-        if name in self.cohort.columns and self.cohort.columns[name].yes_no:
-            return ["no", "yes"]
-        return list(self.terms[name].levels) if name in self.terms else []
-
-    def _spec(self, name: str) -> VariableSpec:
-        if name not in self.cohort.columns:
-            return VariableSpec()
-        return self.subject.results.model.cohort.variables.get(name, VariableSpec())
-
-    def _is_number(self, name: str) -> bool:
-        return name in self.cohort.columns and self.cohort.columns[name].kind == "number"
-
-    def _observed(self, name: str) -> Observed | None:
-        seen = self.subject.results.model.outcomes[self.subject.name].observed.get(name)
-        if (term := self.terms.get(name)) and not term.levels:
-            return Observed(low=term.low, high=term.high, coded=bool(seen and seen.coded))
-        return seen
-
-
-def _grammar(decimal: str | None) -> dict[str, Any]:
-    """What `cells.js` reads by, so that the page knows every word that a sheet may hold."""
-    patterns = {
-        "missing": f"{text.EMPTY.pattern}|{text.UNKNOWN.pattern}",
-        "no value": NO_VALUE.pattern,
-        "stage": text.STAGE.pattern,
-        "grade": GRADE.pattern,
-        "plain": text.PLAIN_NUMBER.pattern,
-        "either": numbers.EITHER.pattern,
-        "grouped": numbers.GROUPED.pattern,
-        "ungrouped": numbers.UNGROUPED.pattern,
-    }
-    for mark, group in (".,", ",."):
-        patterns[f"sure {mark}"] = numbers.with_sure_mark(mark, group)
-        patterns[f"grouped {mark}"] = numbers.with_sure_group(mark, group)
-    return {
-        "patterns": {name: _in_javascript(each) for name, each in patterns.items()},
-        "plain": {code: plain or "" for code, plain in text.PLAIN.items()},
-        "narrow": numbers.NARROW | numbers.SPACES,
-        "margins": f"^[{text.INVISIBLE}]+|[{text.INVISIBLE}]+$",
-        "yes_no": list(text.YES_NO.items()),
-        "numerals": list(text.NUMERALS.items()),
-        "decimal": decimal,
-    }
-
-
-def _in_javascript(pattern: str) -> str:
-    return pattern.replace("(?m)", "").replace("(?P<", "(?<").replace("(?P=group)", r"\k<group>")

@@ -11,11 +11,11 @@ from signatura.report.sections.rare import rare_values
 from signatura.report.sections.summary import cautions, headline_table
 from signatura.report.subject import Subject
 from signatura.study.images import SpacingColumn
-from signatura.validate.results import Results
+
+_FORMS = {"number": "a number", "yes/no": "yes or no", "several": "several values in a cell"}
 
 
 def card(subjects: Sequence[Subject]) -> list[Section]:
-    results = subjects[0].results
     risks = ", risks" if any(each.outcome.risk_columns for each in subjects) else ""
     use = [
         Text("signatura predict model --sheet new-patients.csv --out scores.csv", "formula"),
@@ -26,16 +26,16 @@ def card(subjects: Sequence[Subject]) -> list[Section]:
     ]
     return [
         Section("Use", use),
-        Section("Inputs", list(_inputs(results))),
-        Section("Validation", [Text(methods.validation(results))]),
+        Section("Inputs", list(_inputs(subjects[0]))),
+        Section("Validation", [Text(methods.validation(subjects))]),
         *(Section(f"Outcome: {each.name}", list(_outcome(each))) for each in subjects),
-        Section("Training values", [_training_values(results)]),
-        Section("Software", [Text(methods.software(results))]),
+        Section("Training values", [_training_values(subjects)]),
+        Section("Software", [Text(methods.software(subjects[0]))]),
     ]
 
 
-def _inputs(results: Results) -> Iterator[Block]:
-    model, cohort = results.model, results.cohort
+def _inputs(subject: Subject) -> Iterator[Block]:
+    results, model = subject.results, subject.results.model
 
     def users(kind: str, name: str) -> str:
         needing = (k for _, k, s in model.signatures() if name in getattr(s.pipeline.needs, kind))
@@ -45,20 +45,18 @@ def _inputs(results: Results) -> Iterator[Block]:
         [name, "the row's or patient's ID", "all"]
         for name in filter(None, dict.fromkeys([model.cohort.id, model.cohort.patient]))
     ]
-    for name in model.needs.columns:
-        column, cells = cohort.columns[name], cohort.table[name]
-        form = {"number": "a number", "several": "several values in a cell"}.get(column.kind)
-        form = "yes or no" if column.yes_no else form
-        form = form or words.series(map(str, cells.cat.categories), "or")
+    for name, column in subject.development.columns.items():
+        form = _FORMS.get(column.kind) or words.series(column.levels, "or")
         if sources := model.cohort.sources(name):
             form += f", derived from the column {sources[-1]}"
-        label = f"{column.label}: " * (column.label != name)
+        label = "" if column.label == name else f"{column.label}: "
         rows.append([name, label + form, users("columns", name)])
     for name in model.needs.images:
         spec = model.cohort.images[name]
         form = f"an image ({spec.modality}) with "
         form += f"the masks of {spec.drawn_on}" if spec.drawn_on else "its mask"
-        form += f", found by the columns {words.series(spec.columns)}" * bool(spec.columns)
+        if spec.columns:
+            form += f", found by the columns {words.series(spec.columns)}"
         if isinstance(spec.spacing, SpacingColumn):
             form += f"; {spec.spacing.column} is the pixel size in {spec.spacing.unit}"
         elif not model.images[name].spacing_known:
@@ -67,30 +65,31 @@ def _inputs(results: Results) -> Iterator[Block]:
     if model.assay:
         needing = (k for _, k, s in model.signatures() if s.pipeline.needs.expression)
         labels = words.series(results.labels[each] for each in dict.fromkeys(needing))
-        probes = f", with the rows {words.series(model.needs.probes)}" * bool(model.needs.probes)
+        probes = f", with the rows {words.series(model.needs.probes)}" if model.needs.probes else ""
         rows.append(["Gene expression", f"{model.assay}{probes}", labels])
     note = "A missing value is imputed and flagged. Without a whole column, there is no score."
     yield Table(
         "What a new sheet needs", ["Input", "Form", "Used by"], rows, [note], text_columns=3
     )
     yield from rare_values(results)
-    yield from map(Text, methods.radiomics_methods(results))
+    yield from map(Text, subject.development.radiomics)
 
 
 def _outcome(subject: Subject) -> Iterator[Block]:
     yield Text(methods.outcome_definition(subject))
-    for name, fit in subject.result.fits.items():
-        features = words.count(len(fit.signature.pipeline.names), "feature")
+    for name, fit in subject.fitted.items():
+        features = words.count(len(subject.signatures[name].pipeline.names), "feature")
         yield Text(f"The signature “{subject.label(name)}” is {fit.record.method}, on {features}.")
     yield headline_table(subject)
     yield from cautions(subject)
     yield cut_off_table(subject)
 
 
-def _training_values(results: Results) -> Text:
+def _training_values(subjects: Sequence[Subject]) -> Text:
     keeping = [
-        f"{results.labels[name]} for {outcome}"
-        for outcome, name, signature in results.model.signatures()
+        f"{subject.label(name)} for {subject.name}"
+        for subject in subjects
+        for name, signature in subject.signatures.items()
         if any(getattr(p, "keeps_training_values", False) for p in parts_within(signature, Part))
     ]
     if keeping:

@@ -13,7 +13,7 @@ from signatura.report.sections.methods_statistics import risk_measures
 from signatura.report.sections.methods_steps import by_outcome, missing_values
 from signatura.report.sections.sample_size import is_enough
 from signatura.report.subject import Subject, records
-from signatura.validate.results import Results
+from signatura.results.development import Development
 
 AUTHOR = "For the author"
 _SIZE_VERDICTS = {"yes": "met by", "no": "not met by", "": "not applied to"}
@@ -36,11 +36,12 @@ def checklists(subjects: Sequence[Subject]) -> Iterator[Block]:
 
 def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
     results = subjects[0].results
-    plans = results.plans.values()
+    development = subjects[0].development
+    plans = development.plans.values()
     fits = [
         (f"{each.label(name)} for {each.name}", fit.record)
         for each in subjects
-        for name, fit in each.result.fits.items()
+        for name, fit in each.fitted.items()
     ]
     engine = words.engine()
     rivals = [*(plan.label for plan in plans), *subjects[0].yardsticks]
@@ -59,8 +60,8 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
         "missing": " ".join(
             [*_missing(subjects), "Patients without an outcome, if any, were left out for it."]
         ),
-        "form": _form(results),
-        "validation": methods.validation(results),
+        "form": _form(development.candidate_kinds),
+        "validation": methods.validation(subjects),
         "learners": "; ".join(f"{name}: {record.method}" for name, record in fits) + ".",
         "candidates": "; ".join(f"{name}: {record.funnel[0][1]:,}" for name, record in fits) + ".",
         "centres": "See the table of left-out centres under Performance."
@@ -76,7 +77,7 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
         "sets": "See the characteristics by set under Patients."
         if "set" in tables
         else "Both come from one cohort, by resampling.",
-        "outlines": " ".join(methods.outline_methods(results)),
+        "outlines": " ".join(methods.mask_methods(development.masks)),
         "selection": "See Methods, and each signature's section."
         if selects
         else "None: every candidate entered its model.",
@@ -84,8 +85,8 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
         "engine": engine,
         "model": f"The folder model/ holds it, with the fingerprint {results.model.fingerprint}. "
         f"{AUTHOR}: state the terms of access.",
-        "radiomics": " ".join(methods.radiomics_methods(results)),
-        "reliability": _reliability(results),
+        "radiomics": " ".join(development.radiomics),
+        "reliability": _reliability(development),
         "comparisons": f"Paired differences among {words.series(rivals)}; see Comparisons."
         if len(rivals) > 1
         else "None: the study has one signature and no yardstick.",
@@ -95,37 +96,35 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
 def _sizes(subjects: Sequence[Subject]) -> Iterator[str]:
     verdicts = defaultdict(list)
     for subject in subjects:
-        enough = {row.signature: is_enough(row) for row in records(subject.sample_sizes)}
-        for name in subject.result.fits:
+        enough = {row.signature: is_enough(row) for row in records(subject.developed.sample_sizes)}
+        for name in subject.fitted:
             answer = enough.get(name, "")
             verdict = _SIZE_VERDICTS.get(answer, f"met {answer} by")
             verdicts[verdict].append(f"{subject.label(name)} for {subject.name}")
     for verdict, names in verdicts.items():
         yield f"Riley's criteria are {verdict} {words.series(names)}."
-    if any(len(each.sample_sizes) for each in subjects):
+    if any(len(each.developed.sample_sizes) for each in subjects):
         yield "Patients gives the assumed R² beside the fitted one."
 
 
 def _missing(subjects: Sequence[Subject]) -> Iterator[str]:
     labels = defaultdict(list)
-    for plan in subjects[0].results.plans.values():
-        own = [each for each in subjects if plan.name in each.result.fits]
+    for plan in subjects[0].development.plans.values():
+        own = [each for each in subjects if plan.name in each.fitted]
         labels[" ".join(by_outcome(missing_values, plan, own))].append(plan.label)
     return (f"{words.series(names)}: {text}" for text, names in labels.items())
 
 
-def _form(results: Results) -> str:
-    sources = (source for plan in results.plans.values() for _, source in plan.sources)
-    kinds = {results.cohort.columns[name].kind for each in sources for name in each.needs.columns}
+def _form(kinds: Sequence[str]) -> str:
     sentences = ["Methods names the inputs."]
-    if kinds & {"category", "several"}:
+    if "category" in kinds or "several" in kinds:
         sentences.append("Categories became indicators.")
     if "ordinal" in kinds:
         sentences.append("Ordered levels became their ranks.")
     return " ".join(sentences)
 
 
-def _reliability(results: Results) -> str:
-    if results.agreement.dice.empty:
+def _reliability(development: Development) -> str:
+    if not development.agreement:
         return f"Not examined by this run. {AUTHOR}: add any."
     return "By Dice's coefficient and the ICC; see Reproducibility. Methods names any filter by it."

@@ -45,7 +45,7 @@ def groups(subject: Subject) -> Iterator[Block]:
 def cut_off_table(subject: Subject) -> Table:
     lines = []
     for name, cut_offs in subject.found.signatures.items():
-        plan = subject.results.plans.get(name)
+        plan = subject.development.plans[name] if subject.results.plans else None
         rule = words.capital(cut_off_rule(plan, subject)) if plan else "As on the model's card"
         cuts = words.series(words.significant(cut, 5) for cut in cut_offs.risk_groups)
         lines.append({"Signature": subject.label(name), "Rule": rule, "Cut-off": cuts})

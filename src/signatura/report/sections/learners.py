@@ -18,17 +18,15 @@ from signatura.report.sections.performance import (
     curve_rows,
 )
 from signatura.report.subject import Subject, grouped, parts, records
-from signatura.results.evaluation import Evaluation
+from signatura.results.learners import FoldSpread, LearnerComparison
 from signatura.study.study import VALIDATION
-from signatura.validate.by_fold import ByFold
-from signatura.validate.learners import LearnerComparison, compare_learners
 
 _SHORT_FORMS = {"svm": "SVM", "lda": "LDA", "knn": "k-NN", "mlp": "MLP", "bayes": "Bayes"}
 _SHORT_FORMS |= {"lightgbm": "LightGBM", "adaboost": "AdaBoost"}
 
 
 def learners(subject: Subject, name: str) -> Iterator[Block]:
-    compared = compare_learners(subject.result, name)
+    compared = subject.fitted[name].comparison
     if compared is None:
         return
     of, evaluation = f"the learners {subject.of(name)}", compared.evaluation
@@ -48,7 +46,7 @@ def learners(subject: Subject, name: str) -> Iterator[Block]:
     if compared.by_fold:
         draw = partial(variation, evaluation.by_fold, {}, series, subject.metric, "")
         yield Figure(f"{subject.metric} in each fold, of {of}", BOXES, draw)
-        yield _spread(compared.by_fold, evaluation, of, "Learner", _label, folded=False)
+        yield _spread(compared.by_fold, of, "Learner", _label, folded=False)
     if len(evaluation.confusion):
         yield _calls(compared, of)
     if len(compared.tests):
@@ -56,10 +54,9 @@ def learners(subject: Subject, name: str) -> Iterator[Block]:
 
 
 def signatures_by_fold(subject: Subject) -> Iterator[Table]:
-    validation, of = subject.result.sets[VALIDATION], f"the signatures for {subject.name}"
-    if validation.scheme.has_folds and len(subject.result.fits) > 1:
-        by_fold = ByFold.of(validation.predictions, validation.truth)
-        yield _spread(by_fold, validation.evaluation, of, "Signature", subject.label, folded=True)
+    if spread := subject.developed.by_fold:
+        of = f"the signatures for {subject.name}"
+        yield _spread(spread, of, "Signature", subject.label, folded=True)
 
 
 def _label(learner: str) -> str:
@@ -75,13 +72,13 @@ def _cell(metrics: pd.DataFrame, name: str, metric: str, decimals: int = 3) -> s
 
 def _side_by_side(subject: Subject, name: str, compared: LearnerComparison, of: str) -> Table:
     headline, metrics = subject.outcome.headline_metric, compared.evaluation.metrics
-    whole = subject.result.sets[VALIDATION].evaluation.metrics
-    locked, choices = subject.result.fits[name].record.learner, compared.choices.reset_index()
+    whole = subject.found.sets[VALIDATION].evaluation.metrics
+    locked, choices = subject.fitted[name].record.learner, compared.choices.reset_index()
     validated, failures = f"Validated {subject.metric} (95% CI)", choices["failed"].any()
     lines = [{"Learner": "The whole procedure", validated: _cell(whole, name, headline)}]
     lines += [
         {
-            "Learner": _label(row.signature) + " (locked)" * (row.signature == locked),
+            "Learner": _label(row.signature) + (" (locked)" if row.signature == locked else ""),
             validated: _cell(metrics, row.signature, headline),
             "Chosen": f"{row.chosen} of {row.fits}",
             **({"Failed": str(row.failed)} if failures else {}),
@@ -93,12 +90,12 @@ def _side_by_side(subject: Subject, name: str, compared: LearnerComparison, of: 
     notes = [f"The last two columns are the {subject.metric} within the training patients."]
     if failures:
         notes.append("A learner's figures leave out the fits in which it failed.")
-    listed = subject.results.plans[name].learners
-    kinds = [kind for kind, _ in listed]
+    listed = subject.development.plans[name].learners
+    kinds = [step.name for step in listed]
     notes += [
-        f"{_label(unique)}: {learner.describe()}."
-        for unique, (kind, learner) in zip(choices["signature"], listed, strict=True)
-        if kinds.count(kind) > 1
+        f"{_label(unique)}: {step.phrase}."
+        for unique, step in zip(choices["signature"], listed, strict=True)
+        if kinds.count(step.name) > 1
     ]
     numbers = choices.merge(metrics, how="left").rename(columns={"signature": "learner"})
     return Table.of(f"Results of {of}", lines, notes, numbers, muted=["In inner folds", "Apparent"])
@@ -118,17 +115,9 @@ def _calls(compared: LearnerComparison, of: str) -> Table:
 
 
 def _spread(
-    by_fold: ByFold,
-    evaluation: Evaluation,
-    of: str,
-    noun: str,
-    label: Callable[[str], str],
-    folded: bool,
+    spread: FoldSpread, of: str, noun: str, label: Callable[[str], str], folded: bool
 ) -> Table:
-    """A plain mean of the folds would be a second, slightly different, validated estimate."""
-    validated = evaluation.metrics[["signature", "metric", "value"]]
-    summary = by_fold.summary().drop(columns="mean").merge(validated)
-    most = len(by_fold.figures) // summary["signature"].nunique()
+    summary, most = spread.table, spread.folds
     lines: dict[str, dict[str, str]] = {}
     for row in records(summary):
         cell = f"{words.number(row.value)} ({words.number(row.sd)})"

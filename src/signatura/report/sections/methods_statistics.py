@@ -31,13 +31,13 @@ def evaluation_methods(subjects: Sequence[Subject]) -> str:
     sentences = list(dict.fromkeys(map(_discrimination, subjects)))
     if measures := risk_measures(subjects):
         sentences.append(f"Risks were assessed by {words.series(measures)}.")
-    schemes = (each.scheme for subject in subjects for each in subject.result.sets.values())
-    sentences += dict.fromkeys(filter(None, (each.description.intervals for each in schemes)))
+    schemes = (each.scheme for subject in subjects for each in subject.found.sets.values())
+    sentences += dict.fromkeys(filter(None, (each.intervals for each in schemes)))
     sentences += [_SMALL_SAMPLES, "Intervals are 95%, and tests are two-sided."]
     if any(each.evaluated("comparisons")["p"].count() for each in subjects):
         sentences.append("Paired comparisons were also adjusted by Holm's method.")
     for subject in subjects:
-        if len(sizes := subject.sample_sizes):
+        if len(sizes := subject.developed.sample_sizes):
             judged = words.series(map(subject.label, sizes["signature"]))
             sentences.append(
                 f"For {subject.name}, the sample size of {judged} was judged by Riley's criteria, "
@@ -47,7 +47,7 @@ def evaluation_methods(subjects: Sequence[Subject]) -> str:
 
 
 def risk_measures(subjects: Sequence[Subject]) -> list[str]:
-    """Those that could be estimated for some outcome and set."""
+    """Returns the measures of risks that could be estimated for some outcome and set."""
     estimated = set().union(*map(_estimated, subjects))
     curves = {"calibration": "calibration curves", "decision_curves": "decision curves"}
     return [
@@ -90,28 +90,31 @@ def _regressions(subjects: Sequence[Subject]) -> Iterator[str]:
     found = [(each.regressions.univariable, each.regressions.multivariable) for each in subjects]
     if not (tables := [table for pair in found for table in pair if len(table)]):
         return
-    rows, spec = pd.concat(tables), subjects[0].results.study.report.regression
+    rows, development = pd.concat(tables), subjects[0].development
     if (rows["interval"] == "Rubin").any():
         yield (
-            f"Where values were missing, the regression tables used {spec.imputations} "
-            "imputations by chained equations, pooled by Rubin's rules."
+            f"Where values were missing, the regression tables used "
+            f"{development.regression_imputations} imputations by chained equations, pooled by "
+            "Rubin's rules."
         )
     else:
         yield "The regression tables used complete cases."
     if rows["firth"].any():
         yield "Firth's method was used where a variable separated the outcome."
     if rows["after_selection"].any():
-        steps = [f"a univariable p below {spec.select.univariable}"] * bool(spec.select.univariable)
-        steps += ["stepwise regression by Akaike's criterion"] * spec.select.stepwise
+        select = development.regression_selection
+        steps = [f"a univariable p below {select.univariable}"] if select.univariable else []
+        if select.stepwise:
+            steps.append("stepwise regression by Akaike's criterion")
         yield f"Their multivariable model was selected by {', then '.join(steps)}."
 
 
 def _coefficients(subjects: Sequence[Subject]) -> Iterator[str]:
     pooled = {
-        f"{subject.label(name)} for {subject.name}": each.imputations
+        f"{subject.label(name)} for {subject.name}": each.coefficients.imputations
         for subject in subjects
-        for name, each in subject.coefficients.items()
-        if each.imputations
+        for name, each in subject.fitted.items()
+        if each.coefficients and each.coefficients.imputations
     }
     if pooled:
         yield (

@@ -32,7 +32,8 @@ def patients(subject: Subject) -> Iterator[Block]:
     yield from rare_values(subject.results)
     if subject.found.survival:
         yield from _survival(subject)
-    yield from sample_size(subject)
+    if subject.results.plans:
+        yield from sample_size(subject)
 
 
 def median_time(value: float, low: float, high: float) -> str:

@@ -3,21 +3,19 @@
 from collections.abc import Iterator
 from functools import partial
 
-from signatura.learn.selectors.icc import Icc
 from signatura.report import words
 from signatura.report.figures.selectors import agreement
 from signatura.report.outline import Block, Figure, Table
 from signatura.report.subject import grouped, records
-from signatura.validate.results import Results
+from signatura.results.agreement import ReaderAgreement
 
 
-def readers(results: Results) -> Iterator[Block]:
-    """Of every patient who was outlined twice, whether or not a signature filters by it."""
-    if results.agreement.dice.empty:
+def readers(found: ReaderAgreement | None) -> Iterator[Block]:
+    """Describes every patient who was outlined twice, whether or not a signature filters by ICC."""
+    if not found:
         return
-    steps = (step for plan in results.plans.values() for _, step in plan.selectors)
-    threshold = next((step for step in steps if isinstance(step, Icc)), Icc()).above
-    table, steady = results.agreement.summary(threshold), f"Features with ICC > {threshold:g}"
+    table, threshold = found.summary, found.threshold
+    steady = f"Features with ICC > {threshold:g}"
     lines = (
         {
             "Image": row.image,
@@ -35,8 +33,8 @@ def readers(results: Results) -> Iterator[Block]:
         "described here; an `icc` step, if any, uses only its training patients."
     )
     yield Table.of("Agreement between outlines", lines, [note], table, text_columns=2)
-    features = results.agreement.features.dropna(subset="icc")
-    if panels := {words.capital(name): part for (name,), part in grouped(features, "comparison")}:
+    comparisons = grouped(found.features, "comparison")
+    if panels := {words.capital(name): part for (name,), part in comparisons}:
         legend = f"The dotted line is at {threshold:g}. An ICC below 0 is drawn at 0."
         draw = partial(agreement, panels, list(table["image"].unique()), threshold)
         yield Figure("Intraclass correlation of the features", legend, draw)

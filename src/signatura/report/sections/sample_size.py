@@ -9,11 +9,11 @@ from signatura.report.subject import Subject, records
 
 
 def sample_size(subject: Subject) -> Iterator[Block]:
-    sizes = subject.sample_sizes
+    sizes = subject.developed.sample_sizes
     if len(sizes):
         yield _table(subject)
     judged = set(sizes["signature"])
-    if others := [subject.label(name) for name in subject.result.fits if name not in judged]:
+    if others := [subject.label(name) for name in subject.fitted if name not in judged]:
         yield Text(
             f"No sample size is given for {words.series(others)}. Riley's criteria are applied "
             "only to a Cox or logistic regression with fewer candidate parameters than patients, "
@@ -24,8 +24,8 @@ def sample_size(subject: Subject) -> Iterator[Block]:
 
 
 def cautions(subject: Subject) -> Iterator[str]:
-    """For the summary."""
-    rows = list(records(subject.sample_sizes))
+    """Yields the summary's warnings of a cohort that is too small."""
+    rows = list(records(subject.developed.sample_sizes))
     if short := [row for row in rows if not row.met]:
         needs = (
             f"{row.needed:,} for {subject.label(row.signature)} "
@@ -59,14 +59,13 @@ def _table(subject: Subject) -> Table:
             "Set by": row.criterion.replace("_", " "),
             "Enough": is_enough(row),
         }
-        for row in records(subject.sample_sizes)
+        for row in records(subject.developed.sample_sizes)
     )
-    given = subject.results.study.report.r2_of(subject.name)
     notes = [
         "The patients needed follow from the assumed Nagelkerke R², which "
         + (
             "the study gave."
-            if given
+            if subject.developed.r2_given
             else "is a default: give that of an earlier model under report.expected_r2."
         ),
         "The fitted R² is the locked model's on its training patients, and so is optimistic.",
@@ -74,7 +73,7 @@ def _table(subject: Subject) -> Table:
         "any signature that is built on.",
     ]
     title = f"Sample size by Riley's criteria, for {subject.name}"
-    return Table.of(title, lines, notes, subject.sample_sizes)
+    return Table.of(title, lines, notes, subject.developed.sample_sizes)
 
 
 def is_enough(row: Any) -> str:

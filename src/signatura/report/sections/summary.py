@@ -1,6 +1,5 @@
 """The answer in plain words, and all that should temper it."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from math import isnan
@@ -77,7 +76,12 @@ def headline_table(subject: Subject) -> Table:
 
 
 def cautions(subject: Subject) -> Iterator[Text]:
-    for caution in (sample_size.cautions, _few_tested, _failures, _gaps, external_cautions):
+    fitting = (sample_size.cautions, _few_tested, _failures)
+    for caution in (
+        *(fitting if subject.results.plans else [_few_tested]),
+        _gaps,
+        external_cautions,
+    ):
         if text := " ".join(caution(subject)):
             yield Text(text, "warning")
 
@@ -132,17 +136,15 @@ def _few_tested(subject: Subject) -> Iterator[str]:
 
 
 def _failures(subject: Subject) -> Iterator[str]:
-    resamples = subject.result.resamples
-    for name, fit in subject.result.fits.items():
-        label, total = subject.label(name), len(resamples)
-        if not fit.signature.pipeline.names:
+    for name, fit in subject.fitted.items():
+        label, total = subject.label(name), fit.validation.count
+        if not subject.signatures[name].pipeline.names:
             yield f"The locked model of {label} is empty: every patient gets the same score."
-        if empty := sum(not choice.features for choice in subject.result.choices(name)):
+        if empty := fit.validation.empty:
             yield f"{empty} of {total} validation fits of {label} kept no feature."
-        reasons = Counter(each.failures[name] for each in resamples if name in each.failures)
-        for reason, times in reasons.items():
+        for reason, times in fit.validation.failures.items():
             yield f"{times} of {total} validation fits of {label} failed and are left out: {reason}"
-        if failed := [learner for learner, rival in fit.rivals.items() if rival is None]:
+        if failed := fit.failed_learners:
             yield f"For {label}, {words.series(failed)} failed and could not be chosen."
 
 

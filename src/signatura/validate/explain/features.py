@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +15,7 @@ from signatura.learn.training import Training
 from signatura.model.columns import indicator_name
 from signatura.model.scorers import Linear
 from signatura.results.records import RegressionFit
+from signatura.results.signature import Coefficients
 from signatura.stats.estimate import Z_95
 from signatura.validate.explain.imputation import COPIES, NotPooledError, pooled_coefficients
 from signatura.validate.resample import Choice
@@ -38,17 +39,6 @@ def choice_shares(choices: Sequence[Choice], columns: Mapping[str, Column]) -> "
     for choice in choices:
         counts.update(dict.fromkeys((variable_of(name, columns) for name in choice.features), 1))
     return pd.Series({name: n / len(choices) for name, n in counts.most_common()}, dtype=float)
-
-
-@dataclass(frozen=True, eq=False)
-class Coefficients:
-    table: pd.DataFrame
-    """`feature`; the locked model's `coefficient`, `centre` and `per_sd` (of training); and the
-    `ratio` for one unit more, with `low`, `high` and `p`, which are NaN where none is valid."""
-    imputations: int = 0
-    """If not 0, `ratio`, `low`, `high` and `p` are pooled over so many imputed copies."""
-    untested: str = ""
-    """Why there are no intervals and tests, as a clause."""
 
 
 def coefficients(
@@ -86,6 +76,17 @@ def coefficients(
         }
     )
     return Coefficients(table, imputations, untested)
+
+
+def with_shares(
+    found: Coefficients, choices: Sequence[Choice], columns: Mapping[str, Column]
+) -> Coefficients:
+    """Returns the coefficients with the share of validation's fits that kept each variable."""
+    shares, features = choice_shares(choices, columns), found.table["feature"]
+    variables = features.map(lambda feature: variable_of(feature, columns))
+    kept = variables.map(shares).fillna(0 if len(shares) else np.nan)
+    table = found.table.assign(share_of_fits=kept)
+    return replace(found, table=table, has_levels=bool((variables != features).any()))
 
 
 def _wald(slope: Floats, error: Floats) -> tuple[Floats, Floats, Floats]:

@@ -1,39 +1,18 @@
 """A nomogram's scales, as R's `rms::nomogram` sets them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from signatura.arrays import Floats
 from signatura.model.signature import RiskScale
 from signatura.outcomes import Binary, Survival
-from signatura.validate.explain.terms import LinearForm, Term
+from signatura.results.formula import Axis, LinearForm, Nomogram, Term
 
 RISKS = (0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95, 0.01, 0.99)
-"""In the order in which they claim room for a label."""
+"""The risks that a nomogram marks, in the order in which they claim room for a label."""
 
 
-@dataclass(frozen=True, eq=False)
-class Axis:
-    name: str
-    marks: Sequence[float] | Sequence[str]
-    points: Floats
-
-
-@dataclass(frozen=True)
-class Nomogram:
-    """A patient's score is `score_at_zero + total points / points_per_unit`."""
-
-    axes: tuple[Axis, ...]
-    points_per_unit: float
-    score_at_zero: float
-    totals: Axis
-    risks: tuple[Axis, ...]
-    """By risk column: the total points of each risk that lies within `totals`."""
-
-
-def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[str, Sequence[float]]) -> Nomogram:
+def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[str, list[float]]) -> Nomogram:
     """`marks` gives each number's scale. An axis starts at 0 points, and the longest has 100."""
     effects = [
         np.array(list(term.levels.values()) or np.multiply(marks[term.name], term.slope))
@@ -57,7 +36,7 @@ def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[str, Sequence[flo
 
 
 def marks_over_training(terms: Sequence[Term]) -> dict[str, list[float]]:
-    """A range between small whole numbers, such as a stage's, gets whole marks."""
+    """Returns the marks of each number's axis. A range of small whole numbers gets whole marks."""
     marks = {}
     for term in terms:
         if not term.levels:

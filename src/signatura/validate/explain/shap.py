@@ -5,7 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from signatura.arrays import Floats, Ints
+from signatura.measure.dataset import Dataset
 from signatura.model.scorers import Linear, Scorer
+from signatura.model.signature import Signature
+from signatura.results.signature import MOST_DRAWN, Coefficients, Effects
 
 MOST_SCORED = 100_000
 """The rows that the permutation method may score in all."""
@@ -48,6 +51,25 @@ def shap_values(scorer: Scorer, x: Floats, regression: str, seed: int) -> Shap:
     method = f"sampled from {2 * len(references)} orders of the features"
     base = float(scorer.score(references).mean())
     return Shap(rows, values / (2 * len(references)), base, quantity, method)
+
+
+def effects(
+    signature: Signature, training: Dataset, linear: Coefficients | None, seed: int
+) -> Effects:
+    """Returns what the figure of effects draws: the SHAP values of the most important features."""
+    x = signature.pipeline.features(training).values
+    shap = shap_values(signature.scorer, x, signature.risk.regression, seed)
+    top = np.argsort(-np.abs(shap.values).mean(axis=0), kind="stable")[:MOST_DRAWN]
+    values, ranks = untraceable(shap.values[:, top], x[shap.rows][:, top])
+    return Effects(
+        features=tuple(signature.pipeline.names[each] for each in top),
+        per_sd=linear.table["per_sd"].to_numpy()[top] if linear else None,
+        values=values,
+        ranks=ranks,
+        base=shap.base,
+        quantity=shap.quantity,
+        method=shap.method,
+    )
 
 
 def untraceable(values: Floats, x: Floats) -> tuple[Floats, Floats]:

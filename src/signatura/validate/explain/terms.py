@@ -1,9 +1,7 @@
 """A linear signature as a sum of terms, in the units that a user reads off a sheet."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
 from math import nan
-from typing import Self
 
 import numpy as np
 
@@ -14,54 +12,18 @@ from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Linear
 from signatura.model.signature import Signature, SignatureFeatures, SignatureScore
 from signatura.model.transforms import Fill
-
-
-@dataclass(frozen=True)
-class Term:
-    """Adds `slope * value` to the score or, if it has `levels`, the value's entry there."""
-
-    name: str
-    if_missing: float
-    """What it adds when the value is missing; NaN if no one number says."""
-    slope: float = 0.0
-    low: float = nan
-    high: float = nan
-    """A number's range in training."""
-    levels: dict[str, float] = field(default_factory=dict)
-    upstream: Signature | None = None
-    """The signature whose score this is, in the units that `predict` prints."""
-
-    def times(self, factor: float) -> Self:
-        levels = {level: factor * value for level, value in self.levels.items()}
-        return replace(
-            self, if_missing=factor * self.if_missing, slope=factor * self.slope, levels=levels
-        )
-
-    def plus(self, other: Self) -> Self:
-        """Two terms of one variable as one."""
-        return replace(
-            self,
-            if_missing=self.if_missing + other.if_missing,
-            slope=self.slope + other.slope,
-            levels={level: value + other.levels[level] for level, value in self.levels.items()},
-        )
-
-
-@dataclass(frozen=True)
-class LinearForm:
-    constant: float
-    terms: tuple[Term, ...]
+from signatura.results.formula import LinearForm, Term
 
 
 def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
-    """None unless the score is linear in the inputs as they were measured."""
+    """Returns the score as a sum of terms; None unless it is linear in the measured inputs."""
     scorer, pipeline = signature.scorer, signature.pipeline
     fills = _fills(pipeline)
     if not isinstance(scorer, Linear) or fills is None:
         return None
     constant = scorer.intercept - float(scorer.coefficients @ scorer.centres)
     inputs = list(_inputs(pipeline))
-    scores = {each.name: each.signature for each in inputs if isinstance(each, SignatureScore)}
+    scores = _upstream(signature)
     factors: dict[str, tuple[str, Factor]] = {
         indicator_name(column, level): (column, factor)
         for each in inputs
@@ -90,23 +52,31 @@ def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
     return LinearForm(constant, tuple(terms.values()))
 
 
-def opened(form: LinearForm, cohort: Cohort, most: int) -> LinearForm:
-    """With each score that needs at most so many columns, and nothing else, replaced by those."""
-    constant = form.constant
+def opened(form: LinearForm, signature: Signature, cohort: Cohort, most: int) -> LinearForm:
+    """Returns the form with each upstream score replaced by that signature's own terms.
+
+    A score stays if it is not linear, or needs an image, a sample or more than `most` columns.
+    """
+    constant, upstream = form.constant, _upstream(signature)
     terms: dict[str, Term] = {}
-    scores = {term.name for term in form.terms if term.upstream}
+    scores = {term.name for term in form.terms if term.is_score}
     for term in form.terms:
         parts = [term]
-        by_hand = term.upstream if term.upstream and _is_short(term.upstream, most) else None
+        by_hand = upstream[term.name] if term.is_score else None
         if by_hand and not scores.isdisjoint(by_hand.pipeline.needs.columns):
             by_hand = None  # Its column would be taken for the score of the same name.
-        if by_hand and (inner := linear_form(by_hand, cohort)):
-            inner = opened(inner, cohort, most)
+        if by_hand and _is_short(by_hand, most) and (inner := linear_form(by_hand, cohort)):
+            inner = opened(inner, by_hand, cohort, most)
             constant += term.slope * inner.constant
             parts = [each.times(term.slope) for each in inner.terms]
         for part in parts:
             _add(terms, part)
     return LinearForm(constant, tuple(terms.values()))
+
+
+def _upstream(signature: Signature) -> dict[str, Signature]:
+    inputs = _inputs(signature.pipeline)
+    return {each.name: each.signature for each in inputs if isinstance(each, SignatureScore)}
 
 
 def _is_short(signature: Signature, most: int) -> bool:
@@ -122,7 +92,7 @@ def _in_own_units(term: Term, upstream: Signature) -> Term:
     spread = upstream.spread
     slope = term.slope / spread.sd
     ends = (term.low * spread.sd + spread.mean, term.high * spread.sd + spread.mean)
-    return Term(term.name, nan, slope, *ends, upstream=upstream)
+    return Term(term.name, nan, slope, *ends, is_score=True)
 
 
 def _as_category(indicator: Term, column: str, factor: Factor) -> Term:
@@ -141,7 +111,7 @@ def _inputs(pipeline: Pipeline) -> Iterator[Input]:
 
 
 def _fills(pipeline: Pipeline) -> dict[str, float] | None:
-    """What stands in for each missing feature; None if any step does more than fill them."""
+    """Returns what stands in for each missing feature; None if a step does more than fill gaps."""
     fills: dict[str, float] = {}
     for transform in reversed(pipeline.transforms):
         if not isinstance(transform, Fill):

@@ -1,0 +1,79 @@
+"""What the Methods, the checklists and the model card say was done."""
+
+from dataclasses import dataclass
+
+from signatura.study.signatures import RiskGroups
+
+
+@dataclass(frozen=True)
+class StepDescription:
+    """One step of a signature, as that step describes itself."""
+
+    name: str
+    """The key that stands for the step in a study file."""
+    phrase: str
+    """What the step does, worded to stand in a sentence of the Methods."""
+    gives_scores: bool = False
+    """Whether its features are the scores of other signatures."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlanDescription:
+    """How one signature was built. The steps of each kind are in the order in which they ran."""
+
+    name: str
+    label: str
+    sources: tuple[StepDescription, ...]
+    preparers: tuple[StepDescription, ...]
+    selectors: tuple[StepDescription, ...]
+    learners: tuple[StepDescription, ...]
+    """Several to choose from, one, or none for the default."""
+    always: tuple[str, ...]
+    """The variables that no selector could drop."""
+    upstream: tuple[str, ...]
+    """The signatures that this one builds on."""
+    risk_groups: RiskGroups
+
+    @property
+    def stacks_scores(self) -> bool:
+        """Whether the score of another signature is among the candidate features."""
+        return any(step.gives_scores for step in self.sources)
+
+    def preparer(self, name: str) -> str:
+        """Returns the phrase of the preparer with this name, or "" if the plan has none."""
+        return next((step.phrase for step in self.preparers if step.name == name), "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class MaskDescription:
+    """Where the masks of one image came from, and what the run did to them."""
+
+    carried_from: str | None = None
+    """The image whose masks were carried to this one; None if they were given as files."""
+    registered: bool = False
+    """Whether they were carried after a rigid registration, rather than by physical position."""
+    shift: tuple[int, int] | None = None
+    """The pixels by which they were moved to the right and down."""
+    has_exclusions: bool = False
+    """Whether regions that were outlined for exclusion were removed from them."""
+    threshold: str | None = None
+    """The SUV, or the percentage of its own SUVmax, to which each lesion was refined."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnDescription:
+    """The values that one column of a new sheet may hold."""
+
+    label: str
+    kind: str
+    """`yes/no`, `number`, `ordinal`, `category` or `several`."""
+    levels: tuple[str, ...]
+    """The levels of an ordinal or a category. A rare one has its stand-in name."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Software:
+    """The versions that computed the results. They may differ from those that draw them."""
+
+    python: str
+    libraries: dict[str, str]

@@ -1,0 +1,94 @@
+"""What was learned about one signature for one outcome."""
+
+from dataclasses import dataclass
+
+from signatura.frames import Frame
+from signatura.parts import Array
+from signatura.results.expression import ChosenGenes
+from signatura.results.formula import Formula
+from signatura.results.learners import LearnerComparison
+from signatura.results.records import FitRecord
+
+MOST_DRAWN = 15
+"""A figure shows at most this many features, and no others are saved for it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ValidationFits:
+    """What the fits of validation did. A hold-out has none, as it tests the locked model."""
+
+    count: int
+    """How many were tried, including those that failed."""
+    failures: dict[str, int]
+    """How many failed, for each reason."""
+    empty: int
+    """How many kept no feature."""
+    learners: dict[str, int]
+    """How many used each learner, from the commonest."""
+    notes: dict[str, int]
+    """How many made a note that tells of a failure, or that is common and new to the locked fit."""
+    commonest: tuple[tuple[str, float, bool], ...]
+    """The variables that were kept most often: each with its share of the fits, and whether the
+    locked model has it."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coefficients:
+    """The coefficients of a linear signature, with their tests where any is valid."""
+
+    table: Frame
+    """`feature`; the locked model's `coefficient`, `centre` and `per_sd` (of training); the `ratio`
+    for one unit more with `low`, `high` and `p`, which are NaN where none is valid; and the
+    `share_of_fits` in validation that kept the feature's variable, which is NaN for a hold-out."""
+    imputations: int
+    """If not 0, `ratio`, `low`, `high` and `p` are pooled over so many imputed copies."""
+    untested: str
+    """Why there are no intervals and tests, as a clause; empty if there are."""
+    has_levels: bool = False
+    """Whether any feature is a level of a category."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Effects:
+    """The SHAP values of the most important features, in training rows.
+
+    Each feature's column is sorted by itself, so that no row of `values` is one patient.
+    """
+
+    features: tuple[str, ...]
+    per_sd: Array | None
+    """The coefficient for one SD of each feature, if the signature is linear."""
+    values: Array
+    ranks: Array
+    """The rank of the feature's value behind each SHAP value, from 0 to 1."""
+    base: float
+    """The score less the sum of a row's SHAP values over all features."""
+    quantity: str
+    method: str
+
+
+@dataclass(frozen=True)
+class Harmonisation:
+    """What ComBat did in the locked model."""
+
+    batches: int
+    features: int
+    changed: int
+    """How many of the features it changed."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SignatureResult:
+    """The locked fit of a signature, explained. A part that does not apply to it is None."""
+
+    record: FitRecord
+    learners: tuple[str, ...]
+    """The phrase of each of the plan's learners, as it ran for this outcome."""
+    failed_learners: tuple[str, ...]
+    validation: ValidationFits
+    harmonisation: Harmonisation | None
+    coefficients: Coefficients | None
+    effects: Effects | None
+    formula: Formula | None
+    genes: ChosenGenes | None
+    comparison: LearnerComparison | None

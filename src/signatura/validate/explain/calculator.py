@@ -1,0 +1,158 @@
+"""A linear signature as the data from which a page scores one patient, as `predict` would."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import isnan
+from typing import Any
+
+from signatura.cohort import numbers, text
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.columns import GRADE, NO_VALUE
+from signatura.cohort.digests import is_digest
+from signatura.model.model import Model
+from signatura.model.observed import Observed
+from signatura.model.signature import Signature
+from signatura.results.formula import CalculatorForm, LinearForm, Term
+from signatura.study.cohort import VariableSpec
+from signatura.validate.explain.terms import opened
+
+MOST_FIELDS = 40
+
+
+def calculator_form(
+    form: LinearForm, signature: Signature, cohort: Cohort, model: Model, outcome: str
+) -> CalculatorForm:
+    """Returns the fields of a signature's calculator, or why it can have none."""
+    form = opened(form, signature, cohort, MOST_FIELDS // 2)
+    fields = len(form.terms)
+    if fields > MOST_FIELDS:
+        return CalculatorForm(fields)
+    terms = {term.name: term for term in form.terms}
+    inputs = _Inputs(terms, cohort, model.cohort.variables, model.outcomes[outcome].observed)
+    if recoded := tuple(filter(inputs.hides_a_usual_number, inputs.sources)):
+        return CalculatorForm(fields, recoded)
+    reading = {
+        "grammar": _grammar(model.cohort.decimal),
+        "variables": list(map(inputs.variable, inputs.sources)),
+        "terms": list(map(inputs.term, form.terms)),
+        "constant": form.constant,
+    }
+    return CalculatorForm(fields, model=reading)
+
+
+@dataclass(frozen=True)
+class _Inputs:
+    """The variables behind a calculator's terms."""
+
+    terms: Mapping[str, Term]
+    cohort: Cohort
+    locked: Mapping[str, VariableSpec]
+    """The locked model's settings, which unlike the study's quote no rare cell."""
+    observed: Mapping[str, Observed]
+
+    @cached_property
+    def sources(self) -> dict[str, str | None]:
+        """The number from which the page derives each variable, or None if it is typed in."""
+        sources: dict[str, str | None] = {}
+        waiting = list(self.terms)
+        while waiting:
+            name = waiting.pop(0)
+            given = self._spec(name).source
+            source = given and self.cohort.header(given)
+            sources[name] = source if source and self._is_number(source) else None
+            waiting[:0] = filter(None, [sources[name]])
+        return sources
+
+    def term(self, term: Term) -> dict[str, Any]:
+        """Returns a term for the page. Like `predict`, it imputes nothing of an image or sample."""
+        is_column = term.name in self.cohort.columns
+        imputed = (is_column or term.levels) and not isnan(term.if_missing)
+        is_number = self._is_number(term.name)
+        return {
+            "name": term.name,
+            "slope": term.levels.get("yes", term.slope) if is_number else term.slope,
+            "levels": [] if is_number else list(term.levels.items()),
+            "if_missing": term.if_missing if imputed else None,
+        }
+
+    def variable(self, name: str) -> dict[str, Any]:
+        spec, source, seen = self._spec(name), self.sources[name], self._observed(name)
+        changes = spec.map | dict.fromkeys(spec.missing, "")
+        public = {
+            old: new for old, new in changes.items() if not (is_digest(old) or is_digest(new))
+        }
+        variable = {
+            "name": name,
+            "source": source,
+            "choices": [] if source else self._choices(name),
+            "limits": list(spec.limits.items()),
+            "map": list(public.items()),
+            "withheld": len(public) < len(changes),
+            "type": spec.type or "quantity",
+            "range": spec.range or [None, None],
+            "levels": [[level, level] for level in spec.levels],
+        }
+        if seen:
+            ends = (seen.low, seen.high)
+            shown = (f"{100 * x:.4g}%" if spec.type == "percent" else f"{x:.4g}" for x in ends)
+            variable |= seen.model_dump() | {"span": " to ".join(shown)}
+        return variable
+
+    def hides_a_usual_number(self, name: str) -> bool:
+        """Whether the study recodes a rare text that the page would read as an ordinary number."""
+        if not (self._is_number(name) and (seen := self._observed(name))):
+            return False
+        stated, locked = self.cohort.variable(name), self._spec(name)
+        hidden = {*stated.map, *stated.missing} - {*locked.map, *locked.missing}
+        read = numbers.read_numbers(hidden, numbers.Notation(typed=True))
+        return any(seen.low <= value <= seen.high for value in read.values.values())
+
+    def _choices(self, name: str) -> list[str]:
+        if name in self.cohort.columns and self.cohort.columns[name].yes_no:
+            return ["no", "yes"]
+        return list(self.terms[name].levels) if name in self.terms else []
+
+    def _spec(self, name: str) -> VariableSpec:
+        if name not in self.cohort.columns:
+            return VariableSpec()
+        return self.locked.get(name, VariableSpec())
+
+    def _is_number(self, name: str) -> bool:
+        return name in self.cohort.columns and self.cohort.columns[name].kind == "number"
+
+    def _observed(self, name: str) -> Observed | None:
+        seen = self.observed.get(name)
+        if (term := self.terms.get(name)) and not term.levels:
+            return Observed(low=term.low, high=term.high, coded=bool(seen and seen.coded))
+        return seen
+
+
+def _grammar(decimal: str | None) -> dict[str, Any]:
+    """Returns the rules by which `cells.js` reads a typed value as a sheet's cell is read."""
+    patterns = {
+        "missing": f"{text.EMPTY.pattern}|{text.UNKNOWN.pattern}",
+        "no value": NO_VALUE.pattern,
+        "stage": text.STAGE.pattern,
+        "grade": GRADE.pattern,
+        "plain": text.PLAIN_NUMBER.pattern,
+        "either": numbers.EITHER.pattern,
+        "grouped": numbers.GROUPED.pattern,
+        "ungrouped": numbers.UNGROUPED.pattern,
+    }
+    for mark, group in (".,", ",."):
+        patterns[f"sure {mark}"] = numbers.with_sure_mark(mark, group)
+        patterns[f"grouped {mark}"] = numbers.with_sure_group(mark, group)
+    return {
+        "patterns": {name: _in_javascript(each) for name, each in patterns.items()},
+        "plain": {str(code): plain or "" for code, plain in text.PLAIN.items()},
+        "narrow": {str(code): plain for code, plain in (numbers.NARROW | numbers.SPACES).items()},
+        "margins": f"^[{text.INVISIBLE}]+|[{text.INVISIBLE}]+$",
+        "yes_no": list(text.YES_NO.items()),
+        "numerals": list(text.NUMERALS.items()),
+        "decimal": decimal,
+    }
+
+
+def _in_javascript(pattern: str) -> str:
+    return pattern.replace("(?m)", "").replace("(?P<", "(?<").replace("(?P=group)", r"\k<group>")

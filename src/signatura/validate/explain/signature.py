@@ -1,0 +1,102 @@
+"""Computes all that the report says of one locked signature."""
+
+from collections import Counter
+
+from signatura.cohort.cohort import Cohort
+from signatura.learn.learners.tuned import Tuned
+from signatura.model.scorers import Linear
+from signatura.model.signature import Signature
+from signatura.results.formula import MOST_AXES, Formula
+from signatura.results.signature import (
+    MOST_DRAWN,
+    Harmonisation,
+    SignatureResult,
+    ValidationFits,
+)
+from signatura.study.study import APPARENT
+from signatura.validate.batches import harmonisation_of
+from signatura.validate.explain.calculator import calculator_form
+from signatura.validate.explain.features import (
+    choice_shares,
+    coefficients,
+    variable_of,
+    with_shares,
+)
+from signatura.validate.explain.nomogram import marks_over_training, nomogram
+from signatura.validate.explain.shap import effects
+from signatura.validate.explain.terms import linear_form
+from signatura.validate.expression import chosen_genes
+from signatura.validate.learners import as_reported, compare_learners
+from signatura.validate.results import OutcomeResult, Results
+
+
+def explain_signatures(results: Results, outcome: str) -> dict[str, SignatureResult]:
+    """Returns the explanation of each signature that was fitted for this outcome."""
+    result, cohort, seed = results.outcomes[outcome], results.cohort, results.study.seed
+    copies = results.study.report.regression.imputations
+    genes, explained = chosen_genes(result), {}
+    for name, fit in result.fits.items():
+        signature, training = fit.signature, result.sets[APPARENT].members
+        tested = shap = formula = None
+        if signature.pipeline.names:
+            if isinstance(signature.scorer, Linear):
+                tested = coefficients(fit, signature.scorer, training, copies, seed)
+                tested = with_shares(tested, result.choices(name), cohort.columns)
+            shap = effects(signature, training.patients, tested, seed)
+            formula = _formula(signature, results, outcome)
+        learners = (
+            step.for_outcome(training.outcome) if isinstance(step, Tuned) else step
+            for _, step in results.plans[name].learners
+        )
+        compared = compare_learners(result, name)
+        explained[name] = SignatureResult(
+            record=fit.record,
+            learners=tuple(step.describe() for step in learners),
+            failed_learners=tuple(key for key, rival in fit.rivals.items() if rival is None),
+            validation=_validation_fits(result, name, cohort),
+            harmonisation=_harmonisation(signature),
+            coefficients=tested,
+            effects=shap,
+            formula=formula,
+            genes=genes.get(name),
+            comparison=compared and as_reported(compared),
+        )
+    return explained
+
+
+def _validation_fits(result: OutcomeResult, name: str, cohort: Cohort) -> ValidationFits:
+    fit, choices = result.fits[name], result.choices(name)
+    failures = Counter(each.failures[name] for each in result.resamples if name in each.failures)
+    notes = Counter(note for choice in choices for note in choice.notes)
+    shares = choice_shares(choices, cohort.columns).head(MOST_DRAWN)
+    locked = {variable_of(each, cohort.columns) for each in fit.signature.pipeline.names}
+    return ValidationFits(
+        count=len(result.resamples),
+        failures=dict(failures),
+        empty=sum(not choice.features for choice in choices),
+        learners=dict(Counter(choice.learner for choice in choices).most_common()),
+        notes={
+            note.text: times
+            for note, times in notes.most_common()
+            if note.is_failure or (note not in fit.record.notes and times >= len(choices) / 5)
+        },
+        commonest=tuple((str(each), share, each in locked) for each, share in shares.items()),
+    )
+
+
+def _harmonisation(signature: Signature) -> Harmonisation | None:
+    if not (combat := harmonisation_of(signature)):
+        return None
+    changed = ((combat.scale != 1) | (combat.shift != 0)).any(axis=0)
+    return Harmonisation(len(combat.batches), len(combat.names), int(changed.sum()))
+
+
+def _formula(signature: Signature, results: Results, outcome: str) -> Formula | None:
+    if not (form := linear_form(signature, results.cohort)):
+        return None
+    scales = None
+    if len(form.terms) <= MOST_AXES:
+        scales = nomogram(form, signature.risk, marks_over_training(form.terms))
+    return Formula(
+        form, scales, calculator_form(form, signature, results.cohort, results.model, outcome)
+    )
