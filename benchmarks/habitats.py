@@ -20,7 +20,8 @@ from signatura.cohort.images.lesions import lesions_in
 from signatura.learn.habitat_clusters import learn_clusters
 from signatura.learn.sources.habitats import Habitats
 from signatura.measure.habitats import HabitatFeatures
-from signatura.study.recipes import open_recipe
+from signatura.study.file import read_yaml
+from signatura.study.recipes import RECIPES
 
 DATA = Path(os.environ.get("SIGNATURA_DATA", "../shared/data"))
 
@@ -34,7 +35,7 @@ def main() -> None:
         suv[box][inside] *= rng.uniform(4, 15)
     region = replace(region, image=suv)
 
-    source = Habitats.parse(open_recipe("pet-habitats")["signatures"]["habitat"]["habitats"])
+    source = Habitats.parse(read_yaml(RECIPES["pet-habitats"])["signatures"]["habitat"]["habitats"])
     source._settings = {"pet": source._resolved("pet")}
     sample, whole = source._measurements(("pet",), 1)
     start = time.process_time()

@@ -85,3 +85,13 @@ def test_only_the_changed_characters_differ(before, place, value, after):
 
 def test_retyped_lines_keep_their_own_ends():
     assert retyped("a\r\nb\nc", "a\r\nnew\r\nb\r\nc") == "a\r\nnew\r\nb\nc"
+
+
+def test_a_list_that_grows_is_wrapped_and_a_new_key_takes_its_place_in_the_order():
+    revision = Revision("a:\n  b: [x]   # mine\n  d: 1\n")
+    names = ["x", *(f"column {number}" for number in range(30))]
+    revision.set(["a"], {"b": names, "c": 2, "d": 1})
+    *listed, c, d = revision.text().splitlines()
+    assert (c, d) == ("  c: 2", "  d: 1")
+    assert listed[-1].endswith("column 29]   # mine")
+    assert max(map(len, listed[:-1])) <= 100

@@ -11,10 +11,10 @@ from typer.testing import CliRunner
 
 import signatura
 from signatura.cli.commands import app
-from signatura.study.editing import Document
 from signatura.study.file import read_study, read_yaml
 from signatura.study.images import PLACEHOLDER, cell_for
 from signatura.study.recipes import RECIPES
+from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided
 from signatura.workflow.prepare import prepare
 
@@ -31,8 +31,8 @@ ANSWERS = {
 
 def answer(file, questions, answers):
     """Fills each place that a question names."""
-    study = Document(file.read_text(encoding="utf-8"))
-    places = [question.partition(" is yours")[0].split(".") for question in questions]
+    study = Revision(file.read_text(encoding="utf-8"))
+    places = [question.place for question in questions]
     assert {place[-1] for place in places} == answers.keys()
     for place in places:
         study.set(place, answers[place[-1]])
@@ -229,7 +229,7 @@ def test_the_command_lists_the_questions_and_never_overwrites(tmp_path, monkeypa
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_an_edit_keeps_every_comment_and_every_other_value(recipe, tmp_path):
     text = RECIPES[recipe].read_text(encoding="utf-8")
-    study, expected = Document(text), read_yaml(RECIPES[recipe])
+    study, expected = Revision(text), read_yaml(RECIPES[recipe])
     for place in (["cohort", "variables"], ["validation"], ["seed"]):
         study.set(place, None)
     del expected["cohort"]["variables"], expected["validation"], expected["seed"]

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 import signatura
 from signatura.cli.commands import app
 from signatura.cohort.images import locate
-from signatura.study.editing import Document
 from signatura.study.file import read_study, read_yaml
+from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided
 
 CLASSES = ("benign", "malignant")
@@ -47,7 +47,7 @@ def lay_out(folder, image, *masks, each=8, restart=False):
 
 
 def answered(file):
-    study = Document(file.read_text(encoding="utf-8"))
+    study = Revision(file.read_text(encoding="utf-8"))
     study.set(["outcomes", "class", "positive"], "malignant")
     file.write_text(study.text(), encoding="utf-8")
     return read_study(file)[0]
@@ -175,7 +175,7 @@ def test_a_new_picture_is_scored_from_a_folder_of_no_class(tmp_path):
     lay_out(tmp_path, "{c}/P{n}.png", "{c}/P{n}_mask.png", each=20)
     signatura.init(tmp_path, file := tmp_path / "study.yaml")
     answered(file)
-    study = Document(file.read_text(encoding="utf-8"))
+    study = Revision(file.read_text(encoding="utf-8"))
     study.set(["validation"], {"holdout": 0.25})
     radiomics = {"images": "ultrasound", "filters": "original", "features": "firstorder_Mean"}
     study.set(["signatures", "radiomics"], {"radiomics": radiomics, "learner": "ridge"})

@@ -1,4 +1,4 @@
-"""Changes to a user's own study file, whose text otherwise stays exactly as she wrote it."""
+"""Changes to a study file or a recipe, whose text otherwise stays exactly as it was written."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,21 +10,25 @@ import yaml
 
 from signatura.problems import InputError, Place
 from signatura.study.file import StudyLoader
-from signatura.study.rewriting import newline_of, pieces_of, rewritten
+from signatura.study.rewriting import comments_above, newline_of, pieces_of, rewritten
 
 
 class Revision:
-    """The settings as plain values. A list and its aliases are one list, so that changing it in
-    place changes them all. `set` changes one place alone."""
+    """A study's `settings` as plain values, to be changed and then written back with `text`.
 
-    def __init__(self, text: str) -> None:
-        self._text, self._removed = text, set[Place]()
+    A list and its aliases are one object, so that changing it in place changes them all. `set`
+    changes one place alone. Without `keep_comments`, those within a value go when the value goes.
+    """
+
+    def __init__(self, text: str, *, keep_comments: bool = True) -> None:
+        self._text, self._removed, self._keep_comments = text, set[Place](), keep_comments
+        self._comments: dict[Place, Sequence[str]] = {}
         root = pieces_of(text)
         self._anchored = {piece.anchor: piece.value for piece in root.walk()}
-        self._settings = _with_own_mappings(root.value)
+        self.settings = _with_own_mappings(root.value)
 
     def get(self, place: Sequence[str]) -> Any:
-        node = self._settings
+        node = self.settings
         for name in place:
             node = node.get(_key(node, name)) if isinstance(node, dict) else None
         return node
@@ -33,7 +37,7 @@ class Revision:
         return found if isinstance(found := self._anchored.get(anchor), list) else None
 
     def set(self, place: Sequence[str], value: object) -> None:
-        """None removes the key, and any mapping below the top that this leaves empty."""
+        """Give the key a value. None removes it, and any inner mapping that is left empty."""
         parent = self.get(place[:-1])
         if value is not None:
             if isinstance(parent, dict):
@@ -46,16 +50,28 @@ class Revision:
                 self.set(place[:-1], None)
 
     def remove(self, place: Sequence[str]) -> None:
-        """With the comments within it, which would seem to speak of the next one."""
+        """Remove a key with the comments within it, which would seem to speak of the next key."""
         self.set(place, None)
         self._removed.add(tuple(place))
 
+    def uncomment(self, place: Sequence[str]) -> None:
+        """Delete the comments and blank lines right above a key of a recipe."""
+        start, end = comments_above(self._text, tuple(place))
+        self._text = self._text[:start] + self._text[end:]
+
+    def comment(self, place: Sequence[str], lines: Sequence[str]) -> None:
+        """Have these lines written right above a key of a recipe."""
+        self._comments[tuple(place)] = lines
+
     def text(self) -> str:
-        if self._settings == yaml.load(self._text, StudyLoader):
-            return self._text
-        text = rewritten(self._text, self._settings, self._removed)
+        text = self._text
+        if self.settings != yaml.load(text, StudyLoader):
+            text = rewritten(text, self.settings, self._removed, self._keep_comments)
+        for place, lines in self._comments.items():
+            _, end = comments_above(text, place)
+            text = text[:end] + "".join(f"{line}\n" for line in lines) + text[end:]
         with suppress(yaml.YAMLError):
-            if yaml.load(text, StudyLoader) == self._settings:
+            if yaml.load(text, StudyLoader) == self.settings:
                 return text
         raise InputError(
             "This change cannot be written into the study file as it is laid out, so nothing was "

@@ -1,9 +1,10 @@
-"""Gives a YAML text other values, and leaves every character alone that need not change."""
+"""Writes new values into a YAML text, and changes as few of its characters as possible."""
 
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import yaml
@@ -13,6 +14,7 @@ from signatura.study.file import StudyLoader
 
 MERGE = "<<"
 WIDEST = 80
+LONGEST_LINE = 100
 LINE_END = re.compile(r"\r\n?|\n")
 _PLAIN = re.compile(r"(?!(null|true|false|yes|no|on|off)$)[^\W\d][\w ./-]*(?<! )", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<![^\s,\[{])#[^\r\n]*")
@@ -49,7 +51,7 @@ class _Entry:
 
 
 _Plan: TypeAlias = list[tuple[_Entry | None, Any, Any]]
-"""A collection's entries to be, with key and value. A new one is None; one that goes is `_GONE`."""
+"""Each entry to write, with its key and value. A new entry is None, and a deleted value `_GONE`."""
 
 
 class _Reader(StudyLoader):
@@ -76,9 +78,27 @@ def pieces_of(text: str) -> Piece:
     return reader.pieces[0]
 
 
-def rewritten(text: str, wanted: dict[Any, Any], removed: Collection[Place] = ()) -> str:
-    """All comments stay, but for those within the places that are `removed`."""
-    return _Writer(text, removed).document(wanted)
+def rewritten(
+    text: str, wanted: dict[Any, Any], removed: Collection[Place] = (), keep_comments: bool = True
+) -> str:
+    """The text with the wanted values.
+
+    The comments within a value that goes are kept, unless its place is among the `removed`. A
+    removed place that has a value again is laid out afresh.
+    """
+    return _Writer(text, removed, keep_comments).document(wanted)
+
+
+def comments_above(text: str, place: Place) -> tuple[int, int]:
+    """The start and end of the blank lines and comments right above a key that begins its line."""
+    key = piece = pieces_of(text)
+    for name in place:
+        pairs = zip(piece.parts[::2], piece.parts[1::2], strict=True)
+        key, piece = next(pair for pair in pairs if str(pair[0].value) == name)
+    lines = text[: key.start].split("\n")
+    end = key.start - len(lines.pop())
+    above = takewhile(lambda line: line.strip()[:1] in ("", "#"), reversed(lines))
+    return end - sum(len(line) + 1 for line in above), end
 
 
 def newline_of(text: str) -> str:
@@ -88,8 +108,8 @@ def newline_of(text: str) -> str:
 class _Writer:
     """Each method returns the new text for what it is given. They run from top to bottom."""
 
-    def __init__(self, text: str, removed: Collection[Place]) -> None:
-        self.newline, self.removed = newline_of(text), removed
+    def __init__(self, text: str, removed: Collection[Place], keep_comments: bool) -> None:
+        self.newline, self.removed, self.keep_comments = newline_of(text), removed, keep_comments
         self.ended = text.endswith(("\r", "\n"))
         self.text = text if self.ended else text + self.newline
         self.root = pieces_of(text)
@@ -157,19 +177,26 @@ class _Writer:
             else:
                 given[key] = value
             plan.append((entry, key, value))
-        return plan + [(None, k, v) for k, v in wanted.items() if given.get(k, _GONE) != v]
+        keys = list(wanted)
+        for key in (key for key in keys if given.get(key, _GONE) != wanted[key]):
+            # A new key goes before those that follow it in `wanted`, unless it overrides a merge.
+            later = [] if key in given else keys[keys.index(key) :]
+            at = next((at for at, each in enumerate(plan) if each[1] in later), len(plan))
+            plan.insert(at, (None, key, wanted[key]))
+        return plan
 
     def _followed(self, piece: Piece) -> Any:
-        """What a merge takes in, if its aliases stay."""
+        """The mappings that a merge takes in, with the new values of their anchors."""
         if piece.is_alias:
             return self.anchored.get(piece.anchor, piece.value)
         is_list = isinstance(piece.value, list)
         return list(map(self._followed, piece.parts)) if is_list else piece.value
 
     def _entry(self, entry: _Entry, value: Any, place: Place, indent: str | None) -> str:
-        """`indent` is None between brackets."""
+        """The entry's text with this value. `indent` is None between brackets."""
         piece, text = entry.piece, self.text
-        if self._can_hold(piece, value):
+        afresh = place in self.removed
+        if self._can_hold(piece, value) and not afresh:
             start, end, middle = self._changed(piece, value, place)
             return text[entry.start : start] + middle + text[end : entry.end]
         # An alias whose anchor is gone takes it over.
@@ -179,7 +206,7 @@ class _Writer:
         if indent is not None and entry.key and (piece.parts or not (anchor or _fits(value))):
             head = text[entry.start : self._find(":", entry.key.end) + 1]
             body = f" {written}{self.newline}" if anchor else self._lines(value, indent)
-            return head + body + self._comments(entry, f"{indent}  ")
+            return head + body + ("" if afresh else self._comments(entry, f"{indent}  "))
         space = " " if piece.start == piece.end else ""
         written += self._comments_in_flow(entry) if piece.parts else ""
         return text[entry.start : piece.start] + space + written + text[piece.end : entry.end]
@@ -217,7 +244,7 @@ class _Writer:
                 if entry:
                     text, gaps = text + (_between(gaps) if text else _edge(gaps, 0)) + written, []
                 elif text:
-                    text += f", {written}"
+                    text += self._comma(opening, text, written) + written
                 else:  # The last gap is left for what follows, which may be the closing bracket.
                     text, gaps = _edge(gaps[:-1] or gaps, 0) + written, gaps[1:][-1:]
             if entry:
@@ -225,6 +252,12 @@ class _Writer:
                 gaps.append((self._comments_in_flow(entry) if lost else "") + after[entry.start])
         last = gaps[0] if text and len(gaps) == 1 else _edge(gaps, -1)
         return self.text[piece.start : opening] + text + last + self.text[piece.end - 1]
+
+    def _comma(self, opening: int, before: str, added: str) -> str:
+        """The separator before a new entry between brackets. It breaks a line that is too long."""
+        margin = " " * (opening - self._line_start(opening))
+        line = LINE_END.split(margin + before)[-1]
+        return ", " if len(f"{line}, {added},") <= LONGEST_LINE else f",{self.newline}{margin}"
 
     def _lines(self, value: Any, indent: str) -> str:
         """What follows the colon of a key in a block."""
@@ -235,12 +268,12 @@ class _Writer:
         return self.newline + "".join(lines)
 
     def _comments(self, entry: _Entry, indent: str) -> str:
-        """Those of an entry, each on a line of its own."""
+        """The comments within an entry, each on a line of its own."""
         pieces = (each for part in filter(None, (entry.key, entry.piece)) for each in part.walk())
         edges = [edge for each in pieces if not each.parts for edge in (each.start, each.end)]
         gaps = zip([entry.start, *edges[1::2]], [*edges[::2], entry.end], strict=True)
         found = (each for start, end in gaps for each in _COMMENT.findall(self.text[start:end]))
-        return "".join(indent + each + self.newline for each in found)
+        return "".join(indent + each + self.newline for each in found if self.keep_comments)
 
     def _comments_in_flow(self, entry: _Entry) -> str:
         column = entry.start - self._line_start(entry.start)
@@ -263,11 +296,13 @@ def _items(entries: list[_Entry], wanted: list[Any]) -> _Plan:
     matcher = SequenceMatcher(None, old, list(map(repr, wanted)), autojunk=False)
     plan: _Plan = []
     for change, first, last, start, end in matcher.get_opcodes():
-        if change == "equal":
-            plan += [(entry, None, entry.piece.value) for entry in entries[first:last]]
+        own, values = entries[first:last], wanted[start:end]
+        # A mapping that changes stays in its place, and keeps its layout.
+        if change == "equal" or (len(own) == len(values) == 1 and isinstance(values[0], dict)):
+            plan += [(entry, None, value) for entry, value in zip(own, values, strict=True)]
         else:
-            plan += [(entry, None, _GONE) for entry in entries[first:last]]
-            plan += [(None, None, value) for value in wanted[start:end]]
+            plan += [(entry, None, _GONE) for entry in own]
+            plan += [(None, None, value) for value in values]
     return plan
 
 
@@ -285,14 +320,14 @@ def _edge(gaps: list[str], usual: int) -> str:
 
 
 def _fits(value: object) -> bool:
-    """What is short and flat takes one line."""
+    """Whether the value is written on one line. A long or nested mapping is not."""
     if not isinstance(value, dict):
         return True
     return len(str(value)) < WIDEST and not any(isinstance(v, dict) for v in value.values())
 
 
 def _inline(value: object) -> str:
-    """Text is quoted unless it is plainly a name."""
+    """The value on one line. Text is quoted unless it is plainly a name."""
     if isinstance(value, dict):
         return "{" + ", ".join(f"{_inline(k)}: {_inline(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):

@@ -11,9 +11,9 @@ from signatura.folders import inside
 from signatura.problems import Findings, InputError, listing
 from signatura.report.csv import write_csv
 from signatura.study.cohort import CohortSpec
-from signatura.study.editing import Document
 from signatura.study.file import read_yaml
 from signatura.study.recipes import recipe_text
+from signatura.study.revision import Revision
 from signatura.study.undecided import open_questions
 from signatura.workflow.init.columns import Roles, patient_column, roles_of
 from signatura.workflow.init.files import PICTURE, files_under, find_patterns, path_from
@@ -48,7 +48,7 @@ def init(
     out = inside(Path(out).absolute())
     if out.exists():
         raise InputError(f"{out} exists already. Remove it, or choose another name.")
-    study = Document(recipe_text(recipe))
+    study = Revision(recipe_text(recipe), keep_comments=False)
     given = [Path(each) for each in ([sheet] if isinstance(sheet, str | Path) else sheet)]
     if not any(inside(each).is_dir() for each in given):
         CohortSpec.parse({"sheet": [], "id": "ID", "encoding": encoding}, "init")
@@ -69,17 +69,17 @@ def init(
 
 
 def _from_sheets(
-    study: Document,
+    study: Revision,
     recipe: str,
     sheets: list[Path],
     cohort: Cohort,
     files: str | Path | None,
     out: Path,
 ) -> None:
-    theirs = study.root["cohort"]
+    theirs = study.settings["cohort"]
     found = files_under(inside(Path(files or cohort.folder)), cohort.folder)
     patterns = find_patterns(cohort, found)
-    outcomes = propose_outcomes(cohort, study.root["outcomes"], any_kind=recipe == "basic")
+    outcomes = propose_outcomes(cohort, study.settings["outcomes"], any_kind=recipe == "basic")
     keep = propose_keep(cohort, outcomes, patient_column(cohort))
     roles = roles_of(cohort, outcomes, {each.column for each in patterns}, keep)
 
@@ -94,8 +94,8 @@ def _from_sheets(
     _fill(study, sheets[0].name.partition(".")[0], own, outcomes, roles)
 
 
-def _from_folder(study: Document, recipe: str, folder: Path, out: Path) -> None:
-    theirs = study.root["cohort"].get("images", {})
+def _from_folder(study: Revision, recipe: str, folder: Path, out: Path) -> None:
+    theirs = study.settings["cohort"].get("images", {})
     if not theirs or "pet" in theirs:
         raise InputError(
             f"The recipe {recipe} needs a sheet. For folders of pictures, choose basic or "
@@ -105,17 +105,20 @@ def _from_folder(study: Document, recipe: str, folder: Path, out: Path) -> None:
     drafted, sheet = draft_from(folder, out.parent), free_name(out.parent)
     spec = CohortSpec(sheet=(), id="Case")
     cohort = load_cohort(spec, {}, out.parent, Findings(), frame=drafted.sheet[["Case", "Class"]])
-    outcomes = propose_outcomes(cohort, study.root["outcomes"], any_kind=recipe == "basic")
+    outcomes = propose_outcomes(cohort, study.settings["outcomes"], any_kind=recipe == "basic")
     own = {"sheet": [sheet.name], "id": spec.id} | drafted.cohort
     _fill(study, folder.resolve().name, own, outcomes, Roles())
-    study.above["cohort",] += [
+    remark = [
         f"# {sheet.name} was drafted from the folders. Add your columns to it.",
         "# To score new pictures, list them in a sheet like it. A * in a path stands for any",
         "# folder, so put them in a folder such as `new` in place of a class.",
     ]
+    study.comment(["cohort"], remark)
     if drafted.validation:
+        study.uncomment(["validation"])
+        study.remove(["validation"])
         study.set(["validation"], drafted.validation)
-        study.above["validation",] = ["", "# The test set that the folders hold."]
+        study.comment(["validation"], ["", "# The test set that the folders hold."])
     write_csv(drafted.sheet, sheet)
     if drafted.unused:
         warnings.warn(
@@ -125,26 +128,15 @@ def _from_folder(study: Document, recipe: str, folder: Path, out: Path) -> None:
 
 
 def _fill(
-    study: Document, name: str, own: dict[str, Any], outcomes: dict[str, Any], roles: Roles
+    study: Revision, name: str, own: dict[str, Any], outcomes: dict[str, Any], roles: Roles
 ) -> None:
-    theirs, images = study.root["cohort"], own.get("images") or {}
-    _forget_comments_of_others(study, own | {"outcomes": outcomes})
-    for place, key in enumerate(key for key in own if own[key]):
-        if key not in theirs:
-            theirs.insert(place, key, None)
+    images = own.get("images") or {}
+    # These two have nothing in common with the recipe's, so they are laid out afresh.
+    study.remove(["cohort", "variables"])
+    study.remove(["outcomes"])
     study.set(["cohort"], {key: value for key, value in own.items() if value})
     if any(PICTURE.search(each["image"]) and "spacing" not in each for each in images.values()):
-        study.above["cohort", "images"] += NO_PIXEL_SIZE
+        study.comment(["cohort", "images"], NO_PIXEL_SIZE)
     study.set(["name"], name)
-    study.root["outcomes"].clear()  # Or an outcome named like the recipe's keeps its order of keys.
     study.set(["outcomes"], outcomes)
     fill_signatures(study, roles, images, outcomes)
-
-
-def _forget_comments_of_others(study: Document, own: dict[str, Any]) -> None:
-    """What the recipe says of its demo's outcomes and images would stray to other keys."""
-    kept = {"outcomes": own["outcomes"], "images": own.get("images") or {}}
-    for place in list(study.above):
-        start = place[1:] if place[:1] == ("cohort",) else place
-        if len(start) > 1 and start[0] in kept and start[1] not in kept[start[0]]:
-            del study.above[place]

@@ -5,7 +5,6 @@ from typing import Any
 
 from signatura.cohort.names import words
 from signatura.problems import listing
-from signatura.study.editing import Document, refill
 from signatura.study.revision import Revision
 from signatura.study.undecided import MARK, is_undecided
 from signatura.workflow.init.columns import Roles
@@ -13,62 +12,66 @@ from signatura.workflow.init.vocabulary import DESCRIPTOR
 
 
 def fill_signatures(
-    study: Document, roles: Roles, images: dict[str, Any], outcomes: dict[str, Any]
+    study: Revision, roles: Roles, images: dict[str, Any], outcomes: dict[str, Any]
 ) -> None:
     _set_yardsticks(study, roles.yardsticks)
     if images and not (roles.predictors or roles.doubts):
         _drop_columns(study)
     _fill_lists(study, roles, images, outcomes)
-    study.above["signatures",] += _left_out(roles)
+    study.comment(["signatures"], _left_out(roles))
 
 
-def _drop_columns(study: Document) -> None:
-    """The models of a sheet's columns, those that would only add them, and their tables."""
+def _drop_columns(study: Revision) -> None:
+    """Remove the models of a sheet's columns, those that only add them, and their tables."""
     gone: set[str] = set()
-    for name, each in list(study.root["signatures"].items()):
+    for name, each in list(study.settings["signatures"].items()):
         parts = {*each.get("scores", ()), *each.get("selected", ())}
         if "columns" in each or (parts and len(parts - gone) < 2):
             gone.add(name)
-            study.set(["signatures", name], None)
+            _discard(study, "signatures", name)
         elif parts & gone:
             for key in each.keys() & {"scores", "selected"}:
                 study.set(
                     ["signatures", name, key], [n for n in each[key] if n not in gone] or None
                 )
-    study.set(["report"], None)
-    for place in list(study.above):
-        if place[:1] == ("report",) or (place[:1] == ("signatures",) and gone & set(place[1:2])):
-            del study.above[place]
-    first = study.above["signatures", next(iter(study.root["signatures"]))]
-    first[:] = filter(None, first)
+    if study.get(["report"]):
+        _discard(study, "report")
+    study.uncomment(["signatures", next(iter(study.settings["signatures"]))])
 
 
-def _set_yardsticks(study: Document, names: list[str]) -> None:
-    study.root.pop("yardsticks", None)
+def _discard(study: Revision, *place: str) -> None:
+    study.uncomment(place)
+    study.remove(place)
+
+
+def _set_yardsticks(study: Revision, names: list[str]) -> None:
+    had_some = study.get(["yardsticks"])
     if names:
-        study.root.insert(list(study.root).index("validation"), "yardsticks", None)
-        study.set(["yardsticks"], names)
-        study.above.setdefault(("yardsticks",), [""])
-    else:
-        study.above.pop(("yardsticks",), None)
+        study.remove(["yardsticks"])
+        later = {
+            key: study.settings.pop(key) for key in ("validation", "report") if study.get([key])
+        }
+        study.settings |= {"yardsticks": names, **later}
+        study.comment(["yardsticks"], [] if had_some else [""])
+    elif had_some:
+        _discard(study, "yardsticks")
 
 
 def _fill_lists(
-    study: Document, roles: Roles, images: dict[str, Any], outcomes: dict[str, Any]
+    study: Revision, roles: Roles, images: dict[str, Any], outcomes: dict[str, Any]
 ) -> None:
-    lists, predictors = study.anchored_lists(), roles.predictors
+    predictors = roles.predictors
 
     def like_the_recipes(anchor: str) -> list[str]:
-        theirs = [set(words(name).split()) for name in lists.get(anchor, ())]
+        theirs = [set(words(name).split()) for name in study.anchored_list(anchor) or ()]
         return [name for name in predictors if any(t <= set(words(name).split()) for t in theirs)]
 
     def or_ask(names: list[str], what: str) -> list[str]:
         known = f" There are {listing(predictors)}." if predictors else ""
         return names or [f"{MARK}which columns are {what}?{known}"]
 
-    seen = [
-        name for name in predictors if "descriptors" in lists and DESCRIPTOR.search(words(name))
-    ]
+    described = study.anchored_list("descriptors")
+    seen = [name for name in predictors if described and DESCRIPTOR.search(words(name))]
     clinical = [name for name in predictors if name not in seen] + _ask_about(roles.doubts)
     if clinical and all(is_undecided(each.get("label")) for each in outcomes.values()):
         clinical.append(
@@ -85,10 +88,11 @@ def _fill_lists(
         "images": list(images),
         "labels": [name for name, each in outcomes.items() if "by" in each],
     }
-    for anchor in lists.keys() & filled.keys():
-        refill(lists[anchor], filled[anchor])
+    for anchor, names in filled.items():
+        if (shared := study.anchored_list(anchor)) is not None:
+            shared[:] = names
 
-    signatures = study.root["signatures"]
+    signatures = study.settings["signatures"]
     drop_image_signatures(study)
     if not any({"second_mask", "repeat_mask"} & each.keys() for each in images.values()):
         for steps in (each.get("select", []) for each in signatures.values()):
@@ -106,8 +110,8 @@ def _ask_about(doubts: dict[str, str]) -> list[str]:
     ]
 
 
-def drop_image_signatures(study: Document | Revision) -> None:
-    """Those of the plain study, once it has no images."""
+def drop_image_signatures(study: Revision) -> None:
+    """Remove the basic recipe's radiomics and combined signatures, once it has no images."""
     if study.get(["signatures", "radiomics", "radiomics"]) == []:
         study.set(["signatures", "radiomics"], None)
         if study.get(["signatures", "combined", "scores"]) == ["clinical", "radiomics"]:
