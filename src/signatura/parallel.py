@@ -25,6 +25,11 @@ Result = TypeVar("Result")
 MOST_DEATHS = 3
 """The work is given up when workers die this many times with no task finished in between."""
 
+SHARED_BYTES = 250_000
+"""Workers share one copy of any larger array, such as a patient's expression, through a file."""
+OPEN_FILES = 10_240
+"""A worker keeps each shared array's file open, which the usual limit does not allow for."""
+
 PROGRESS = "SIGNATURA_PROGRESS"
 """The environment variable that names a progress file. Each finished task adds a line of JSON:
 title, done, total, time and, for a part of a task, its process ID."""
@@ -83,12 +88,19 @@ def _backend() -> Any:
     if backend := cluster.get():
         return parallel_config(backend)
     start = {"initializer": _start_worker, "initargs": (cache_folder(),)}
-    return parallel_config("loky", inner_max_num_threads=1, **start)
+    return parallel_config("loky", inner_max_num_threads=1, max_nbytes=SHARED_BYTES, **start)
 
 
 def _start_worker(cache: Path) -> None:
     os.environ["SIGNATURA_CACHE"] = str(cache)
     _within_task.set(True)
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
+        if 0 < allowed < wanted:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
     # Ctrl-C reaches every process. The main one answers it, and ends the others.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 

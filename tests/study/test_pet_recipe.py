@@ -6,6 +6,7 @@ import pytest
 import signatura
 from signatura.demo import pet_habitats
 from signatura.learn.plan import Plan
+from signatura.measure.blocks import ImageBlock
 from signatura.study.file import read_study
 from signatura.study.recipes import RECIPES, recipe_with
 
@@ -25,4 +26,4 @@ def test_the_recipe_and_the_example_are_valid_as_they_stand():
     for file in (RECIPES["pet-habitats"], Path(__file__).parents[2] / "examples/sarcoma-pet.yaml"):
         study, _ = read_study(file)
         plans = [Plan.parse(k, each, tuple(study.outcomes)) for k, each in study.signatures.items()]
-        assert {image for plan in plans for image in plan.needs.images} == {"pet", "ct"}
+        assert {image for plan in plans for image in plan.needs[ImageBlock]} == {"pet", "ct"}

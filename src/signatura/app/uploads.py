@@ -8,6 +8,7 @@ from flask import request
 from werkzeug.datastructures import FileStorage
 from werkzeug.utils import secure_filename
 
+from signatura.measure.blocks import ImageBlock
 from signatura.model.model import Model
 from signatura.problems import InputError
 from signatura.study.images import ImageSpec
@@ -17,7 +18,7 @@ _ENDING = re.compile(r"(\.nii|\.cel|\.[ct]sv|\.txt)?\.[a-z]{1,5}$", re.IGNORECAS
 
 def images_to_upload(model: Model) -> dict[str, ImageSpec]:
     """Those that the model needs, with the patterns at which uploads are put."""
-    specs, needed = model.cohort.images, model.needs.images
+    specs, needed = model.cohort.images, model.needs[ImageBlock]
     names = dict.fromkeys([*filter(None, (specs[name].drawn_on for name in needed)), *needed])
     images = {}
     for number, name in enumerate(names):

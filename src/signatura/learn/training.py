@@ -32,6 +32,10 @@ class Training:
             self, patients=self.patients[rows], outcome=taken.recounted(taken.case_weight)
         )
 
+    def copy(self) -> Self:
+        """Returns a copy that keeps to itself whatever is measured through it from now on."""
+        return replace(self, patients=self.patients.copy())
+
     def rng(self, purpose: str) -> np.random.Generator:
         """A stream of its own for each purpose, so that no step's draws depend on another's."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])

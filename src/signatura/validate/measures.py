@@ -9,9 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from signatura.cohort.cohort import Cohort, Column
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.measure.pet import PetMeasure, PetMeasures
-from signatura.model.inputs import ImageFeatures, Needs
+from signatura.model.inputs import ImageFeatures
 
 LABELS: dict[PetMeasure, str] = {
     "suv_max": "SUVmax{of} (g/mL)",
@@ -42,7 +44,7 @@ def with_measures(
     several = len({each.image for _, each, _ in _measures(needs)}) > 1
     columns, values = {}, {}
     for name, measurement, measure in _measures(needs):
-        if cohort.matching(name) or not any(patients.scans(measurement.image)):
+        if cohort.matching(name) or not any(patients.block(ImageBlock).scans(measurement.image)):
             continue
         label = LABELS[measure].format(of=f" in {measurement.image}" if several else "")
         columns[name] = Column(name, "number", label, "measured in the image")

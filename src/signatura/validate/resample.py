@@ -50,8 +50,10 @@ class SplitResult:
 
 def run_split(task: Task) -> SplitResult:
     split, result = task.split, SplitResult(task.split)
-    fitter = Fitter(task.plans, split.training(task.everyone))
-    tested = task.everyone.patients[split.tested]
+    # What one split measures by its own habitats must not reach another split's steps.
+    everyone = task.everyone.copy()
+    fitter = Fitter(task.plans, split.training(everyone))
+    tested = everyone.patients[split.tested]
     place: dict[str, Any] = {"repeat": split.repeat, "fold": split.fold}
     if split.drawn[split.tested].any():
         place["drawn"] = split.drawn[split.tested][tested.first_rows]

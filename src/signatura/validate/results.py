@@ -10,7 +10,7 @@ from signatura.cohort.cohort import Cohort, Exclusion
 from signatura.learn.plan import Plan
 from signatura.learn.record import Fit
 from signatura.learn.training import Training
-from signatura.model.inputs import Needs
+from signatura.measure.needs import Needs
 from signatura.model.model import Model, in_public_order
 from signatura.results.evaluation import Evaluation
 from signatura.results.schemes import SchemeDescription

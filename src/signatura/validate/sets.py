@@ -8,7 +8,7 @@ import pandas as pd
 
 from signatura.cohort.cohort import Cohort
 from signatura.learn.training import Training
-from signatura.model.at_hand import InputsAtHand
+from signatura.measure.dataset import Dataset
 from signatura.model.signature import Signature
 from signatura.problems import listing
 from signatura.results.evaluation import Evaluation
@@ -62,7 +62,7 @@ def evaluate_external(
     name: str,
     signatures: Mapping[str, Signature],
     cohort: Cohort,
-    inputs: InputsAtHand,
+    inputs: Dataset,
     rows: Training,
     yardsticks: Mapping[str, Yardstick],
 ) -> SetResult:

@@ -1,20 +1,17 @@
 """What would make a result wrong or misleading, though every file can be read."""
 
 from collections.abc import Iterator, Mapping
-from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from signatura.arrays import Floats, Ints
-from signatura.cohort.text import meaning
 from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
-from signatura.measure.dataset import Dataset
-from signatura.measure.records import Records
-from signatura.model.inputs import Needs
+from signatura.measure.blocks import ColumnBlock, ImageBlock
+from signatura.measure.needs import Needs
 from signatura.problems import Findings, InputError, listing
 
 FEWEST_EVENTS = 5
@@ -40,8 +37,11 @@ def warn_of_weak_inputs(
 ) -> None:
     """These look at all patients, so they only ever warn: no fit hears of them."""
     needs = Needs.of_all(plan.needs for plan in plans.values())
-    known = everyone.patients.known(needs.columns, needs.images)
-    shares = dict(zip([*needs.columns, *needs.images], 1 - known.mean(axis=0), strict=True))
+    shares: dict[str, float] = {}
+    for block in (ColumnBlock, ImageBlock):  # Absent expression is told of as it is loaded.
+        if names := needs[block]:
+            known = everyone.patients.blocks[block.kind].known(names)
+            shares.update(zip(names, 1 - known.mean(axis=0), strict=True))
     if sparse := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.5]:
         findings.warn(f"mostly missing, and so mostly imputed: {listing(sparse)}.")
     if giveaways := list(_giveaways(everyone, needs.columns)):
@@ -52,11 +52,11 @@ def warn_of_weak_inputs(
 
 
 def _giveaways(everyone: Training, columns: tuple[str, ...]) -> Iterator[str]:
-    first = everyone.patients[everyone.patients.first_rows]
+    first = everyone.patients.columns.take(everyone.patients.first_rows)
     outcome = everyone.patient_outcome
     event = outcome.event.astype(float)
     for name in columns:
-        if name in first.records.levels:
+        if name in first.categories:
             kinds = pd.factorize(np.array([str(cell) for cell in first.levels(name)]))[0]
             values = _event_rate_of_kind(kinds, event)
             concordance = outcome.concordance(values)
@@ -87,45 +87,15 @@ def _largest_pure_kind(kinds: Ints, event: Floats) -> int:
     )
 
 
-def compare_inputs(ours: Dataset, theirs: Dataset, findings: Findings) -> None:
-    """Other codes or units in an external cohort would be scored without a murmur."""
-    remedy = "Translate them with `map` under this cohort's `variables`."
-    for name in theirs.records.levels:
-        if name not in ours.records.levels or name == ours.records.centre:
-            continue
-        known, used = (
-            {value for cell in each.levels(name) for value in cell or ()} for each in (ours, theirs)
-        )
-        meant = set(map(meaning, known))
-        new = {value for value in used if meaning(value) not in meant}
-        if new and new == used:
-            findings.error(
-                f"'{name}' has only values that development lacks: {listing(sorted(new))}. {remedy}"
-            )
-        elif new:
-            findings.warn(
-                f"'{name}' has new values, which count as missing: {listing(sorted(new))}. {remedy}"
-            )
-    names = [
-        name for name in theirs.records.number_position if name in ours.records.number_position
-    ]
-    then, now = ours.numbers(names), theirs.numbers(names)
-    outside = ((now < np.fmin.reduce(then)) | (now > np.fmax.reduce(then))).sum(axis=0)
-    if far := list(compress(names, 2 * outside > np.isfinite(now).sum(axis=0))):
-        findings.warn(
-            f"most values of {listing(far)} lie outside development's range. Check the units."
-        )
-
-
 def refuse_flexible_bootstrap(
-    plans: Mapping[str, Plan], records: Records, findings: Findings
+    plans: Mapping[str, Plan], columns: ColumnBlock, findings: Findings
 ) -> None:
     """A flexible model remembers the patients that a resample shares with the cohort, and the
     correction then falls far short: nearest neighbours get 0.82 on pure noise."""
     for name, plan in plans.items():
         parameters = sum(
-            max(len({level for cell in records.levels[column] for level in cell or ()}) - 1, 1)
-            if column in records.levels
+            max(len(columns.categories[column].levels) - 1, 1)
+            if column in columns.categories
             else 1
             for column in plan.needs.columns
         )

@@ -90,7 +90,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
             with findings.collecting(f"outcome '{name}'"):
                 _split(prepared, name)
     if prepared.scheme.corrects_optimism:
-        hazards.refuse_flexible_bootstrap(bound, patients.records, findings)
+        hazards.refuse_flexible_bootstrap(bound, patients.columns, findings)
     for name in study.external:
         with findings.collecting():
             prepared.externals[name] = prepare_external(name, prepared, jobs)

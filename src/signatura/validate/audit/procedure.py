@@ -58,11 +58,7 @@ class Procedure:
     def run(self, split: Split) -> SplitResult:
         """Fits and tests one split. Nothing is cached, since shuffles share no fit."""
         with keeping_nothing():
-            return run_split(Task(self.plans, self.passing(), split))
-
-    def passing(self) -> Training:
-        """Returns a copy of the patients that keeps to itself whatever is measured of them."""
-        return replace(self.everyone, patients=self.everyone.patients.copy())
+            return run_split(Task(self.plans, self.everyone, split))
 
     def headlines(self, predictions: pd.DataFrame) -> dict[str, float]:
         """The C-index or AUC of each `signature`."""

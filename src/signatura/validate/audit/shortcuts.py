@@ -63,7 +63,7 @@ class _Peeker(Fitter):
     """Learns from every patient what must be learned from training patients alone."""
 
     def __init__(self, procedure: Procedure) -> None:
-        super().__init__(procedure.plans, procedure.passing())
+        super().__init__(procedure.plans, procedure.everyone.copy())
         self.procedure = procedure
 
     def before_splitting(self, name: str) -> Iterator[tuple[str, float]]:
