@@ -18,7 +18,7 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.util import Surv
 from threadpoolctl import threadpool_limits
 
-from signatura.stats.penalised import Cox, largest_strength, selections
+from signatura.stats.penalised import CoxFamily, largest_strength, selections
 from signatura.stats.screen import screen_cox
 
 PATIENTS, GENES, SAMPLED, SCREENED, BOOTSTRAPS = 400, 20_000, 60, 500, 200
@@ -57,7 +57,7 @@ def screen(x, seen, event, python):
 
 
 def stability(x, seen, event, l1_ratio, ratio, rng):
-    family, records = Cox(seen, event, np.ones(PATIENTS)), Surv.from_arrays(event, seen)
+    family, records = CoxFamily(seen, event, np.ones(PATIENTS)), Surv.from_arrays(event, seen)
     strength = ratio * largest_strength(x, family, l1_ratio)
     draws = rng.multinomial(PATIENTS, np.full(PATIENTS, 1 / PATIENTS), BOOTSTRAPS)
     selections(x, family, l1_ratio, strength, draws[:1].astype(float))  # compiles the kernel

@@ -22,7 +22,14 @@ from sksurv.linear_model import CoxnetSurvivalAnalysis
 from sksurv.util import Surv
 from threadpoolctl import threadpool_limits
 
-from signatura.stats.penalised import Binomial, Cox, Penalty, cross_validate_path, fit_at, fit_path
+from signatura.stats.penalised import (
+    BinomialFamily,
+    CoxFamily,
+    Penalty,
+    cross_validate_path,
+    fit_at,
+    fit_path,
+)
 
 DATA = Path(os.environ.get("SIGNATURA_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -35,14 +42,14 @@ def synthetic(rows, columns, *, factors, noise, skew, seed=0):
     x = np.sinh(x * rng.uniform(0.01, skew, columns))
     risk = hidden[:, :3] @ [1.0, -0.7, 0.5]
     death, censoring = rng.exponential(np.exp(-risk)), rng.exponential(1.5, rows)
-    label = Binomial(rng.random(rows) < expit(risk), np.ones(rows))
-    return x, label, Cox(np.minimum(death, censoring), death <= censoring, np.ones(rows))
+    label = BinomialFamily(rng.random(rows) < expit(risk), np.ones(rows))
+    return x, label, CoxFamily(np.minimum(death, censoring), death <= censoring, np.ones(rows))
 
 
 def radiomics(name):
     table = pd.read_csv(DATA / "radiomics-radmlbench" / f"{name}.csv.gz", index_col="ID")
     label = table.pop("Target").to_numpy(bool)
-    return table.to_numpy(float), Binomial(label, np.ones(len(label)))
+    return table.to_numpy(float), BinomialFamily(label, np.ones(len(label)))
 
 
 def lymphoma():
@@ -50,7 +57,7 @@ def lymphoma():
     genes = pd.read_csv(folder / "expression.csv.gz", index_col=0).T
     sheet = pd.read_csv(folder / "clinical.csv", index_col=0).loc[genes.index[:330]]
     dead = (sheet["survival.status"] == "DEAD").to_numpy()
-    return genes[:330].to_numpy(float), Cox(sheet["FU"].to_numpy(float), dead, np.ones(330))
+    return genes[:330].to_numpy(float), CoxFamily(sheet["FU"].to_numpy(float), dead, np.ones(330))
 
 
 def cases():
@@ -74,7 +81,7 @@ def cases():
 def peer(x, family, l1_ratio, folds, strengths):
     for fold in range(-1, 10):
         z, part = scale(x[folds != fold]), family[folds != fold]
-        if isinstance(part, Cox):
+        if isinstance(part, CoxFamily):
             model = CoxnetSurvivalAnalysis(alphas=strengths, l1_ratio=l1_ratio)
             model.fit(z, Surv.from_arrays(part.event, part.time))
         else:
@@ -107,7 +114,7 @@ def main():
             f"{name:26}{x.shape!s:15}{type(family).__name__:9}{l1_ratio:4}{len(found.loss):7}"
             f"{np.count_nonzero(point.coefficients):8}{ours:8.3f}{single:11.4f}"
         )
-        has_peer = l1_ratio > 0 if isinstance(family, Cox) else l1_ratio in (0, 1)
+        has_peer = l1_ratio > 0 if isinstance(family, CoxFamily) else l1_ratio in (0, 1)
         if has_peer and "--no-peer" not in sys.argv:
             with warnings.catch_warnings(action="ignore"):
                 theirs, _ = timed(peer, x, family, l1_ratio, folds, found.path.strengths)

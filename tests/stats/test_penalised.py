@@ -13,11 +13,18 @@ from sklearn.preprocessing import scale
 from sksurv.linear_model import CoxnetSurvivalAnalysis, CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
-from signatura.stats.penalised import Binomial, Cox, Penalty, cross_validate_path, fit_at, fit_path
+from signatura.stats.penalised import (
+    BinomialFamily,
+    CoxFamily,
+    Penalty,
+    cross_validate_path,
+    fit_at,
+    fit_path,
+)
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-both_kinds = pytest.mark.parametrize("kind", [Binomial, Cox])
+both_kinds = pytest.mark.parametrize("kind", [BinomialFamily, CoxFamily])
 every_ratio = pytest.mark.parametrize("l1_ratio", [1.0, 0.5, 0.0])
 
 
@@ -29,14 +36,16 @@ def synthetic(kind, rows=60, columns=12, seed=0, weights=None):
     x = (x + rng.normal(0, 5, columns)) * 10 ** rng.uniform(-3, 3, columns)
     risk = 1.5 * hidden[:, 0] - hidden[:, 1]
     weights = np.ones(rows) if weights is None else weights
-    if kind is Binomial:
-        return x, Binomial(rng.random(rows) < expit(risk), weights)
-    return x, Cox(np.ceil(5 * rng.exponential(np.exp(-risk))), rng.random(rows) < 0.7, weights)
+    if kind is BinomialFamily:
+        return x, BinomialFamily(rng.random(rows) < expit(risk), weights)
+    return x, CoxFamily(
+        np.ceil(5 * rng.exponential(np.exp(-risk))), rng.random(rows) < 0.7, weights
+    )
 
 
 def residuals(family, score):
     """The derivative of the log likelihood by each row's score, straight from its definition."""
-    if isinstance(family, Binomial):
+    if isinstance(family, BinomialFamily):
         return family.weights * (family.event - expit(score))
     deaths = family.weights * family.event
     at_risk = (family.time >= family.time[deaths > 0, None]) * family.weights
@@ -99,7 +108,7 @@ def test_weights_equal_repeated_rows(kind, l1_ratio, columns):
 
 @every_ratio
 def test_logistic_equals_scikit_learn(l1_ratio):
-    x, family = synthetic(Binomial, columns=70)
+    x, family = synthetic(BinomialFamily, columns=70)
     x = scale(x)
     peer = LogisticRegression(
         C=1 / (0.05 * 60),
@@ -116,7 +125,7 @@ def test_logistic_equals_scikit_learn(l1_ratio):
 
 @every_ratio
 def test_cox_equals_scikit_survival(l1_ratio):
-    x, family = synthetic(Cox, columns=70)
+    x, family = synthetic(CoxFamily, columns=70)
     x = scale(x)
     if l1_ratio:
         peer = CoxnetSurvivalAnalysis(l1_ratio=l1_ratio, alphas=[0.1], tol=1e-15)
@@ -129,7 +138,7 @@ def test_cox_equals_scikit_survival(l1_ratio):
 
 @every_ratio
 def test_held_out_loss_is_that_of_separate_fits_despite_outliers(l1_ratio):
-    x, family = synthetic(Binomial, columns=90)
+    x, family = synthetic(BinomialFamily, columns=90)
     folds = np.arange(60) % 3
     x[:, 0] = np.where(folds == 1, x[:, 0], 0.1)  # constant in one fold's training rows
     x[5, 1] *= 1e7
@@ -212,7 +221,11 @@ def test_separation_ends_the_path_at_its_last_stable_point(kind):
     x = np.random.default_rng(0).normal(size=(40, 3))
     x[:, 0] = np.arange(40) + 10 * (np.arange(40) >= 20)
     ones = np.ones(40)
-    family = Binomial(x[:, 0] > 25, ones) if kind is Binomial else Cox(60 - x[:, 0], ones > 0, ones)
+    family = (
+        BinomialFamily(x[:, 0] > 25, ones)
+        if kind is BinomialFamily
+        else CoxFamily(60 - x[:, 0], ones > 0, ones)
+    )
     path = fit_path(x, family, Penalty(), np.geomspace(0.5, 1e-12, 60))
     assert 10 < len(path.strengths) < 60
     point = fit_at(x, family, Penalty(), 0.0)
@@ -237,7 +250,7 @@ def test_an_unpenalised_category_without_events_does_not_run_away(kind):
 
 
 def test_without_any_penalty_the_fit_is_plain_regression():
-    x, family = synthetic(Binomial, columns=3)
+    x, family = synthetic(BinomialFamily, columns=3)
     x = scale(x)
     peer = LogisticRegression(C=np.inf, tol=1e-10).fit(x, family.event)
     for path in (
@@ -257,7 +270,7 @@ def test_memory_layout_changes_nothing_and_the_input_is_left_alone(kind):
 
 
 def test_unusable_input_is_refused():
-    x, family = synthetic(Binomial)
+    x, family = synthetic(BinomialFamily)
     with pytest.raises(ValueError, match="finite"):
         fit_path(np.where(x == x.max(), np.nan, x), family, Penalty())
     with pytest.raises(ValueError, match="falling"):
@@ -274,7 +287,7 @@ def test_unusable_input_is_refused():
 @pytest.mark.parametrize("name", ["WORC-Lipo", "Song2020", "Head-Neck-PET-CT"])
 def test_real_radiomics_paths_are_long_and_optimal(data, name, l1_ratio):
     table = pd.read_csv(data / "radiomics-radmlbench" / f"{name}.csv.gz", index_col="ID")
-    family = Binomial(table.pop("Target").to_numpy(bool), np.ones(len(table)))
+    family = BinomialFamily(table.pop("Target").to_numpy(bool), np.ones(len(table)))
     x = table.loc[:, table.nunique() > 1].to_numpy()
     path = fit_path(x, family, Penalty(l1_ratio))
     assert len(path.strengths) >= 40

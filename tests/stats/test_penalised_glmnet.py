@@ -5,7 +5,14 @@ import pytest
 from numpy.testing import assert_allclose
 from r_reference import answers, dataset
 
-from signatura.stats.penalised import Binomial, Cox, Penalty, cross_validate_path, fit_at, fit_path
+from signatura.stats.penalised import (
+    BinomialFamily,
+    CoxFamily,
+    Penalty,
+    cross_validate_path,
+    fit_at,
+    fit_path,
+)
 
 every_problem = pytest.mark.parametrize("name", ["cox", "binomial", "wide_cox", "wide_binomial"])
 narrow_problems = pytest.mark.parametrize("name", ["cox", "binomial"])
@@ -17,9 +24,9 @@ def problem(name):
     x = table.drop(columns=["time", "event", "y", "foldid"], errors="ignore").to_numpy(float)
     weights = np.ones(len(x))
     if name.endswith("cox"):
-        family = Cox(table["time"].to_numpy(float), table["event"].to_numpy(bool), weights)
+        family = CoxFamily(table["time"].to_numpy(float), table["event"].to_numpy(bool), weights)
     else:
-        family = Binomial(table["y"].to_numpy(bool), weights)
+        family = BinomialFamily(table["y"].to_numpy(bool), weights)
     return x, family, table["foldid"].to_numpy()
 
 

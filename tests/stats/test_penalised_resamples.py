@@ -1,7 +1,14 @@
 import numpy as np
 import pytest
 
-from signatura.stats.penalised import Binomial, Cox, Penalty, fit_at, largest_strength, resamples
+from signatura.stats.penalised import (
+    BinomialFamily,
+    CoxFamily,
+    Penalty,
+    fit_at,
+    largest_strength,
+    resamples,
+)
 
 
 def problem(kind):
@@ -10,7 +17,11 @@ def problem(kind):
     x[1:, -1] = 2  # constant in a third of the resamples
     time = rng.exponential(np.exp(5 - x[:, 0])).round(1)
     ones = np.ones(80)
-    family = Cox(time, rng.random(80) < 0.7, ones) if kind == "cox" else Binomial(time < 1, ones)
+    family = (
+        CoxFamily(time, rng.random(80) < 0.7, ones)
+        if kind == "cox"
+        else BinomialFamily(time < 1, ones)
+    )
     return x, family, rng.multinomial(80, ones / 80, 12)
 
 

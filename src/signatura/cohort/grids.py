@@ -36,7 +36,7 @@ from signatura.cohort.files import (
 )
 from signatura.cohort.numbers import EITHER
 from signatura.cohort.text import INVISIBLE, Headers, number_text
-from signatura.cohort.worksheets import Layout, read_layouts
+from signatura.cohort.worksheets import SheetLayout, read_layouts
 from signatura.folders import inside
 from signatura.problems import InputError, did_you_mean
 
@@ -74,7 +74,7 @@ class Grid:
     """Any `1.234` was stored as a number, so its point is certainly a decimal point."""
     guessed: str | None = None
     """The encoding of a text file, unless it was stated."""
-    layout: Layout = field(default_factory=Layout)
+    layout: SheetLayout = field(default_factory=SheetLayout)
 
 
 def split_tab(path: Path) -> tuple[Path, str | None]:
@@ -117,7 +117,7 @@ def frame_grid(frame: pd.DataFrame) -> Grid:
         frame = frame.reset_index(allow_duplicates=True)
     header = [list(frame.columns.get_level_values(n)) for n in range(frame.columns.nlevels)]
     rows = np.where(frame.isna(), "", frame.to_numpy(dtype=object)).tolist()
-    return _typed_grid(name, [*header, *rows], 1 - len(header), Layout())
+    return _typed_grid(name, [*header, *rows], 1 - len(header), SheetLayout())
 
 
 def _numbered(rows: Iterable[Iterable[str]], start: int = 1) -> dict[int, list[str]]:
@@ -129,7 +129,9 @@ def _numbered(rows: Iterable[Iterable[str]], start: int = 1) -> dict[int, list[s
     return {number: row for number, row in enumerate(trimmed, start) if any(row)}
 
 
-def _typed_grid(name: str, rows: Sequence[Sequence[object]], start: int, layout: Layout) -> Grid:
+def _typed_grid(
+    name: str, rows: Sequence[Sequence[object]], start: int, layout: SheetLayout
+) -> Grid:
     texts = {cell.strip() for row in rows for cell in row if type(cell) is str}
     typed = not any("." in text and EITHER.fullmatch(text) for text in texts)
     return Grid(name, _numbered((map(_cell_text, r) for r in rows), start), typed, layout=layout)
@@ -160,7 +162,7 @@ def _tabs(name: str, content: bytes, tab: str | None) -> list[Grid]:
     layouts = read_layouts(content, tabs) if content.startswith(ZIP) else {}
     grids = []
     for sheet in sheets:
-        layout = layouts.get(sheet.name, Layout())
+        layout = layouts.get(sheet.name, SheetLayout())
         for (top, left), (bottom, right) in () if is_ods else sheet.merged_cell_ranges:
             layout.merged[top + 1, left] = (bottom + 1, right)
         own = f"{name}#{sheet.name}" if len(book.sheet_names) > 1 else name
@@ -168,7 +170,7 @@ def _tabs(name: str, content: bytes, tab: str | None) -> list[Grid]:
     return grids
 
 
-def _tab_grid(name: str, tab: CalamineSheet, layout: Layout) -> Grid:
+def _tab_grid(name: str, tab: CalamineSheet, layout: SheetLayout) -> Grid:
     rows: list[list[Any]] = tab.to_python(skip_empty_area=False, preserve_errors=True)
     # An ID that is shown as 007 is 007, as it would be in the CSV that Excel saves.
     for (line, column), digits in layout.padded.items():

@@ -17,7 +17,7 @@ from signatura.cohort.grids import Grid, read_grids
 from signatura.cohort.headers import VALUE, Header, cell_at, filled, find_header, header_line
 from signatura.cohort.numbers import usual_marks
 from signatura.cohort.text import is_missing, is_no_id, normalise
-from signatura.cohort.worksheets import Layout
+from signatura.cohort.worksheets import SheetLayout
 from signatura.problems import Findings, InputError, listing
 
 TOTAL = re.compile(
@@ -222,7 +222,7 @@ def _never_calculated(lines: list[int]) -> str:
     )
 
 
-def _distrusted(layout: Layout, column: int, lines: list[int], cells: list[str]) -> str | None:
+def _distrusted(layout: SheetLayout, column: int, lines: list[int], cells: list[str]) -> str | None:
     """Why a workbook's column does not hold what its user sees in it."""
     if rows := sorted(layout.uncalculated.get(column, set()).intersection(lines)):
         return _never_calculated(rows)

@@ -29,7 +29,7 @@ _MAC_EPOCH = date(1904, 1, 1)
 
 
 @dataclass
-class Layout:
+class SheetLayout:
     merged: dict[Cell, Cell] = field(default_factory=dict)
     """The last cell of each merged range, by its first."""
     hidden: set[int] = field(default_factory=set)
@@ -50,7 +50,7 @@ class _Style:
     struck: bool
 
 
-def read_layouts(content: bytes, tabs: Collection[str]) -> dict[str, Layout]:
+def read_layouts(content: bytes, tabs: Collection[str]) -> dict[str, SheetLayout]:
     """Of a zipped workbook's `tabs`. The merged cells of an xlsx are left to calamine."""
     with ZipFile(io.BytesIO(content)) as archive:
         parts = _Parts(archive)
@@ -71,7 +71,7 @@ class _Parts:
         return self._archive.read(found) if found else b"<absent/>"
 
 
-def _xlsx_layouts(parts: _Parts, tabs: Collection[str]) -> dict[str, Layout]:
+def _xlsx_layouts(parts: _Parts, tabs: Collection[str]) -> dict[str, SheetLayout]:
     book = fromstring(parts.read("xl/workbook.xml"))
     targets = {
         link.get("Id"): posixpath.normpath(posixpath.join("/xl", link.get("Target", "")))[1:]
@@ -110,8 +110,8 @@ def _styles(root: Element) -> dict[str, _Style]:
     return styles
 
 
-def _xlsx_layout(xml: bytes, styles: dict[str, _Style], calculation: dict[str, str]) -> Layout:
-    layout = Layout()
+def _xlsx_layout(xml: bytes, styles: dict[str, _Style], calculation: dict[str, str]) -> SheetLayout:
+    layout = SheetLayout()
     if not styles and not re.search(rb"[<:]f[ />]| hidden=.[1t]| ht=.0", xml):
         return layout  # A large table of plain values is not gone through twice.
     results: dict[Cell, str | None] = {}
@@ -133,7 +133,7 @@ def _xlsx_layout(xml: bytes, styles: dict[str, _Style], calculation: dict[str, s
     return layout
 
 
-def _note_style(layout: Layout, cell: Cell, style: _Style) -> None:
+def _note_style(layout: SheetLayout, cell: Cell, style: _Style) -> None:
     if style.percent:
         layout.percents.add(cell)
     if style.digits:
@@ -175,7 +175,7 @@ def _elements(xml: bytes, name: str) -> Iterator[Element]:
             element.clear()
 
 
-def _ods_layouts(xml: bytes, tabs: Collection[str]) -> dict[str, Layout]:
+def _ods_layouts(xml: bytes, tabs: Collection[str]) -> dict[str, SheetLayout]:
     stated = re.search(rb"null-date [^>]*date-value=.(\d{4}-\d\d-\d\d)", xml)
     epoch = date.fromisoformat(stated[1].decode()) if stated else EXCEL_EPOCH
     return {
@@ -185,11 +185,11 @@ def _ods_layouts(xml: bytes, tabs: Collection[str]) -> dict[str, Layout]:
     }
 
 
-def _ods_layout(table: Element, epoch: date) -> Layout:
+def _ods_layout(table: Element, epoch: date) -> SheetLayout:
     def count(element: Element, what: str) -> int:
         return min(int(element.get(f"{_ODS_TABLE}number-{what}", 1)), _MOST_ROWS)
 
-    layout, line = Layout(epoch=epoch), 1
+    layout, line = SheetLayout(epoch=epoch), 1
     results: dict[Cell, str | None] = {}
     for row in table.iter(f"{_ODS_TABLE}table-row"):
         lines, column = range(line, line + count(row, "rows-repeated")), 0

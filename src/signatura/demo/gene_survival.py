@@ -23,9 +23,7 @@ _SCALED_DOWN = {
 }
 
 
-def write_cohort(
-    folder: Path, seed: int, signal: float = 1.0, patients: int = 300, probes: int = 3000
-) -> str:
+def write_cohort(folder: Path, seed: int, patients: int = 300, probes: int = 3000) -> str:
     rng = np.random.default_rng(seed)
     ids = [f"S{number:03}" for number in range(1, patients + 1)]
     hospital = rng.integers(3, size=patients)
@@ -38,7 +36,7 @@ def write_cohort(
     subtype = rng.choice(["GCB", "ABC", "unclassified"], patients, p=[0.48, 0.42, 0.1])
     risk = 0.025 * age + 0.25 * stage + 0.3 * ecog + 0.4 * high_ldh + 0.35 * (subtype == "ABC")
     risk += activity @ list(PLANTED.values())
-    risk = signal * (risk - risk.mean())
+    risk -= risk.mean()
     death, relapse = rng.exponential(np.exp(-risk) * [[130], [260]])
     relapse, last_visit = np.minimum(relapse, 0.8 * death), rng.uniform(30, 100, patients)
     sheet = {

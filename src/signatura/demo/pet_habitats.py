@@ -24,13 +24,13 @@ SCALED_DOWN = {
 }
 
 
-def write_cohort(folder: Path, seed: int, signal: float = 1.0, patients: int = 200) -> str:
+def write_cohort(folder: Path, seed: int, patients: int = 200) -> str:
     rng = np.random.default_rng(seed)
     ids = [f"P{number:03}" for number in range(1, patients + 1)]
     age = rng.normal(60, 13, patients).clip(18, 92).astype(int)
     ki67 = rng.normal(70, 13, patients).clip(20, 99).astype(int)
     core, grain, uptake = rng.standard_normal((3, patients))
-    risk = signal * (0.07 * (age - 60) + 0.07 * (ki67 - 70) + 2.4 * core + 1.2 * grain)
+    risk = 0.07 * (age - 60) + 0.07 * (ki67 - 70) + 2.4 * core + 1.2 * grain
     positive = rng.random(patients) < expit(risk - 0.7)
     for i, case in enumerate(ids):
         suv = 9 * np.exp(0.2 * uptake[i])

@@ -8,7 +8,7 @@ import pandas as pd
 from signatura.study.recipes import recipe_with
 
 
-def write_cohort(folder: Path, seed: int, signal: float = 1.0, patients: int = 122) -> str:
+def write_cohort(folder: Path, seed: int, patients: int = 122) -> str:
     rng = np.random.default_rng(seed)
     burden = rng.standard_normal(patients)
     age = rng.normal(61, 16, patients).clip(18, 94).round()
@@ -16,7 +16,7 @@ def write_cohort(folder: Path, seed: int, signal: float = 1.0, patients: int = 1
     ldh = rng.lognormal(5.4 + 0.3 * burden, 0.5).round()
     ipi = np.sum([age > 60, stage > 2, ldh >= 192, rng.binomial(2, 0.2, patients)], axis=0)
     volume = rng.lognormal(5.5 + 0.7 * burden, 0.9)
-    risk = signal * (0.45 * (ipi - 2.2) + 0.5 * (np.log(volume) - 5.5))
+    risk = 0.45 * (ipi - 2.2) + 0.5 * (np.log(volume) - 5.5)
 
     progression = rng.exponential(55 * np.exp(-risk))
     death = progression + rng.exponential(10, patients)

@@ -15,11 +15,11 @@ from signatura.study.recipes import recipe_with
 _REREAD = 30
 
 
-def write_cohort(folder: Path, seed: int, signal: float = 1.0, patients: int = 200) -> str:
+def write_cohort(folder: Path, seed: int, patients: int = 200) -> str:
     rng = np.random.default_rng(seed)
     ids = [f"N{number:03}" for number in range(1, patients + 1)]
     malignant = rng.random(patients) < 0.53
-    lean = signal * (malignant - 0.5)
+    lean = malignant - 0.5
 
     def sign(strength: float, absent: str = "no", present: str = "yes") -> list[str]:
         return [

@@ -16,7 +16,7 @@ from signatura.model.features import Features
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Columnwise
 from signatura.parts import Array
-from signatura.stats.combat import Combat
+from signatura.stats.combat import CombatFit
 
 
 class Harmonise(Columnwise):
@@ -40,7 +40,7 @@ class Harmonise(Columnwise):
 
     def apply(self, features: Features, patients: Dataset) -> Features:
         taken, covariates = features.named(self.names), self.covariates.features(patients).values
-        combat = Combat(self.scale, self.shift, self.effects)
+        combat = CombatFit(self.scale, self.shift, self.effects)
         return replace(taken, values=combat.apply(taken.values, self._batch(patients), covariates))
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:

@@ -9,7 +9,7 @@ from signatura.arrays import Floats
 
 Tensors: TypeAlias = dict[str, NDArray[Any]]
 Pictures: TypeAlias = NDArray[Any]
-"""Rows by channels by (z,) y, x."""
+"""Shape (rows, channels, y, x), or (rows, channels, z, y, x)."""
 
 FROM_MONAI = (
     *("resnet50_3d", "resnet101_3d", "densenet121_3d", "densenet169_3d"),
@@ -46,8 +46,8 @@ class Schedule:
 class Trained:
     body: Tensors
     head: Floats
-    """The score is the pooled features times these, plus a constant that nothing needs."""
+    """The weights that turn the pooled features into the score. Its constant is not kept."""
     losses: list[tuple[float, float]]
     """The loss of each epoch on the fitting rows and on the stopping rows (NaN if none)."""
     best_epoch: int
-    """The one whose weights these are, from 1."""
+    """The epoch that these weights are from, counted from 1."""

@@ -19,7 +19,7 @@ from signatura.nets.settings import Layout, Pictures, Schedule, Tensors, Trained
 from signatura.parallel import counted
 
 LONGEST_SHIFT = 1 / 16
-"""Of a random crop, as a share of each side."""
+"""The largest shift of a random crop, as a fraction of each side."""
 QUIET_SECONDS = 10
 
 
@@ -54,7 +54,7 @@ class Trainer:
         return scores
 
     def step(self, batch: Pictures, loss_of: Callable[[Tensor], Tensor | None]) -> float | None:
-        """The batch's loss, or None if the batch has no event to learn from."""
+        """Takes one gradient step and returns the loss, or None if the batch has no event."""
         self.net.train()
         if (loss := loss_of(self.scores(batch))) is None:
             return None
@@ -65,9 +65,9 @@ class Trainer:
 
     @torch.no_grad()
     def loss(self, x: Pictures, targets: Targets, rows: Ints, batch_size: int) -> float:
-        """Of all `rows` together, so that the risk sets are whole.
+        """Returns the loss of all `rows` together, so that the risk sets are complete.
 
-        The scores are standardised, as they will be in use: a drifting offset costs nothing.
+        The scores are standardised first, as they are in use, so their offset does not matter.
         """
         self.net.eval()
         scores = torch.cat([self.scores(x[batch]) for batch in batches(rows, batch_size)])
@@ -93,7 +93,7 @@ def train(
     seed: int,
     title: str,
 ) -> Trained | None:
-    """None if it diverged before any epoch could be kept."""
+    """Trains a network. Returns None if it diverged before any epoch could be kept."""
     with occupying(device_for(layout)), repeatable(seed):
         return _epochs(Trainer(layout, start, schedule), schedule, data, seed, title)
 
@@ -128,18 +128,18 @@ def _epochs(
 
 
 def learning_rate(schedule: Schedule, epoch: int) -> float:
-    """Half a cosine from the top towards zero, begun anew with each cycle. Epochs count from 1."""
+    """Returns an epoch's rate under cosine annealing with restarts. Epochs count from 1."""
     phase = (epoch - 1) % schedule.cycle / schedule.cycle
     return schedule.learning_rate * (1 + math.cos(math.pi * phase)) / 2
 
 
 def batches(rows: Ints, size: int) -> list[Ints]:
-    """Of nearly equal size and never of one row, which could be neither normalised nor ranked."""
+    """Splits rows into nearly equal batches. Normalising and ranking need two rows in each."""
     return np.array_split(rows, max(1, min(math.ceil(len(rows) / size), len(rows) // 2)))
 
 
 def augmented(batch: Pictures, rng: np.random.Generator) -> Pictures:
-    """Each row flipped along any axis, and cropped at random from its mirrored surroundings."""
+    """Returns the batch with each image randomly flipped and shifted (with mirror padding)."""
     shape = np.array(batch.shape[2:])
     reach = np.ceil(shape * LONGEST_SHIFT).astype(int)
     padded = np.pad(batch, [(0, 0), (0, 0), *((each, each) for each in reach)], mode="reflect")
@@ -152,7 +152,7 @@ def augmented(batch: Pictures, rng: np.random.Generator) -> Pictures:
 
 
 def seconds_per_row(layout: Layout, schedule: Schedule) -> tuple[float, str]:
-    """The time that one row adds to an epoch, from up to three steps; and the device."""
+    """Times up to three steps. Returns the seconds per row and epoch, and the device."""
     device = device_for(layout)
     # A CPU gains little from a batch, once it holds as many pixels as two full-sized pictures.
     enough = max(2, 100_000 // math.prod(layout.shape))

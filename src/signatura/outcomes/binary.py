@@ -56,7 +56,7 @@ class Binary(Outcome):
         return screen.screen_logistic(x, self.event, self.weight)
 
     def family(self) -> penalised.Family:
-        return penalised.Binomial(self.event, self.weight)
+        return penalised.BinomialFamily(self.event, self.weight)
 
     def table_model(self) -> TableModel:
         return LogisticModel(self.event)

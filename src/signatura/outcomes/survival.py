@@ -133,7 +133,7 @@ class Survival(Outcome):
         return screen.screen_cox(x, self.time, self.event, self.weight)
 
     def family(self) -> penalised.Family:
-        return penalised.Cox(self.time, self.event, self.weight)
+        return penalised.CoxFamily(self.time, self.event, self.weight)
 
     def table_model(self) -> TableModel:
         return CoxModel(self.event, self.time, np.zeros(len(self), dtype=np.int64))

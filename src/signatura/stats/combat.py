@@ -13,7 +13,7 @@ from signatura.stats.blocks import blocks
 from signatura.stats.regression import ROUNDING, orthogonal_basis
 
 
-class Combat(NamedTuple):
+class CombatFit(NamedTuple):
     """A fitted correction: `scale[batch] * (x - kept) + shift[batch] + kept`.
 
     `kept` is `covariates @ effects`, the part of `x` that the covariates explain.
@@ -39,7 +39,7 @@ def fit_combat(
     *,
     reference: int | None = None,
     mean_only: bool = False,
-) -> Combat:
+) -> CombatFit:
     """Fits ComBat to `x` (samples, features), which must have no missing value.
 
     Batches are numbered from 0, with no gap. The effects of `covariates` are kept; the outcome must
@@ -76,7 +76,7 @@ def fit_combat(
                 location, variance = _shrunken(mean, squares[each, varying] / spread**2, size)
             scale[each, varying] = 1 / np.sqrt(variance)
             shift[each, varying] = centre - (centre + location * spread) / np.sqrt(variance)
-    return Combat(scale, shift, effects)
+    return CombatFit(scale, shift, effects)
 
 
 def _batch_means(x: Floats, batch: Ints) -> Floats:

@@ -12,7 +12,7 @@ PATIENT = "TCGA-A1-A0SK"
 
 
 def matched(samples, names, findings=None):
-    places = Samples(samples).among(names).settle("m", findings or Findings())
+    places = Samples(samples).among(names).resolve("m", findings or Findings())
     return [names[places[row]] if row in places else None for row in range(len(samples))]
 
 

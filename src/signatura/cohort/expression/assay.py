@@ -40,7 +40,7 @@ class Chip(Part):
         return f"CEL files of the chip {self.name}, summarised by RMA"
 
 
-class Scaling(Part):
+class LogTransform(Part):
     look: Look
     """The scale that the development cohort's values appeared to have."""
     scale: Scale
@@ -50,7 +50,7 @@ class Scaling(Part):
     """Whether the study stated the scale. The values then need not appear to have it."""
 
     @classmethod
-    def settle(cls, look: Look, stated: Scale | None, probes: Sequence[str]) -> Self:
+    def choose(cls, look: Look, stated: Scale | None, probes: Sequence[str]) -> Self:
         scale: Scale = stated or ("log" if look == "centred" else look)
         library = tuple(probes) if scale == "counts" else ()
         return cls(look=look, scale=scale, library=library, stated=stated is not None)
@@ -86,7 +86,7 @@ class Scaling(Part):
             row[:] = np.log2(1 + row.clip(min=0))
 
 
-Assay: TypeAlias = Chip | Scaling
+Assay: TypeAlias = Chip | LogTransform
 
 
 def look_of(
@@ -126,7 +126,7 @@ def look_of(
 
 
 def _bulk_top(row: Floats) -> float:
-    """The highest value but for outliers, such as the z-scores of amplified genes."""
+    """Returns the highest value, ignoring outliers such as the z-scores of amplified genes."""
     known = row[~np.isnan(row)]
     outliers = 0.1 if len(known) < _WHOLE_PROFILE or (known < 0).mean() > 0.25 else 0.01
     return float(np.quantile(known, 1 - outliers, method="lower"))

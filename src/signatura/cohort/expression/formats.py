@@ -53,7 +53,7 @@ class Lines:
 
     @cached_property
     def preamble(self) -> list[str]:
-        """The comments, or all that GEO says, above the table."""
+        """The lines above the table: comments, or GEO's metadata."""
         return [] if self.is_parquet else self._parted()[0]
 
     @property

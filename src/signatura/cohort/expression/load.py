@@ -22,7 +22,7 @@ from signatura.cohort.expression.assay import (
     TREATMENTS,
     Assay,
     Chip,
-    Scaling,
+    LogTransform,
     look_of,
 )
 from signatura.cohort.expression.barcodes import Barcode
@@ -64,14 +64,14 @@ def has_expression(cohort: Cohort) -> bool:
 
 
 def find_given(file: str | Path) -> str:
-    """A file or accession that a user names when scoring, as a path that is right anywhere."""
+    """Returns the absolute path of a file or GEO accession that a user gives for scoring."""
     if not _exists(path := on_disk(Path(file))):
         raise InputError(f"{file}: there is no such file or folder. Correct the path.")
     return str(path.absolute())
 
 
 def portable(spec: ExpressionSpec) -> ExpressionSpec:
-    """As a model keeps it: with no local folder, and no accession that scoring would download."""
+    """Returns the settings as a model stores them, with no local folder and no GEO accession."""
     path = PureWindowsPath(spec.file or "")
     if ACCESSION.fullmatch(path.name.upper()):
         return spec.at(None)
@@ -81,7 +81,7 @@ def portable(spec: ExpressionSpec) -> ExpressionSpec:
 def load_expression(
     cohort: Cohort, findings: Findings, jobs: int | None, like: Assay | None = None
 ) -> Expression:
-    """`like` is development's assay, where this is another cohort."""
+    """Loads a cohort's expression. For an external cohort, `like` is the development assay."""
     spec = cohort.spec.expression
     if spec is None or spec.file is None:
         raise InputError("the cohort has none. Add `expression: {file: ...}` to it.")
@@ -160,7 +160,7 @@ def _read_matrix(
     like: Assay | None,
     findings: Findings,
 ) -> _Read:
-    like = like if isinstance(like, Scaling) else None
+    like = like if isinstance(like, LogTransform) else None
     matrix = read_matrix(
         file, samples, findings, like.library if like else (), cohort.spec.encoding
     )
@@ -183,7 +183,7 @@ def _read_matrix(
         if spec.scale is None:
             like.require(look, file.name)
     else:
-        scaling = Scaling.settle(look, spec.scale, probes)
+        scaling = LogTransform.choose(look, spec.scale, probes)
         if spec.scale is None and scaling.scale != "log":
             findings.warn(
                 f"{file.name} seems to hold {LOOKS[look]}, which are {TREATMENTS[scaling.scale]}. "
@@ -197,7 +197,7 @@ def _read_matrix(
 
 
 def _refuse_impossible(matrix: Matrix, file: str, scale: Scale | None) -> None:
-    """Values that a model would learn from as if they were typical, or measured."""
+    """Refuses infinite values, codes for missing such as -99, and negative counts."""
     lows, highs = np.fmin.reduce(matrix.values), np.fmax.reduce(matrix.values)
     if infinite := list(compress(matrix.probes, np.isinf(lows) | np.isinf(highs))):
         raise InputError(
@@ -238,7 +238,7 @@ def _read_arrays(
             f"{path} has no CEL file named as the samples {listing(samples.names, 3)}. "
             + match.advice()
         )
-    places = match.settle(path.name, findings)
+    places = match.resolve(path.name, findings)
     files = [files[place] for place in places.values()]
     probe_sets: dict[str, Ints] = {}
     if isinstance(like, Chip):

@@ -67,7 +67,7 @@ class Match:
     def share(self) -> float:
         return len(self.candidates) / max(len(self.names), 1)
 
-    def settle(self, where: str, findings: Findings) -> dict[int, int]:
+    def resolve(self, where: str, findings: Findings) -> dict[int, int]:
         """Maps each row that has a sample to its index in `names`. Refuses doubtful matches."""
         wanted = self.samples.names
         places = {row: self._choose(each) for row, each in self.candidates.items()}

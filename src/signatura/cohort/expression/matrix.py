@@ -77,7 +77,7 @@ def read_matrix(
         table = open_table(path, encoding, samples)
         _check_names(table, findings)
         layout = _layout(table, samples, findings)
-        places = layout.match.settle(table.name, findings)
+        places = layout.match.resolve(table.name, findings)
         names = without_dates(layout.names, table.name, findings)
         if tallies := {name: 0 for name in names if labels.is_tally(name) and name not in needed}:
             findings.warn(f"{table.name}: left out, as totals and no genes: {listing(tallies)}.")

@@ -19,16 +19,16 @@ _SHIFTED_SHARE = 0.1
 @dataclass(frozen=True, eq=False)
 class Expression:
     values: tuple[NDArray[np.floating], ...]
-    """Each row's values of `probes`, on a log scale; or of a chip's cells, less the background.
-    A row with no sample is NaN. Each is an array of its own, so that rows can be taken freely."""
+    """Each row's values of `probes` on a log scale, or of a chip's cells less the background. A row
+    with no sample is NaN. Each is an array of its own, so that rows can be taken freely."""
     probes: tuple[str, ...]
     genes: tuple[str, ...]
-    """Of each probe; empty for a control, and where it has no gene or several."""
+    """Each probe's gene symbol; "" for a control probe, or if it has no gene or several."""
     sizes: Ints
     """For a chip, how many cells each probe set has."""
     assay: Assay
     digests: tuple[str, ...]
-    """Of each row's values and their meaning; empty where it has no sample."""
+    """A digest of each row's values and their meaning, or "" if the row has no sample."""
 
     @cached_property
     def place(self) -> Places:
@@ -47,7 +47,7 @@ class Expression:
 
     @property
     def summary(self) -> str:
-        """Names no patient."""
+        """A description for the report, which names no patient."""
         return (
             f"Expression came from {self.assay}. Rows of the cohort with a sample: "
             f"{self.present.sum():,} of {len(self.present):,}. Genes: "
@@ -57,7 +57,7 @@ class Expression:
 
 
 def sketches(*cohorts: Expression) -> list[Floats]:
-    """Each cohort's samples by up to 5,000 evenly spread probes that all of them have."""
+    """Returns each cohort's (samples, probes), for up to 5,000 probes that all of them have."""
     first = cohorts[0]
     if isinstance(first.assay, Chip):
         columns = [np.arange(len(first.values[0]))] * len(cohorts)

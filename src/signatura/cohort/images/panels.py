@@ -22,7 +22,7 @@ def shift_mask(path: Path, mask: Bools, shift: tuple[int, int]) -> Bools:
 
 
 def pick_panel(path: Path, mask: Bools, panel: Panel) -> tuple[Bools, tuple[slice, ...]]:
-    """The outlines in one half of a picture, and that half, widened so that it cuts none."""
+    """Returns the outlines in one half of a picture, and that half's box, widened to hold them."""
     from scipy import ndimage
 
     axis = int(panel in ("left", "right"))

@@ -24,7 +24,7 @@ MOST_PIXELS = 2**26
 
 
 class Calibration(NamedTuple):
-    """A part of an ultrasound frame, and the mm of its pixels (y, x)."""
+    """A part of an ultrasound frame, and its pixel size in mm as (y, x)."""
 
     rows: slice
     columns: slice

@@ -57,7 +57,7 @@ class Request:
         return used, (*self.remarks, *map(self._named, unused_settings(self.settings, used)))
 
     def _as_volume(self, modality: Modality | None, geometry: Geometry) -> RadiomicsSettings:
-        """PyRadiomics measures a volume of one slice in 3D, and keeps its thickness."""
+        """Resolves the settings for a volume of one slice, which PyRadiomics measures in 3D."""
         given = self.settings
         if geometry.dimensions == 3:
             return given.resolved(modality, 3)

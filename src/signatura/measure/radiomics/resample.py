@@ -80,7 +80,7 @@ def resampled(
 
 
 def _as_pyradiomics(window: Pixels, box: Box, scan: LazyScan, grid: Grid, method: str) -> Pixels:
-    """ITK keeps the pixel type, so whole numbers are truncated; beyond the image lies 0."""
+    """Resamples with ITK, which truncates integer images and pads with 0."""
     import SimpleITK as sitk
 
     spacing, first, shape = grid

@@ -17,7 +17,7 @@ SPLINE_REACH = 32
 """A voxel this far away has a weight of 0.268 ** 32 in a cubic spline, below rounding."""
 
 Pixels: TypeAlias = NDArray[Any]
-"""Intensities in their own type: PyRadiomics' rounding depends on it."""
+"""Intensities in the image's own data type, on which PyRadiomics' rounding depends."""
 
 Box: TypeAlias = tuple[slice, ...]
 

@@ -6,14 +6,14 @@ scaled to a weighted SD of 1 (with divisor W).
 """
 
 from signatura.stats.penalised.descent import Penalty
-from signatura.stats.penalised.families import Binomial, Cox, Family
+from signatura.stats.penalised.families import BinomialFamily, CoxFamily, Family
 from signatura.stats.penalised.path import PenaltyPath, fit_at, fit_path, largest_strength
 from signatura.stats.penalised.resamples import selections
 from signatura.stats.penalised.validation import PathValidation, cross_validate_path
 
 __all__ = [
-    "Binomial",
-    "Cox",
+    "BinomialFamily",
+    "CoxFamily",
     "Family",
     "PathValidation",
     "Penalty",

@@ -37,7 +37,7 @@ class Family(ABC):
 
     @abstractmethod
     def deaths(self, weights: Floats) -> Floats:
-        """Returns the weight of events at each time, on its last row. Empty for `Binomial`."""
+        """Returns the weight of events at each time, on its last row. Empty without times."""
 
     @abstractmethod
     def null_intercepts(self, weights: Floats) -> Floats:
@@ -53,7 +53,7 @@ class Family(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Binomial(Family):
+class BinomialFamily(Family):
     event: Bools
     weights: Floats
 
@@ -82,7 +82,7 @@ class Binomial(Family):
 
 
 @dataclass(frozen=True, eq=False)
-class Cox(Family):
+class CoxFamily(Family):
     """The partial likelihood, with Breslow's rule for ties."""
 
     time: Floats

@@ -23,9 +23,9 @@ ASK_MASK = f"{MARK}where are the outlines? Write a pattern such as masks/{{ID}}.
 
 
 def propose_images(
-    cohort: Cohort, patterns: Sequence[Pattern], theirs: Mapping[str, Any], needed: bool
+    cohort: Cohort, patterns: Sequence[Pattern], recipe: Mapping[str, Any], needed: bool
 ) -> dict[str, Any]:
-    """`theirs` are the recipe's, whose order and treatment of PET are kept."""
+    """Proposes the study's images. Those of the `recipe` give their order and the PET keys."""
     plain = [each for each in patterns if not _role(each)]
     plain = [each for each in plain if len(each.files) >= len(set(cohort.patients)) / 2]
     own = {each: _own_words(each, plain, cohort.spec.id) for each in patterns}
@@ -47,21 +47,21 @@ def propose_images(
                 spec[role] = starred(mask.text) if some else mask.text
         images[name] = spec | _spacing(cohort, pattern)
     if needed:
-        wanted = [name for name in theirs if name == "pet"] or ([] if images else list(theirs)[:1])
+        wanted = [name for name in recipe if name == "pet"] or ([] if images else list(recipe)[:1])
         for name in set(wanted) - images.keys():
             where = f"{MARK}where are the images? Write a pattern such as scans/{{ID}}.png."
-            images[name] = {"modality": theirs[name]["modality"], "image": where, "mask": ASK_MASK}
+            images[name] = {"modality": recipe[name]["modality"], "image": where, "mask": ASK_MASK}
     if "pet" in images and images.get("ct", {}).get("mask") == ASK_MASK:
-        images["ct"]["mask"] = dict(theirs["ct"]["mask"]) if "ct" in theirs else {"from": "pet"}
-    if "pet" in theirs:
+        images["ct"]["mask"] = dict(recipe["ct"]["mask"]) if "ct" in recipe else {"from": "pet"}
+    if "pet" in recipe:
         images["pet"]["threshold"] = (
             f"{MARK}are the masks rough regions? Then write 40%, or else remove this key."
         )
-    return {name: images[name] for name in (*theirs, *sorted(images)) if name in images}
+    return {name: images[name] for name in (*recipe, *sorted(images)) if name in images}
 
 
 def propose_expression(files: Sequence[str], sheet: str) -> dict[str, str]:
-    """Among the `files` beside the sheet, which may itself be a series matrix."""
+    """Proposes the expression keys from the `files` beside the sheet, or the sheet itself."""
     if "series_matrix" in sheet:
         return {"file": sheet}
     annotations = [name for name in files if re.search("annot|^gpl", name, re.IGNORECASE)]
@@ -83,7 +83,7 @@ def _role(pattern: Pattern) -> str | None:
 
 
 def _own_words(pattern: Pattern, images: Sequence[Pattern], key: str) -> list[str]:
-    """Those that tell one image from the others."""
+    """Returns the words of a pattern that tell its image from the other images."""
     text = PLACEHOLDER.sub(lambda found: " " if found[1] == key else f" {found[1]} ", pattern.text)
     said = words(text)
     for named in (FILLER, *MASKS.values()):

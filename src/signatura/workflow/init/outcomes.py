@@ -12,8 +12,8 @@ from signatura.cohort.text import is_missing, meaning, normalise
 from signatura.problems import listing
 from signatura.study.undecided import MARK, is_undecided
 from signatura.workflow.init import vocabulary as v
+from signatura.workflow.init.leaks import is_duration, may_be_time_to
 from signatura.workflow.init.pairing import endpoint, pair_times, unit_of
-from signatura.workflow.init.ties import is_duration, may_be_time_to
 
 ASK_POSITIVE = f"{MARK}which values are the event?"
 GOOD_NEWS = re.compile(
@@ -23,10 +23,10 @@ GOOD_NEWS = re.compile(
 LEGEND = re.compile(r"(?<![\d.])[01] ?[=:：]|[=:：] ?[01](?!\d)|(?<!\d)(0\D+1|1\D+0)(?!\d)")
 
 
-def propose_outcomes(cohort: Cohort, theirs: Mapping[str, Any], any_kind: bool) -> dict[str, Any]:
-    """Of the kinds that the recipe's outcomes, `theirs`, have."""
-    timed = next((each for each in theirs.values() if "time" in each), None)
-    labels = [normalise(each["label"]) for each in theirs.values() if "label" in each]
+def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) -> dict[str, Any]:
+    """Proposes outcomes of the same kinds as those of the `recipe`."""
+    timed = next((each for each in recipe.values() if "time" in each), None)
+    labels = [normalise(each["label"]) for each in recipe.values() if "label" in each]
     states = [name for name in cohort.columns if v.has_few_states(name, cohort.table[name])]
     found: dict[str, Any] = {}
     if timed:
@@ -50,7 +50,7 @@ def propose_outcomes(cohort: Cohort, theirs: Mapping[str, Any], any_kind: bool) 
     for name, outcome in list(found.items()):
         unit = outcome.setdefault("unit", f"{MARK}are the times in days, weeks, months or years?")
         outcome["horizons"] = _in_unit(timed["horizons"] if timed else [], unit)
-        if by := next((each["by"] for each in theirs.values() if "by" in each), None):
+        if by := next((each["by"] for each in recipe.values() if "by" in each), None):
             [time] = _in_unit([by], unit)
             found[f"{name}_{by // 12}y"] = {"from": name, "by": time}
     paired = any(not is_undecided(each.get("event")) for each in found.values())
@@ -89,8 +89,10 @@ def propose_keep(
 
 
 def positive_of(cohort: Cohort, column: str) -> dict[str, str]:
-    """Nothing for 0 and 1 or no and yes, unless yes may be the good news, as in `Alive`, or the
-    name explains its codes."""
+    """Returns a question for the key `positive`, or no key if the column is plainly 0 and 1.
+
+    It is also asked if 1 may be the good outcome, as in `Alive`, or if the name explains its codes.
+    """
     values = sorted({cell for cell in cohort.cells[column] if not is_missing(cell)})
     either_way = (
         names_censoring(column) or GOOD_NEWS.search(v.terms(column)) or LEGEND.search(column)
@@ -100,14 +102,17 @@ def positive_of(cohort: Cohort, column: str) -> dict[str, str]:
     return {"positive": f"{ASK_POSITIVE} '{column}' holds {listing(values)}."}
 
 
-def _labels(cohort: Cohort, states: list[str], theirs: list[str], timed: bool) -> list[str]:
-    """Beside a time to an event or a response, `Liver metastasis` is no outcome. Where nothing
-    else is found, `Died` or `Relapse` is one."""
+def _labels(cohort: Cohort, states: list[str], recipe: list[str], timed: bool) -> list[str]:
+    """Returns the columns to propose as binary outcomes: responses, or else diagnoses.
+
+    A diagnosis such as `Liver metastasis` is not proposed beside a time to an event. If nothing
+    else is found, a status such as `Died` is.
+    """
     table = cohort.table
     found = [name for name in cohort.columns if v.is_response(name, table[name])]
     if not (found or timed):
         found = [name for name in cohort.columns if v.is_diagnosis(name, table[name])]
-    found += [name for name in states if normalise(name) in theirs and name not in found]
+    found += [name for name in states if normalise(name) in recipe and name not in found]
     return found if found or timed else list(filter(v.names_an_outcome, states))
 
 
@@ -147,7 +152,7 @@ def _is_whole_follow_up(time: str) -> bool:
 
 
 def _by_short_names(cohort: Cohort, states: list[str]) -> dict[str, Any]:
-    """`t2` with `d2`, and `edrel` with `rel` if its values bear that out."""
+    """Finds survival outcomes with short names: `t2` with `d2`, or `edrel` with `rel`."""
     table = cohort.table
     times = [name for name in cohort.columns if name != cohort.spec.id and is_duration(table[name])]
 
@@ -163,7 +168,7 @@ def _by_short_names(cohort: Cohort, states: list[str]) -> dict[str, Any]:
 
 
 def _from_dates(cohort: Cohort, events: list[str]) -> dict[str, Any]:
-    """From the dates of the events, or else from the last visit and the vital status then."""
+    """Proposes outcomes from the dates of events, or else from the last visit and vital status."""
     dates = [name for name, each in cohort.columns.items() if each.kind == "date"]
     last = [name for name in dates if re.search("last|follow|letzt|随访", words(name))]
     deaths = [name for name in dates if name not in last and endpoint(name) == "os"]

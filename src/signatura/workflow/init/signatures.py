@@ -22,7 +22,7 @@ def fill_signatures(
 
 
 def _drop_columns(study: Revision) -> None:
-    """Remove the models of a sheet's columns, those that only add them, and their tables."""
+    """Removes the signatures that need clinical columns, and the report's tables of them."""
     gone: set[str] = set()
     for name, each in list(study.settings["signatures"].items()):
         parts = {*each.get("scores", ()), *each.get("selected", ())}
@@ -111,7 +111,7 @@ def _ask_about(doubts: dict[str, str]) -> list[str]:
 
 
 def drop_image_signatures(study: Revision) -> None:
-    """Remove the basic recipe's radiomics and combined signatures, once it has no images."""
+    """Removes the basic recipe's radiomics and combined signatures, if it has no images."""
     if study.get(["signatures", "radiomics", "radiomics"]) == []:
         study.set(["signatures", "radiomics"], None)
         if study.get(["signatures", "combined", "scores"]) == ["clinical", "radiomics"]:

@@ -57,11 +57,6 @@ def first_value(items: Iterable[Dataset], keyword: str) -> Any:
     return next((value for item in items if (value := item.get(keyword)) is not None), None)
 
 
-def of_frame(dataset: Dataset, frame: int, group: str, keyword: str) -> Any:
-    """A tag's value from the frame's own group, the shared group or the file itself; else None."""
-    return first_value([*items_of(dataset, frame, group), dataset], keyword)
-
-
 def as_numbers(value: Any) -> Floats:
     """Converts a tag's value to numbers. It accepts a decimal comma, which pydicom does not."""
     if isinstance(value, bytes):  # Too long for its own type, or of an unknown one.

@@ -12,12 +12,12 @@ from pydicom import Dataset
 from signatura.arrays import Bools, Floats, Ints
 from signatura.cohort.images.dicom.dataset import (
     as_number,
+    first_value,
     frame_count,
     items_of,
     measures_of,
     named,
     number,
-    of_frame,
     plane_of,
     text,
 )
@@ -78,7 +78,8 @@ def _frames(path: Path, dataset: Dataset, numbers: set[int]) -> list[int]:
 
 
 def _segment(dataset: Dataset, frame: int) -> int:
-    found = of_frame(dataset, frame, "SegmentIdentificationSequence", "ReferencedSegmentNumber")
+    items = [*items_of(dataset, frame, "SegmentIdentificationSequence"), dataset]
+    found = first_value(items, "ReferencedSegmentNumber")
     if found is None:
         raise ValueError(f"frame {frame + 1} has no {named('ReferencedSegmentNumber')}")
     return int(found)

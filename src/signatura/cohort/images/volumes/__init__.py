@@ -18,7 +18,7 @@ from signatura.problems import InputError
 __all__ = ["data_file", "read_volume", "read_volume_mask", "write_nifti"]
 
 MOST_SHEAR = 1.0
-"""In degrees. Measures take voxels for boxes, which at this angle changes a volume by 0.02%."""
+"""The largest shear in degrees. Treating such voxels as boxes changes a volume by 0.02%."""
 _NRRD, _METAIMAGE = (".nrrd", ".nhdr"), (".mha", ".mhd")
 
 

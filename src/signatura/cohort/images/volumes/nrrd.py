@@ -40,7 +40,7 @@ _TO_LPS = {
 _SPATIAL_KINDS = ("domain", "space", "???", "none")
 
 
-class _Header:
+class _NrrdHeader:
     """A NRRD header. Its `fields` are keyed in lower case without spaces, as spellings vary."""
 
     def __init__(self, path: Path, file: BufferedIOBase) -> None:
@@ -74,12 +74,12 @@ class _Header:
 
 def nrrd_data_file(path: Path) -> Path:
     with path.open("rb") as file:
-        return _Header(path, file).data_file
+        return _NrrdHeader(path, file).data_file
 
 
 def read_nrrd(path: Path) -> Volume:
     with path.open("rb") as file:
-        header = _Header(path, file)
+        header = _NrrdHeader(path, file)
     sizes, kinds = header.sizes, header.per_axis("kinds", "???").tolist()
     axes, origin = _placed(header) if "spacedirections" in header.fields else _spaced(header, kinds)
     spatial, others = list(axes)[:3], [a for a in range(len(sizes)) if a not in list(axes)[:3]]
@@ -104,7 +104,7 @@ def read_nrrd(path: Path) -> Volume:
     )
 
 
-def _placed(header: _Header) -> tuple[dict[int, Floats], Floats]:
+def _placed(header: _NrrdHeader) -> tuple[dict[int, Floats], Floats]:
     """Returns the step of each spatial axis, and the origin, both in LPS and mm."""
     vectors = [np.array(each, float) for each in header.fields["spacedirections"]]
     axes = {axis: each[:3] for axis, each in enumerate(vectors) if np.isfinite(each).all()}
@@ -114,7 +114,7 @@ def _placed(header: _Header) -> tuple[dict[int, Floats], Floats]:
     return {axis: each * scale for axis, each in axes.items()}, origin * scale
 
 
-def _spaced(header: _Header, kinds: list[str]) -> tuple[dict[int, Floats], Floats]:
+def _spaced(header: _NrrdHeader, kinds: list[str]) -> tuple[dict[int, Floats], Floats]:
     """Returns the same as `_placed`, from the older fields that have no directions."""
     spatial = [axis for axis, kind in enumerate(kinds) if kind in _SPATIAL_KINDS]
     spacing, low, high = (
@@ -132,7 +132,7 @@ def _spaced(header: _Header, kinds: list[str]) -> tuple[dict[int, Floats], Float
     return dict(zip(spatial, np.diag(spacing)[:, :3] * scale, strict=True)), origin * scale
 
 
-def _to_lps(header: _Header) -> Floats:
+def _to_lps(header: _NrrdHeader) -> Floats:
     space = re.sub("[-_ ]", "", header.fields.get("space", ""))
     if (space := re.sub("time$|(?<=s)t$", "", space)) not in _TO_LPS:
         raise InputError(
@@ -141,7 +141,7 @@ def _to_lps(header: _Header) -> Floats:
     return np.array(_TO_LPS[space], float)
 
 
-def _units(header: _Header, spatial: list[int]) -> Floats:
+def _units(header: _NrrdHeader, spatial: list[int]) -> Floats:
     """Returns the unit of each spatial direction in mm. ITK ignores these units."""
     units = header.fields.get("spaceunits") or header.per_axis("units", "mm")[spatial].tolist()
     # As ImageJ saves a picture with no scale. Other programs write 1 mm for that.
@@ -150,7 +150,7 @@ def _units(header: _Header, spatial: list[int]) -> Floats:
     return np.resize([millimetres(header.path, unit) for unit in units[:3]], 3)
 
 
-def _voxels(header: _Header) -> Voxels:
+def _voxels(header: _NrrdHeader) -> Voxels:
     """Reads the voxels, with the axes ordered from slowest to fastest."""
     path, encoding = header.data_file, header.required("encoding")
     is_text = encoding in ("ascii", "text", "txt")
@@ -178,7 +178,7 @@ def _voxels(header: _Header) -> Voxels:
         return read_voxels(path, data, stored, header.sizes[::-1])
 
 
-def _stored_type(header: _Header, encoding: str) -> np.dtype[Any]:
+def _stored_type(header: _NrrdHeader, encoding: str) -> np.dtype[Any]:
     """Returns the voxels' data type. pynrrd resolves its name, by reading an empty volume."""
     name = header.required("type")
     empty = {"type": name, "dimension": 1, "sizes": np.zeros(1, int), "encoding": encoding}
@@ -192,7 +192,7 @@ def _stored_type(header: _Header, encoding: str) -> np.dtype[Any]:
     return stored
 
 
-def _segment_names(header: _Header, values: Voxels) -> dict[tuple[int, int], str]:
+def _segment_names(header: _NrrdHeader, values: Voxels) -> dict[tuple[int, int], str]:
     pairs, layers = header.pairs, values.shape[-1]
     for key in ("Segmentation_SourceRepresentation", "Segmentation_MasterRepresentation"):
         if pairs.get(key) == "Fractional labelmap":
