@@ -1,20 +1,26 @@
-"""A sheet's columns as features."""
+"""The one builder of design matrices, for the learners and for the regression tables."""
 
-from collections.abc import Iterator, Set
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import groupby
 from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import Field
 
+from signatura.arrays import Floats
 from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.rare import A_RARE_VALUE
+from signatura.cohort.text import normalise
 from signatura.measure.blocks import ColumnBlock
+from signatura.measure.blocks.columns import CategoryColumn, Levels
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
 from signatura.model.inputs import Input
 from signatura.parts import Part
+
+MOST_LEVELS = 50
 
 
 class Factor(Part):
@@ -26,12 +32,30 @@ class Factor(Part):
     """
 
     levels: tuple[str, ...]
-    """Those with an indicator."""
+    """The levels that have an indicator."""
     others: tuple[str, ...]
     """The rest of training's levels: the reference first, then any that selection dropped."""
     several: bool = False
     hidden: dict[str, str] = Field(default_factory=dict)
     """By the name that a rare level has here, its text; in a locked model, the text's digest."""
+
+    @classmethod
+    def learn(cls, column: CategoryColumn, order: Sequence[str] = ()) -> Self:
+        """The reference is the study's, if these rows have it, or else their commonest level.
+
+        The levels stand in `order`, or else alphabetically, and the first wins a tie.
+        """
+        counts = Counter(level for cell in column.cells for level in cell or ())
+        levels = sorted(counts, key=order.index if order else normalise)
+        named = normalise(column.reference or "")
+        ranks = {level: (normalise(level) == named, counts[level]) for level in levels}
+        reference = [max(levels, key=ranks.__getitem__)] if levels and not column.several else []
+        return cls(
+            levels=tuple(column.shown(level) for level in levels if level not in reference),
+            others=tuple(map(column.shown, reference)),
+            several=column.several,
+            hidden={column.shown(each): each for each in sorted(levels) if each in column.hidden},
+        )
 
     @property
     def names(self) -> dict[str, str]:
@@ -40,21 +64,18 @@ class Factor(Part):
         pairs = [*((level, level) for level in public), *self.hidden.items()]
         return {text: name for name, text in reversed(pairs)}
 
-    def indicators(self, column: str, patients: Dataset) -> Features:
-        values = np.full((len(patients), len(self.levels)), np.nan)
-        cells = patients.columns.levels(column)
+    def indicators(self, cells: Sequence[Levels]) -> Floats:
+        """A row for each cell and a column for each of `levels`; NaN where the value is missing."""
         lookup = Lookup(self.names)
         found = {cell: set(map(lookup.get, cell)) for cell in set(cells) if cell is not None}
-        encoded = {
+        encoded: dict[Levels, list[float]] = {
             cell: [level in own for level in self.levels]
             for cell, own in found.items()
             if self.several or None not in own
         }
-        for row, cell in enumerate(cells):
-            if cell in encoded:
-                values[row] = encoded[cell]
-        names = [indicator_name(column, level) for level in self.levels]
-        return Features.of(values, names, "indicator", term=column)
+        missing = [np.nan] * len(self.levels)
+        rows = np.array([encoded.get(cell, missing) for cell in cells], dtype=float)
+        return rows.reshape(len(cells), len(self.levels))
 
     def narrowed(self, column: str, names: Set[str]) -> Self:
         kept = tuple(level for level in self.levels if indicator_name(column, level) in names)
@@ -67,25 +88,50 @@ def indicator_name(column: str, level: str) -> str:
 
 
 class SheetColumns(Input):
+    """How variables become the columns of a design matrix, as learned from training rows."""
+
     kind: ClassVar[str] = "columns"
 
     names: tuple[str, ...]
     factors: dict[str, Factor]
-    """For those of `names` that are not numbers."""
+    """The coding of each variable that is not a number."""
+
+    @classmethod
+    def learn(
+        cls, columns: ColumnBlock, names: Sequence[str], orders: Mapping[str, Sequence[str]]
+    ) -> Self:
+        """`orders` gives the order of the levels of any category that is not alphabetical."""
+        factors = {
+            name: Factor.learn(columns.categories[name], orders.get(name, ()))
+            for name in names
+            if name in columns.categories
+        }
+        return cls(names=tuple(names), factors=factors)
 
     @property
     def needs(self) -> Needs:
         return Needs.of(ColumnBlock, self.names)
 
     def features(self, patients: Dataset) -> Features:
+        return self.matrix(patients.columns)
+
+    def matrix(self, columns: ColumnBlock) -> Features:
+        """The design matrix of these rows, without an intercept."""
         blocks = []
         for are_factors, run in groupby(self.names, self.factors.__contains__):
             names = list(run)
             if are_factors:
-                blocks += [self.factors[name].indicators(name, patients) for name in names]
+                blocks += [self._indicators(name, columns) for name in names]
             else:
-                blocks.append(Features.of(patients.columns.numbers(names), names))
-        return Features.joined(blocks, len(patients))
+                blocks.append(Features.of(columns.numbers(names), names))
+        return Features.joined(blocks, len(columns.values))
+
+    def _indicators(self, column: str, columns: ColumnBlock) -> Features:
+        factor = self.factors[column]
+        names = [indicator_name(column, level) for level in factor.levels]
+        return Features.of(
+            factor.indicators(columns.levels(column)), names, "indicator", term=column
+        )
 
     def narrowed(self, names: Set[str]) -> Self | None:
         factors = {name: factor.narrowed(name, names) for name, factor in self.factors.items()}

@@ -122,15 +122,18 @@ class Overview:
         found, names = {}, self._headers(names)
         for variable in read_variables(self.markers.table, self.markers.columns, names, notes):
             if len((coded := variable.as_levels()).levels) <= MOST_CURVES:
-                levels, codes = list(coded.levels), np.nan_to_num(coded.values).argmax(axis=1)
+                levels, codes = list(coded.levels), coded.values
             elif variable.levels:
                 notes.append(f"{variable.label} is left out: it has over {MOST_CURVES} levels.")
                 continue
             else:
                 median = np.nanmedian(variable.values)
-                levels, codes = [f"≤ {median:g}", f"> {median:g}"], variable.values[:, 0] > median
+                levels, codes = (
+                    [f"≤ {median:g}", f"> {median:g}"],
+                    (variable.values > median).astype(float),
+                )
             found[variable.label] = pd.Categorical.from_codes(
-                np.where(variable.known, codes, -1), pd.Index(levels)
+                np.where(variable.known, codes, -1).astype(int), pd.Index(levels)
             )
         return found
 

@@ -7,11 +7,12 @@ import numpy as np
 from signatura.arrays import Bools
 from signatura.cohort.text import normalise
 from signatura.learn.preparers.impute import Impute
-from signatura.learn.sources.columns import MOST_LEVELS, Columns
+from signatura.learn.sources.columns import Columns
 from signatura.learn.steps import FitError, Preparer, Schema
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.needs import Needs
+from signatura.model.columns import MOST_LEVELS
 from signatura.model.features import Features
 from signatura.model.harmonise import Harmonise, batches_of
 from signatura.model.pipeline import Pipeline

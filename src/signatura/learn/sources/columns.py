@@ -1,6 +1,5 @@
 """Columns of the sheet."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Annotated, ClassVar, Self
 
@@ -11,13 +10,10 @@ from signatura.learn.record import Fit
 from signatura.learn.steps import Offer, Schema, Source
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock
-from signatura.measure.blocks.columns import CategoryColumn
 from signatura.measure.needs import Needs
-from signatura.model.columns import Factor, SheetColumns
+from signatura.model.columns import MOST_LEVELS, SheetColumns
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.spec import OneOrMany, Text
-
-MOST_LEVELS = 50
 
 
 class Columns(Source):
@@ -39,10 +35,8 @@ class Columns(Source):
         return type(self)(names=tuple(dict.fromkeys(names)))
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
-        patients, categories = training.patients, training.patients.columns.categories
-        factors = {name: _factor(categories[name]) for name in self.names if name in categories}
-        columns = SheetColumns(names=self.names, factors=factors)
-        return [Offer(columns, columns.features(patients))]
+        columns = SheetColumns.learn(training.patients.columns, self.names, orders={})
+        return [Offer(columns, columns.features(training.patients))]
 
     def describe(self) -> str:
         return f"the sheet's columns {listing(self.names, 12)}"
@@ -71,18 +65,3 @@ def _predictors(given: str, schema: Schema) -> list[str]:
                     "category. Remove it, or merge its values with `map` under `variables`."
                 )
     return names
-
-
-def _factor(column: CategoryColumn) -> Factor:
-    """The reference is the study's, if training has it, or else the commonest level."""
-    counts = Counter(level for cell in column.cells for level in cell or ())
-    levels = sorted(counts, key=normalise)
-    named, several = normalise(column.reference or ""), column.several
-    ranks = {level: (normalise(level) == named, counts[level]) for level in levels}
-    reference = [max(levels, key=ranks.__getitem__)] if levels and not several else []
-    return Factor(
-        levels=tuple(column.shown(level) for level in levels if level not in reference),
-        others=tuple(map(column.shown, reference)),
-        several=several,
-        hidden={column.shown(level): level for level in sorted(levels) if level in column.hidden},
-    )

@@ -1,6 +1,6 @@
 """The patients and columns of one regression, as they are or in imputed copies."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Self
@@ -8,42 +8,34 @@ from typing import Self
 import numpy as np
 
 from signatura.arrays import Floats, Ints
+from signatura.measure.blocks.columns import CategoryColumn, ColumnBlock
+from signatura.model.columns import Factor, SheetColumns
 from signatura.outcomes.table_model import TableModel
 from signatura.stats.multiple_imputation import impute
 from signatura.validate.describe.variables import Variable
 
 
 @dataclass(frozen=True, eq=False)
-class Term:
+class Effect:
     """A variable among the patients of one regression."""
 
     variable: Variable
-    levels: dict[int, str]
-    """Those that these patients have, by their column in the variable. Empty for a number."""
-    reference: int | None
+    contrasts: tuple[str, ...] = ("",)
+    """The levels that get a coefficient. A number has one, with no name."""
+    reference: str | None = None
 
     @classmethod
-    def of(cls, variable: Variable) -> Self:
-        """The reference is the preferred level if a patient has it, or else the commonest."""
-        counts = np.nansum(variable.values, axis=0)
-        levels = {index: level for index, level in enumerate(variable.levels) if counts[index]}
-        preferred = (variable.reference or "").casefold()
-        ranks = {index: (levels[index].casefold() == preferred, counts[index]) for index in levels}
-        return cls(variable, levels, max(ranks, key=ranks.__getitem__, default=None))
-
-    @property
-    def contrasts(self) -> list[int]:
-        """The variable's columns that get a coefficient."""
-        if not self.variable.levels:
-            return [0]
-        return [index for index in self.levels if index != self.reference]
+    def of(cls, variable: Variable, factor: Factor | None) -> Self:
+        return cls(variable, factor.levels, *factor.others) if factor else cls(variable)
 
 
 @dataclass(frozen=True, eq=False)
 class Design:
-    terms: list[Term]
+    """One regression, ready to be fitted."""
+
+    effects: list[Effect]
     copies: list[tuple[Floats, TableModel]]
-    """Columns and outcome: of the complete cases, or of each imputed copy."""
+    """The design matrix and the outcome of the complete cases, or of each imputed copy."""
 
     @property
     def model(self) -> TableModel:
@@ -51,51 +43,71 @@ class Design:
 
     @property
     def columns(self) -> list[Ints]:
-        """Of each term."""
-        return consecutive([len(term.contrasts) for term in self.terms])
+        """The places of each effect's columns in the design matrix."""
+        return consecutive([len(each.contrasts) for each in self.effects])
 
     @property
     def parameters(self) -> int:
-        return sum(len(term.contrasts) for term in self.terms)
+        return sum(len(each.contrasts) for each in self.effects)
 
 
 @dataclass(frozen=True, eq=False)
 class Cases:
-    """What any of one outcome's regressions can draw on."""
+    """The patients that any of one outcome's regressions can draw on."""
 
     model: TableModel
-    imputed: Sequence[dict[Variable, Floats]] = ()
+    imputed: Sequence[dict[Variable, Variable]] = ()
+    """For each imputed copy: every variable, and the same with its gaps filled."""
 
     def with_imputations(self, variables: Sequence[Variable], copies: int, seed: int) -> Self:
         """Every variable and the outcome predict each missing value."""
-        x = np.hstack([*(each.values for each in variables), self.model.predictors_for_imputation])
-        columns = consecutive([each.values.shape[1] for each in variables])
+        matrices = [each.matrix for each in variables]
+        x = np.hstack([*matrices, self.model.predictors_for_imputation])
+        columns = consecutive([each.shape[1] for each in matrices])
         completed = (impute(x, columns, rng) for rng in np.random.default_rng(seed).spawn(copies))
         imputed = [
-            {variable: copy[:, own] for variable, own in zip(variables, columns, strict=True)}
+            {
+                each: each.with_matrix(copy[:, own])
+                for each, own in zip(variables, columns, strict=True)
+            }
             for copy in completed
         ]
         return replace(self, imputed=imputed)
 
     def design(self, variables: Sequence[Variable], strata: Sequence[Variable] = ()) -> Design:
+        """The regression on `variables`: of the complete cases, unless there are imputed copies."""
         needed = [*variables, *strata]
         rows = np.ones(len(self.model.event), dtype=bool)
         for variable in needed:
             rows &= variable.known
-        sources: Sequence[dict[Variable, Floats]] = [{each: each.values for each in needed}]
+        sources: Sequence[dict[Variable, Variable]] = [{each: each[rows] for each in needed}]
         if self.imputed and not rows.all():
             rows[:], sources = True, self.imputed
-        terms = [Term.of(variable[rows]) for variable in variables]
-        nothing = np.empty((len(rows), 0))
+        model, nothing = self.model[rows], np.empty((rows.sum(), 0))
+        # Labels need not be distinct, so each variable goes by its place.
+        named = {str(place): each for place, each in enumerate(variables)}
+        seen = {name: each[rows] for name, each in named.items()}
+        orders = {name: each.levels for name, each in named.items()}
+        builder = SheetColumns.learn(_as_block(seen, len(nothing)), list(named), orders)
         copies = []
-        for values in sources:
-            parts = [values[v][:, term.contrasts] for v, term in zip(variables, terms, strict=True)]
-            cells = np.hstack([nothing, *(values[variable] for variable in strata)])
+        for source in sources:
+            block = _as_block({name: source[each] for name, each in named.items()}, len(nothing))
+            cells = np.hstack([nothing, *(source[each].matrix for each in strata)])
             stratum = np.unique(cells, axis=0, return_inverse=True)[1].ravel()
-            copies.append(
-                (np.hstack([nothing, *parts])[rows], self.model.stratified(stratum)[rows])
-            )
-        return Design(terms, copies)
+            copies.append((builder.matrix(block).values, model.stratified(stratum)))
+        return Design([Effect.of(each, builder.factors.get(n)) for n, each in seen.items()], copies)
+
+
+def _as_block(variables: Mapping[str, Variable], rows: int) -> ColumnBlock:
+    categories = {
+        name: CategoryColumn(each.cells, several=False, reference=each.reference, hidden={})
+        for name, each in variables.items()
+        if each.levels
+    }
+    numbers = {name: each.values for name, each in variables.items() if not each.levels}
+    return ColumnBlock(tuple(categories), None, np.empty((rows, 0)), {}, categories).with_numbers(
+        numbers
+    )
 
 
 def consecutive(widths: Sequence[int]) -> list[Ints]:

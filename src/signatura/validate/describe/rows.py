@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from signatura.problems import listing
-from signatura.validate.describe.design import Design, Term, consecutive
+from signatura.validate.describe.design import Design, Effect, consecutive
 from signatura.validate.describe.inference import infer
 
 Row: TypeAlias = dict[str, Any]
@@ -25,8 +25,9 @@ def term_rows(
     design: Design, varying: Sequence[str], model_name: str, notes: list[str]
 ) -> list[list[Row]]:
     """The rows of each term, then of the time interaction of each sheet column in `varying`."""
-    timed = [index for index, term in enumerate(design.terms) if term.variable.column in varying]
-    terms = [*design.terms, *(design.terms[index] for index in timed)]
+    effects = design.effects
+    timed = [index for index, each in enumerate(effects) if each.variable.column in varying]
+    terms = [*effects, *(effects[index] for index in timed)]
     columns = consecutive([len(term.contrasts) for term in terms])
     result = infer(design, columns, [column for index in timed for column in columns[index]])
     event = design.model.event
@@ -39,7 +40,7 @@ def term_rows(
     }
     blocks = []
     for index, term in enumerate(terms):
-        is_timed = index >= len(design.terms)
+        is_timed = index >= len(effects)
         of_term = {
             "variable": term.variable.column,
             "label": term.variable.label,
@@ -49,26 +50,28 @@ def term_rows(
         }
         column_of = dict(zip(term.contrasts, columns[index], strict=True))
         rows = []
-        for own, level in (term.levels or {0: ""}).items():
-            row = {**of_model, **of_term, "level": level, "reference": own == term.reference}
-            if term.levels:
-                has = term.variable.values[:, own] == 1
+        for code, level in enumerate(term.variable.levels or ("",)):
+            if level not in column_of and level != term.reference:
+                continue  # No patient of this regression has it.
+            row = {**of_model, **of_term, "level": level, "reference": level == term.reference}
+            if term.variable.levels:
+                has = term.variable.values == code
                 row |= {"level_patients": has.sum(), "level_events": event[has].sum()}
-            if own == term.reference:
+            if level == term.reference:
                 row["ratio"] = 1.0
             else:
-                *coefficients, row["p"] = result.estimates[column_of[own]]
+                *coefficients, row["p"] = result.estimates[column_of[level]]
                 with np.errstate(over="ignore"):  # one unit can be vast for a tiny feature
                     row["ratio"], row["low"], row["high"] = np.exp(coefficients)
-                row["vif"] = nan if is_timed else result.variance_inflation[column_of[own]]
+                row["vif"] = nan if is_timed else result.variance_inflation[column_of[level]]
             rows.append(row)
         blocks.append(rows)
         notes += _notes(term, rows, model_name)
     return blocks
 
 
-def _notes(term: Term, rows: list[Row], model_name: str) -> list[str]:
-    label, notes = term.variable.label, []
+def _notes(effect: Effect, rows: list[Row], model_name: str) -> list[str]:
+    label, notes = effect.variable.label, []
     name = f"{label} × log(time)" if rows[0]["time_interaction"] else label
     lost = [row["level"] for row in rows if np.isnan(row["ratio"])]
     if np.isnan(rows[0]["overall_p"]):

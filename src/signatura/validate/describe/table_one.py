@@ -38,8 +38,9 @@ def table_one(
     comparisons = []
     for read in read_variables(table, columns, names, notes):
         variable = read.as_levels() if _is_coded(read) else read
-        seen = variable.values[variable.known]
-        parts = [variable.values[rows & variable.known] for rows in members.values()]
+        matrix = variable.matrix
+        seen = matrix[variable.known]
+        parts = [matrix[rows & variable.known] for rows in members.values()]
         parts = [part for part in parts if len(part)]
         summary = "count" if variable.levels else _number_summary(parts or [seen])
         named = {"variable": variable.column, "label": variable.label}
@@ -68,17 +69,17 @@ def _number_summary(parts: list[Floats]) -> str:
 
 
 def _summaries(variable: Variable, members: Mapping[str, Bools]) -> Iterator[dict[str, object]]:
-    for index, level in enumerate(variable.levels or ("",)):
+    for level, column in zip(variable.levels or ("",), variable.matrix.T, strict=True):
         for group, rows in members.items():
-            values = pd.Series(variable.values[rows, index])
+            values = pd.Series(column[rows])
             counts = {"known": values.count(), "missing": values.isna().sum()}
             if variable.levels:
-                figures = {"count": values.sum(), "share": values.mean()}
+                summary = {"count": values.sum(), "share": values.mean()}
             else:
                 q1, median, q3 = values.quantile([0.25, 0.5, 0.75])
-                figures = {"mean": values.mean(), "sd": values.std()}
-                figures |= {"median": median, "q1": q1, "q3": q3}
-            yield {"level": level, "group": group, **counts, **figures}
+                summary = {"mean": values.mean(), "sd": values.std()}
+                summary |= {"median": median, "q1": q1, "q3": q3}
+            yield {"level": level, "group": group, **counts, **summary}
 
 
 def _compare(parts: list[Floats], summary: str) -> tuple[group_tests.GroupTest, float]:

@@ -1,7 +1,8 @@
-"""A sheet's columns as the variables of a table: numbers, or an indicator for each level."""
+"""A sheet's columns as the variables of a table: each is a number or has levels."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from math import isnan
 from typing import Self
 
 import numpy as np
@@ -10,8 +11,8 @@ import pandas as pd
 from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import Column
 from signatura.cohort.rare import FEWEST_PATIENTS, is_code, stand_ins
-
-MOST_LEVELS = 50
+from signatura.measure.blocks.columns import Levels
+from signatura.model.columns import MOST_LEVELS, Factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,20 +20,38 @@ class Variable:
     column: str
     label: str
     values: Floats
-    """A row for each patient, NaN if missing: the number, or an indicator for each level."""
+    """Each patient's number, or the place of her level in `levels`; NaN if missing."""
     levels: tuple[str, ...] = ()
     reference: str | None = None
     """The level that the study prefers as the reference."""
 
     @property
     def known(self) -> Bools:
-        return np.asarray(~np.isnan(self.values[:, 0]))
+        return np.asarray(~np.isnan(self.values))
+
+    @property
+    def cells(self) -> tuple[Levels, ...]:
+        """Each patient's level, in the form that a `Factor` reads."""
+        return tuple(
+            None if isnan(code) else (self.levels[int(code)],) for code in self.values.tolist()
+        )
+
+    @property
+    def matrix(self) -> Floats:
+        """An indicator for each level, with none left out as a reference; or the number itself."""
+        if not self.levels:
+            return self.values[:, None]
+        return Factor(levels=self.levels, others=()).indicators(self.cells)
+
+    def with_matrix(self, matrix: Floats) -> Self:
+        """A copy with the values of a `matrix` that has no gaps."""
+        return replace(self, values=1.0 * matrix.argmax(axis=1) if self.levels else matrix[:, 0])
 
     def __getitem__(self, rows: Bools) -> Self:
         return replace(self, values=self.values[rows])
 
     def as_levels(self) -> Self:
-        """With each value of a number as a level. A rare one is named only if it is a code."""
+        """A copy with each number as a level. A rare one is named only if it is a code."""
         if self.levels:
             return self
         seen, counts = np.unique(self.values[self.known], return_counts=True)
@@ -41,13 +60,17 @@ class Variable:
             text if count >= FEWEST_PATIENTS or is_code(text) else next(unused)
             for text, count in zip(texts, counts, strict=True)
         )
-        return replace(self, values=_indicators(self.values == seen, self.known), levels=levels)
+        codes = np.where(self.known, np.searchsorted(seen, self.values), np.nan)
+        return replace(self, values=codes, levels=levels)
 
 
 def read_variables(
     table: pd.DataFrame, columns: Mapping[str, Column], names: Iterable[str], notes: list[str]
 ) -> list[Variable]:
-    """One for each column, or for each value of a column of several. `notes` gets the rest."""
+    """A variable for each column, or for each value of a column that has several in a cell.
+
+    A column that no table can show gets a sentence in `notes`.
+    """
     variables = []
     for name in dict.fromkeys(names):
         column, cells = columns[name], table[name]
@@ -58,7 +81,7 @@ def read_variables(
         elif column.yes_no:
             variables.append(_yes_or_no(name, column.label, cells.to_numpy(dtype=float)))
         elif column.kind == "number":
-            variables.append(Variable(name, column.label, cells.to_numpy(dtype=float)[:, None]))
+            variables.append(Variable(name, column.label, cells.to_numpy(dtype=float)))
         elif (distinct := cells.dropna().astype(object).explode().nunique()) > MOST_LEVELS:
             notes.append(
                 f"{column.label} is left out: it has {distinct} levels, and a table takes "
@@ -74,7 +97,7 @@ def read_variables(
 def _factor(column: Column, cells: pd.Series) -> Variable:
     factor = pd.Categorical(cells).remove_unused_categories()
     levels = tuple(map(str, factor.categories))
-    values = _indicators(factor.codes[:, None] == np.arange(len(levels)), factor.codes >= 0)
+    values = np.where(factor.codes >= 0, factor.codes, np.nan)
     reference = column.reference or (levels[0] if column.kind == "ordinal" else None)
     return Variable(column.name, column.label, values, levels, reference)
 
@@ -84,15 +107,13 @@ def _one_for_each_value(column: Column, cells: pd.Series) -> list[Variable]:
         _yes_or_no(
             column.name,
             f"{column.label}: {value}",
-            np.array([value in cell if isinstance(cell, tuple) else np.nan for cell in cells]),
+            np.array(
+                [value in cell if isinstance(cell, tuple) else np.nan for cell in cells], float
+            ),
         )
         for value in sorted({value for cell in cells.dropna() for value in cell})
     ]
 
 
 def _yes_or_no(name: str, label: str, yes: Floats) -> Variable:
-    return Variable(name, label, np.column_stack([1.0 - yes, yes]), ("no", "yes"), "no")
-
-
-def _indicators(matches: Bools, known: Bools) -> Floats:
-    return np.where(known[:, None], matches, np.nan)
+    return Variable(name, label, yes, ("no", "yes"), "no")
