@@ -117,15 +117,6 @@ class Dataset:
     def records(self) -> Records:
         return Records(self.whole or self)
 
-    def outlined_by(self, reader: Any) -> Self:
-        return self.with_block(self.block(ImageBlock).outlined_by(reader))
-
-    def numbers(self, names: Sequence[str]) -> Floats:
-        return self.columns.numbers(names)
-
-    def levels(self, name: str) -> Sequence[tuple[str, ...] | None]:
-        return self.columns.levels(name)
-
     def scans(self, image: str) -> Sequence[Scan | None]:
         return self.block(ImageBlock).scans(image)
 
@@ -137,9 +128,8 @@ class Dataset:
             for words in (self.block(each).lacking(needs[each]) if each in self else [each.title])
         ]
 
-    def known(self, needs: Any, *old: Any) -> Bools:
+    def known(self, needs: Needs) -> Bools:
         """Returns which rows have which of the needed inputs, with one column for each input."""
-        needs = Needs(None, (), needs, *old) if old else needs
         return np.hstack([self.block(each).known(needs[each]) for each in needs.blocks])
 
     def fingerprint(self, needs: Needs) -> str:

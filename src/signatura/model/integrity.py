@@ -9,6 +9,9 @@ from collections.abc import Collection, Iterable
 from signatura.arrays import Ints
 from signatura.cohort.expression.assay import Chip
 from signatura.measure.backbones import Backbone, Embedded
+from signatura.measure.blocks import ImageBlock
+from signatura.measure.blocks.expression import ExpressionFormat
+from signatura.measure.blocks.images import ImageFormat
 from signatura.measure.habitats import HabitatFeatures, TumourFeatures
 from signatura.measure.measurement import Measurement
 from signatura.measure.radiomic_features import RadiomicFeatures
@@ -38,10 +41,12 @@ def check_integrity(model: Model) -> None:
         for signature in outcome.signatures.values():
             _check_signature(signature, model)
     needs = model.needs
-    _require(set(needs.images) <= model.images.keys() & model.cohort.images.keys(), "its images")
+    stored = model.format(ImageFormat)
+    images = stored.images.keys() & model.cohort.images.keys() if stored else set()
+    _require(set(needs[ImageBlock]) <= images, "its images")
     for measurement in needs.measurements:
         _check_measurement(measurement)
-    if isinstance(chip := model.assay, Chip):
+    if chip := _chip(model):
         _require(_are_places(chip.cells, chip.shape[0] * chip.shape[1]), "its chip's cells")
 
 
@@ -71,7 +76,7 @@ def _check_input(given: Input, model: Model) -> Iterable[str]:
         case ImageFeatures():
             return given.full_names
         case GeneValues(rma=rma):
-            chip = model.assay if isinstance(model.assay, Chip) else None
+            chip = _chip(model)
             _require(given.sizes.dtype.kind == "i", "its genes and probes")
             if rma:
                 cells = chip.cells.size if chip else 0
@@ -127,6 +132,11 @@ def _check_measurement(measurement: Measurement) -> None:
         shapes = {clusters.mean.shape, clusters.sd.shape, clusters.centres.shape[1:]}
         width = sum(len(feature_names(each)) for each in local)
         _require(shapes == {(width,)} and 0 < len(clusters.centres) < 256, "its habitats")
+
+
+def _chip(model: Model) -> Chip | None:
+    stored = model.format(ExpressionFormat)
+    return stored.assay if stored and isinstance(stored.assay, Chip) else None
 
 
 def _is_resolved(settings: RadiomicsSettings) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -27,12 +27,13 @@ from signatura.model.reach import confine
 from signatura.model.recording import Recording
 from signatura.model.signature import Signature
 from signatura.model.summary import InputSummary
-from signatura.parts import Part
+from signatura.parts import AnyKindOf, Part
 from signatura.problems import Findings, InputError, listing
 from signatura.study.cohort import CohortSpec, Keep
 from signatura.study.outcomes import OutcomeSpec
 
 Sheet: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
+AnyFormat = TypeVar("AnyFormat", bound=InputFormat)
 
 NOT_SCORABLE = "not scorable"
 
@@ -55,9 +56,8 @@ class Model(Part):
     """How a sheet and its images are read."""
     eligible: Keep
     """The study's `keep`, less any rule that names patients."""
-    images: dict[str, ImageKind]
-    assay: Assay | None = None
-    """How expression is read."""
+    formats: tuple[AnyKindOf[InputFormat], ...]
+    """What a new cohort's files must share with development's, for each kind of input."""
     outcomes: dict[str, OutcomeModel]
     recalibrated_from: str | None = None
     """The fingerprint of the model whose risks were rescaled to make this one."""
@@ -78,10 +78,18 @@ class Model(Part):
     def needs(self) -> Needs:
         return Needs.of_all(signature.pipeline.needs for _, _, signature in self.signatures())
 
+    def format(self, kind: type[AnyFormat]) -> AnyFormat | None:
+        """Returns the format of this class, if the study had such an input."""
+        return next((each for each in self.formats if isinstance(each, kind)), None)
+
     @property
-    def formats(self) -> tuple[InputFormat, ...]:
-        expression = [ExpressionFormat(assay=self.assay)] if self.assay else []
-        return ImageFormat(images=self.images), *expression
+    def images(self) -> dict[str, ImageKind]:
+        return found.images if (found := self.format(ImageFormat)) else {}
+
+    @property
+    def assay(self) -> Assay | None:
+        found = self.format(ExpressionFormat)
+        return found.assay if found and self.needs.expression else None
 
     def predict(
         self,

@@ -6,8 +6,9 @@ from typing import Self
 import numpy as np
 
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Input, Needs
+from signatura.model.inputs import Input
 from signatura.model.transforms import Transform
 from signatura.parts import AnyKindOf, Part
 from signatura.problems import listing

@@ -9,8 +9,9 @@ from pydantic import GetPydanticSchema, field_validator, model_validator
 
 from signatura.arrays import Bools, Floats
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Input, Needs
+from signatura.model.inputs import Input
 from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
 from signatura.outcomes import OUTCOME_TYPES, Outcome
@@ -111,8 +112,8 @@ class Signature(Part):
     def _scorable(self, patients: Dataset) -> Bools:
         """A gap in a sheet is imputed, but a patient's only image or sample is not."""
         needs = self.pipeline.needs
-        known = patients.known(needs.columns, needs.images, needs.expression).sum(axis=1)
-        measured = bool(needs.images or needs.expression)
+        known = patients.known(needs).sum(axis=1)
+        measured = not needs.only_columns
         return np.asarray(np.add.reduceat(known, patients.first_rows) >= measured)
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:

@@ -4,9 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from signatura.measure.blocks import BLOCKS
 from signatura.model.documents import DocumentFormat
 from signatura.model.integrity import check_integrity
 from signatura.model.kinds import KINDS
+from signatura.model.migration import migrated
 from signatura.model.model import Model
 from signatura.model.reach import require_portable
 from signatura.parts import Stored
@@ -27,8 +29,10 @@ def load_model(folder: str | Path) -> Model:
         inside = folder / "model"
         hint = f"Give {inside}." if inside.is_dir() else "Give the `model` folder of a run."
         raise InputError(f"{folder} is no model: it has no {absent[0]}. {hint}")
+    formats = {kind: block.format_type for kind, block in BLOCKS.items() if block.format_type}
     with FORMAT.reading(folder) as document:
-        model = Model.model_validate(document.content, context=Stored(KINDS, document.arrays))
+        content = migrated(document.content, document.format)
+        model = Model.model_validate(content, context=Stored(KINDS | formats, document.arrays))
         check_integrity(model)
         require_portable(model.cohort)
     model._stored_fingerprint = document.fingerprint

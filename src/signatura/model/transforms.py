@@ -9,8 +9,8 @@ import numpy as np
 from pydantic import model_validator
 
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.inputs import Needs
 from signatura.parts import Array, Part
 
 

@@ -8,9 +8,11 @@ import pandas as pd
 
 from signatura.cohort.images import Region
 from signatura.learn.reproducibility import REREADINGS, feature_agreement
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.measure.scans import Scan
-from signatura.model.inputs import ImageFeatures, Needs
+from signatura.model.inputs import ImageFeatures
 from signatura.parallel import map_tasks
 from signatura.results.agreement import ReaderAgreement
 
@@ -44,11 +46,12 @@ class Agreement:
 
 def reader_agreement(patients: Dataset, needs: Needs, jobs: int | None) -> Agreement:
     rows, pairs = [], []
-    for image, (reader, comparison) in product(needs.images, REREADINGS.items()):
-        scans = patients.scans(image), patients.outlined_by(reader).scans(image)
-        for row, first, second in zip(patients.rows, *scans, strict=True):
+    for image, (reader, comparison) in product(needs[ImageBlock], REREADINGS.items()):
+        outlined = patients.block(ImageBlock)
+        scans = outlined.scans(image), outlined.outlined_by(reader).scans(image)
+        for row_id, first, second in zip(patients.row_ids, *scans, strict=True):
             if first and second:
-                rows.append((patients.records.ids[row], image, comparison))
+                rows.append((row_id, image, comparison))
                 pairs.append((first, second))
     dice = pd.DataFrame(rows, columns=["id", "image", "comparison"])
     dice["dice"] = np.array(map_tasks(_dice, pairs, jobs=jobs, title="Comparing outlines"))

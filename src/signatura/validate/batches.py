@@ -22,18 +22,18 @@ def unharmonised(
         if name in scored.not_scorable or not (locked := harmonisation_of(signature)):
             continue
         if scored.scheme.description.resampled:
-            rows = [
-                row
+            ids = [
+                patient
                 for split in (resample.split for resample in resamples)
-                for row in _unseen(patients[split.drawn > 0], patients[split.tested], locked.column)
+                for patient in _unseen(patients[split.drawn > 0], patients[split.tested], locked)
             ]
         else:
-            rows = [patients.rows[place] for place, _ in locked.flags(patients)]
-        counts[name] = len({patients.records.patient_ids[row] for row in rows})
+            ids = [patients.patient_ids[row] for row, _ in locked.flags(patients)]
+        counts[name] = len(set(ids))
     return counts
 
 
-def _unseen(training: Dataset, tested: Dataset, column: str | None) -> list[int]:
-    seen = set(batches_of(training, column)) - {""}
-    batches = zip(tested.rows, batches_of(tested, column), strict=True)
-    return [row for row, batch in batches if batch not in seen]
+def _unseen(training: Dataset, tested: Dataset, locked: Harmonise) -> list[str]:
+    seen = set(batches_of(training, locked.column)) - {""}
+    batches = zip(tested.patient_ids, batches_of(tested, locked.column), strict=True)
+    return [patient for patient, batch in batches if batch not in seen]

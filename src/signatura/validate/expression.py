@@ -10,6 +10,7 @@ from scipy.spatial.distance import squareform
 from signatura.cohort.expression.samples import shift_between, sketches, squared_distances
 from signatura.learn.preparers.combat import Combat
 from signatura.learn.training import Training
+from signatura.measure.blocks import ExpressionBlock
 from signatura.measure.records import Records
 from signatura.model.genes import GeneValues
 from signatura.model.pipeline import Pipeline
@@ -101,7 +102,7 @@ def chosen_genes(result: OutcomeResult) -> dict[str, ChosenGenes]:
     training, shown = result.sets[APPARENT].members, set[str]()
     outcome, found = training.patient_outcome, {}
     for name, fit in result.fits.items():
-        if not fit.signature.pipeline.needs.expression:
+        if ExpressionBlock not in fit.signature.pipeline.needs:
             continue
         values = gene_values(fit.signature.pipeline, training).dropna(axis=1, how="all")
         if values.shape[1] > MOST_GENES or shown.issuperset(values.columns):
@@ -149,8 +150,7 @@ def gene_values(pipeline: Pipeline, training: Training) -> pd.DataFrame:
     features = features.columns(features.among(genes))
     measured = pipeline.raw_features(patients).named(list(features.names)).values
     rows = pd.DataFrame(features.values, columns=list(features.names)).mask(np.isnan(measured))
-    owners = np.repeat(np.arange(len(patients.first_rows)), patients.row_counts)
-    return rows.groupby(owners).agg(patients.records.per_patient)
+    return rows.groupby(patients.owners).agg(patients.pooling)
 
 
 def gene_ratios(values: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

@@ -54,8 +54,7 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
             update={"images": images, "expression": expression, "variables": variables}
         ),
         eligible=eligible,
-        images=trained.block(ImageBlock).format().images if ImageBlock in trained else {},
-        assay=trained.block(ExpressionBlock).samples.assay if ExpressionBlock in needs else None,
+        formats=trained.formats(),
         outcomes=outcomes,
     )
     return without_rare_texts(model, cohort, prepared.training_rows)

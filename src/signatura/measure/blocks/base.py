@@ -10,6 +10,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.measure.scans import Refusals
 from signatura.parts import Part
 from signatura.problems import Findings
+from signatura.study.cohort import CohortSpec
 
 Pairs: TypeAlias = list[tuple[int, int]]
 BlockSchema = TypeVar("BlockSchema")
@@ -21,6 +22,10 @@ class InputFormat(Part):
 
     Its `kind` is that of its block.
     """
+
+    def describe(self, names: Sequence[str], cohort: CohortSpec) -> dict[str, str]:
+        """Returns, for the model's card, each input that a new patient needs and its form."""
+        return {}
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,8 @@ class InputBlock(ABC, Generic[BlockSchema]):
     """
 
     kind: ClassVar[str]
+    format_type: ClassVar[type[InputFormat] | None] = None
+    """The class of its `format`, which a stored model may therefore name."""
     title: ClassVar[str]
     """What a cohort lacks when it has no such block, such as "gene expression"."""
     copy_words: ClassVar[tuple[str, str]] = "input", "inputs"

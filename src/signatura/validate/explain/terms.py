@@ -81,7 +81,7 @@ def _upstream(signature: Signature) -> dict[str, Signature]:
 
 def _is_short(signature: Signature, most: int) -> bool:
     needs = signature.pipeline.needs
-    return not (needs.images or needs.expression) and len(needs.columns) <= most
+    return needs.only_columns and len(needs.columns) <= most
 
 
 def _add(terms: dict[str, Term], term: Term) -> None:
