@@ -29,9 +29,9 @@ class Table:
     """A row of one cell is a heading for the rows below it."""
     notes: Sequence[str] = ()
     numbers: pd.DataFrame | None = None
-    """The figures before rounding, for the workbook."""
+    """The numbers before rounding, for the workbook."""
     text_columns: int = 1
-    """How many columns hold words. The rest hold figures."""
+    """How many columns hold words. The rest hold numbers."""
     muted: Sequence[int] = ()
     """Columns of secondary interest."""
     folded: bool = False

@@ -27,9 +27,10 @@ class Evaluation:
     """
 
     metrics: Annotated[Frame, "metric horizon value low high"]
-    """For survival `c_index`, and by horizon `uno_c` and `auc`. For a label `auc`, `accuracy`,
-    `sensitivity`, `specificity`, `ppv`, `npv` and `f1`. For both, by horizon: `brier`,
-    `scaled_brier`, `calibration_slope`, `calibration_intercept` and `observed_expected`."""
+    """For survival `c_index`, and by horizon `uno_c` and `auc`. For a binary outcome `auc`,
+    `accuracy`, `sensitivity`, `specificity`, `ppv`, `npv` and `f1`. For both, by horizon:
+    `brier`, `scaled_brier`, `calibration_slope`, `calibration_intercept` and
+    `observed_expected`."""
 
     notes: Annotated[Frame, "metric horizon note"]
     """Why a result is not estimable or has no interval, or what it leaves out. `metric` is a
@@ -59,16 +60,16 @@ class Evaluation:
     """Survival only: the AUC at the horizons and at twelve more times."""
 
     calibration: Annotated[Frame, "horizon group n predicted observed low high"]
-    """Mean risk and event rate in tenths (label) or fifths (survival) of risk, counted from 1."""
+    """Mean risk and event rate in tenths (binary) or fifths (survival) of risk, counted from 1."""
 
     hosmer_lemeshow: Annotated[Frame, "statistic df p"]
-    """Label only. Under cross-validation, the mean statistic of the repeats."""
+    """Binary only. Under cross-validation, the mean statistic of the repeats."""
 
     decision_curves: Annotated[Frame, "horizon threshold net_benefit treat_all"]
     """At thresholds of 0.01 to 0.99. Treating nobody has a net benefit of 0."""
 
     confusion: Annotated[Frame, "true_positive false_positive false_negative true_negative"]
-    """Label only: counts, which are means if there are several repeats."""
+    """Binary only: counts, which are means if there are several repeats."""
 
     group_rates: Annotated[Frame, "group horizon n events rate low high"]
     """The event rate in each risk group (0 is the lowest), in the first repeat."""
@@ -87,7 +88,7 @@ class Evaluation:
 
     strip: Annotated[Frame, "rank score risk_group event time"]
     """The first repeat's patients, ranked by score. The scores of several folds are
-    standardised within each, so their groups overlap. `time` is NaN for a label."""
+    standardised within each, so their groups overlap. `time` is NaN where there is none."""
 
     @classmethod
     def from_rows(cls, rows: Mapping[str, list[tuple[Any, ...]]]) -> Self:

@@ -55,7 +55,7 @@ def _rank_test(x: Floats, label: Bools, weight: Floats, continuity: float) -> Fl
 def chi_square(indicators: Floats, label: Bools, weight: Floats) -> float:
     """Returns the p-value of Pearson's test of one categorical variable, uncorrected.
 
-    The statistic is n R² of the label on the indicators, which also works for imputed fractions.
+    The statistic is n R² of the group on the indicators, which also works for imputed fractions.
     """
     columns = np.column_stack([label, indicators])
     centred = (columns - np.average(columns, axis=0, weights=weight)) * np.sqrt(weight)[:, None]

@@ -16,7 +16,7 @@ class Rfe(Ranking):
     """Grows a forest, drops the share `step` of the features with the least impurity importance,
     and repeats.
 
-    The trees are regressions on the outcome's residuals. For a label these split exactly as by
+    The trees are regressions on the outcome's residuals. If it is binary, they split as by
     Gini's impurity; for survival the residuals are the log-rank scores.
     """
 
