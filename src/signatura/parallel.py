@@ -17,11 +17,16 @@ from rich.progress import track
 from threadpoolctl import threadpool_limits
 
 from signatura.cache import cache_folder, cache_limit
-from signatura.problems import InputError
+from signatura.problems import InputError, Problem
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
+WORKERS_DIE = Problem(
+    "The worker processes keep dying, most often for lack of memory.",
+    "Run again with fewer --jobs, or more memory for each: finished work is kept.",
+    option="--jobs",
+)
 MOST_DEATHS = 3
 """The work is given up when workers die this many times with no task finished in between."""
 
@@ -78,10 +83,7 @@ def _spread(
                 yield result
         except BrokenProcessPool:
             if (deaths := deaths + 1) == MOST_DEATHS:
-                raise InputError(
-                    "The worker processes keep dying, most often for lack of memory. Run again "
-                    "with fewer --jobs, or more memory for each: finished work is kept."
-                ) from None
+                raise InputError(WORKERS_DIE) from None
 
 
 def _backend() -> Any:

@@ -62,6 +62,16 @@ def located(problem: str, heading: str | None = None, **context: Unpack[Context]
     return Problem(message=f"{heading}: {problem}" if heading else problem, **{**context, **known})
 
 
+def about(predicate: str, **context: Unpack[Context]) -> Problem:
+    """A problem whose message has the context as its subject, as in "column 'Age' is empty"."""
+    return Problem(f"it {predicate}", message=f"{_heading(context)} {predicate}", **context)
+
+
+def in_image_of(ids: str, image: str, cause: str) -> Problem:
+    """A problem that several patients have in one image. `ids` is their listing."""
+    return Problem(f"{ids}: {cause}", message=f"image '{image}' of {ids}: {cause}", image=image)
+
+
 def _heading(context: Context) -> str:
     names = [context.get("file"), context.get("patient"), ".".join(context.get("place", ()))]
     names += [f"{kind} '{name}'" for kind in ("image", "column") if (name := context.get(kind))]

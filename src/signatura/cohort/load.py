@@ -57,7 +57,7 @@ def load_cohort(
     private = [variables.find(name) for name in private if variables.has(name)]
     variables.cells[private[-1]] = patients = identifiers(variables.cells[private[-1]])
     chosen = Selection(variables, patients, _row_order(variables, patients), partial)
-    chosen.keep(spec.keep, "keep", private)
+    chosen.keep(spec.keep, private)
     ineligible = chosen.prefer(eligible or {})
     rows = chosen.rows
     _check_patients(variables, private[-1], rows)

@@ -17,7 +17,7 @@ from signatura.cohort.text import UNKNOWN, is_missing, meaning, normalise
 from signatura.cohort.variables import AS_IT_IS
 from signatura.outcomes import outcome_type
 from signatura.outcomes.base import OutcomeColumns
-from signatura.problems import InputError, listing
+from signatura.problems import InputError, Place, listing
 from signatura.stats.ties import merge_near_ties
 from signatura.study.outcomes import OutcomeSpec
 
@@ -32,20 +32,20 @@ def read_outcome(
     name: str, spec: OutcomeSpec, cohort: Selection, private: Sequence[str]
 ) -> CohortOutcome | None:
     """Returns None where something is wrong with the outcome, and adds that to the findings."""
-    reader = _Reader(f"outcomes.{name}", spec, cohort)
+    reader = _Reader(("outcomes", name), spec, cohort)
     findings = cohort.variables.findings
-    reader.chosen.keep(spec.keep, f"{reader.place}.keep", private)
+    reader.chosen.keep(spec.keep, private, name)
     for column in spec.columns:
-        with findings.collecting(reader.place):
+        with findings.collecting(place=reader.place):
             cohort.variables.find(column)
     if all(map(cohort.variables.has, spec.columns)):
-        with findings.collecting(reader.place):
+        with findings.collecting(place=reader.place):
             return reader.read()
     return None
 
 
 class _Reader:
-    def __init__(self, place: str, spec: OutcomeSpec, cohort: Selection) -> None:
+    def __init__(self, place: Place, spec: OutcomeSpec, cohort: Selection) -> None:
         self.place, self.spec, self.cohort = place, spec, cohort
         self.variables, self.type = cohort.variables, outcome_type(spec)
         self.positive = self.type.event_values(spec)
@@ -91,8 +91,8 @@ class _Reader:
     def _leave_out(self, out: Bools, reason: str) -> None:
         if ids := self.chosen.leave_out(out, reason):
             self.variables.findings.warn(
-                f"{self.place}: {reason} for {listing(dict.fromkeys(ids))}. They are left out "
-                "of this outcome."
+                f"{reason} for {listing(dict.fromkeys(ids))}. They are left out of this outcome.",
+                place=self.place,
             )
 
     def _among_chosen(self, values: Floats) -> Floats:
@@ -141,11 +141,12 @@ class _Reader:
         if not (theirs and ours):
             return time
         if (time[~long] * DAYS[theirs] > LONGEST_LIFE).any():
-            raise InputError(
-                f"{self.variables.place(name)} has a median of {np.nanmedian(time):,.0f} and runs "
-                f"to {np.nanmax(time):,.0f} {theirs}, which is longer than a life. Is it in "
-                "another unit? Give the `unit` that this cohort's column has."
+            too_long = (
+                f"has a median of {np.nanmedian(time):,.0f} and runs to {np.nanmax(time):,.0f} "
+                f"{theirs}, which is longer than a life. Is it in another unit? Give the `unit` "
+                "that this cohort's column has."
             )
+            raise InputError(self.variables.problem(name, too_long))
         return time * (DAYS[theirs] / DAYS[ours])
 
     def _from_dates(self, start: str, last_seen: str) -> tuple[Floats, Bools, list[str]]:
@@ -183,17 +184,17 @@ class _Reader:
         if positive:
             variables.require_values(name, positive, all_occur=not self.cohort.partial)
         elif not texts.keys() <= {"0", "1"}:
-            raise InputError(
-                f"{variables.place(name)} holds {listing(sorted(texts.values()))}. Say with "
-                "`positive` which of them is the event."
-            )
+            held = listing(sorted(texts.values()))
+            unclear = f"holds {held}. Say with `positive` which of them is the event."
+            raise InputError(variables.problem(name, unclear))
         event = variables.holding(name, positive or ["1"])
         self._leave_out(missing & ~event, f"{name} is missing")
         others = {meaning(cells[row]): cells[row] for row in self.chosen.rows if not event[row]}
         if len(others) > 1:
             variables.findings.warn(
-                f"{self.place}: in '{name}', each of {listing(sorted(others.values()))} counts as "
-                "no event. If that is wrong, change `positive` or `keep`."
+                f"in '{name}', each of {listing(sorted(others.values()))} counts as "
+                "no event. If that is wrong, change `positive` or `keep`.",
+                place=self.place,
             )
         return event, [texts.get(meaning(cell), cell) for cell in cells]
 

@@ -34,10 +34,12 @@ class Selection:
             self.exclusions.append(Exclusion(reason, ids, len(gone), column, wanted))
         return ids
 
-    def keep(self, keep: Keep, place: str, private: Sequence[str]) -> None:
+    def keep(self, keep: Keep, private: Sequence[str], outcome: str | None = None) -> None:
         """Apply each rule in turn. Values of the `private` columns stay out of the reasons."""
+        owner = ("outcomes", outcome) if outcome else ("cohort",)
+        heading = f"outcomes.{outcome}.keep" if outcome else "keep"
         for name, rule in keep.items():
-            with self.variables.findings.collecting(place):
+            with self.variables.findings.collecting(heading, place=(*owner, "keep", name)):
                 self._apply(self.variables.find(name), rule, private)
 
     def prefer(self, keep: Keep) -> dict[str, str]:
@@ -86,7 +88,7 @@ class Selection:
         )
 
     def _meets(self, name: str, rule: Rule) -> tuple[Bools, Bools]:
-        """Of all the sheet's rows, those that meet the rule, and those that have no value."""
+        """Which of all the sheet's rows meet the rule, and which have no value."""
         reading = self._reading(name, rule)
         if isinstance(rule, Range):
             return within(np.asarray(reading.values), rule), reading.missing

@@ -16,7 +16,7 @@ from signatura.cohort.numbers import Notation
 from signatura.cohort.rare import Holders
 from signatura.cohort.reading import Reading
 from signatura.cohort.text import Headers, is_missing, meaning, normalise
-from signatura.problems import Findings, InputError, Problem, did_you_mean, listing, located
+from signatura.problems import Findings, InputError, Problem, about, did_you_mean, listing, located
 from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
 
 AS_IT_IS = VariableSpec()
@@ -172,13 +172,9 @@ class Variables:
             for why, each in found.items()
         ]
 
-    def place(self, name: str) -> str:
-        return f"{self._homes[name].name}, column '{name}'"
-
     def problem(self, name: str, predicate: str) -> Problem:
-        """A problem whose sentence begins with the column, as in "column 'Age' is empty"."""
-        file = self._homes[name].name
-        return Problem(f"{file}, column '{name}' {predicate}", file=file, column=name)
+        """A problem that says something of this column of its sheet."""
+        return about(predicate, file=self._homes[name].name, column=name)
 
     def holding(self, name: str, values: Iterable[str]) -> Bools:
         """The rows whose cell, after `map`, is one of `values` or has one among several."""

@@ -23,8 +23,9 @@ def refuse_equal_names(plan: Plan, plans: Mapping[str, Plan], columns: ColumnBlo
     for name, what in _known_names(plan, plans, columns):
         if seen.setdefault(name, what) != what:
             raise InputError(
-                f"signatures.{plan.name}: {seen[name]} and {what} would both be the feature "
-                f"'{name}'. {_RENAME}, or leave one of them out."
+                f"{seen[name]} and {what} would both be the feature '{name}'. {_RENAME}, or leave "
+                "one of them out.",
+                place=("signatures", plan.name),
             )
 
 
@@ -39,8 +40,9 @@ def refuse_equal_offers(signature: str, offers: Sequence[Offer]) -> None:
                 first, first_at, first_in_sheet = seen.setdefault(key, (offer, at, in_sheet))
                 if in_sheet != first_in_sheet:
                     raise InputError(
-                        f"signatures.{signature}: the column '{key}' has the name of another of "
-                        f"its features. {_RENAME}, or leave it out."
+                        f"the column '{key}' has the name of another of its features. {_RENAME}, "
+                        "or leave it out.",
+                        place=("signatures", signature),
                     )
                 if first is offer or in_sheet:
                     continue
@@ -48,8 +50,9 @@ def refuse_equal_offers(signature: str, offers: Sequence[Offer]) -> None:
                 pair = pair[~np.isnan(pair).any(axis=1)]
                 if (pair[:, 0] == pair[:, 1]).sum() < _LEAST_AGREEMENT * len(pair):
                     raise InputError(
-                        f"signatures.{signature}: two of its sources each have their own '{key}'. "
-                        "Give one of them its image under another name, or stack their `scores`."
+                        f"two of its sources each have their own '{key}'. "
+                        "Give one of them its image under another name, or stack their `scores`.",
+                        place=("signatures", signature),
                     )
 
 

@@ -46,34 +46,36 @@ class Plan:
     @classmethod
     def parse(cls, name: str, spec: SignatureSpec, outcomes: tuple[str, ...]) -> Self:
         findings = Findings()
-        place = f"signatures.{name}"
+        place = ("signatures", name)
 
         def steps(
-            table: Mapping[str, type[AnyStep]], given: list[Named], key: str
+            table: Mapping[str, type[AnyStep]], given: list[Named], *keys: str
         ) -> tuple[tuple[str, AnyStep], ...]:
             parsed = []
             for each in given:
                 with findings.collecting():
-                    parsed.append((each.name, parse_step(table, each, f"{place}{key}")))
+                    parsed.append((each.name, parse_step(table, each, *place, *keys)))
             return tuple(parsed)
 
         prepare = {"impute": None, **spec.prepare}
-        preparers = steps(PREPARERS, _named(prepare), ".prepare")
+        preparers = steps(PREPARERS, _named(prepare), "prepare")
         plan = cls(
             name=name,
             label=spec.label or name,
             outcomes=spec.outcomes or outcomes,
-            sources=steps(SOURCES, _named(spec.sources), ""),
+            sources=steps(SOURCES, _named(spec.sources)),
             preparers=tuple(sorted(preparers, key=lambda each: list(PREPARERS).index(each[0]))),
-            selectors=steps(SELECTORS, list(spec.select), ".select"),
-            learners=steps(LEARNERS, list(spec.learner), ".learner"),
+            selectors=steps(SELECTORS, list(spec.select), "select"),
+            learners=steps(LEARNERS, list(spec.learner), "learner"),
             always=spec.always,
             risk_groups=spec.risk_groups,
         )
         if not spec.sources:
-            findings.error(f"{place}: give it a source. {did_you_mean('', SOURCES)}")
+            findings.error(f"give it a source. {did_you_mean('', SOURCES)}", place=place)
         for outcome in set(spec.outcomes) - set(outcomes):
-            findings.error(f"{place}: no outcome '{outcome}'. {did_you_mean(outcome, outcomes)}")
+            findings.error(
+                f"no outcome '{outcome}'. {did_you_mean(outcome, outcomes)}", place=place
+            )
         findings.raise_errors()
         return plan._with_last_selector_as_learner()
 
@@ -116,7 +118,8 @@ class Plan:
         def bound(steps: tuple[tuple[str, AnyStep], ...]) -> tuple[tuple[str, AnyStep], ...]:
             done = []
             for name, step in steps:
-                with findings.collecting(f"signatures.{self.name}, {name}"):
+                place = ("signatures", self.name, name)
+                with findings.collecting(f"signatures.{self.name}, {name}", place=place):
                     for outcome in set(self.outcomes) & set(outcomes):
                         _check_outcome(step, outcome, outcomes[outcome].values)
                     require(*step.libraries)
@@ -141,8 +144,8 @@ class Plan:
             found = [name for name in [*schema.cohort.matching(given), given] if name in offered]
             if not found:
                 raise InputError(
-                    f"signatures.{self.name}.always: '{given}' is not among its `columns`. "
-                    + did_you_mean(given, offered)
+                    f"'{given}' is not among its `columns`. {did_you_mean(given, offered)}",
+                    place=("signatures", self.name, "always"),
                 )
             names += found
         return tuple(dict.fromkeys(names))
@@ -151,21 +154,25 @@ class Plan:
 def check_references(plans: Mapping[str, Plan], defined: Collection[str]) -> None:
     """Each signature builds only on others that exist, and never on itself."""
     for plan in plans.values():
+        place = ("signatures", plan.name)
         for name in plan.upstream:
             if name not in defined:
                 raise InputError(
-                    f"signatures.{plan.name}: no signature '{name}'. {did_you_mean(name, defined)}"
+                    f"no signature '{name}'. {did_you_mean(name, defined)}", place=place
                 )
             if lacking := set(plan.outcomes) - set(plans.get(name, plan).outcomes):
                 raise InputError(
-                    f"signatures.{plan.name}: '{name}' is not built for the outcome "
-                    f"'{min(lacking)}'. Give both the same `outcomes`."
+                    f"'{name}' is not built for the outcome '{min(lacking)}'. Give both the same "
+                    "`outcomes`.",
+                    place=place,
                 )
     try:
         TopologicalSorter({name: plan.upstream for name, plan in plans.items()}).prepare()
     except CycleError as error:
         circle = " → ".join(error.args[1])
-        raise InputError(f"signatures: these build on each other in a circle: {circle}.") from None
+        raise InputError(
+            f"these build on each other in a circle: {circle}.", place=("signatures",)
+        ) from None
 
 
 def _described(steps: Iterable[tuple[str, Step]]) -> tuple[StepDescription, ...]:

@@ -81,17 +81,18 @@ class Step(Spec, ABC):
 AnyStep = TypeVar("AnyStep", bound=Step)
 
 
-def parse_step(table: Mapping[str, type[AnyStep]], given: Named, place: str) -> AnyStep:
+def parse_step(table: Mapping[str, type[AnyStep]], given: Named, *place: str) -> AnyStep:
     if given.name not in table:
         beside_keys = all(issubclass(kind, Source) for kind in table.values())
         known = [*table, *SignatureSpec.model_fields] if beside_keys else table
-        raise InputError(f"{place}: '{given.name}' is unknown. {did_you_mean(given.name, known)}")
+        hint = did_you_mean(given.name, known)
+        raise InputError(f"'{given.name}' is unknown. {hint}", place=place)
     kind, settings = table[given.name], given.settings
     if settings is None or settings is True:
         settings = {}
     elif not isinstance(settings, Mapping) and kind.shorthand:
         settings = {kind.shorthand: settings}
-    return kind.parse(settings, f"{place}.{given.name}")
+    return kind.parse(settings, *place, given.name)
 
 
 @dataclass(frozen=True)

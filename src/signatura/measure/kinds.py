@@ -7,7 +7,7 @@ from typing import Self
 from signatura.measure.scans import Scan
 from signatura.measure.units import in_other_unit, span, usual_range
 from signatura.parts import Part
-from signatura.problems import InputError, listing
+from signatura.problems import InputError, about, listing
 
 
 class ImageKind(Part):
@@ -62,33 +62,36 @@ class ImageKind(Part):
             else "Pictures and volumes cannot be mixed."
         )
         raise InputError(
-            f"image '{image}' must be {self}, but is {other} for {listing(odd)}. {remedy}"
+            about(f"must be {self}, but is {other} for {listing(odd)}. {remedy}", image=image)
         )
 
 
 def _refuse_true_sizes(image: str, scans: Sequence[Scan | None], ids: Sequence[str]) -> None:
     if true := [i for i, s in zip(ids, scans, strict=True) if s and not s.inspection.converted]:
-        raise InputError(
-            f"image '{image}' has a true pixel size for {listing(true)}, but in development only "
-            "the size that converting a JPG or PNG leaves behind. Convert these pictures in the "
-            "same way, or develop with `spacing: pixels`."
+        differs = (
+            f"has a true pixel size for {listing(true)}, but in development only the size that "
+            "converting a JPG or PNG leaves behind. Convert these pictures in the same way, or "
+            "develop with `spacing: pixels`."
         )
+        raise InputError(about(differs, image=image))
 
 
 def _require_true_sizes(
     image: str, scans: Sequence[Scan | None], ids: Sequence[str], usual: tuple[float, float]
 ) -> None:
     if converted := [i for i, s in zip(ids, scans, strict=True) if s and s.inspection.converted]:
-        raise InputError(
-            f"image '{image}' has pixels of {span(usual)} mm in development, but for "
-            f"{listing(converted)} only the size that converting a JPG or PNG leaves behind. "
-            "Give the true size in the files' headers or in a `spacing` column."
+        differs = (
+            f"has pixels of {span(usual)} mm in development, but for {listing(converted)} only the "
+            "size that converting a JPG or PNG leaves behind. Give the true size in the files' "
+            "headers or in a `spacing` column."
         )
+        raise InputError(about(differs, image=image))
     # A header states its unit, but a new sheet is read in the unit that development had.
     typed = [s.case.spacing for s in scans if s and isinstance(s.case.spacing, float)]
     if typed and in_other_unit(median(typed), usual):
-        raise InputError(
-            f"image '{image}' has pixels of {span(typed)} mm by its `spacing` column, and had "
-            f"{span(usual)} mm in development. Give that column in the unit that development had, "
-            "which the model's card states."
+        differs = (
+            f"has pixels of {span(typed)} mm by its `spacing` column, and had {span(usual)} mm in "
+            "development. Give that column in the unit that development had, which the model's "
+            "card states."
         )
+        raise InputError(about(differs, image=image))

@@ -13,7 +13,7 @@ from signatura.cohort.images import Case, Inspection, Reader, Region, inspect_re
 from signatura.cohort.images.recent import recall_region
 from signatura.measure.units import odd_sizes
 from signatura.parallel import map_tasks
-from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.problems import Findings, InputError, did_you_mean, in_image_of, listing
 from signatura.study.images import ImageSpec, Modality, SpacingColumn
 
 Value = TypeVar("Value")
@@ -72,8 +72,9 @@ def find_scans(
         if outlined.drawn_on:
             own = [name for name, each in cohort.spec.images.items() if not each.drawn_on]
             findings.error(
-                f"cohort.images.{image}: its mask cannot come from '{spec.drawn_on}', which is no "
-                f"image with a mask file. {did_you_mean(str(spec.drawn_on), own)}"
+                f"its mask cannot come from '{spec.drawn_on}', which is no image with a mask file. "
+                + did_you_mean(str(spec.drawn_on), own),
+                place=("cohort", "images", image),
             )
             scans[image, "mask"] = [None] * len(cohort.ids)
         for reader in (reader for reader in readers if reader in outlined.paths):
@@ -106,14 +107,14 @@ def find_scans(
             refusals[image, row] = " ".join(error.problems)
         else:
             for problem in error.problems:
-                findings.error(f"{cohort.ids[row]}, image '{image}': {problem}")
+                findings.error(problem, patient=cohort.ids[row], image=image)
     for (image, warning), ids in warned.items():
-        findings.warn(f"image '{image}' of {listing(ids, 100)}: {warning}")
+        findings.warn(in_image_of(listing(ids, 100), image, warning))
     for image in (image for image, reader in scans if reader == "mask"):
         found = zip(cohort.ids, scans[image, "mask"], strict=True)
         sized = [(i, s.inspection.sizes) for i, s in found if s and s.inspection.spacing_known]
-        for message, absurd in odd_sizes(image, cohort.spec.images[image], sized):
-            (findings.error if absurd and image not in lenient else findings.warn)(message)
+        for problem, absurd in odd_sizes(image, cohort.spec.images[image], sized):
+            (findings.error if absurd and image not in lenient else findings.warn)(problem)
     return scans
 
 

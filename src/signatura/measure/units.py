@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from signatura.cohort.images.sizes import Sizes
-from signatura.problems import listing
+from signatura.problems import Problem, about, in_image_of, listing, located
 from signatura.study.images import ImageSpec, SpacingColumn
 
 FEWEST_ROWS = 5
@@ -24,7 +24,7 @@ SHORTEST_LESION, LONGEST_LESION, DEEPEST_FRAME = 2, 150, 300
 
 
 class Oddity(NamedTuple):
-    message: str
+    problem: Problem
     absurd: bool
     """Whether the size is surely wrong, and not only unusual."""
 
@@ -37,10 +37,8 @@ def odd_sizes(image: str, spec: ImageSpec, rows: Sequence[tuple[str, Sizes]]) ->
             absurd.setdefault(verdict, []).append((row_id, sizes))
     for verdict, own in absurd.items():
         ids, found = zip(*own, strict=True)
-        seen = f"image '{image}' of {listing(ids)}: {_worded(found)}."
-        yield Oddity(
-            f"{seen} That is {verdict} for `modality: {spec.modality}`. {_remedy(spec)}", True
-        )
+        cause = f"{_worded(found)}. That is {verdict} for `modality: {spec.modality}`."
+        yield Oddity(in_image_of(listing(ids), image, f"{cause} {_remedy(spec)}"), True)
     if rows and not absurd:
         if spec.modality == "us":
             yield from _odd_ultrasound(image, spec, [sizes for _, sizes in rows])
@@ -79,11 +77,11 @@ def _odd_ultrasound(image: str, spec: ImageSpec, found: Sequence[Sizes]) -> Iter
         wrong = lesion > LONGEST_LESION or median(each.depth for each in found) > DEEPEST_FRAME
     else:
         return
-    seen = f"image '{image}': {_worded(found)}."
-    if wrong and len(found) >= FEWEST_ROWS:
-        yield Oddity(f"{seen} That is too {verdict} for ultrasound. {_remedy(spec)}", True)
-    else:
-        yield Oddity(f"{seen} Such pixels suit only {suits}. Check their unit.", False)
+    wrong &= len(found) >= FEWEST_ROWS
+    judged = f"Such pixels suit only {suits}. Check their unit."
+    if wrong:
+        judged = f"That is too {verdict} for ultrasound. {_remedy(spec)}"
+    yield Oddity(located(f"{_worded(found)}. {judged}", image=image), wrong)
 
 
 def _odd_rows(image: str, spec: ImageSpec, rows: Sequence[tuple[str, Sizes]]) -> Iterator[Oddity]:
@@ -96,11 +94,10 @@ def _odd_rows(image: str, spec: ImageSpec, rows: Sequence[tuple[str, Sizes]]) ->
             alike = sum(_ratio(sizes.pixel, other) < 2 for other in pixels)
             alone = alike == 1 or alike < len(pixels) / 10
             odd[typed and alone and ratio >= WRONG_RATIO].append(f"{row_id} ({sizes.pixel:.3g} mm)")
-    seen = f"image '{image}' has a median pixel size of {middle:.3g} mm, unlike"
-    if odd[True]:
-        yield Oddity(f"{seen} {listing(odd[True])}. {_remedy(spec)}", True)
-    if odd[False]:
-        yield Oddity(f"{seen} {listing(odd[False])}. Check that all have the same unit.", False)
+    seen = f"has a median pixel size of {middle:.3g} mm, unlike"
+    for wrong, remedy in ((True, _remedy(spec)), (False, "Check that all have the same unit.")):
+        if odd[wrong]:
+            yield Oddity(about(f"{seen} {listing(odd[wrong])}. {remedy}", image=image), wrong)
 
 
 def _ratio(one: float, other: float) -> float:

@@ -105,7 +105,9 @@ class Survival(Outcome):
         if 2 * len(late) > len(definition.horizons) and column not in ranged:
             findings.error(
                 f"{fact} Are the `horizons` in {self.unit}? Correct them, or the `unit`. If both "
-                f"are right, say so with a `range` for '{column}' under `variables`."
+                f"are right, say so with a `range` for '{column}' under `variables`.",
+                heading="",
+                column=column or "",
             )
         else:
             risks = listing(f"{each:g}" for each in late)

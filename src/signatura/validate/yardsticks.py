@@ -17,7 +17,7 @@ from pydantic import PositiveFloat, model_validator
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort, Column
 from signatura.measure.blocks.columns import as_numbers
-from signatura.problems import Findings, InputError, listing
+from signatura.problems import Findings, InputError, listing, locating
 from signatura.study.signatures import Named
 from signatura.study.spec import Spec, Text
 
@@ -136,7 +136,7 @@ def check_yardsticks(
     """Those that this cohort's columns can give. The others are among the findings."""
     usable = {}
     for name, yardstick in yardsticks.items():
-        with findings.collecting(f"yardsticks.{name}"):
+        with findings.collecting(place=("yardsticks", name)):
             yardstick.scores(cohort)
             usable[name] = yardstick
     return usable
@@ -144,12 +144,12 @@ def check_yardsticks(
 
 def parse_yardstick(given: Named) -> Yardstick:
     """A bare name is a column. An index's name with settings is computed from those columns."""
-    place, settings = f"yardsticks.{given.name}", given.settings or {}
+    place, settings = ("yardsticks", given.name), given.settings or {}
     if not isinstance(settings, dict):
         settings = {"column": settings}
     if given.name.upper() in INDICES and settings.keys() - ColumnYardstick.model_fields.keys():
-        return INDICES[given.name.upper()].parse(settings, place)
-    return ColumnYardstick.parse({"column": given.name, **settings}, place)
+        return INDICES[given.name.upper()].parse(settings, *place)
+    return ColumnYardstick.parse({"column": given.name, **settings}, *place)
 
 
 def _is_verdict(column: Column, values: Floats, key: str) -> bool:
@@ -166,6 +166,12 @@ def _part(cohort: Cohort, key: str, name: str) -> Floats:
         parts = listing((key for key in index.model_fields if key not in Yardstick.model_fields), 9)
         raise InputError(f"there is no column '{name}'. To compute it, name its columns: {parts}.")
     column = cohort.columns[cohort.header(name)]
+    with locating("", column=column.name):
+        return _values(cohort, key, name, column)
+
+
+def _values(cohort: Cohort, key: str, name: str, column: Column) -> Floats:
+    """The numbers in the column that the study calls `name`, if they can serve as `key`."""
     if column.kind not in ("number", "ordinal"):
         raise InputError(
             f"'{name}' is not read as numbers. Under `variables`, give it `levels` from low to "

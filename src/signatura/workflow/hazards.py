@@ -104,7 +104,8 @@ def refuse_flexible_bootstrap(
         only_columns = [source for source, _ in plan.sources] == ["columns"]
         if not (plain and only_columns and parameters <= MOST_BOOTSTRAP_PARAMETERS):
             findings.error(
-                f"validation: `bootstrap` is sound only for plain regression on `columns` with at "
-                f"most {MOST_BOOTSTRAP_PARAMETERS} parameters, which '{name}' is not. Use `folds`, "
-                "or name `cox` or `logistic` as its learner."
+                "`bootstrap` is sound only for plain regression on `columns` with at most "
+                f"{MOST_BOOTSTRAP_PARAMETERS} parameters, which '{name}' is not. Use `folds`, or "
+                "name `cox` or `logistic` as its learner.",
+                place=("validation",),
             )

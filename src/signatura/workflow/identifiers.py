@@ -6,7 +6,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.identifying import REMARKS, named_as, why_identifying
 from signatura.cohort.names import words
 from signatura.cohort.rare import Holders
-from signatura.problems import Findings
+from signatura.problems import Findings, about
 
 MOST_STRAY_REMARKS = 0.1
 """The share of a category's cells that may be remarks, which are hidden like any rare level."""
@@ -25,11 +25,12 @@ def ask_of_identifiers(
         if kind == "number" and name not in clinical and not named_as(name):
             continue
         if what := _what_identifies(cohort, name):
-            findings.error(
-                f"column '{name}' seems to hold {what}, which must not enter a report or a model. "
-                "Take it out of the study. If it tells nobody who a patient is, give it "
-                "`anonymous: true` under `variables`."
+            identifies = (
+                f"seems to hold {what}, which must not enter a report or a model. Take it out of "
+                "the study. If it tells nobody who a patient is, give it `anonymous: true` under "
+                "`variables`."
             )
+            findings.error(about(identifies, column=name))
 
 
 def _what_identifies(cohort: Cohort, name: str) -> str | None:

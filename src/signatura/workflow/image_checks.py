@@ -9,7 +9,7 @@ from signatura.measure.blocks import ImageBlock
 from signatura.measure.measurement import Measurement
 from signatura.measure.scans import Scan, attempt
 from signatura.parallel import map_tasks
-from signatura.problems import InputError, listing
+from signatura.problems import InputError, about, listing
 from signatura.workflow.prepared import Prepared
 
 
@@ -35,15 +35,17 @@ def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
         flat = []
         for (row_id, _), result in zip(rows, results, strict=True):
             if isinstance(result, InputError):
-                findings.error(f"{row_id}, image '{image}': {result}")
+                for problem in result.problems:
+                    findings.error(problem, patient=row_id, image=image)
                 continue
             figures += [(image, name, value) for name, value in result.items()]
             flat += [row_id] * (result.get("grey levels") == 1)
         if flat:
-            findings.warn(
-                f"image '{image}' has one grey level, and so no texture, for {listing(flat)}. "
-                "If that is many, lower `bin_width` or give a `bin_count`."
+            untextured = (
+                f"has one grey level, and so no texture, for {listing(flat)}. If that is many, "
+                "lower `bin_width` or give a `bin_count`."
             )
+            findings.warn(about(untextured, image=image))
     figures.sort(key=lambda figure: figure[0])
     table = pd.DataFrame(figures, columns=["image", "figure", "value"]).astype({"value": float})
     values = table.groupby(["image", "figure"], sort=False)["value"]

@@ -17,7 +17,7 @@ from signatura.cohort.reading import MEND
 from signatura.cohort.text import normalise
 from signatura.model.ranges import rounded_up
 from signatura.outcomes import Outcome
-from signatura.problems import Findings, listing
+from signatura.problems import Findings, Problem, about, listing
 from signatura.study.cohort import CohortSpec
 from signatura.validate.yardsticks import ColumnYardstick, Yardstick
 
@@ -47,8 +47,9 @@ def with_codes_missing(cohort: Cohort, used: Collection[str], findings: Findings
             update = {"missing": (*variable.missing, *codes)}
             variables[spelling.get(normalise(name), name)] = variable.model_copy(update=update)
             findings.warn(
-                f"column '{name}': {listing(codes)}, in {coded.sum()} rows, can only be a code for "
-                '"not known", and is read as missing. If it is a value, accept it with a `range`.'
+                f'{listing(codes)}, in {coded.sum()} rows, can only be a code for "not known", and '
+                "is read as missing. If it is a value, accept it with a `range`.",
+                column=name,
             )
     return cohort.spec.model_copy(update={"variables": variables})
 
@@ -70,7 +71,7 @@ def refuse_wild_values(
         for name, values in _numbers(cohort, names):
             if (wild := find(values)).any() and name in strict:
                 ids = [cohort.ids[row] for row in np.flatnonzero(wild)]
-                findings.error(_far_values(name, values, wild, ids))
+                findings.error(_far_values(values, wild, ids), column=name)
             elif wild.any():
                 features.append(name)
     if features:
@@ -88,11 +89,12 @@ def refuse_other_units(
                 continue
             ratios = np.array([known.mean() / mean, known.std() / sd])
             if ratios.min() > OTHER_SCALE or ratios.max() < 1 / OTHER_SCALE:
-                findings.error(
-                    f"column '{name}' has a mean of {known.mean():.3g}, and had {mean:.3g} in "
-                    "development. Is it in another unit? Then convert it in the sheet. If it is "
-                    f"not, accept it with `range: {_possible(values)}`."
+                differs = (
+                    f"has a mean of {known.mean():.3g}, and had {mean:.3g} in development. Is it "
+                    "in another unit? Then convert it in the sheet. If it is not, accept it with "
+                    f"`range: {_possible(values)}`."
                 )
+                findings.error(about(differs, column=name))
 
 
 def _sources(cohort: Cohort, names: Iterable[str]) -> list[str]:
@@ -109,14 +111,14 @@ def _numbers(cohort: Cohort, names: Iterable[str]) -> Iterator[tuple[str, Floats
             yield name, np.where(counted, cohort.table[name].to_numpy(float), np.nan)
 
 
-def _far_values(name: str, values: Floats, wild: Bools, ids: list[str]) -> str:
+def _far_values(values: Floats, wild: Bools, ids: list[str]) -> str:
     holders: dict[float, list[str]] = {}
     for value, each in zip(values[wild], ids, strict=True):
         holders.setdefault(value, []).append(each)
     far = listing((f"{value:.10g} ({listing(who, 3)})" for value, who in holders.items()), 5)
     low, high = np.nanmin(values[~wild]), np.nanmax(values[~wild])
     return (
-        f"column '{name}': {far}: far from the other values, which run from {low:.6g} to "
+        f"{far}: far from the other values, which run from {low:.6g} to "
         f"{high:.6g}. It may be a typing error, another unit or a code. {MEND}. If it is true, "
         f"accept it with `range: {_possible(values)}`."
     )
@@ -149,12 +151,14 @@ def ask_of_backward_scores(
             report = findings.error if (swapped or z <= BACKWARDS_Z) and not told else findings.warn
             way = "lower" if yardstick.higher_is_better else "higher"
             fate = "are censored sooner, with no more events" if swapped else "have fewer events"
-            report(
-                f"yardsticks.{title} runs backwards for outcomes.{name}: patients with a {way} "
-                f"score {fate} (concordance {outcome.concordance(own):.2f}). Is the "
-                "event the other value? Then change `positive`. Otherwise say with "
+            seen = (
+                f"patients with a {way} score {fate} (concordance {outcome.concordance(own):.2f}). "
+                "Is the event the other value? Then change `positive`. Otherwise say with "
                 "`higher_is_better`, true or false, which way the score is meant."
             )
+            message = f"yardsticks.{title} runs backwards for outcomes.{name}: {seen}"
+            cause = f"the established score '{title}' runs backwards: {seen}"
+            report(Problem(cause, message=message, place=("outcomes", name)))
 
 
 def suggests_other_event(scores: Floats, outcome: Outcome) -> bool:

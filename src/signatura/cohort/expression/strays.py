@@ -36,7 +36,11 @@ def without_strays(matrix: Matrix, cohort: Cohort, findings: Findings, *, scorin
     kept = np.ones(len(matrix.probes), dtype=bool)
     for kind, strays in kinds.items():
         if not scoring and (names := list(compress(matrix.probes, strays & kept))):
-            findings.warn(f"expression: left out, as {kind}: {listing(names)}.")
+            findings.warn(
+                f"left out, as {kind}: {listing(names)}.",
+                "expression",
+                place=("cohort", "expression"),
+            )
         kept &= ~strays
     if not scoring:  # Such as a remark under the table.
         empty = np.isnan(np.fmax.reduce(matrix.values))

@@ -13,7 +13,7 @@ from signatura.measure.measurement import Measurement
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics import RadiomicsSettings
 from signatura.measure.radiomics.request import Geometry, Request
-from signatura.problems import InputError, listing
+from signatura.problems import InputError, listing, locating
 from signatura.study.images import Modality
 
 
@@ -51,7 +51,9 @@ class Radiomics(ImageSource, RadiomicsSettings):
         if (label := request.settings.label) not in (None, spec.label or 1):
             raise InputError(
                 f"the settings ask for label {label}. In a study, the image says which "
-                f"label is read: add `label: {label}` under cohort.images.{image}."
+                f"label is read: add `label: {label}` under cohort.images.{image}.",
+                heading="",
+                image=image,
             )
         seen = [scan.inspection for scan in schema.scans[image, "mask"] if scan]
         in_pixels = spec.spacing == "pixels"
@@ -60,10 +62,8 @@ class Radiomics(ImageSource, RadiomicsSettings):
             for i in seen
         ]
         usual = mode(found)
-        try:
+        with locating(image=image):
             settings, remarks = request.resolved(spec.modality, usual)
-        except InputError as error:
-            raise InputError(*(f"image '{image}': {each}" for each in error.problems)) from None
         if request.from_file and replace(usual, one_slice=not usual.one_slice) in found:
             remarks += (
                 "Some files are 2D pictures and some are volumes of one slice, for which "
