@@ -30,7 +30,7 @@ class Checked:
     """`image, figure, cases, lowest, median, highest`, of region sizes and grey levels."""
     fits: int = 0
     """How many times a signature is fitted, inner folds included."""
-    advice: list[str] = field(default_factory=list)
+    advice: list[Problem] = field(default_factory=list)
     """Such as how much expression was read, and the time that a network will take to train."""
 
     @property
@@ -79,9 +79,13 @@ def _exclusions(cohorts: dict[str, Cohort]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["cohort", "outcome", "reason", "rows"])
 
 
-def _advice(prepared: Prepared) -> list[str]:
-    return [each.summary for each in prepared.patients.blocks.values() if each.summary] + [
-        f"{name} for {outcome}: {line}"
+def _advice(prepared: Prepared) -> list[Problem]:
+    return [Problem(each.summary) for each in prepared.patients.blocks.values() if each.summary] + [
+        Problem(
+            f"for {outcome}: {line}",
+            message=f"{name} for {outcome}: {line}",
+            place=("signatures", name),
+        )
         for outcome, splits in prepared.splits.items()
         for name, plan in prepared.plans_for(outcome).items()
         for _, source in plan.sources

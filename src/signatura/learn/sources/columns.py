@@ -62,6 +62,8 @@ def _predictors(given: str, schema: Schema) -> list[str]:
             if levels > min(MOST_LEVELS, max(known / 2, 8)):
                 raise InputError(
                     f"'{name}' has {levels} different texts in {known} rows, too many for a "
-                    "category. Remove it, or merge its values with `map` under `variables`."
+                    "category. Remove it, or merge its values with `map` under `variables`.",
+                    heading="",
+                    column=name,
                 )
     return names
