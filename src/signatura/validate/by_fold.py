@@ -29,10 +29,10 @@ def fold_estimates(predictions: pd.DataFrame, truth: Truth) -> pd.DataFrame:
     that a fold cannot give is NaN.
     """
     estimates = {
-        (name, sample.repeat, fold): _estimates(sample[(sample.fold == fold) & sample.has_score])
+        (name, sample.repeat, number): _estimates(fold)
         for name, repeats in read_signatures(predictions, truth).items()
         for sample in repeats
-        for fold in np.unique(sample.fold[sample.fold > 0])
+        for number, fold in sample.folds()
     }
     index = pd.MultiIndex.from_tuples(estimates, names=["signature", "repeat", "fold"])
     return pd.DataFrame(list(estimates.values()), index)

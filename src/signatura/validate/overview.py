@@ -128,10 +128,8 @@ class Overview:
                 continue
             else:
                 median = np.nanmedian(variable.values)
-                levels, codes = (
-                    [f"≤ {median:g}", f"> {median:g}"],
-                    (variable.values > median).astype(float),
-                )
+                levels = [f"≤ {median:g}", f"> {median:g}"]
+                codes = (variable.values > median).astype(float)
             found[variable.label] = pd.Categorical.from_codes(
                 np.where(variable.known, codes, -1).astype(int), pd.Index(levels)
             )

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.outcomes import Outcome
@@ -17,9 +16,9 @@ from signatura.outcomes.base import Estimates
 
 @dataclass(frozen=True, eq=False)
 class Truth:
-    """One entry for each patient. Patients of one group are resampled together."""
+    """Each patient's observed outcome. Patients of one group are resampled together."""
 
-    ids: Sequence[str] | NDArray[Any] | pd.Index[Any]
+    ids: Sequence[str]
     outcome: Outcome
     groups: Ints
     seed: int = 0
@@ -65,17 +64,22 @@ class Sample:
     def scored(self) -> Sample:
         return self if self.has_score.all() else self[self.has_score]
 
+    def folds(self) -> Iterator[tuple[int, Sample]]:
+        """Each fold's number, and its patients who have a score."""
+        for fold in np.unique(self.fold[self.fold > 0]):
+            yield fold, self[(self.fold == fold) & self.has_score]
+
     def only(self, kept: Bools) -> Sample:
         """The same patients, with no score outside `kept`."""
         return replace(self, score=np.where(kept, self.score, np.nan))
 
-    def grouped(self, figures: Estimates) -> Estimates:
-        """Turn the influence of these patients into that of all the groups."""
-        return {key: each.grouped(self.group, self.groups) for key, each in figures.items()}
+    def grouped(self, estimates: Estimates) -> Estimates:
+        """The same estimates, with each patient's influence summed within her group."""
+        return {key: each.grouped(self.group, self.groups) for key, each in estimates.items()}
 
 
 Repeats: TypeAlias = list[Sample]
-"""One signature: a sample of all the patients for each repeat."""
+"""One signature's predictions, as a sample of all the patients for each repeat."""
 
 
 def with_risk(repeats: Repeats, column: int) -> Repeats:
@@ -83,17 +87,20 @@ def with_risk(repeats: Repeats, column: int) -> Repeats:
 
 
 def among(repeats: Repeats, other: Repeats) -> Repeats:
-    """Keep the scores of patients whom `other` scored too."""
+    """A copy with scores only for the patients whom `other` scored too."""
     return [each.only(theirs.has_score) for each, theirs in zip(repeats, other, strict=True)]
 
 
 def patients(repeats: Repeats) -> int:
-    """How many have a score in some repeat."""
+    """How many patients have a score in some repeat."""
     return int(np.any([each.has_score for each in repeats], axis=0).sum())
 
 
 def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeats]:
-    """A patient with no row has no score. All signatures must share their folds and resamples."""
+    """Each signature's predictions, from a table such as `evaluate` takes.
+
+    A patient with no row has no score. All signatures must share their folds and resamples.
+    """
     patient = pd.Index(truth.ids).get_indexer(pd.Index(predictions["id"]))
     if (patient < 0).any() or predictions.duplicated(["signature", "repeat", "id"]).any():
         raise ValueError("Predictions must name known patients, once a signature and repeat.")

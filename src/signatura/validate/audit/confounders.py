@@ -33,7 +33,7 @@ from signatura.validate.audit.procedure import Procedure
 from signatura.validate.resample import SplitResult
 
 FEWEST_ALIKE = 5
-"""Rows with a value. Rarer values of a category are merged."""
+"""The fewest rows that must share a value of a category. Rarer values are merged."""
 MOST_GAPS = 8
 _EQUIPMENT = re.compile(r"\b(scanner|machine|device|manufacturer|vendor|batch)\b", re.IGNORECASE)
 
@@ -68,7 +68,7 @@ def _acquisition(scan: Scan | None) -> dict[str, object]:
 
 
 def _facts(image: Path, region: Region) -> dict[str, object]:
-    """Where a file names no scanner, the size of its frame often betrays it."""
+    """How an image was acquired. Where no scanner is named, the frame size often tells it."""
     scanner = None
     if is_dicom(file := files_of(image)[0]):
         with opened(file, pixels=False) as header:
@@ -129,7 +129,10 @@ class Confounded:
 
 
 def _varying(title: str, table: pd.DataFrame, patients: Dataset) -> Iterator[tuple[str, Floats]]:
-    """As numbers. A category gives an indicator for each of its commoner values but the first."""
+    """The confounder's columns that vary, as numbers.
+
+    A category's reference is its rare values together or, if it has none, its commonest value.
+    """
     for name, values in table.items():
         columns = {f"{title} {name}": values}
         if values.dtype != float:

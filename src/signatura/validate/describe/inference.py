@@ -17,19 +17,20 @@ from signatura.validate.describe.design import Design
 @dataclass(frozen=True, eq=False)
 class Inference:
     estimates: Floats
-    """For each column: coefficient, 95% limits and p. NaN if it is aliased."""
+    """Each column's coefficient, 95% limits and p; NaN if the column is aliased."""
     overall_p: list[float]
-    """For each term."""
+    """The joint test of each term's columns."""
     firth: bool
     interval: str
     variance_inflation: Floats
     schoenfeld_p: Floats
-    """For each term, and last for the whole model."""
+    """The test of proportional hazards for each term, and last for the whole model."""
 
 
 def infer(design: Design, terms: Sequence[Ints], varying: Sequence[int] = ()) -> Inference:
-    """`terms` also covers the products of the `varying` columns with log time, which come last.
+    """Fits the design, and tests each of `terms`, which are sets of its columns.
 
+    The products of the `varying` columns with log time come last, and `terms` covers them too.
     The diagnostics are of the model without those products, and the median over imputed copies.
     """
     plain = _fits(design, ())
@@ -82,7 +83,7 @@ def infer(design: Design, terms: Sequence[Ints], varying: Sequence[int] = ()) ->
 
 
 def _fits(design: Design, varying: Sequence[int]) -> list[Regression]:
-    """If one copy is separated, all get Firth's method, so that like is pooled with like."""
+    """The fit of each copy. If one is separated, all get Firth's method, so they can be pooled."""
     fits = [model.likelihood(x, varying).fit() for x, model in design.copies]
     if any(fit.separated for fit in fits):
         return [fit_firth(model.likelihood(x, varying)) for x, model in design.copies]

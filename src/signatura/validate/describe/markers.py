@@ -23,7 +23,7 @@ class Markers:
 def cut_markers(
     table: pd.DataFrame, columns: Mapping[str, Column], outcome: Outcome, names: Iterable[str]
 ) -> Markers:
-    """The side with the lower risk is the reference. Each label says how its cut was found."""
+    """Cuts each named number in two. The side with the lower risk becomes the reference."""
     table, columns, cuts, notes = table.copy(deep=False), dict(columns), [], []
     for name in names:
         column = columns[name]

@@ -19,7 +19,7 @@ from signatura.validate.describe.variables import Variable, read_variables
 
 _EVENTS_A_PARAMETER = 10
 _MOST_CELLS = 3e7
-"""Of patients by events by parameters, which a model with time interactions holds in memory."""
+"""A limit on patients × events × parameters, which time interactions hold in memory."""
 
 
 def regression_tables(
@@ -88,7 +88,7 @@ def _univariable(design: Design, notes: list[str]) -> list[list[Row]]:
 def _stepwise(
     design: Design, variables: Sequence[Variable], forced: Sequence[Variable], notes: list[str]
 ) -> list[Variable]:
-    """Under imputation, those that at least half of the copies keep."""
+    """The variables that stepwise selection keeps, in at least half of any imputed copies."""
     if not design.model.limiting_count:
         return list(variables)
     always = [index for index, each in enumerate(variables) if each in forced]

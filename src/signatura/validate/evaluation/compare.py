@@ -8,10 +8,15 @@ import numpy as np
 import pandas as pd
 
 from signatura.outcomes.base import Estimates
-from signatura.stats import calibration
 from signatura.stats.estimate import Estimate
+from signatura.stats.multiplicity import bonferroni, holm
 from signatura.stats.reclassification import reclassification
-from signatura.validate.evaluation.metrics import Rows, call_estimates, rank_estimates, risk_problem
+from signatura.validate.evaluation.metrics import (
+    Rows,
+    brier_estimate,
+    call_estimates,
+    rank_estimates,
+)
 from signatura.validate.samples import Repeats, Sample, among, patients, with_risk
 from signatura.validate.schemes import Scheme
 
@@ -19,7 +24,10 @@ from signatura.validate.schemes import Scheme
 def differences(
     scheme: Scheme, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
 ) -> Rows:
-    """`ranks` are the two's rank estimates, which stand wherever the other drops no patient."""
+    """The rows of `Evaluation.comparisons` for one pair, on the patients whom both scored.
+
+    `ranks` are the pair's own rank estimates, which are reused if no patient has to be dropped.
+    """
     shared = among(new, old)
     ours, theirs = (
         own if _same_patients(repeats, shared) else rank_estimates(scheme, among(repeats, shared))
@@ -27,7 +35,9 @@ def differences(
     )
     yield from _subtracted(scheme, ours, theirs, patients(shared))
     for column, both in _with_risks(new, old):
-        ours, theirs = (scheme.estimate(partial(_brier, column=column), each) for each in both)
+        ours, theirs = (
+            scheme.estimate(partial(brier_estimate, column=column), each) for each in both
+        )
         yield from _subtracted(scheme, ours, theirs, patients(both[0]))
     if old[0].fitted:
         ours, theirs = (call_estimates(scheme, each) for each in (shared, among(old, shared)))
@@ -43,18 +53,17 @@ def reclassified(scheme: Scheme, new: Repeats, old: Repeats) -> Rows:
 
 
 def tested(scheme: Scheme, estimate: Estimate) -> tuple[float, ...]:
-    """Value, low, high and p."""
+    """The value, its limits and its p, which is NaN for apparent performance."""
     return estimate.value, *estimate.interval(), estimate.p if scheme.validated else nan
 
 
 def with_adjusted_p(tests: pd.DataFrame) -> pd.DataFrame:
     """Adds Holm's `p_adjusted` and `p_bonferroni`, among the tests of one metric and horizon."""
-    ordered = tests.dropna(subset="p").sort_values("p")
-    family = [ordered[key].fillna(0) for key in ("metric", "horizon") if key in tests]
-    p = ordered["p"].astype(float)
-    holm = (p * (p.groupby(family).cumcount(ascending=False) + 1)).groupby(family).cummax()
-    bonferroni = p * p.groupby(family).transform("size")
-    return tests.assign(p_adjusted=holm.clip(upper=1), p_bonferroni=bonferroni.clip(upper=1))
+    families = tests["p"].astype(float).groupby([tests["metric"], tests["horizon"]], dropna=False)
+    return tests.assign(
+        p_adjusted=families.transform(lambda p: holm(p.to_numpy())),
+        p_bonferroni=families.transform(lambda p: bonferroni(p.to_numpy())),
+    )
 
 
 def _same_patients(one: Repeats, other: Repeats) -> bool:
@@ -71,14 +80,6 @@ def _with_risks(new: Repeats, old: Repeats) -> Iterator[tuple[int, tuple[Repeats
 def _subtracted(scheme: Scheme, ours: Estimates, theirs: Estimates, n: int) -> Rows:
     for key, estimate in ours.items():
         yield *key, n, estimate.value, theirs[key].value, *tested(scheme, estimate - theirs[key])
-
-
-def _brier(sample: Sample, column: int) -> Estimates:
-    status = sample.outcome.statuses[column]
-    problem = risk_problem(status)
-    risk = sample.risks[:, column]
-    estimate = Estimate.missing(problem) if problem else calibration.brier(status, risk)
-    return sample.grouped({("brier", status.horizon): estimate})
 
 
 def _reclassification(new: Sample, old: Sample, column: int) -> Estimates:

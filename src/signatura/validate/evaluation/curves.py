@@ -23,7 +23,7 @@ _FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 
 
 def roc_curves(repeats: Repeats) -> Rows:
-    """One fit's own curve. Several are averaged vertically, weighted as their pairs are."""
+    """The ROC curve at each horizon. Folds are averaged vertically, weighted by their pairs."""
     samples = [each.scored() for each in repeats]
     for column, status in enumerate(repeats[0].outcome.statuses):
         found = [part for each in samples for part in _fold_curves(each, column)]
@@ -40,10 +40,8 @@ def roc_curves(repeats: Repeats) -> Rows:
 
 def auc_over_time(scheme: Scheme, repeats: Repeats) -> Rows:
     outcome = repeats[0].outcome.over_time()
-    estimates = scheme.estimate(
-        _auc_by_horizon, [replace(each, outcome=outcome) for each in repeats]
-    )
-    for (metric, time), estimate in estimates.items():
+    timed = [replace(each, outcome=outcome) for each in repeats]
+    for (metric, time), estimate in scheme.estimate(_auc_by_horizon, timed).items():
         if time is not None and estimate.known:
             yield time, *with_limits(metric, estimate)
 
@@ -66,7 +64,7 @@ def calibration_points(repeats: Repeats) -> Rows:
 
 
 def hosmer_lemeshow(scheme: Scheme, repeats: Repeats) -> Rows:
-    """A model that was fitted to these patients uses up two degrees of freedom."""
+    """The Hosmer-Lemeshow test. A model fitted to these patients uses two degrees of freedom."""
     tests = [
         calibration.hosmer_lemeshow(status, sample.risks[:, 0], sample.outcome.calibration_groups)
         for _, parts in _by_horizon(repeats)

@@ -13,13 +13,7 @@ from signatura.outcomes.base import Estimates
 from signatura.results.evaluation import Evaluation
 from signatura.stats.estimate import Estimate
 from signatura.validate.evaluation import compare, curves, metrics, stratify
-from signatura.validate.samples import (
-    Repeats,
-    Sample,
-    Truth,
-    read_signatures,
-    read_yardsticks,
-)
+from signatura.validate.samples import Repeats, Sample, Truth, read_signatures, read_yardsticks
 from signatura.validate.schemes import Scheme
 
 _Tables: TypeAlias = Iterator[tuple[str, Iterable[tuple[Any, ...]]]]
@@ -35,9 +29,9 @@ def evaluate(
     """Every table for one outcome on one set of patients.
 
     `predictions` has `id, signature, repeat, fold, score`, the outcome's `risk_columns`,
-    `risk_group` and, for a label, `called_positive`. A NaN score is a failed fit or a patient who
-    could not be scored. Under the bootstrap, repeat 0 holds the apparent predictions, and `drawn`
-    says how often each later repeat's resample held the patient.
+    `risk_group` and, for a binary outcome, `called_positive`. A NaN score is a failed fit or a
+    patient who could not be scored. Under the bootstrap, repeat 0 holds the apparent predictions,
+    and `drawn` says how often each later repeat's resample held the patient.
 
     `yardsticks` is indexed by ID and has a column for each, NaN where missing.
     """
@@ -55,12 +49,11 @@ def evaluate(
             rows[table].extend((*names, *row) for row in found)
 
     for name, repeats in everything.items():
-        add(_rank_tables(scheme, repeats, ranks[name]), name)
-        if scheme.has_folds:
-            rows["by_fold"].extend((name, *row) for row in metrics.by_fold(repeats))
+        shown_scheme, shown = scheme.shown(repeats)
+        add(_rank_tables(scheme, repeats, shown, ranks[name]), name)
         if name in signatures:
-            add(_risk_tables(scheme, repeats), name)
-            add(_group_tables(*scheme.shown(repeats)), name)
+            add(_risk_tables(scheme, repeats, shown), name)
+            add(_group_tables(shown_scheme, shown), name)
     for old, new in (*combinations(signatures, 2), *product(existing, signatures)):
         add(_paired(scheme, everything[new], everything[old], (ranks[new], ranks[old])), new, old)
     result = Evaluation.from_rows(rows)
@@ -68,7 +61,7 @@ def evaluate(
 
 
 def headline(predictions: pd.DataFrame, truth: Truth, scheme: Scheme) -> dict[str, float]:
-    """Each signature's C-index or AUC, as `evaluate` gives it. Needs no risks or groups."""
+    """Each signature's C-index or AUC, as `evaluate` gives it. It needs scores alone."""
     key = truth.outcome.headline_metric, None
 
     def share(sample: Sample) -> Estimates:
@@ -86,18 +79,18 @@ def _estimate_tables(estimates: Estimates) -> _Tables:
         yield "notes", [(metric, horizon, note) for note in estimate.remarks]
 
 
-def _rank_tables(scheme: Scheme, repeats: Repeats, estimates: Estimates) -> _Tables:
+def _rank_tables(scheme: Scheme, repeats: Repeats, shown: Repeats, estimates: Estimates) -> _Tables:
     yield from _estimate_tables(estimates)
-    _, shown = scheme.shown(repeats)
     yield "roc", curves.roc_curves(shown)
     yield "auc_over_time", curves.auc_over_time(scheme, repeats)
+    if scheme.has_folds:
+        yield "by_fold", metrics.by_fold(repeats)
 
 
-def _risk_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
+def _risk_tables(scheme: Scheme, repeats: Repeats, shown: Repeats) -> _Tables:
     yield from _estimate_tables(metrics.risk_estimates(scheme, repeats))
     yield "notes", metrics.gaps(repeats)
     yield "unscored", metrics.unscored(repeats)
-    _, shown = scheme.shown(repeats)
     yield "calibration", curves.calibration_points(shown)
     yield "hosmer_lemeshow", curves.hosmer_lemeshow(scheme, shown)
     yield "decision_curves", curves.decision_curves(shown)
@@ -110,10 +103,8 @@ def _group_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
     survival = stratify.kaplan_meier(first.outcome, first.risk_group)
     yield "group_rates", stratify.group_rates(first)
     yield "group_ratios", stratify.group_ratios(scheme, ratios)
-    yield (
-        "notes",
-        [("group_ratio", None, note) for each in ratios.values() for note in each.remarks],
-    )
+    for ratio in ratios.values():
+        yield "notes", [("group_ratio", None, note) for note in ratio.remarks]
     yield "group_tests", stratify.group_test(scheme, ratios, survival.log_rank)
     yield "km_curves", survival.curves.itertuples(index=False)
     yield "km_at_risk", survival.at_risk.itertuples(index=False)

@@ -21,39 +21,38 @@ Rows: TypeAlias = Iterator[tuple[Any, ...]]
 
 
 def rank_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
+    """The metrics of discrimination, which need nothing but a score."""
     counts = scheme.group_counts(repeats[0].groups, repeats[0].seed)
     return scheme.estimate(partial(_discrimination, counts=counts), repeats)
 
 
 def risk_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
-    """The metrics that need risks or calls, which a yardstick lacks."""
+    """The metrics that need risks or a threshold, which an established score lacks."""
     estimates: Estimates = {}
     for column in range(repeats[0].risks.shape[1]):
-        estimates |= scheme.estimate(
-            partial(_calibration, column=column), with_risk(repeats, column)
-        )
+        known = with_risk(repeats, column)
+        estimates |= scheme.estimate(partial(_calibration, column=column), known)
     return estimates | call_estimates(scheme, repeats)
 
 
 def call_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
+    """Sensitivity and the other metrics of calling a patient positive, for a binary outcome."""
     return scheme.estimate(_classification, repeats)
 
 
 def with_limits(metric: str, estimate: Estimate) -> tuple[float, ...]:
-    """Value, low and high."""
+    """The value and its limits. The ratio of observed to expected was estimated as a logarithm."""
     values = estimate.value, *estimate.interval()
     return tuple(np.exp(values)) if metric == "observed_expected" else values
 
 
 def by_fold(repeats: Repeats) -> Rows:
     for sample in repeats:
-        for fold in np.unique(sample.fold):
-            rows = (sample.fold == fold) & sample.has_score
-            outcome = sample.outcome[rows]
-            estimate = outcome.pairs.estimate(sample.score[rows])
-            limits = with_limits(outcome.headline_metric, estimate.grouped(sample.group[rows], 0))
+        for number, fold in sample.folds():
+            outcome, metric = fold.outcome, fold.outcome.headline_metric
+            estimate = outcome.pairs.estimate(fold.score).grouped(fold.group, 0)
             events = np.count_nonzero(outcome.event * outcome.weight)
-            yield sample.repeat, fold, len(outcome), events, outcome.headline_metric, *limits
+            yield sample.repeat, number, len(fold), events, metric, *with_limits(metric, estimate)
 
 
 def unscored(repeats: Repeats) -> Rows:
@@ -74,7 +73,14 @@ def gaps(repeats: Repeats) -> Rows:
             yield "risk", status.horizon, note
 
 
-def risk_problem(status: Status) -> str:
+def brier_estimate(sample: Sample, column: int) -> Estimates:
+    status, risk = sample.outcome.statuses[column], sample.risks[:, column]
+    problem = _risk_problem(status)
+    estimate = Estimate.missing(problem) if problem else calibration.brier(status, risk)
+    return sample.grouped({("brier", status.horizon): estimate})
+
+
+def _risk_problem(status: Status) -> str:
     return status.problem if len(status.case) else "the model gives no risk here"
 
 
@@ -94,7 +100,7 @@ def _calibration(sample: Sample, column: int) -> Estimates:
     outcome, risk = sample.outcome, sample.risks[:, column]
     status = outcome.statuses[column]
     keys = [(name, status.horizon) for name in ("brier", "scaled_brier", *CALIBRATION)]
-    if problem := risk_problem(status):
+    if problem := _risk_problem(status):
         return dict.fromkeys(keys, Estimate.missing(problem))
     brier = calibration.brier(status, risk)
     risk = risk.clip(1e-15, 1 - 1e-15)

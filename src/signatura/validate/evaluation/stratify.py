@@ -20,7 +20,7 @@ from signatura.validate.schemes import Scheme
 
 
 def kaplan_meier(outcome: Outcome, by: ArrayLike | None = None) -> KaplanMeierTables:
-    """Of all patients, as the group "all", or by one value for each, in a categorical's order."""
+    """Kaplan-Meier tables for each value of `by`, or else for one group that is called "all"."""
     values: Any = ["all"] * len(outcome) if by is None else by
     return outcome.kaplan_meier(pd.Categorical(values))
 
@@ -34,7 +34,7 @@ def group_rates(sample: Sample) -> Rows:
 
 
 def log_ratios(scheme: Scheme, repeats: Repeats) -> dict[int, Estimate]:
-    """Of each group's hazard or odds to the lowest group's."""
+    """The log of each risk group's hazard or odds ratio, against the lowest group."""
     highest = max(each.risk_group[each.has_score].max(initial=1) for each in repeats)
     estimates = scheme.estimate(partial(_log_ratios, highest=highest), repeats)
     return dict(enumerate(estimates.values(), start=1))
@@ -47,10 +47,9 @@ def group_ratios(scheme: Scheme, ratios: dict[int, Estimate]) -> Rows:
 
 
 def group_test(scheme: Scheme, ratios: dict[int, Estimate], log_rank: pd.DataFrame) -> Rows:
-    """A ratio that has too few patients for an interval leaves the groups without a test."""
-    if not scheme.validated or any(
-        each.known and not each.has_interval for each in ratios.values()
-    ):
+    """The test between risk groups. There is none if a ratio has too few patients for limits."""
+    too_few = any(each.known and not each.has_interval for each in ratios.values())
+    if too_few or not scheme.validated:
         return
     if scheme.independent and len(log_rank):
         yield "log-rank", *log_rank.iloc[0]
@@ -59,6 +58,7 @@ def group_test(scheme: Scheme, ratios: dict[int, Estimate], log_rank: pd.DataFra
 
 
 def strip(sample: Sample) -> Rows:
+    """The patients in order of score. The scores of several folds are standardised within each."""
     score = pd.Series(sample.score)
     if len(np.unique(sample.fold)) > 1:
         folds = score.groupby(sample.fold)
