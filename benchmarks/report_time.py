@@ -14,9 +14,11 @@ from pathlib import Path
 
 import yaml
 
-from signatura.report.study import write_report
+from signatura.model.storage import save_model
+from signatura.validate.summarise import study_results
 from signatura.workflow.carry_out import carry_out
 from signatura.workflow.prepare import prepare
+from signatura.workflow.report import save_and_draw
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("SIGNATURA_DATA", ROOT.parent / "shared" / "data")).resolve()
@@ -45,7 +47,8 @@ def main():
         start = clock()
         results = carry_out(prepared, jobs)
         evaluated = clock()
-        write_report(results, Path(folder), jobs)
+        save_model(results.model, Path(folder, "model"))
+        save_and_draw(study_results(results), Path(folder), jobs)
         end = clock()
         figures = len(list(Path(folder, "figures").glob("*.png")))
         size = Path(folder, "report.html").stat().st_size / 1e6

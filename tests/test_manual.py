@@ -127,8 +127,8 @@ def test_yaml_examples_are_valid(page, tmp_path):
         for name, signature in study.signatures.items():
             Plan.parse(name, signature, tuple(study.outcomes))
         for name in study.external:
-            study.external_cohort(name, study.cohort)
-            study.external_outcomes(name)
+            study.externals[name].cohort(study.cohort)
+            study.externals[name].outcomes(study.outcomes)
 
 
 def test_the_learner_in_the_architecture_finds_the_best_feature(monkeypatch, tmp_path):

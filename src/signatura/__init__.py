@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from signatura.workflow.init import init
     from signatura.workflow.pet import pet, propose_lesions
     from signatura.workflow.predict import predict
+    from signatura.workflow.report import draw_report
     from signatura.workflow.run import run
     from signatura.workflow.scan import scan
     from signatura.workflow.validate import validate_model
@@ -23,6 +24,7 @@ __all__ = [
     "InputError",
     "audit",
     "check",
+    "draw_report",
     "extract",
     "init",
     "load_model",
@@ -39,6 +41,7 @@ __all__ = [
 _HOMES = {
     "audit": "workflow.audit",
     "check": "workflow.check",
+    "draw_report": "workflow.report",
     "extract": "workflow.extract",
     "init": "workflow.init",
     "load_model": "model.storage",

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
+from saved import saved_subject
 from small_cohort import FEW_FEATURES, make_sheet, study_of, write_cohort
 
 import signatura
 from signatura.problems import InputError
-from signatura.report.subject import Subject
 from signatura.validate.explain.terms import linear_form
 
 CLINICAL = {"clinical": {"columns": ["x0", "x1"]}}
@@ -80,7 +80,7 @@ def test_features_that_would_print_alike_keep_their_names(tmp_path):
         study(tmp_path, signatures, extra, cohort={"variables": variables}), jobs=1
     )
     names = ["x0", "x1", "x3", "kind=oval", "kind: oval", "kind=irregular", "clinical score"]
-    assert list(map(Subject(results, "label").feature_label, names)) == [
+    assert list(map(saved_subject(results, "label").feature_label, names)) == [
         *("x0", "x1", "Age", "kind=oval", "kind: oval", "kind: irregular", "clinical score")
     ]
 

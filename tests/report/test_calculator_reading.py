@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from saved import saved_subject
 from scipy.special import expit
 
 import signatura
@@ -10,7 +11,6 @@ from signatura.problems import InputError
 from signatura.report.outline import Calculator, Outline, Section
 from signatura.report.render import write_page
 from signatura.report.sections.signature import Explained
-from signatura.report.subject import Subject
 
 PATIENTS = 160
 FORMS = 120
@@ -111,7 +111,7 @@ def blocks_of(folder, sheet, variables, **cohort):
         "validation": {"folds": 2, "repeats": 1},
     }
     results = signatura.run(study, jobs=1)
-    return results.model, list(Explained(Subject(results, "died"), "clinical").blocks())
+    return results.model, list(Explained(saved_subject(results, "died"), "clinical").blocks())
 
 
 @pytest.fixture(scope="module", params=[None, ","])

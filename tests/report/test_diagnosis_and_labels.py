@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
+from saved import saved_outline
 from sklearn.metrics import roc_curve
 from small_cohort import FEW_FEATURES, OUTCOMES, make_sheet, study_of, write_cohort
 from statsmodels.duration.hazard_regression import PHReg
 
 import signatura
 from signatura.report.outline import Figure, Table, Text
-from signatura.report.study import report_outline
 from signatura.results.records import CountCurve
 
 SHEET = make_sheet(120).assign(albumin=lambda sheet: -sheet["x0"])
@@ -29,7 +29,7 @@ def report(tmp_path_factory):
     study = study_of(folder, signatures, report=tables)
     study["outcomes"] = {"pfs": OUTCOMES["pfs"], "early": {"from": "pfs", "by": 20}}
     results = signatura.run(study, jobs=1)
-    return results, [block for _, block in report_outline(results).walk()]
+    return results, [block for _, block in saved_outline(results).walk()]
 
 
 def titled(blocks, kind, start):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from saved import saved_subject
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
@@ -10,12 +11,11 @@ from signatura.report.sections.comparisons import comparisons
 from signatura.report.sections.groups import groups
 from signatura.report.sections.performance import performance
 from signatura.report.sections.summary import summary
-from signatura.report.subject import Subject
 
 
 def subject_of(folder, sheet, outcome, **keys):
     study = study_of(write_cohort(folder, sheet), {"clin": {"columns": ["x0"]}}, [outcome], **keys)
-    return Subject(signatura.run(study, jobs=1), outcome)
+    return saved_subject(signatura.run(study, jobs=1), outcome)
 
 
 def said(blocks):

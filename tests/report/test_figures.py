@@ -5,17 +5,17 @@ import pytest
 from figure_checks import drawn_texts, faults, figures_of
 from matplotlib import font_manager
 from report_study import CHINESE, FORMULA, LONG, MARKUP, MATHS, sheet
+from saved import saved_outline
 
 from signatura.report import words
 from signatura.report.figures.canvas import style, width_of, wrapped
-from signatura.report.study import report_outline
 
 pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
 
 
 @pytest.fixture(scope="module")
 def drawn(run):
-    return {block.title: drawn_texts(block) for block in figures_of(report_outline(run[0]))}
+    return {block.title: drawn_texts(block) for block in figures_of(saved_outline(run[0]))}
 
 
 def test_no_text_is_clipped_or_overlaps(drawn):

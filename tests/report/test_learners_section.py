@@ -1,4 +1,5 @@
 import pytest
+from saved import saved_subject
 from small_cohort import HOLD_OUT, make_sheet, study_of, write_cohort
 
 import signatura
@@ -6,7 +7,6 @@ from signatura.report import words
 from signatura.report.outline import Table
 from signatura.report.sections.learners import learners, signatures_by_fold
 from signatura.report.sections.records import recorded
-from signatura.report.subject import Subject
 
 
 @pytest.mark.parametrize("validation", [HOLD_OUT, {"folds": 3, "repeats": 1}])
@@ -17,7 +17,7 @@ def test_the_procedure_stands_above_its_learners(tmp_path, validation):
     }
     folder = write_cohort(tmp_path, make_sheet())
     results = signatura.run(study_of(folder, signatures, ["label"], validation=validation), jobs=1)
-    subject = Subject(results, "label")
+    subject = saved_subject(results, "label")
     first, *_, tests = (each for each in learners(subject, "any") if isinstance(each, Table))
     headline = results.headlines.query("set == 'validation' and signature == 'any'").iloc[0]
     assert first.rows[0][1] == words.estimate(*headline[["value", "low", "high"]])

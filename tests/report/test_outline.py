@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from figure_checks import drawn_texts, faults, figures_of
 from report_study import CHINESE, FORMULA, MARKUP, sheet, study_in
+from saved import saved_outline, saved_results, saved_subject
 
 import signatura
 from signatura.learn.learners.regression import PlainRegression
@@ -15,9 +16,9 @@ from signatura.report.outline import Table, Text
 from signatura.report.sections import signature as signature_section
 from signatura.report.sections.card import card
 from signatura.report.sections.summary import summary
-from signatura.report.study import report_outline
-from signatura.report.subject import Subject
+from signatura.report.subject import StudySubject
 from signatura.stats.sample_size import survival_sample_size
+from signatura.validate.summarise import study_results
 
 PLAIN = {"clinical": {"columns": [MARKUP, FORMULA]}}
 RELAPSE = {"relapse": {"label": "Relapsed"}}
@@ -25,7 +26,7 @@ RELAPSE = {"relapse": {"label": "Relapsed"}}
 
 def outline_of(folder, **changes):
     settings = {"signatures": PLAIN, "outcomes": RELAPSE, "report": {}} | changes
-    return report_outline(signatura.run(study_in(folder, **settings), jobs=1))
+    return saved_outline(signatura.run(study_in(folder, **settings), jobs=1))
 
 
 def prose(outline):
@@ -113,21 +114,24 @@ def test_a_column_that_is_derived_from_the_ids_is_not_described(tmp_path):
     study["cohort"]["variables"]["Alias"] = {"from": "Case"}
     study["cohort"]["keep"] = {"Case": list(sheet()["Case"][:45])}
     study["report"] = {"describe": ["Alias", "LDH"]}
-    described = table(report_outline(signatura.run(study, jobs=1)), "Patients' characteristics")
+    described = table(saved_outline(signatura.run(study, jobs=1)), "Patients' characteristics")
     assert set(described.numbers["variable"]) == {"LDH"}
 
 
 def test_a_stacked_signature_needs_patients_for_all_that_it_builds_on(run):
-    subject = Subject(run[0], "os")
+    subject = saved_subject(run[0], "os")
     sizes = subject.developed.sample_sizes.set_index("signature")
     assert list(sizes["parameters"]) == [7, 2, 7 + 2 + 3]
-    expected = max(survival_sample_size(12, subject.outcome.event.mean()).by_criterion.values())
+    event = run[0].outcomes["os"].everyone.outcome.event
+    expected = max(survival_sample_size(12, event.mean()).by_criterion.values())
     assert (sizes.loc["combined", "needed"], sizes.loc["combined", "met"]) == (expected, False)
 
 
 def test_too_many_axes_are_not_drawn(run, monkeypatch):
     monkeypatch.setattr("signatura.validate.explain.signature.MOST_AXES", 5)
-    blocks = signature_section.Explained(Subject(run[0], "os"), "clinical").blocks()
+    blocks = signature_section.Explained(
+        StudySubject(study_results(run[0]), "os"), "clinical"
+    ).blocks()
     assert any("it would have 6 axes" in getattr(block, "text", "") for block in blocks)
 
 
@@ -141,23 +145,23 @@ def test_too_many_axes_are_not_drawn(run, monkeypatch):
     ],
 )
 def test_the_verdict_follows_the_interval(run, low, high, p, verdict):
-    result = run[0].outcomes["relapse"]
+    result = saved_results(run[0]).outcomes["relapse"]
     tested = result.sets["validation"]
     changed = tested.evaluation.comparisons.assign(low=low, high=high, p_adjusted=p)
     tested = replace(tested, evaluation=replace(tested.evaluation, comparisons=changed))
     result = replace(result, sets=result.sets | {"validation": tested})
-    subject = Subject(replace(run[0], outcomes={"relapse": result}), "relapse")
+    subject = StudySubject(replace(saved_results(run[0]), outcomes={"relapse": result}), "relapse")
     assert verdict in next(summary(subject)).text
 
 
 def test_the_card_warns_of_training_values(run, monkeypatch):
     monkeypatch.setattr(Linear, "keeps_training_values", True)
-    section = next(s for s in card([Subject(run[0], "os")]) if s.title == "Training values")
+    section = next(s for s in card([saved_subject(run[0], "os")]) if s.title == "Training values")
     assert "keeps feature values of training patients" in section.blocks[0].text
 
 
 def test_tripod_has_all_its_items(run):
-    rows = table(report_outline(run[0]), "TRIPOD+AI").rows
+    rows = table(saved_outline(run[0]), "TRIPOD+AI").rows
     assert len(rows) == 52
     assert {row[0].rstrip("abcdefg") for row in rows} == set(map(str, range(1, 28)))
 

@@ -1,11 +1,11 @@
 """Every step's record is kept and shown, however many steps make one of its kind."""
 
 import pytest
+from saved import saved_outline
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
 from signatura.report.outline import Figure
-from signatura.report.study import report_outline
 from signatura.results.records import PenaltyChoice
 
 SIGNATURES = {
@@ -34,7 +34,7 @@ def test_a_ridges_path_stands_beside_the_lassos(results):
 
 
 def test_titles_tell_records_of_one_kind_apart_and_a_shared_step_is_shown_once(results):
-    figures = (each for _, each in report_outline(results).walk() if isinstance(each, Figure))
+    figures = (each for _, each in saved_outline(results).walk() if isinstance(each, Figure))
     assert [each.title for each in figures if each.title.startswith("Penalty")] == [
         "Penalty of alone for label",
         "Penalty of both for label (lasso)",

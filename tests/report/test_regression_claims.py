@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
+from saved import saved_subject
 from scipy.special import expit
 
 import signatura
@@ -13,7 +14,6 @@ from signatura.report.sections.checklists import checklists
 from signatura.report.sections.regression import regression
 from signatura.report.sections.sample_size import cautions, sample_size
 from signatura.report.sections.signature import Explained
-from signatura.report.subject import Subject
 from signatura.stats.sample_size import binary_sample_size
 from signatura.study.study import Study
 
@@ -75,7 +75,7 @@ def file(tmp_path_factory):
 
 
 def subject_of(file, signatures, **report):
-    return Subject(signatura.run(study_of(file, signatures, **report), jobs=1), "y")
+    return saved_subject(signatura.run(study_of(file, signatures, **report), jobs=1), "y")
 
 
 @pytest.fixture(scope="module")
@@ -108,7 +108,10 @@ def test_a_null_marker_beside_gaps_is_tested_by_multiple_imputation(subject, nam
 def test_one_model_has_one_answer_in_both_tables(file):
     subject = subject_of(file, ["gaps"], regression={"imputations": 5})
     figures = ["ratio", "low", "high", "p"]
-    ours, theirs = subject.fitted["gaps"].coefficients.table, subject.regressions.multivariable
+    ours, theirs = (
+        subject.fitted["gaps"].coefficients.table,
+        subject.result.regressions.multivariable,
+    )
     np.testing.assert_allclose(ours[figures], theirs[figures].astype(float), rtol=1e-6)
 
 
@@ -118,7 +121,7 @@ def test_repeating_each_patients_row_makes_no_interval_narrower(file, subject, t
     sheet.to_csv(tmp_path / "sheet.csv", index=False)
     study = study_of(tmp_path / "sheet.csv", ["gaps"])
     study["cohort"] |= {"id": "lesion", "patient": "id"}
-    repeated = Subject(signatura.run(study, jobs=1), "y").fitted["gaps"].coefficients.table
+    repeated = saved_subject(signatura.run(study, jobs=1), "y").fitted["gaps"].coefficients.table
     single = subject.fitted["gaps"].coefficients.table
     widths = [np.log(each["high"] / each["low"]) for each in (repeated, single)]
     np.testing.assert_allclose(*widths, rtol=0.15)
@@ -157,7 +160,7 @@ def test_a_level_is_kept_whichever_was_the_reference(subject):
 
 
 def test_the_default_multivariable_model_is_one_signatures(subject):
-    tables = subject.regressions
+    tables = subject.result.regressions
     assert set(tables.multivariable["variable"]) == {"A", "N", "Type", "marker"}
     assert set(tables.univariable["variable"]) == {"A", "N", "Type", "marker", "x", "noise"}
     assert "the columns of the signature whole" in prose(regression(subject))
@@ -173,7 +176,7 @@ def test_the_default_multivariable_model_is_one_signatures(subject):
     ],
 )
 def test_what_the_study_writes_shapes_the_multivariable_model(file, written, model):
-    tables = subject_of(file, ["gaps", "a"], regression=written).regressions
+    tables = subject_of(file, ["gaps", "a"], regression=written).result.regressions
     assert set(tables.multivariable["variable"]) == model
 
 

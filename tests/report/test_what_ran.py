@@ -3,6 +3,7 @@
 import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection, PolyCollection
+from saved import saved_outline, saved_subject
 from small_cohort import FEW_FEATURES, IMAGES, make_sheet, study_of, write_cohort
 
 import signatura
@@ -11,8 +12,6 @@ from signatura.model.storage import save_model
 from signatura.report.outline import Figure, Section, Table, Text
 from signatura.report.sections.external import external_cautions
 from signatura.report.sections.methods import mask_methods
-from signatura.report.study import report_outline
-from signatura.report.subject import Subject
 from signatura.study.images import ImageSpec
 from signatura.validate.development import describe_masks
 
@@ -26,7 +25,7 @@ class Report:
         study = study_of(folder, signatures, **{"outcomes": ["label"]} | keys)
         study["outcomes"] = definitions or study["outcomes"]
         self.results = signatura.run(study, jobs=1)
-        self.sections = {each.title: each for each in report_outline(self.results).sections}
+        self.sections = {each.title: each for each in saved_outline(self.results).sections}
 
     def blocks(self, kind, within=None):
         for each in self.sections.values() if within is None else within:
@@ -93,7 +92,7 @@ def test_a_locked_model_is_not_called_harmonised_in_a_new_centre(tmp_path):
     save_model(signatura.run(study, jobs=1).model, tmp_path / "model")
     theirs = make_sheet(40, seed=1).assign(centre=["east"] * 10 + ["north"] * 30)
     sheet = write_cohort(tmp_path / "b", theirs) / "sheet.csv"
-    subject = Subject(signatura.validate_model(tmp_path / "model", sheet, jobs=1), "label")
+    subject = saved_subject(signatura.validate_model(tmp_path / "model", sheet, jobs=1), "label")
     assert any("For s, 10 of 40 patients" in each for each in external_cautions(subject))
 
 

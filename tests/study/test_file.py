@@ -95,6 +95,6 @@ def test_an_external_cohort_merges_variables_and_replaces_the_rest(tmp_path):
         "id: Case,", "id: Case, variables: {A: {label: a, missing: x}, B: {label: b}},"
     )
     study = read(tmp_path, text + "external: {b: {keep: null, variables: {A: {missing: y}}}}")
-    cohort = study.external_cohort("b", study.cohort)
+    cohort = study.externals["b"].cohort(study.cohort)
     assert cohort.keep == {}
     assert [(v.label, v.missing) for v in cohort.variables.values()] == [("a", ("y",)), ("b", ())]

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import statsmodels.api as sm
+from saved import saved_outline, saved_subject
 from sklearn.metrics import roc_auc_score
 from small_cohort import make_sheet, study_of, write_cohort
 from small_networks import VOLUME, write_volume
@@ -11,8 +12,6 @@ from small_networks import VOLUME, write_volume
 import signatura
 from signatura.model.storage import save_model
 from signatura.report.outline import Table
-from signatura.report.study import report_outline
-from signatura.validate.summarise import study_outcome
 
 SIGNATURES = {"both": {"columns": "x0", "pet": {"images": "scan", "measures": ["suv_max", "mtv"]}}}
 YARDSTICKS = [{"SUVmax": "scan_suv_max"}]
@@ -50,7 +49,7 @@ def studied(tmp_path_factory):
 
 
 def test_the_tables_show_them_by_default_with_their_units(studied):
-    tables = {b.title: b for _, b in report_outline(studied[0]).walk() if isinstance(b, Table)}
+    tables = {b.title: b for _, b in saved_outline(studied[0]).walk() if isinstance(b, Table)}
     for title in (
         "Patients' characteristics by outcome, for label",
         "Patients' characteristics by set, for label",
@@ -65,7 +64,7 @@ def test_the_tables_show_them_by_default_with_their_units(studied):
 def test_a_measures_odds_ratio_equals_statsmodels(studied):
     sheet = studied[1]["apparent"]
     expected = sm.Logit(sheet["label"], sm.add_constant(sheet["highest"])).fit(disp=False)
-    found = study_outcome(studied[0], "label").regressions.univariable.set_index("variable")
+    found = saved_subject(studied[0], "label").result.regressions.univariable.set_index("variable")
     assert found.loc["scan_suv_max", "ratio"] == pytest.approx(np.exp(expected.params["highest"]))
 
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from figure_checks import drawn_texts, faults, figures_of
+from saved import saved_subject
 from small_cohort import make_sheet, study_of, write_cohort
 from typer.testing import CliRunner
 
@@ -19,7 +20,6 @@ from signatura.problems import InputError
 from signatura.report.outline import Outline, Section
 from signatura.report.sections.expression import chosen_genes, samples
 from signatura.report.sections.records import recorded
-from signatura.report.subject import Subject
 from signatura.results.records import SelectionFrequencies
 
 SHEET = make_sheet()
@@ -127,7 +127,7 @@ def test_shared_samples_and_outcomes_among_the_genes_are_noticed(developed, tmp_
 
 def test_the_report_warns_of_the_shift_and_its_figures_are_legible(developed):
     results = developed[1]
-    subject = Subject(results, "pfs")
+    subject = saved_subject(results, "pfs")
     blocks = [*samples(subject.development.expression), *chosen_genes(subject)]
     assert blocks[1].text.startswith("b: its expression is shifted")
     own = recorded(subject, "stable", {"stable": subject.result.fits["stable"].record})

@@ -35,7 +35,7 @@ def product_accepts(settings):
         study = Study.parse(settings)
         Plan.parse("s", study.signatures["s"], ("y",))
         for name in study.external:
-            study.external_cohort(name, study.cohort)
+            study.externals[name].cohort(study.cohort)
     except InputError:
         return False
     return True

@@ -1,9 +1,12 @@
 """Another hospital, with only the model's folder."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from figure_checks import drawn_texts, faults, figures_of
+from saved import saved_outline, saved_subject
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from small_cohort import make_sheet, study_of, write_cohort
@@ -13,9 +16,6 @@ import signatura
 from signatura.cli.commands import app
 from signatura.model.storage import save_model
 from signatura.report.outline import Table, Text
-from signatura.report.outside import outside_outline
-from signatura.report.study import report_outline
-from signatura.report.subject import Subject
 
 SIGNATURES = {
     "first": {"columns": ["x0", "kind"]},
@@ -69,7 +69,7 @@ def test_it_equals_the_runs_external_results(developed, validated, table):
 
 
 def test_the_shift_of_each_input_is_against_training(validated):
-    shift = Subject(validated, "label").shifts["b"].set_index(["signature", "input"])
+    shift = saved_subject(validated, "label").shifts["b"].set_index(["signature", "input"])
     trained, here = make_sheet(150).query("set == 'train'"), their_sheet()
     expected = (here["x1"].mean() - trained["x1"].mean()) / trained["x1"].std()
     assert shift.loc[("second", "x1"), "shift"] == pytest.approx(expected)
@@ -79,7 +79,7 @@ def test_the_shift_of_each_input_is_against_training(validated):
 
 def test_a_run_reports_the_same_shift(developed, validated):
     found = []
-    for outline in (report_outline(developed[1]), outside_outline(validated, (), None)):
+    for outline in (saved_outline(developed[1]), saved_outline(validated)):
         blocks = [block for _, block in outline.walk()]
         found.append([b.rows for b in blocks if isinstance(b, Table) and "Shift" in b.title])
         warnings = [b.text for b in blocks if isinstance(b, Text) and b.style == "warning"]
@@ -89,7 +89,7 @@ def test_a_run_reports_the_same_shift(developed, validated):
 
 
 def test_a_subgroup_is_evaluated_on_its_own_patients(validated):
-    table = Subject(validated, "label", ["centre"]).outside.subgroups
+    table = saved_subject(replace(validated, subgroups=("centre",)), "label").result.subgroups
     found = table.query("level == 'north' and signature == 'both' and metric == 'auc'")
     scored = validated.predictions.query("outcome == 'label' and signature == 'both'")
     north = their_sheet().query("centre == 'north'").merge(scored, on="id")
@@ -100,7 +100,7 @@ def test_a_subgroup_is_evaluated_on_its_own_patients(validated):
 
 
 def test_the_figures_of_survival_are_legible(validated):
-    survival = outside_outline(validated, ["kind"], None)
+    survival = saved_outline(replace(validated, subgroups=("kind",)))
     for figure in figures_of(survival):
         if "pfs" in figure.title and ("Flow" in figure.title or "both by" in figure.title):
             assert not faults(*drawn_texts(figure))
@@ -138,7 +138,7 @@ def test_a_signature_without_its_column_is_named_and_the_rest_reported(developed
     their_sheet().drop(columns="x1").to_csv(tmp_path / "b.csv", index=False)
     found = signatura.validate_model(developed[0] / "model", tmp_path / "b.csv", settings=THEIR_WAY)
     assert set(found.metrics["signature"]) == {"first"}
-    texts = [getattr(block, "text", "") for _, block in outside_outline(found, "", None).walk()]
+    texts = [getattr(block, "text", "") for _, block in saved_outline(found).walk()]
     assert any("“second” is not scorable in b, which lacks the column 'x1'" in t for t in texts)
 
 
@@ -150,7 +150,7 @@ def test_an_outcome_with_no_scorable_signature_says_so(tmp_path):
     save_model(signatura.run(study, jobs=1).model, tmp_path / "model")
     make_sheet(40, seed=1).drop(columns="x0").to_csv(tmp_path / "b.csv", index=False)
     found = signatura.validate_model(tmp_path / "model", tmp_path / "b.csv", jobs=1)
-    summary, _ = outside_outline(found, (), None).sections[0].blocks
+    summary, _ = saved_outline(found).sections[0].blocks
     assert summary.blocks[0].text == "could not be evaluated in the external cohort b."
 
 

@@ -21,8 +21,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for _command in (
-    *(studies.demo, studies.app, studies.init, studies.check, studies.run, studies.audit),
-    *(models.predict, models.validate),
+    *(studies.demo, studies.app, studies.init, studies.check, studies.run, studies.report),
+    *(studies.audit, models.predict, models.validate),
     *(images.extract, images.pet, images.scan),
     *(upkeep.schema, upkeep.cache),
 ):

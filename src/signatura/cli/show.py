@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from signatura.results.audit import Audit
-    from signatura.validate.results import Results
+    from signatura.validate.scored import OutsideValidation, Run, Scored
     from signatura.workflow.check import Checked
 
 _MOST_COLUMNS = 80
@@ -99,7 +99,7 @@ def _outcomes(outcomes: pd.DataFrame) -> None:
         line("".join(f"  {key}: {row[key]}\n" for key in worded if row[key]))
 
 
-def results(found: Results, folder: Path) -> None:
+def results(found: Run, folder: Path) -> None:
     warnings(found.warnings[:_MOST_WARNINGS])
     if (more := len(found.warnings) - _MOST_WARNINGS) > 0:
         line(f"{more} more warnings are in {folder / 'patients' / 'warnings.txt'}", stderr=True)
@@ -113,21 +113,21 @@ def results(found: Results, folder: Path) -> None:
     line(f"Report: {folder / 'report.html'}\nModel:  {folder / 'model'}")
 
 
-def validated(found: Results, folder: Path) -> None:
+def validated(found: OutsideValidation, folder: Path) -> None:
     warnings(found.warnings)
     for outcome, result in found.outcomes.items():
-        for name, lacking in next(iter(result.sets.values())).not_scorable.items():
+        for name, lacking in result.not_scorable.items():
             warnings([f"{name} for {outcome} is not scorable: the sheet lacks {lacking}."])
     _headlines(found)
     line(f"Report of the model {found.model.fingerprint}: {folder / 'report.html'}")
 
 
-def _headlines(found: Results) -> None:
+def _headlines(found: Scored) -> None:
     """A table for each outcome, with the apparent figures last."""
     for outcome, rows in found.headlines.groupby("outcome", sort=False):
         texts = rows.assign(text=list(map(_interval, rows["value"], rows["low"], rows["high"])))
         wide = texts.pivot(index="signature", columns="set", values="text")
-        first, *others = found.outcomes[str(outcome)].sets
+        first, *others = found.sets[str(outcome)]
         wide = wide.reindex(index=rows["signature"].unique(), columns=[*others, first])
         metric = METRICS[rows["metric"].iloc[0]]
         table(f"{outcome}: {metric} (95% interval)", wide.fillna("not scorable").reset_index())

@@ -102,6 +102,14 @@ def run(study: Study, out: OutFolder, jobs: Jobs = None, cluster: Cluster = None
         show.results(signatura.run(study, out, jobs=jobs), out)
 
 
+def report(folder: Annotated[Path, named("DIR")], jobs: Jobs = None) -> None:
+    """Draw a report again from its saved results.
+
+    DIR is the folder that `run` or `validate` wrote. No patient's file is read.
+    """
+    show.line(f"Report: {signatura.draw_report(folder, jobs=jobs)}")
+
+
 def audit(
     study: Study,
     out: OutFolder,

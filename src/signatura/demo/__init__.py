@@ -13,7 +13,7 @@ from signatura.demo import (
     ultrasound_survival,
 )
 from signatura.problems import InputError, did_you_mean
-from signatura.validate.results import Results
+from signatura.validate.scored import Run
 from signatura.workflow.output import writing_to
 from signatura.workflow.run import run
 
@@ -32,7 +32,7 @@ DEMOS: dict[str, Callable[[Path, int], str]] = {
 class Demo:
     study: Path
     note: str
-    results: Results
+    results: Run
 
 
 def run_demo(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from math import isnan
 from typing import Any
 
@@ -28,7 +29,7 @@ SHORTCUTS = {
 
 def audit_outline(audit: Audit) -> Outline:
     parts = ((f"Outcome: {name}", _Audited(audit, name).sections()) for name in audit.metrics)
-    imprint = words.imprint(audit.fingerprint, f"seed {audit.seed}")
+    imprint = words.imprint(audit.fingerprint, version("signatura"), f"seed {audit.seed}")
     return Outline(f"Audit: {audit.name}", imprint, sections(parts))
 
 

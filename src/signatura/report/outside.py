@@ -1,11 +1,11 @@
 """The report of a locked model on another hospital's patients."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from math import isnan
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
-from signatura.model.model import Model
 from signatura.report import words
 from signatura.report.outline import Block, Outline, Section, Table, Text, sections
+from signatura.report.render import write_outline, write_page
 from signatura.report.sections.comparisons import comparisons
 from signatura.report.sections.external import shifts, subgroups
 from signatura.report.sections.groups import groups
@@ -13,35 +13,46 @@ from signatura.report.sections.patients import patients
 from signatura.report.sections.performance import performance
 from signatura.report.sections.summary import summary
 from signatura.report.subject import Subject
-from signatura.validate.results import Results
+from signatura.results.outcome import OutsideOutcome
+from signatura.results.results import OutsideResults, Recalibration
+
+RECALIBRATED = "recalibrated-model"
 
 
-def outside_outline(results: Results, columns: Sequence[str], new: Model | None) -> Outline:
-    """`columns` make the subgroups. `new` is the recalibrated model, if one was made."""
+def write_outside_report(results: OutsideResults, folder: Path, jobs: int | None = None) -> None:
+    """Writes the page, the workbook, the Word file, `figures/` and any new model's card."""
+    write_outline(outside_outline(results), folder, jobs)
+    if new := results.recalibration:
+        section = Section("Recalibration", list(_recalibration(results.fingerprint, new)))
+        imprint = _imprint(new.fingerprint, results.version, results.fingerprint)
+        card = Outline(f"Model card: {results.title}, recalibrated", imprint, [section])
+        write_page(card, folder / RECALIBRATED / "card.html", {})
+
+
+def outside_outline(results: OutsideResults) -> Outline:
+    new = results.recalibration
     offer = (
         "Nothing was fitted to these patients. If risks here are too high or too low, "
         "--recalibrate writes a new model whose risks are fitted to them."
     )
     parts = [
-        *((f"Results for {n}", _outcome(Subject(results, n, columns))) for n in results.outcomes),
-        ("Recalibration", _recalibration(results.model, new) if new else [Text(offer)]),
+        *(
+            (f"Results for {name}", _outcome(Subject(results, name), result))
+            for name, result in results.outcomes.items()
+        ),
+        ("Recalibration", _recalibration(results.fingerprint, new) if new else [Text(offer)]),
     ]
-    title = f"Outside validation: {results.model.name}"
-    return Outline(title, _imprint(results.model), sections(parts))
+    imprint = _imprint(results.fingerprint, results.version, results.recalibrated_from)
+    return Outline(f"Outside validation: {results.title}", imprint, sections(parts))
 
 
-def recalibrated_card(old: Model, new: Model) -> Outline:
-    section = Section("Recalibration", list(_recalibration(old, new)))
-    return Outline(f"Model card: {new.name}, recalibrated", _imprint(new), [section])
+def _imprint(fingerprint: str, version: str, original: str | None) -> str:
+    origin = [f"recalibrated from {original}"] if original else []
+    return words.imprint(fingerprint, version, *origin)
 
 
-def _imprint(model: Model) -> str:
-    origin = [f"recalibrated from {model.recalibrated_from}"] if model.recalibrated_from else []
-    return words.imprint(model.fingerprint, *origin)
-
-
-def _outcome(subject: Subject) -> list[Section]:
-    trained = subject.results.model.outcomes[subject.name]
+def _outcome(subject: Subject, result: OutsideOutcome) -> list[Section]:
+    trained = result.trained_on
     developed = Text(
         f"The model was developed on {words.count(trained.patients, 'patient')} with "
         f"{words.count(trained.events, 'event')}. It holds no trace of who they were, so make sure "
@@ -56,15 +67,15 @@ def _outcome(subject: Subject) -> list[Section]:
             "Performance": performance(subject),
             "Comparisons": comparisons(subject),
             "Risk groups": groups(subject),
-            "Subgroups": subgroups(subject, subject.outside),
+            "Subgroups": subgroups(subject, result),
             "Shift in the inputs": shifts(subject),
         }
     return sections(parts.items())
 
 
-def _recalibration(old: Model, new: Model) -> Iterator[Block]:
+def _recalibration(original: str, new: Recalibration) -> Iterator[Block]:
     yield Text(
-        f"The model {new.fingerprint} is the model {old.fingerprint} with the slope and baseline "
+        f"The model {new.fingerprint} is the model {original} with the slope and baseline "
         "of each risk fitted to another hospital's patients. Inputs, scores and risk groups are as "
         "on the original's card. Its risks are not validated: those patients cannot test them, and "
         "every figure of their report is the original's.",
@@ -72,15 +83,13 @@ def _recalibration(old: Model, new: Model) -> Iterator[Block]:
     )
     lines = (
         {
-            "Outcome": outcome,
-            "Signature": name,
-            "Slope before": words.number(old.outcomes[outcome].signatures[name].risk.slope),
-            "Slope after": words.number(each.risk.slope),
-            "Gives": words.series(
-                k for k, offset in each.risk.offsets.items() if not isnan(offset)
-            ),
+            "Outcome": each.outcome,
+            "Signature": each.signature,
+            "Slope before": words.number(each.slope_before),
+            "Slope after": words.number(each.slope_after),
+            "Gives": words.series(each.risk_columns),
         }
-        for outcome, name, each in new.signatures()
+        for each in new.risks
     )
     note = "With a slope of 0, the score told nothing there, and every patient gets the same risk."
     yield Table.of("Recalibrated risks", lines, [note], text_columns=2)

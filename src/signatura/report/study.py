@@ -17,28 +17,23 @@ from signatura.report.sections.patients import patients
 from signatura.report.sections.performance import by_centre, performance
 from signatura.report.sections.readers import readers
 from signatura.report.sections.regression import regression
+from signatura.report.sections.sample_size import sample_size
 from signatura.report.sections.signature import Explained
 from signatura.report.sections.summary import summary
-from signatura.report.subject import Subject
-from signatura.validate.results import Results
+from signatura.report.subject import StudySubject
+from signatura.results.results import StudyResults
 
 
-def write_report(results: Results, folder: Path, jobs: int | None = None) -> None:
+def write_study_report(results: StudyResults, folder: Path, jobs: int | None = None) -> None:
     """Writes the page, the workbook, the Word file, `figures/` and `model/card.html`."""
-    subjects = [Subject(results, name) for name in results.outcomes]
-    report = _outline(subjects)
+    report = report_outline(results)
     write_outline(report, folder, jobs)
-    outline = Outline(f"Model card: {report.title}", report.subtitle, card(subjects))
-    (folder / "model").mkdir(exist_ok=True)
+    outline = Outline(f"Model card: {report.title}", report.subtitle, card(_subjects(results)))
     write_page(outline, folder / "model" / "card.html", {})
 
 
-def report_outline(results: Results) -> Outline:
-    return _outline([Subject(results, name) for name in results.outcomes])
-
-
-def _outline(subjects: list[Subject]) -> Outline:
-    results, development = subjects[0].results, subjects[0].development
+def report_outline(results: StudyResults) -> Outline:
+    subjects, development = _subjects(results), results.development
     parts = [
         ("Summary", sections((f"Outcome: {each.name}", summary(each)) for each in subjects)),
         ("Reproducibility", readers(development.agreement)),
@@ -47,15 +42,19 @@ def _outline(subjects: list[Subject]) -> Outline:
         ("Methods", methods(subjects)),
         ("Checklists", checklists(subjects)),
     ]
-    imprint = words.imprint(results.model.fingerprint, f"seed {development.seed}")
-    return Outline(results.study.name, imprint, sections(parts))
+    imprint = words.imprint(results.fingerprint, results.version, f"seed {development.seed}")
+    return Outline(results.title, imprint, sections(parts))
 
 
-def _outcome(subject: Subject) -> list[Section]:
+def _subjects(results: StudyResults) -> list[StudySubject]:
+    return [StudySubject(results, name) for name in results.outcomes]
+
+
+def _outcome(subject: StudySubject) -> list[Section]:
     labels = {name: subject.label(name) for name in subject.signatures}.items()
     return sections(
         [
-            ("Patients", patients(subject)),
+            ("Patients", [*patients(subject), *sample_size(subject)]),
             ("Regression", regression(subject)),
             ("Performance", [*performance(subject), *by_centre(subject)]),
             ("Comparisons", [*comparisons(subject), *signatures_by_fold(subject)]),

@@ -1,6 +1,5 @@
 """Numbers and names as a journal prints them."""
 
-from importlib.metadata import version
 from math import isfinite, isnan
 
 from signatura.prose import series as series
@@ -101,13 +100,13 @@ def with_events(patients: float, events: float) -> str:
     return f"{patients:.0f}\N{NO-BREAK SPACE}({events:.0f})"
 
 
-def imprint(fingerprint: str, *remarks: str) -> str:
+def imprint(fingerprint: str, version: str, *remarks: str) -> str:
     """The line below a report's title."""
-    return " · ".join([f"Model {fingerprint}", *remarks, engine()])
+    return " · ".join([f"Model {fingerprint}", *remarks, engine(version)])
 
 
-def engine() -> str:
-    return f"Signatura {version('signatura')}"
+def engine(version: str) -> str:
+    return f"Signatura {version}"
 
 
 def capital(text: str) -> str:

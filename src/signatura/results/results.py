@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from signatura.frames import Frame
 from signatura.model.model import Model
 from signatura.results.development import Development
 from signatura.results.outcome import OutcomeResults, OutsideOutcome, StudyOutcome
+from signatura.results.schemes import SchemeDescription
+from signatura.study.study import VALIDATION
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -39,13 +40,27 @@ class StudyResults(Results):
     model: Annotated[Model, Field(exclude=True)]
     """It is saved in the folder `model`, and not again with the results."""
 
+    @property
+    def validation(self) -> SchemeDescription:
+        """How the study was validated. It is the same for every outcome."""
+        return next(iter(self.outcomes.values())).sets[VALIDATION].scheme
 
-@dataclass(frozen=True, eq=False)
+
+@dataclass(frozen=True)
+class RecalibratedRisk:
+    outcome: str
+    signature: str
+    slope_before: float
+    slope_after: float
+    risk_columns: tuple[str, ...]
+    """The risks that the new model can give."""
+
+
+@dataclass(frozen=True)
 class Recalibration:
     fingerprint: str
     """The fingerprint of the new model."""
-    risks: Frame
-    """`outcome, signature, slope_before, slope_after`, and the risk columns that it `gives`."""
+    risks: tuple[RecalibratedRisk, ...]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -6,7 +6,7 @@ from signatura.measure.dataset import Dataset
 from signatura.model.harmonise import Harmonise, batches_of
 from signatura.model.signature import Signature
 from signatura.validate.resample import SplitResult
-from signatura.validate.results import SetResult
+from signatura.validate.scored import ScoredSet
 
 
 def harmonisation_of(signature: Signature) -> Harmonise | None:
@@ -14,7 +14,7 @@ def harmonisation_of(signature: Signature) -> Harmonise | None:
 
 
 def unharmonised(
-    scored: SetResult, signatures: Mapping[str, Signature], resamples: Sequence[SplitResult]
+    scored: ScoredSet, signatures: Mapping[str, Signature], resamples: Sequence[SplitResult]
 ) -> dict[str, int]:
     """The number of such patients in a tested set, by each signature with ComBat that it has."""
     patients, counts = scored.members.patients, {}

@@ -19,19 +19,19 @@ from signatura.validate.by_fold import spread_over_folds
 from signatura.validate.describe.sample_size import sample_sizes
 from signatura.validate.explain.signature import explain_signatures
 from signatura.validate.expression import describe_samples
-from signatura.validate.results import Results
+from signatura.validate.scored import Run
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Numba", "Matplotlib")
 
 
-def describe_development(results: Results) -> Development:
+def describe_development(run: Run) -> Development:
     """Returns the facts of a run as plain data, with no patient and no path among them."""
-    study, cohort, plans = results.study, results.cohort, results.plans
-    images, measured = cohort.spec.images, results.needs.images
+    study, cohort, plans = run.study, run.cohort, run.plans
+    images, measured = cohort.spec.images, run.needs.images
     lenders = filter(None, (images[name].drawn_on for name in measured))
     sources = (source for plan in plans.values() for _, source in plan.sources)
     kinds = {cohort.columns[name].kind for each in sources for name in each.needs.columns}
-    everyone = (each.everyone.patients for each in results.outcomes.values())
+    everyone = (each.everyone.patients for each in run.outcomes.values())
     return Development(
         seed=study.seed,
         software=Software(
@@ -39,24 +39,24 @@ def describe_development(results: Results) -> Development:
             libraries={name: version(name) for name in _LIBRARIES},
         ),
         plans={name: plan.description() for name, plan in plans.items()},
-        outcomes={name: _of_outcome(results, name) for name in results.outcomes},
+        outcomes={name: _of_outcome(run, name) for name in run.outcomes},
         inner_folds=INNER_FOLDS,
         most_unpenalised=MOST_UNPENALISED,
-        external={name: study.is_independent(name) for name in study.external},
+        external={name: each.independent for name, each in study.externals.items()},
         several_rows=any(patients.row_counts.max() > 1 for patients in everyone),
-        columns={name: _column(cohort, name) for name in results.model.needs.columns},
+        columns={name: _column(cohort, name) for name in run.model.needs.columns},
         candidate_kinds=tuple(sorted(kinds)),
         masks={name: describe_masks(images[name]) for name in [*lenders, *measured]},
         pet_images=tuple(name for name in measured if images[name].modality == "pet"),
         radiomics=tuple(
-            describe_extraction(each.image, each.settings, results.model.images[each.image])
-            for each in results.needs.measurements
+            describe_extraction(each.image, each.settings, run.model.images[each.image])
+            for each in run.needs.measurements
             if isinstance(each, RadiomicFeatures)
         ),
         regression_imputations=study.report.regression.imputations,
         regression_selection=study.report.regression.select,
-        agreement=_agreement(results),
-        expression=describe_samples(results),
+        agreement=_agreement(run),
+        expression=describe_samples(run),
     )
 
 
@@ -69,16 +69,16 @@ def describe_masks(image: ImageSpec) -> MaskDescription:
     )
 
 
-def _of_outcome(results: Results, name: str) -> OutcomeDevelopment:
-    result, r2 = results.outcomes[name], results.study.report.r2_of(name)
+def _of_outcome(run: Run, name: str) -> OutcomeDevelopment:
+    result, r2 = run.outcomes[name], run.study.report.r2_of(name)
     training, tested = result.sets[APPARENT].members, result.sets[VALIDATION]
     by_fold = None
     if tested.scheme.has_folds and len(result.fits) > 1:
         by_fold = spread_over_folds(tested.predictions, tested.truth, tested.evaluation)
     return OutcomeDevelopment(
-        signatures=explain_signatures(results, name),
+        signatures=explain_signatures(run, name),
         by_fold=by_fold,
-        sample_sizes=sample_sizes(result.fits, results.plans, training, r2 or ASSUMED_R2),
+        sample_sizes=sample_sizes(result.fits, run.plans, training, r2 or ASSUMED_R2),
         r2_given=bool(r2),
     )
 
@@ -90,8 +90,8 @@ def _column(cohort: Cohort, name: str) -> ColumnDescription:
     return ColumnDescription(label=column.label, kind=kind, levels=tuple(map(str, levels)))
 
 
-def _agreement(results: Results) -> ReaderAgreement | None:
+def _agreement(run: Run) -> ReaderAgreement | None:
     """A feature counts as steady by the study's first `icc` step, or else by its default."""
-    steps = (step for plan in results.plans.values() for _, step in plan.selectors)
+    steps = (step for plan in run.plans.values() for _, step in plan.selectors)
     threshold = next((step for step in steps if isinstance(step, Icc)), Icc()).above
-    return results.agreement.summary(threshold)
+    return run.agreement.summary(threshold)

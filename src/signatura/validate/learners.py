@@ -9,13 +9,13 @@ from signatura.results.learners import LearnerComparison
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.by_fold import spread_over_folds
 from signatura.validate.evaluation import evaluate, headline
-from signatura.validate.results import OutcomeResult
+from signatura.validate.scored import FittedOutcome
 from signatura.validate.sets import predict_set
 
 _REPORTED = ("metrics", "by_fold", "comparisons", "calibration", "decision_curves", "confusion")
 
 
-def compare_learners(result: OutcomeResult, signature: str) -> LearnerComparison | None:
+def compare_learners(result: FittedOutcome, signature: str) -> LearnerComparison | None:
     """Compares a signature's learners; None unless it has several, and held-out predictions."""
     fit = result.fits[signature]
     validation, training = result.sets[VALIDATION], result.sets[APPARENT]

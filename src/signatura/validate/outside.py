@@ -9,18 +9,18 @@ from signatura.learn.calibration import risk_scale, slope_of
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.summary import InputSummary
 from signatura.validate.evaluation import evaluate
-from signatura.validate.results import SetResult
+from signatura.validate.scored import ScoredSet
 from signatura.validate.sets import truth_of
 
 FEWEST_IN_SUBGROUP = 5
 """Patients with the event, and patients without it."""
 
 
-def scorable(model: OutcomeModel, result: SetResult) -> list[str]:
+def scorable(model: OutcomeModel, result: ScoredSet) -> list[str]:
     return [name for name in model.signatures if name not in result.not_scorable]
 
 
-def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
+def input_shift(model: OutcomeModel, result: ScoredSet) -> pd.DataFrame:
     """The table of `ExternalCohort.shift`. It has no rows if no signature can be scored."""
     patients = result.members.patients
     rows: list[tuple[object, ...]] = []
@@ -49,7 +49,7 @@ def input_shift(model: OutcomeModel, result: SetResult) -> pd.DataFrame:
     return table.assign(shift=(table["mean_here"] - table["mean"]) / table["sd"].replace(0, np.nan))
 
 
-def by_subgroup(result: SetResult, groupings: Mapping[str, pd.Categorical]) -> pd.DataFrame:
+def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> pd.DataFrame:
     """The metrics in each `level` of each `variable` that has enough patients.
 
     A grouping has a value for each patient.
@@ -68,7 +68,7 @@ def by_subgroup(result: SetResult, groupings: Mapping[str, pd.Categorical]) -> p
     return pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=columns)
 
 
-def recalibrated(model: Model, results: Mapping[str, SetResult]) -> Model:
+def recalibrated(model: Model, results: Mapping[str, ScoredSet]) -> Model:
     """With each risk's slope and baseline fitted to these patients, by outcome.
 
     Scores and cut-offs stay as they are. A signature that they cannot score is left out.

@@ -13,9 +13,9 @@ from signatura.model.signature import Signature
 from signatura.problems import listing
 from signatura.results.evaluation import Evaluation
 from signatura.validate.evaluation import evaluate
-from signatura.validate.results import SetResult
 from signatura.validate.samples import Truth
 from signatura.validate.schemes import External, Scheme
+from signatura.validate.scored import ScoredSet
 from signatura.validate.yardsticks import Yardstick
 
 
@@ -42,7 +42,7 @@ def evaluate_set(
     rows: Training,
     predictions: pd.DataFrame,
     yardsticks: Mapping[str, Yardstick],
-) -> SetResult:
+) -> ScoredSet:
     patients, truth = rows.patients, truth_of(rows)
     scores = {
         name: patients.per_patient(each.scores(cohort)[patients.rows])
@@ -55,7 +55,7 @@ def evaluate_set(
         evaluation = evaluate(predictions, truth, scheme, yardsticks=existing)
         for name, own in predictions.groupby("signature", sort=False):
             scored[str(name)] = pd.Index(truth.ids).isin(own["id"][own["score"].notna()])
-    return SetResult(scheme, cohort, rows, truth, predictions, evaluation, {}, scored)
+    return ScoredSet(scheme, cohort, rows, truth, predictions, evaluation, {}, scored)
 
 
 def evaluate_external(
@@ -65,7 +65,7 @@ def evaluate_external(
     inputs: Dataset,
     rows: Training,
     yardsticks: Mapping[str, Yardstick],
-) -> SetResult:
+) -> ScoredSet:
     lacking = {key: inputs.lacking(each.pipeline.needs) for key, each in signatures.items()}
     scorable = {key: each for key, each in signatures.items() if not lacking[key]}
     result = evaluate_set(External(name), cohort, rows, predict_set(scorable, rows), yardsticks)

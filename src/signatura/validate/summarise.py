@@ -1,34 +1,36 @@
 """Turns what a run or an outside validation holds in memory into results with no patient."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from importlib.metadata import version
 from math import isnan
 from operator import itemgetter
 
-import numpy as np
-
 from signatura.cohort.cohort import Cohort
+from signatura.cohort.rare import FEWEST_PATIENTS
 from signatura.model.inputs import Needs
-from signatura.model.model import OutcomeModel
+from signatura.model.model import Model, OutcomeModel
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome
 from signatura.results.evaluation import Evaluation
 from signatura.results.labels import FeatureLabels
 from signatura.results.outcome import CutOffs, OutsideOutcome, StudyOutcome
 from signatura.results.patients import Size
+from signatura.results.results import OutsideResults, RecalibratedRisk, Recalibration, StudyResults
 from signatura.results.sets import ExternalCohort, SetResults
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.report import ReportSpec
 from signatura.study.study import APPARENT
 from signatura.validate.batches import unharmonised
 from signatura.validate.describe.sample_size import is_plain_regression
+from signatura.validate.development import describe_development
 from signatura.validate.flow import flow_of
 from signatura.validate.measures import measure_columns
 from signatura.validate.outside import FEWEST_IN_SUBGROUP, by_subgroup, input_shift
 from signatura.validate.overview import MOST_DEFAULT_COLUMNS, Overview
 from signatura.validate.resample import SplitResult
-from signatura.validate.results import Results, SetResult
+from signatura.validate.scored import OutsideValidation, Run, ScoredSet
 
 _MOST_SUBGROUP_COLUMNS = 8
 _ONLY_DRAWN = (
@@ -38,7 +40,39 @@ _ONLY_DRAWN = (
 """The tables of an `Evaluation` that only figures show."""
 
 
-def study_outcome(run: Results, name: str) -> StudyOutcome:
+def study_results(run: Run) -> StudyResults:
+    """Computes all that a study's report shows. A run that writes no folder never needs it."""
+    needs = Needs.of_all([run.needs, run.model.needs])
+    return StudyResults(
+        title=run.study.name,
+        version=version("signatura"),
+        fingerprint=run.model.fingerprint,
+        labels={name: plan.label for name, plan in run.plans.items()},
+        yardsticks=tuple(each.name for each in run.study.yardsticks),
+        rare_below=_rare_below(run.cohort, (*needs.columns, *run.study.report.columns)),
+        outcomes={name: _study_outcome(run, name, needs) for name in run.outcomes},
+        development=describe_development(run),
+        model=run.model,
+    )
+
+
+def outside_results(found: OutsideValidation, recalibrated: Model | None = None) -> OutsideResults:
+    """Computes all that the report of an outside validation shows."""
+    model = found.model
+    return OutsideResults(
+        title=model.name,
+        version=version("signatura"),
+        fingerprint=model.fingerprint,
+        labels={name: name for _, name, _ in model.signatures()},
+        yardsticks=found.yardsticks,
+        rare_below=_rare_below(found.cohort, model.needs.columns),
+        outcomes={name: _outside_outcome(found, name) for name in found.outcomes},
+        recalibrated_from=model.recalibrated_from,
+        recalibration=_recalibration(model, recalibrated) if recalibrated else None,
+    )
+
+
+def _study_outcome(run: Run, name: str, every_need: Needs) -> StudyOutcome:
     study, fitted, model = run.study, run.outcomes[name], run.model.outcomes[name]
     needs = {signature: run.plans[signature].needs for signature in model.signatures}
     overview = Overview(name, run.cohort, fitted.everyone, list(needs.values()), study.report)
@@ -59,7 +93,6 @@ def study_outcome(run: Results, name: str) -> StudyOutcome:
         for key, signature in model.signatures.items()
     ]
     labels = {key: run.plans[key].label for key in model.signatures}
-    every_need = Needs.of_all([run.needs, run.model.needs])
     return StudyOutcome(
         definition=_definition(study.outcomes[name], run.cohort, name),
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
@@ -69,7 +102,7 @@ def study_outcome(run: Results, name: str) -> StudyOutcome:
             for key in sorted(fitted.sets, key=APPARENT.__eq__)
         },
         external={
-            key: _external(each, name, model, study.is_independent(key))
+            key: _external(each, name, model, study.externals[key].independent)
             for key, each in external.items()
         },
         characteristics=overview.characteristics(compared),
@@ -82,26 +115,26 @@ def study_outcome(run: Results, name: str) -> StudyOutcome:
     )
 
 
-def outside_outcome(found: Results, name: str, subgroups: Sequence[str]) -> OutsideOutcome:
-    model, [(cohort, scored)] = found.model.outcomes[name], found.outcomes[name].sets.items()
+def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
+    model, scored, cohort = found.model.outcomes[name], found.outcomes[name], found.name
     pipelines = [each.pipeline for each in model.signatures.values()]
     needs = [each.needs for each in pipelines]
     overview = Overview(name, scored.cohort, scored.members, needs, ReportSpec())
     features = [{*each.needs.columns, *each.names} for each in pipelines]
     labels = {key: key for key in model.signatures}
     centre = filter(None, [scored.cohort.spec.centre])
-    columns = subgroups or [*centre, *overview.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
+    columns = found.subgroups or [*centre, *overview.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
     notes = [
         f"With 95% intervals. A subgroup needs {FEWEST_IN_SUBGROUP} patients with the event and "
         "as many without. Among many subgroups, some will differ by chance."
     ]
     by_level = by_subgroup(scored, overview.groupings(columns, notes))
     return OutsideOutcome(
-        definition=_definition(found.study.external_outcomes(cohort)[name], scored.cohort, name),
+        definition=_definition(found.definitions[name], scored.cohort, name),
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=_feature_labels(scored.cohort, found.model.needs, labels, features),
         sets={cohort: _set_results(scored, model, [])},
-        external={cohort: _external(scored, name, model, found.study.is_independent(cohort))},
+        external={cohort: _external(scored, name, model, found.independent)},
         characteristics=overview.characteristics({}),
         survival=overview.survival(_titled({cohort: scored}), []),
         survival_notes=(),
@@ -111,8 +144,28 @@ def outside_outcome(found: Results, name: str, subgroups: Sequence[str]) -> Outs
     )
 
 
+def _rare_below(cohort: Cohort, used: Iterable[str]) -> int | None:
+    headers = (name for each in used for name in cohort.matching(each))
+    hides = any(cohort.columns[name].hidden and not cohort.identifies(name) for name in headers)
+    return FEWEST_PATIENTS if hides else None
+
+
+def _recalibration(old: Model, new: Model) -> Recalibration:
+    risks = (
+        RecalibratedRisk(
+            outcome,
+            name,
+            old.outcomes[outcome].signatures[name].risk.slope,
+            each.risk.slope,
+            tuple(column for column, offset in each.risk.offsets.items() if not isnan(offset)),
+        )
+        for outcome, name, each in new.signatures()
+    )
+    return Recalibration(new.fingerprint, tuple(risks))
+
+
 def _definition(spec: OutcomeSpec, cohort: Cohort, name: str) -> OutcomeSpec:
-    """`keep` may list IDs, and `positive` may quote a rare text."""
+    """A copy that may be shared: `keep` can list IDs, and `positive` can quote a rare text."""
     return spec.model_copy(update={"keep": {}, "positive": cohort.outcomes[name].positive})
 
 
@@ -133,20 +186,19 @@ def _feature_labels(
     return replace(labels, shared=tuple(sorted(shared)))
 
 
-def _titled(sets: Mapping[str, SetResult]) -> dict[str, Outcome]:
+def _titled(sets: Mapping[str, ScoredSet]) -> dict[str, Outcome]:
     return {each.scheme.description.title: each.truth.outcome for each in sets.values()}
 
 
 def _set_results(
-    scored: SetResult, model: OutcomeModel, resamples: list[SplitResult]
+    scored: ScoredSet, model: OutcomeModel, resamples: list[SplitResult]
 ) -> SetResults:
     scheme, outcome = scored.scheme.description, scored.truth.outcome
     drawn = scheme.drawn and len(scored.predictions) > 0
-    controls = (np.count_nonzero(status.controls) for status in outcome.labels)
     return SetResults(
         scheme=scheme,
         size=Size.of(outcome),
-        limiting=int(min([outcome.event.sum(), *controls])),
+        limiting=outcome.limiting_count,
         evaluation=_as_shown(scored.evaluation, drawn),
         drawn=drawn,
         scored={
@@ -171,13 +223,13 @@ def _as_shown(evaluation: Evaluation, drawn: bool) -> Evaluation:
 
 
 def _external(
-    scored: SetResult, name: str, model: OutcomeModel, independent: bool
+    scored: ScoredSet, name: str, model: OutcomeModel, independent: bool
 ) -> ExternalCohort:
     flow = flow_of(scored.cohort, name, scored.truth.outcome)
     return ExternalCohort(flow=flow, independent=independent, shift=input_shift(model, scored))
 
 
-def _default_model(run: Results, overview: Overview) -> tuple[str, list[str]] | None:
+def _default_model(run: Run, overview: Overview) -> tuple[str, list[str]] | None:
     """The label and columns of the largest signature of columns and PET measures alone.
 
     One that is a plain regression on all of them comes first.

@@ -11,14 +11,14 @@ from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
 from signatura.validate.measures import with_measures
 from signatura.validate.resample import SplitResult, Task, run_split
-from signatura.validate.results import OutcomeResult, Results
+from signatura.validate.scored import FittedOutcome, Run
 from signatura.validate.sets import evaluate_external, evaluate_set, predict_set
 from signatura.workflow.lock import lock_model
 from signatura.workflow.prepared import Prepared, members
 from signatura.workflow.shown import as_shown
 
 
-def carry_out(prepared: Prepared, jobs: int | None) -> Results:
+def carry_out(prepared: Prepared, jobs: int | None) -> Run:
     measure_everyone(prepared, jobs)
     fitted = fit_splits(prepared, jobs)
     model = lock_model(prepared, {name: splits[0].fits for name, splits in fitted.items()})
@@ -26,14 +26,20 @@ def carry_out(prepared: Prepared, jobs: int | None) -> Results:
         external.patients.measure_all(model.needs, jobs)
     prepared = _for_results(prepared, jobs)
     outcomes = {name: _evaluated(prepared, name, splits) for name, splits in fitted.items()}
-    warnings = tuple(prepared.findings.warnings)
     agreement = reader_agreement(prepared.patients, prepared.needs, jobs)
-    study, cohort = prepared.study, prepared.cohort
-    return Results(study, prepared.plans, cohort, model, outcomes, agreement, warnings)
+    return Run(
+        model=model,
+        warnings=tuple(prepared.findings.warnings),
+        study=prepared.study,
+        plans=prepared.plans,
+        cohort=prepared.cohort,
+        outcomes=outcomes,
+        agreement=agreement,
+    )
 
 
 def measure_everyone(prepared: Prepared, jobs: int | None) -> None:
-    """Each row alone and blind to its outcome, so it may be done once, ahead of every split."""
+    """Measures each row once, ahead of every split: a measurement sees one row and no outcome."""
     patients, findings = prepared.patients, prepared.findings
     for measurement in prepared.needs.measurements:
         images = patients.block(ImageBlock)
@@ -51,7 +57,7 @@ def measure_everyone(prepared: Prepared, jobs: int | None) -> None:
 
 
 def fit_splits(prepared: Prepared, jobs: int | None) -> dict[str, list[SplitResult]]:
-    """For each outcome: the locked model's split, then the resamples."""
+    """Fits each outcome's splits: first the locked model's, and then the resamples."""
     tasks = [
         (
             name,
@@ -94,7 +100,7 @@ def _for_results(prepared: Prepared, jobs: int | None) -> Prepared:
     return replace(prepared, cohort=cohort, externals=externals)
 
 
-def _evaluated(prepared: Prepared, outcome: str, fitted: list[SplitResult]) -> OutcomeResult:
+def _evaluated(prepared: Prepared, outcome: str, fitted: list[SplitResult]) -> FittedOutcome:
     everyone, (locked, *resamples) = prepared.trainings[outcome], fitted
     scheme, cohort, yardsticks = prepared.scheme, prepared.cohort, prepared.yardsticks
     trained, tested = everyone[locked.split.drawn > 0], everyone[prepared.splits[outcome].tested]
@@ -104,15 +110,10 @@ def _evaluated(prepared: Prepared, outcome: str, fitted: list[SplitResult]) -> O
         APPARENT: evaluate_set(scheme.apparent, cohort, trained, apparent, yardsticks),
         VALIDATION: evaluate_set(scheme, cohort, tested, scheme.pool(fitted), yardsticks),
     }
-    cohorts: dict[str | None, Cohort] = {None: cohort}
     for name, external in prepared.externals.items():
         if outcome in external.cohort.outcomes:
-            cohorts[name] = external.cohort
             rows = members(external.cohort, external.patients, outcome, everyone.seed)
             sets[name] = evaluate_external(
                 name, signatures, external.cohort, external.patients, rows, external.yardsticks
             )
-    exclusions = {
-        name: each.exclusions + each.outcomes[outcome].exclusions for name, each in cohorts.items()
-    }
-    return OutcomeResult(everyone, locked.fits, resamples, sets, exclusions)
+    return FittedOutcome(everyone, locked.fits, resamples, sets)

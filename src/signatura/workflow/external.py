@@ -47,10 +47,9 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
     study = _without_rules_on_ids(study, prepared.cohort) if own_sheet else study
     inherited: dict[str, object] = {"sheet": study.cohort.sheet, "keep": study.cohort.keep}
     inherited |= {} if own_sheet else {"encoding": study.cohort.encoding}
-    spec = study.external_cohort(
-        name, prepared.cohort.locked_spec(used).model_copy(update=inherited)
-    )
-    outcomes, overruled = study.external_outcomes(name), study.is_independent(name)
+    given = study.externals[name]
+    spec = given.cohort(prepared.cohort.locked_spec(used).model_copy(update=inherited))
+    outcomes, overruled = given.outcomes(study.outcomes), given.independent
     try:
         cohort = load_cohort(spec, outcomes, prepared.folder, findings, used=used, partial=True)
         patients = load_external(cohort, needs, prepared.patients.formats(), findings, jobs)

@@ -17,31 +17,31 @@ from signatura.model.reach import confine
 from signatura.model.storage import load_model, save_model
 from signatura.problems import Findings, InputError, listing
 from signatura.report.csv import write_csv
-from signatura.report.outside import outside_outline, recalibrated_card
-from signatura.report.render import write_outline, write_page
+from signatura.report.outside import RECALIBRATED
+from signatura.study.external import ExternalSpec
 from signatura.study.file import StudyLike, read_yaml, study_encoding_doubt
 from signatura.study.signatures import Named
 from signatura.study.spec import OneOrMany, Spec, Text
-from signatura.study.study import APPARENT, VALIDATION, Study
-from signatura.validate.agreement import reader_agreement
+from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.measures import with_measures
 from signatura.validate.outside import recalibrated
-from signatura.validate.results import OutcomeResult, Results
+from signatura.validate.scored import OutsideValidation
 from signatura.validate.sets import evaluate_external
+from signatura.validate.summarise import outside_results
 from signatura.validate.yardsticks import parse_yardstick
 from signatura.workflow import hazards
 from signatura.workflow.external import Expectations, check_external, load_external
 from signatura.workflow.identifiers import ask_of_identifiers
 from signatura.workflow.output import writing_to
 from signatura.workflow.prepared import members
+from signatura.workflow.report import REPORT_FILES, save_and_draw
 from signatura.workflow.shown import Naming, as_shown
 from signatura.workflow.value_checks import (
     clinical_columns,
     suggests_other_event,
 )
 
-RECALIBRATED = "recalibrated-model"
-_ALWAYS_WRITTEN = ("report.html", "tables.xlsx", "tables.docx", "metrics.csv", "predictions.csv")
+_ALWAYS_WRITTEN = (*REPORT_FILES, "metrics.csv", "predictions.csv")
 
 
 class Settings(Spec):
@@ -64,7 +64,7 @@ def validate_model(
     allow: Sequence[str | Path] = (),
     recalibrate: bool = False,
     jobs: int | None = None,
-) -> Results:
+) -> OutsideValidation:
     """Evaluates the model in that folder on `sheet`, as a run does on an external cohort.
 
     `settings` is a YAML file, or its content. With `recalibrate`, `out` also gets a new model
@@ -78,14 +78,14 @@ def validate_model(
     sheets = [str(each) for each in ([sheet] if isinstance(sheet, str | Path) else sheet)]
     with ExitStack() as stack:
         folder = out and stack.enter_context(writing_to(Path(out), _ALWAYS_WRITTEN, "validation"))
-        results = _evaluated(locked, _study(locked, sheets, given, expression), given, allow, jobs)
+        results = _evaluated(locked, _external(sheets, given, expression), given, allow, jobs)
         doubts = filter(None, [study_encoding_doubt(settings), *_backward_signatures(results)])
         results = replace(results, warnings=(*results.warnings, *doubts))
         if folder:
             write_csv(results.metrics, folder / "metrics.csv")
             write_csv(results.predictions, folder / "predictions.csv")
             new = _write_recalibrated(results, folder / RECALIBRATED) if recalibrate else None
-            write_outline(outside_outline(results, given.subgroups, new), folder, jobs)
+            save_and_draw(outside_results(results, new), folder, jobs)
     return results
 
 
@@ -98,36 +98,31 @@ def _read_settings(settings: StudyLike | None) -> Settings:
     raise InputError(*findings.errors)
 
 
-def _study(
-    model: Model, sheets: list[str], given: Settings, expression: str | Path | None
-) -> Study:
-    """The study that the model came from, as far as it tells, with this one external cohort."""
+def _external(sheets: list[str], given: Settings, expression: str | Path | None) -> ExternalSpec:
     keys: dict[str, Any] = {**(given.model_extra or {}), "sheet": sheets}
     if expression is not None:
         others = keys.get("expression")
         others = others if isinstance(others, Mapping) else {}
         keys["expression"] = {**others, "file": find_given(expression)}
     name = given.name or Path(sheets[0]).stem
-    return Study.model_construct(
-        name=model.name,
-        cohort=model.cohort,
-        outcomes={outcome: each.definition for outcome, each in model.outcomes.items()},
-        signatures={},
-        yardsticks=given.yardsticks,
-        external={f"{name} cohort" if name in (APPARENT, VALIDATION) else name: keys},
-    )
+    return ExternalSpec(f"{name} cohort" if name in (APPARENT, VALIDATION) else name, keys)
 
 
 def _evaluated(
-    model: Model, study: Study, given: Settings, allow: Sequence[str | Path], jobs: int | None
-) -> Results:
-    [name], needs, findings = study.external, model.needs, Findings()
-    yardsticks = {each.name: parse_yardstick(each) for each in study.yardsticks}
+    model: Model,
+    external: ExternalSpec,
+    given: Settings,
+    allow: Sequence[str | Path],
+    jobs: int | None,
+) -> OutsideValidation:
+    name, needs, findings = external.name, model.needs, Findings()
+    yardsticks = {each.name: parse_yardstick(each) for each in given.yardsticks}
     if both := yardsticks.keys() & {signature for _, signature, _ in model.signatures()}:
         raise InputError(f"'{min(both)}' is a signature of the model. Rename the yardstick.")
     beside = [column for each in yardsticks.values() for column in each.columns]
     used = (*needs.columns, *beside, *given.subgroups)
-    spec, definitions = study.external_cohort(name, model.cohort), study.external_outcomes(name)
+    spec, independent = external.cohort(model.cohort), external.independent
+    definitions = external.outcomes({key: each.definition for key, each in model.outcomes.items()})
     eligible = {} if spec.keep else model.eligible
     cohort = load_cohort(
         spec, definitions, Path.cwd(), findings, used=used, partial=True, eligible=eligible
@@ -146,18 +141,25 @@ def _evaluated(
     cohort = as_shown(with_measures(cohort, needs, patients))
 
     outcomes = {}
-    for outcome, known in cohort.outcomes.items():
-        rows, signatures = members(cohort, patients, outcome, 0), model.outcomes[outcome]
-        result = evaluate_external(name, signatures.signatures, cohort, patients, rows, yardsticks)
-        exclusions = cohort.exclusions + known.exclusions
-        outcomes[outcome] = OutcomeResult(rows, {}, [], {name: result}, {name: exclusions})
-    if not any(len(each.sets[name].predictions) for each in outcomes.values()):
+    for outcome in cohort.outcomes:
+        rows, locked = members(cohort, patients, outcome, 0), model.outcomes[outcome].signatures
+        outcomes[outcome] = evaluate_external(name, locked, cohort, patients, rows, yardsticks)
+    if not any(len(each.predictions) for each in outcomes.values()):
         raise InputError(
             f"No signature can be scored: the sheet lacks {listing(patients.lacking(needs))}. If "
             "your columns have other names, `rename` them in a file given as --settings."
         )
-    agreement = reader_agreement(patients, needs, jobs)
-    return Results(study, {}, cohort, model, outcomes, agreement, tuple(findings.warnings))
+    return OutsideValidation(
+        model=model,
+        warnings=tuple(findings.warnings),
+        name=name,
+        cohort=cohort,
+        independent=independent,
+        definitions=definitions,
+        yardsticks=tuple(yardsticks),
+        subgroups=given.subgroups,
+        outcomes=outcomes,
+    )
 
 
 def _expected(model: Model, cohort: Cohort) -> Expectations:
@@ -176,11 +178,10 @@ def _expected(model: Model, cohort: Cohort) -> Expectations:
     )
 
 
-def _backward_signatures(results: Results) -> list[str]:
+def _backward_signatures(results: OutsideValidation) -> list[str]:
     """A status that is coded the other way round under the same name shows in nothing else."""
     doubts = []
-    for outcome, result in results.outcomes.items():
-        [found] = result.sets.values()
+    for outcome, found in results.outcomes.items():
         for name, rows in found.predictions.groupby("signature") if len(found.predictions) else ():
             scores = rows.set_index("id")["score"].reindex(list(found.truth.ids)).to_numpy(float)
             known = ~np.isnan(scores)
@@ -192,12 +193,10 @@ def _backward_signatures(results: Results) -> list[str]:
     return doubts
 
 
-def _write_recalibrated(results: Results, folder: Path) -> Model:
-    sets = {name: s for name, each in results.outcomes.items() for s in each.sets.values()}
-    sets = {name: each for name, each in sets.items() if len(each.predictions)}
+def _write_recalibrated(results: OutsideValidation, folder: Path) -> Model:
+    sets = {name: each for name, each in results.outcomes.items() if len(each.predictions)}
     for name, each in sets.items():
         hazards.require_events(each.members, f"To recalibrate '{name}': the sheet")
     new = recalibrated(results.model, sets)
     save_model(new, folder)
-    write_page(recalibrated_card(results.model, new), folder / "card.html", {})
     return new

@@ -25,6 +25,7 @@ DOWNLOADS = {
     "figures": "Figures",
     "metrics.csv": "Metrics",
     "model": "Locked model",
+    "saved-results": "Saved results",
 }
 PRIVATE = {"predictions.csv": "Predictions", "patients": "Files by patient"}
 # Its calculator may run, but as a stranger to the app, and with no network.

@@ -25,6 +25,7 @@ def write_page(outline: Outline, file: Path, pictures: Mapping[Figure, Path]) ->
         risk_scripts={t.regression_name: t.wording.risk_script for t in OUTCOME_TYPES.values()},
         pictures={figure: _embedded(png) for figure, png in pictures.items()},
     )
+    file.parent.mkdir(exist_ok=True)
     file.write_text(page, encoding="utf-8")
 
 

@@ -4,11 +4,11 @@ from math import isnan
 
 from signatura.report import words
 from signatura.report.outline import Block, Calculator, Text
-from signatura.report.subject import Subject
+from signatura.report.subject import StudySubject
 from signatura.results.formula import CalculatorForm
 
 
-def calculator(subject: Subject, name: str, form: CalculatorForm) -> Block:
+def calculator(subject: StudySubject, name: str, form: CalculatorForm) -> Block:
     if form.recoded:
         return Text(
             f"There is no calculator: the study recodes a value of {words.series(form.recoded)} "

@@ -9,14 +9,14 @@ from signatura.report.sections import methods
 from signatura.report.sections.groups import cut_off_table
 from signatura.report.sections.rare import rare_values
 from signatura.report.sections.summary import cautions, headline_table
-from signatura.report.subject import Subject
+from signatura.report.subject import StudySubject
 from signatura.study.images import SpacingColumn
 
 _FORMS = {"number": "a number", "yes/no": "yes or no", "several": "several values in a cell"}
 
 
-def card(subjects: Sequence[Subject]) -> list[Section]:
-    risks = ", risks" if any(each.outcome.risk_columns for each in subjects) else ""
+def card(subjects: Sequence[StudySubject]) -> list[Section]:
+    risks = ", risks" if any(each.risk_labels for each in subjects) else ""
     use = [
         Text("signatura predict model --sheet new-patients.csv --out scores.csv", "formula"),
         Text(
@@ -34,7 +34,7 @@ def card(subjects: Sequence[Subject]) -> list[Section]:
     ]
 
 
-def _inputs(subject: Subject) -> Iterator[Block]:
+def _inputs(subject: StudySubject) -> Iterator[Block]:
     results, model = subject.results, subject.results.model
 
     def users(kind: str, name: str) -> str:
@@ -75,7 +75,7 @@ def _inputs(subject: Subject) -> Iterator[Block]:
     yield from map(Text, subject.development.radiomics)
 
 
-def _outcome(subject: Subject) -> Iterator[Block]:
+def _outcome(subject: StudySubject) -> Iterator[Block]:
     yield Text(methods.outcome_definition(subject))
     for name, fit in subject.fitted.items():
         features = words.count(len(subject.signatures[name].pipeline.names), "feature")
@@ -85,7 +85,7 @@ def _outcome(subject: Subject) -> Iterator[Block]:
     yield cut_off_table(subject)
 
 
-def _training_values(subjects: Sequence[Subject]) -> Text:
+def _training_values(subjects: Sequence[StudySubject]) -> Text:
     keeping = [
         f"{subject.label(name)} for {subject.name}"
         for subject in subjects

@@ -12,14 +12,14 @@ from signatura.report.sections import methods
 from signatura.report.sections.methods_statistics import risk_measures
 from signatura.report.sections.methods_steps import by_outcome, missing_values
 from signatura.report.sections.sample_size import is_enough
-from signatura.report.subject import Subject, records
+from signatura.report.subject import StudySubject, records
 from signatura.results.development import Development
 
 AUTHOR = "For the author"
 _SIZE_VERDICTS = {"yes": "met by", "no": "not met by", "": "not applied to"}
 
 
-def checklists(subjects: Sequence[Subject]) -> Iterator[Block]:
+def checklists(subjects: Sequence[StudySubject]) -> Iterator[Block]:
     lists = yaml.safe_load((files(__package__) / "checklists.yaml").read_text(encoding="utf-8"))
     facts = _facts(subjects)
     if not facts["radiomics"]:
@@ -34,7 +34,7 @@ def checklists(subjects: Sequence[Subject]) -> Iterator[Block]:
         yield Table(f"{name} checklist", header, rows, text_columns=3, folded=True)
 
 
-def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
+def _facts(subjects: Sequence[StudySubject]) -> dict[str, str]:
     results = subjects[0].results
     development = subjects[0].development
     plans = development.plans.values()
@@ -43,10 +43,10 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
         for each in subjects
         for name, fit in each.fitted.items()
     ]
-    engine = words.engine()
+    engine = words.engine(results.version)
     rivals = [*(plan.label for plan in plans), *subjects[0].yardsticks]
     risks = risk_measures(subjects)
-    tables = {by for each in subjects for by in each.characteristics}
+    tables = {by for each in subjects for by in each.result.characteristics}
     selects = any(plan.selectors for plan in plans) or any(
         record.funnel[-1][1] < record.funnel[0][1] for _, record in fits
     )
@@ -83,7 +83,7 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
         else "None: every candidate entered its model.",
         "code": f"The study file and {engine} repeat the analysis. {AUTHOR}: share the file.",
         "engine": engine,
-        "model": f"The folder model/ holds it, with the fingerprint {results.model.fingerprint}. "
+        "model": f"The folder model/ holds it, with the fingerprint {results.fingerprint}. "
         f"{AUTHOR}: state the terms of access.",
         "radiomics": " ".join(development.radiomics),
         "reliability": _reliability(development),
@@ -93,7 +93,7 @@ def _facts(subjects: Sequence[Subject]) -> dict[str, str]:
     }
 
 
-def _sizes(subjects: Sequence[Subject]) -> Iterator[str]:
+def _sizes(subjects: Sequence[StudySubject]) -> Iterator[str]:
     verdicts = defaultdict(list)
     for subject in subjects:
         enough = {row.signature: is_enough(row) for row in records(subject.developed.sample_sizes)}
@@ -107,7 +107,7 @@ def _sizes(subjects: Sequence[Subject]) -> Iterator[str]:
         yield "Patients gives the assumed R² beside the fitted one."
 
 
-def _missing(subjects: Sequence[Subject]) -> Iterator[str]:
+def _missing(subjects: Sequence[StudySubject]) -> Iterator[str]:
     labels = defaultdict(list)
     for plan in subjects[0].development.plans.values():
         own = [each for each in subjects if plan.name in each.fitted]

@@ -17,7 +17,7 @@ _MAPPED = range(3, 11)
 
 def comparisons(subject: Subject) -> Iterator[Block]:
     table = subject.evaluated("comparisons", subject.tested_sets)
-    main, pair = table["metric"] == subject.outcome.headline_metric, ["signature", "reference"]
+    main, pair = table["metric"] == subject.outcome_type.headline_metric, ["signature", "reference"]
     if len(some := table[main]):
         title = f"Paired differences in {subject.metric}"
         yield by_set(subject, title, some, pair, difference_cells, difference_notes(some))
@@ -35,7 +35,7 @@ def comparisons(subject: Subject) -> Iterator[Block]:
         keys = [*pair, "horizon"]
         yield by_set(subject, "Reclassification", some, keys, _gains, notes, folded=True)
     for name in subject.tested_sets:
-        if len(subject.found.signatures) - len(subject.found.sets[name].not_scorable) in _MAPPED:
+        if len(subject.result.signatures) - len(subject.result.sets[name].not_scorable) in _MAPPED:
             yield _heat_maps(subject, name)
 
 
@@ -70,9 +70,9 @@ def _gains(part: pd.DataFrame) -> dict[str, str]:
 
 
 def _heat_maps(subject: Subject, name: str) -> Figure:
-    evaluation = subject.found.sets[name].evaluation
+    evaluation = subject.result.sets[name].evaluation
     pairs, gains = evaluation.comparisons, evaluation.reclassification
-    pairs = pairs[pairs["metric"] == subject.outcome.headline_metric]
+    pairs = pairs[pairs["metric"] == subject.outcome_type.headline_metric]
     panels = {f"Difference in {subject.metric}": pairs.assign(value=pairs["difference"])}
     if len(horizons := gains.dropna(subset="value")["horizon"].unique()):
         middle = horizons[len(horizons) // 2]

@@ -9,7 +9,7 @@ from signatura.report import words
 from signatura.report.figures.expression import batches, survival_grid
 from signatura.report.figures.forest import Mark, forest
 from signatura.report.outline import Block, Figure, Table, Text
-from signatura.report.subject import Subject, records
+from signatura.report.subject import StudySubject, records
 from signatura.results.expression import ExpressionSamples
 
 _CHOSEN_HERE = (
@@ -37,7 +37,7 @@ def samples(found: ExpressionSamples | None) -> Iterator[Block]:
         )
 
 
-def chosen_genes(subject: Subject) -> Iterator[Block]:
+def chosen_genes(subject: StudySubject) -> Iterator[Block]:
     for name, fit in subject.fitted.items():
         if not (genes := fit.genes):
             continue

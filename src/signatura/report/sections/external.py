@@ -24,7 +24,7 @@ def left_unharmonised(signature: str, subject: Subject) -> str:
     """A sentence on the patients whose batch was new to ComBat, or nothing if there are none."""
     counts = [
         f"{left:,} of {words.count(each.size.patients, 'patient')} {each.scheme.where}"
-        for each in subject.found.sets.values()
+        for each in subject.result.sets.values()
         if (left := each.unharmonised.get(signature))
     ]
     if not counts:
@@ -36,10 +36,10 @@ def left_unharmonised(signature: str, subject: Subject) -> str:
 
 
 def external_cautions(subject: Subject) -> Iterator[str]:
-    for name, cohort in subject.found.external.items():
+    for name, cohort in subject.result.external.items():
         if cohort.independent:
             yield declared_independent(name)
-    for name in subject.found.signatures:
+    for name in subject.result.signatures:
         if left := left_unharmonised(name, subject):
             yield f"For {subject.label(name)}, {left}"
     for name, table in subject.shifts.items():
@@ -71,12 +71,12 @@ def shifts(subject: Subject) -> Iterator[Table]:
         yield Table.of(title, lines, [note], table, most=40)
 
 
-def subgroups(subject: Subject, found: OutsideOutcome) -> Iterator[Block]:
-    table = found.subgroups
+def subgroups(subject: Subject, result: OutsideOutcome) -> Iterator[Block]:
+    table = result.subgroups
     if table.empty:
         yield Text("No subgroup is large enough, or none is named under `subgroups`.", "note")
         return
-    shown = table[table["metric"].isin([subject.outcome.headline_metric, "observed_expected"])]
+    shown = table[table["metric"].isin([subject.outcome_type.headline_metric, "observed_expected"])]
     lines: list[dict[str, str] | str] = []
     for (name,), own in grouped(shown, "signature"):
         lines.append(name)
@@ -97,5 +97,5 @@ def subgroups(subject: Subject, found: OutsideOutcome) -> Iterator[Block]:
                 "Lines are 95% intervals, and the dotted line is chance.",
                 partial(forest, {"": some}, subject.metric, ratios=False),
             )
-    notes = [*found.subgroup_notes, *no_interval(shown["value"], shown["low"])]
+    notes = [*result.subgroup_notes, *no_interval(shown["value"], shown["low"])]
     yield Table.of(f"Subgroups, for {subject.name}", lines, notes, table)

@@ -13,7 +13,7 @@ from signatura.report.outline import Block, Figure, Table
 from signatura.report.sections.by_set import by_set, no_interval, reasons
 from signatura.report.sections.methods_steps import cut_off_rule
 from signatura.report.sections.patients import median_time
-from signatura.report.subject import Subject, first, parts, records
+from signatura.report.subject import StudySubject, Subject, first, parts, records
 from signatura.stats.estimate import FEWEST
 from signatura.study.study import APPARENT
 
@@ -30,7 +30,7 @@ def groups(subject: Subject) -> Iterator[Block]:
         "lowest, and any interval beside it is 95%."
     )
     for name in subject.drawn_sets:
-        result = subject.found.sets[name]
+        result = subject.result.sets[name]
         scored = result.evaluation.strip["signature"].unique()
         for suffix, some in parts([_panel(subject, name, each) for each in scored], 3):
             yield Figure(
@@ -44,9 +44,10 @@ def groups(subject: Subject) -> Iterator[Block]:
 
 def cut_off_table(subject: Subject) -> Table:
     lines = []
-    for name, cut_offs in subject.found.signatures.items():
-        plan = subject.development.plans[name] if subject.results.plans else None
-        rule = words.capital(cut_off_rule(plan, subject)) if plan else "As on the model's card"
+    for name, cut_offs in subject.result.signatures.items():
+        rule = "As on the model's card"
+        if isinstance(subject, StudySubject):
+            rule = words.capital(cut_off_rule(subject.development.plans[name], subject))
         cuts = words.series(words.significant(cut, 5) for cut in cut_offs.risk_groups)
         lines.append({"Signature": subject.label(name), "Rule": rule, "Cut-off": cuts})
         if cut_offs.positive is not None:
@@ -57,11 +58,11 @@ def cut_off_table(subject: Subject) -> Table:
 
 
 def _names(subject: Subject, signature: str) -> tuple[str, ...]:
-    return words.risk_groups(len(subject.found.signatures[signature].risk_groups))
+    return words.risk_groups(len(subject.result.signatures[signature].risk_groups))
 
 
 def _panel(subject: Subject, name: str, signature: str) -> Groups:
-    evaluation = subject.found.sets[name].evaluation
+    evaluation = subject.result.sets[name].evaluation
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["signature"] == signature]

@@ -17,7 +17,7 @@ from signatura.report.sections.performance import (
     confusion_cells,
     curve_rows,
 )
-from signatura.report.subject import Subject, grouped, parts, records
+from signatura.report.subject import StudySubject, grouped, parts, records
 from signatura.results.learners import FoldSpread, LearnerComparison
 from signatura.study.study import VALIDATION
 
@@ -25,7 +25,7 @@ _SHORT_FORMS = {"svm": "SVM", "lda": "LDA", "knn": "k-NN", "mlp": "MLP", "bayes"
 _SHORT_FORMS |= {"lightgbm": "LightGBM", "adaboost": "AdaBoost"}
 
 
-def learners(subject: Subject, name: str) -> Iterator[Block]:
+def learners(subject: StudySubject, name: str) -> Iterator[Block]:
     compared = subject.fitted[name].comparison
     if compared is None:
         return
@@ -50,10 +50,12 @@ def learners(subject: Subject, name: str) -> Iterator[Block]:
     if len(evaluation.confusion):
         yield _calls(compared, of)
     if len(compared.tests):
-        yield _tests(compared.tests, subject.outcome.headline_metric, of, folded=len(series) > 6)
+        yield _tests(
+            compared.tests, subject.outcome_type.headline_metric, of, folded=len(series) > 6
+        )
 
 
-def signatures_by_fold(subject: Subject) -> Iterator[Table]:
+def signatures_by_fold(subject: StudySubject) -> Iterator[Table]:
     if spread := subject.developed.by_fold:
         of = f"the signatures for {subject.name}"
         yield _spread(spread, of, "Signature", subject.label, folded=True)
@@ -70,9 +72,9 @@ def _cell(metrics: pd.DataFrame, name: str, metric: str, decimals: int = 3) -> s
     return next(cells, "–")
 
 
-def _side_by_side(subject: Subject, name: str, compared: LearnerComparison, of: str) -> Table:
-    headline, metrics = subject.outcome.headline_metric, compared.evaluation.metrics
-    whole = subject.found.sets[VALIDATION].evaluation.metrics
+def _side_by_side(subject: StudySubject, name: str, compared: LearnerComparison, of: str) -> Table:
+    headline, metrics = subject.outcome_type.headline_metric, compared.evaluation.metrics
+    whole = subject.result.sets[VALIDATION].evaluation.metrics
     locked, choices = subject.fitted[name].record.learner, compared.choices.reset_index()
     validated, failures = f"Validated {subject.metric} (95% CI)", choices["failed"].any()
     lines = [{"Learner": "The whole procedure", validated: _cell(whole, name, headline)}]

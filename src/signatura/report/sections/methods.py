@@ -9,11 +9,11 @@ from signatura.report.outline import Block, Figure, Text
 from signatura.report.sections.external import declared_independent
 from signatura.report.sections.methods_statistics import descriptive_methods, evaluation_methods
 from signatura.report.sections.methods_steps import in_brief, signature_methods
-from signatura.report.subject import Subject
+from signatura.report.subject import StudySubject, Subject
 from signatura.results.methods import MaskDescription
 
 
-def methods(subjects: Sequence[Subject]) -> Iterator[Block]:
+def methods(subjects: Sequence[StudySubject]) -> Iterator[Block]:
     development, scheme = subjects[0].development, subjects[0].results.validation
     plans = development.plans.values()
     pet = [f"The values of {name} were read as body-weight SUV." for name in development.pet_images]
@@ -58,7 +58,7 @@ def outcome_definition(subject: Subject) -> str:
     return f"{text} Risks were asked for at {horizons}." if horizons else text
 
 
-def validation(subjects: Sequence[Subject]) -> str:
+def validation(subjects: Sequence[StudySubject]) -> str:
     development, scheme = subjects[0].development, subjects[0].results.validation
     sentences = [
         f"Signatures were validated by {scheme.method}.",
@@ -85,12 +85,12 @@ def validation(subjects: Sequence[Subject]) -> str:
     return " ".join(sentences)
 
 
-def _external(subjects: Sequence[Subject], cohort: str) -> str:
+def _external(subjects: Sequence[StudySubject], cohort: str) -> str:
     every = [(subject, name) for subject in subjects for name in subject.fitted]
     scored = [
         f"{subject.label(name)} for {subject.name}"
         for subject, name in every
-        if (found := subject.found.sets.get(cohort)) and name not in found.not_scorable
+        if (found := subject.result.sets.get(cohort)) and name not in found.not_scorable
     ]
     if not scored:
         return f"No signature could be applied to the external cohort {cohort}."
@@ -119,22 +119,22 @@ def mask_methods(images: Mapping[str, MaskDescription]) -> Iterator[str]:
         yield f"The masks of {name} were given{changed}."
 
 
-def software(subject: Subject) -> str:
+def software(subject: StudySubject) -> str:
     development = subject.development
     used = development.software
     libraries = words.series(f"{name} {version}" for name, version in used.libraries.items())
     return (
-        f"The analysis used {words.engine()} on Python {used.python}, with {libraries}, and the "
-        f"random seed {development.seed}. The locked model's fingerprint is "
-        f"{subject.results.model.fingerprint}."
+        f"The analysis used {words.engine(subject.results.version)} on Python {used.python}, with "
+        f"{libraries}, and the random seed {development.seed}. The locked model's fingerprint is "
+        f"{subject.results.fingerprint}."
     )
 
 
-def _cohort(subject: Subject) -> str:
+def _cohort(subject: StudySubject) -> str:
     sizes = (
         f"{words.count(each.patients, 'patient')} with {words.count(each.events, 'event')} in "
         f"{name or 'development'}"
         + (f" ({each.unlabelled:,} were censored earlier)" if each.unlabelled else "")
-        for name, each in subject.flows().items()
+        for name, each in subject.flows.items()
     )
     return f"{outcome_definition(subject)} There were {words.series(sizes)}."

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from signatura.report import words
-from signatura.report.subject import Subject
+from signatura.report.subject import StudySubject
 from signatura.stats.estimate import FEWEST, LARGE
 
 _SMALL_SAMPLES = (
@@ -23,15 +23,15 @@ _RISK_MEASURES = {
 }
 
 
-def descriptive_methods(subjects: Sequence[Subject]) -> str:
+def descriptive_methods(subjects: Sequence[StudySubject]) -> str:
     return " ".join([*_table_one(subjects), *_regressions(subjects), *_coefficients(subjects)])
 
 
-def evaluation_methods(subjects: Sequence[Subject]) -> str:
+def evaluation_methods(subjects: Sequence[StudySubject]) -> str:
     sentences = list(dict.fromkeys(map(_discrimination, subjects)))
     if measures := risk_measures(subjects):
         sentences.append(f"Risks were assessed by {words.series(measures)}.")
-    schemes = (each.scheme for subject in subjects for each in subject.found.sets.values())
+    schemes = (each.scheme for subject in subjects for each in subject.result.sets.values())
     sentences += dict.fromkeys(filter(None, (each.intervals for each in schemes)))
     sentences += [_SMALL_SAMPLES, "Intervals are 95%, and tests are two-sided."]
     if any(each.evaluated("comparisons")["p"].count() for each in subjects):
@@ -46,7 +46,7 @@ def evaluation_methods(subjects: Sequence[Subject]) -> str:
     return " ".join(sentences)
 
 
-def risk_measures(subjects: Sequence[Subject]) -> list[str]:
+def risk_measures(subjects: Sequence[StudySubject]) -> list[str]:
     """Returns the measures of risks that could be estimated for some outcome and set."""
     estimated = set().union(*map(_estimated, subjects))
     curves = {"calibration": "calibration curves", "decision_curves": "decision curves"}
@@ -56,11 +56,11 @@ def risk_measures(subjects: Sequence[Subject]) -> list[str]:
     ]
 
 
-def _estimated(subject: Subject) -> set[str]:
+def _estimated(subject: StudySubject) -> set[str]:
     return set(subject.evaluated("metrics").dropna(subset="value")["metric"])
 
 
-def _discrimination(subject: Subject) -> str:
+def _discrimination(subject: StudySubject) -> str:
     if not subject.has_time:
         return (
             "For a binary outcome, discrimination was measured by the AUC, and patients were "
@@ -77,8 +77,8 @@ def _discrimination(subject: Subject) -> str:
     )
 
 
-def _table_one(subjects: Sequence[Subject]) -> Iterator[str]:
-    tables = [each for subject in subjects for each in subject.characteristics.values()]
+def _table_one(subjects: Sequence[StudySubject]) -> Iterator[str]:
+    tables = [each for subject in subjects for each in subject.result.characteristics.values()]
     tests = dict.fromkeys(test for each in tables for test in each.comparisons["test"] if test)
     if tests:
         yield f"The patients' characteristics were compared by these tests: {words.series(tests)}."
@@ -86,8 +86,11 @@ def _table_one(subjects: Sequence[Subject]) -> Iterator[str]:
         yield "The Shapiro–Wilk test decided between a number's mean and its median."
 
 
-def _regressions(subjects: Sequence[Subject]) -> Iterator[str]:
-    found = [(each.regressions.univariable, each.regressions.multivariable) for each in subjects]
+def _regressions(subjects: Sequence[StudySubject]) -> Iterator[str]:
+    found = [
+        (each.result.regressions.univariable, each.result.regressions.multivariable)
+        for each in subjects
+    ]
     if not (tables := [table for pair in found for table in pair if len(table)]):
         return
     rows, development = pd.concat(tables), subjects[0].development
@@ -109,7 +112,7 @@ def _regressions(subjects: Sequence[Subject]) -> Iterator[str]:
         yield f"Their multivariable model was selected by {', then '.join(steps)}."
 
 
-def _coefficients(subjects: Sequence[Subject]) -> Iterator[str]:
+def _coefficients(subjects: Sequence[StudySubject]) -> Iterator[str]:
     pooled = {
         f"{subject.label(name)} for {subject.name}": each.coefficients.imputations
         for subject in subjects

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from signatura.model.scorers import Linear
 from signatura.report import words
 from signatura.report.sections.external import left_unharmonised
-from signatura.report.subject import Subject
+from signatura.report.subject import StudySubject
 from signatura.results.methods import PlanDescription
 
 
-def signature_methods(plan: PlanDescription, subjects: Sequence[Subject]) -> str:
+def signature_methods(plan: PlanDescription, subjects: Sequence[StudySubject]) -> str:
     """Returns the paragraph on one signature. A sentence names the outcomes where they differ."""
     subjects = [each for each in subjects if plan.name in each.fitted]
     sources = words.series(step.phrase for step in plan.sources)
@@ -21,9 +21,9 @@ def signature_methods(plan: PlanDescription, subjects: Sequence[Subject]) -> str
 
 
 def by_outcome(
-    step: Callable[[PlanDescription, Subject], str],
+    step: Callable[[PlanDescription, StudySubject], str],
     plan: PlanDescription,
-    subjects: Sequence[Subject],
+    subjects: Sequence[StudySubject],
 ) -> Iterator[str]:
     outcomes = defaultdict(list)
     for subject in subjects:
@@ -35,7 +35,7 @@ def by_outcome(
             yield f"For {words.series(names)}, {text}"
 
 
-def missing_values(plan: PlanDescription, subject: Subject) -> str:
+def missing_values(plan: PlanDescription, subject: StudySubject) -> str:
     fill = plan.preparer("impute")
     if not subject.fitted[plan.name].record.imputed:
         return f"no training value was missing; a gap in another patient is filled with {fill}."
@@ -45,7 +45,7 @@ def missing_values(plan: PlanDescription, subject: Subject) -> str:
     return text
 
 
-def cut_off_rule(plan: PlanDescription, subject: Subject) -> str:
+def cut_off_rule(plan: PlanDescription, subject: StudySubject) -> str:
     if plan.risk_groups in ("median", "tertiles"):
         # A score that needed a slope of its own was also cut on cross-fitted values.
         own = subject.signatures[plan.name].risk.slope == 1
@@ -55,7 +55,7 @@ def cut_off_rule(plan: PlanDescription, subject: Subject) -> str:
     return f"{index} of cross-fitted training scores"
 
 
-def in_brief(plan: PlanDescription, subjects: Sequence[Subject]) -> tuple[str, list[str]]:
+def in_brief(plan: PlanDescription, subjects: Sequence[StudySubject]) -> tuple[str, list[str]]:
     """A signature's label, and its inputs, selection and learner in a few words."""
     inputs = words.series(step.phrase for step in plan.sources)
     selection = " → ".join(step.name for step in plan.selectors).replace("_", " ")
@@ -65,7 +65,7 @@ def in_brief(plan: PlanDescription, subjects: Sequence[Subject]) -> tuple[str, l
     return label, [inputs, selection or "none", words.series(names, "or").replace("_", " ")]
 
 
-def _harmonisation(plan: PlanDescription, subject: Subject) -> str:
+def _harmonisation(plan: PlanDescription, subject: StudySubject) -> str:
     if not (locked := subject.fitted[plan.name].harmonisation):
         return ""
     combat = plan.preparer("combat")
@@ -78,7 +78,7 @@ def _harmonisation(plan: PlanDescription, subject: Subject) -> str:
     ).strip()
 
 
-def _selection(plan: PlanDescription, _: Subject) -> str:
+def _selection(plan: PlanDescription, _: StudySubject) -> str:
     steps = ", then ".join(step.phrase for step in plan.selectors)
     sentences = [f"features were selected by {steps}."] if steps else []
     if plan.always:
@@ -88,7 +88,7 @@ def _selection(plan: PlanDescription, _: Subject) -> str:
     return " ".join(sentences)
 
 
-def _learner(plan: PlanDescription, subject: Subject) -> str:
+def _learner(plan: PlanDescription, subject: StudySubject) -> str:
     fit, development = subject.fitted[plan.name], subject.development
     if not fit.learners:
         if "elastic_net" not in (fit.record.learner, *fit.validation.learners):
@@ -104,7 +104,7 @@ def _learner(plan: PlanDescription, subject: Subject) -> str:
     return "" if first == fit.record.method else f"its learner was set to be {first}."
 
 
-def _locked(plan: PlanDescription, subject: Subject) -> str:
+def _locked(plan: PlanDescription, subject: StudySubject) -> str:
     record = subject.fitted[plan.name].record
     offered, kept = words.count(record.funnel[0][1], "candidate feature"), record.funnel[-1][1]
     firth = ", with Firth's penalty" if record.used_firth else ""
@@ -114,5 +114,5 @@ def _locked(plan: PlanDescription, subject: Subject) -> str:
     return text
 
 
-def _risk_groups(plan: PlanDescription, subject: Subject) -> str:
+def _risk_groups(plan: PlanDescription, subject: StudySubject) -> str:
     return f"risk groups were cut at {cut_off_rule(plan, subject)}."

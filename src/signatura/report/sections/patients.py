@@ -1,4 +1,4 @@
-"""Who was studied: the flow of patients, Table 1, survival and the cohort's size."""
+"""Who was studied: the flow of patients, Table 1 and survival."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -14,8 +14,7 @@ from signatura.report.figures.groups import Groups, marks_of, survival
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
 from signatura.report.sections.methods import outcome_definition
 from signatura.report.sections.rare import rare_values
-from signatura.report.sections.sample_size import sample_size
-from signatura.report.subject import Subject, first, grouped, parts, records, stacked
+from signatura.report.subject import StudySubject, Subject, first, grouped, parts, records, stacked
 from signatura.results.patients import Size, TableOne
 from signatura.study.study import APPARENT, VALIDATION
 
@@ -25,15 +24,13 @@ _SUMMARIES = {"count": "n (%)", "mean": "mean (SD)", "median": "median (quartile
 def patients(subject: Subject) -> Iterator[Block]:
     yield Text(outcome_definition(subject))
     yield _flow_chart(subject)
-    if None in subject.flows() and "outcome" not in subject.found.characteristics:
+    if isinstance(subject, StudySubject) and "outcome" not in subject.result.characteristics:
         yield Text("To get Table 1, name its columns under `report: {describe: …}`.", "note")
-    for by, table in subject.found.characteristics.items():
+    for by, table in subject.result.characteristics.items():
         yield _characteristics(subject, table, by)
     yield from rare_values(subject.results)
-    if subject.found.survival:
+    if subject.result.survival:
         yield from _survival(subject)
-    if subject.results.plans:
-        yield from sample_size(subject)
 
 
 def median_time(value: float, low: float, high: float) -> str:
@@ -47,8 +44,8 @@ def _flow_chart(subject: Subject) -> Figure:
         sizes = f"{title}\n{words.count(of.patients, 'patient')}, {words.count(of.events, 'event')}"
         return f"{sizes}, {of.unlabelled:,} censored earlier" if of.unlabelled else sizes
 
-    charts, sets = [], subject.found.sets
-    for name, each in subject.flows().items():
+    charts, sets = [], subject.result.sets
+    for name, each in subject.flows.items():
         uses = []
         if name is None and sets[VALIDATION].scheme.resampled:
             method = sets[VALIDATION].scheme.method
@@ -102,7 +99,7 @@ def _summary(row: Any) -> str:
 
 def _survival(subject: Subject) -> Iterator[Block]:
     panels = []
-    for title, tables in subject.found.survival.items():
+    for title, tables in subject.result.survival.items():
         names = enumerate(tables.summary["group"])
         groups = {name: Series.numbered(place, str(name)) for place, name in names}
         remark = "".join(f"Log-rank {words.p_is(p)}" for p in tables.log_rank["p"])
@@ -117,7 +114,7 @@ def _survival(subject: Subject) -> Iterator[Block]:
 
 
 def _survival_tables(subject: Subject) -> Iterator[Table]:
-    curves, times, rates = subject.found.survival, [], []
+    curves, times, rates = subject.result.survival, [], []
     for title, tables in curves.items():
         for row in records(tables.summary):
             name = title if len(tables.summary) == 1 else f"{title}: {row.group}"
@@ -141,7 +138,7 @@ def _survival_tables(subject: Subject) -> Iterator[Table]:
 
     title = f"{subject.time_label} to the event of {subject.name}"
     note = "With 95% intervals. NR: not reached. Follow-up is by reverse Kaplan–Meier."
-    yield Table.of(title, times, [note, *subject.found.survival_notes], numbers("summary"))
+    yield Table.of(title, times, [note, *subject.result.survival_notes], numbers("summary"))
     if horizons := [subject.spec.by] if subject.spec.by else subject.spec.horizons:
         header = ["", *map(subject.time, horizons)]
         title = f"Share of patients free of the event of {subject.name}"

@@ -11,7 +11,7 @@ from signatura.report import words
 from signatura.report.figures.curves import Curves, curves, has_bands, marks_of, variation
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.sections.by_set import by_set, no_interval, reasons
-from signatura.report.subject import Subject, first, grouped, parts, records
+from signatura.report.subject import StudySubject, Subject, first, grouped, parts, records
 from signatura.results.evaluation import CALIBRATION, Evaluation
 from signatura.study.study import VALIDATION
 
@@ -21,7 +21,7 @@ MEAN_COUNTS = "Where validation has several repeats, counts are their means."
 
 
 def performance(subject: Subject) -> Iterator[Block]:
-    if not subject.outcome.risk_columns:
+    if not subject.risk_labels:
         yield Text("Give this outcome `horizons` to get risks and their curves.", "note")
     for name in subject.drawn_sets:
         yield from _curve_figures(subject, name)
@@ -65,9 +65,9 @@ def _metric_table(
         yield by_set(subject, title, table, ["signature", "horizon"], cells, notes)
 
 
-def by_centre(subject: Subject) -> Iterator[Table]:
-    if centres := subject.found.centres:
-        table = subject.found.sets[VALIDATION].evaluation.by_fold
+def by_centre(subject: StudySubject) -> Iterator[Table]:
+    if centres := subject.result.centres:
+        table = subject.result.sets[VALIDATION].evaluation.by_fold
         table = table.assign(centre=table["fold"].map(centres))
         lines = (
             {
@@ -97,8 +97,8 @@ def curve_rows(subject: Subject, evaluation: Evaluation) -> list[Curves]:
 
 
 def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
-    rows = curve_rows(subject, subject.found.sets[name].evaluation)
-    pooling = subject.found.sets[name].scheme.curves
+    rows = curve_rows(subject, subject.result.sets[name].evaluation)
+    pooling = subject.result.sets[name].scheme.curves
     for suffix, some in parts(rows, 3):
         title = f"ROC, calibration and net benefit for {subject.name}. {subject.sets[name]}"
         draw = partial(curves, some, subject.series)
@@ -106,9 +106,9 @@ def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
 
 
 def _variation(subject: Subject) -> Iterator[Figure]:
-    folds = subject.found.sets[subject.tested_sets[0]].evaluation.by_fold
+    folds = subject.result.sets[subject.tested_sets[0]].evaluation.by_fold
     tables = {
-        subject.sets[name]: subject.found.sets[name].evaluation.auc_over_time
+        subject.sets[name]: subject.result.sets[name].evaluation.auc_over_time
         for name in subject.drawn_sets
     }
     over_time = {title: table for title, table in tables.items() if len(table)}

@@ -2,18 +2,14 @@
 
 from collections.abc import Iterator
 
-from signatura.cohort.rare import FEWEST_PATIENTS
 from signatura.report.outline import Text
-from signatura.validate.results import Results
+from signatura.results.results import Results
 
 
 def rare_values(results: Results) -> Iterator[Text]:
-    cohort, named = results.cohort, (*results.needs.columns, *results.model.needs.columns)
-    used = (*named, *results.study.report.columns)
-    headers = (name for each in used for name in cohort.matching(each))
-    if any(cohort.columns[name].hidden and not cohort.identifies(name) for name in headers):
+    if results.rare_below:
         yield Text(
-            f"A level that fewer than {FEWEST_PATIENTS} training patients hold is called “rare "
+            f"A level that fewer than {results.rare_below} training patients hold is called “rare "
             "value”, with a number, since its text could tell who they are. It is fitted like any "
             "other, and the model recognises it. Levels that the study declares are always named.",
             "note",

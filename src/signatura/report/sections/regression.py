@@ -11,7 +11,7 @@ import pandas as pd
 from signatura.report import words
 from signatura.report.figures.forest import MOST_ROWS, Mark, forest
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
-from signatura.report.subject import Subject, first, grouped, parts, records
+from signatura.report.subject import StudySubject, first, grouped, parts, records
 
 AFTER_SELECTION = (
     "† The same patients chose these variables, so the p-values are too small and the intervals "
@@ -19,8 +19,8 @@ AFTER_SELECTION = (
 )
 
 
-def regression(subject: Subject) -> Iterator[Block]:
-    tables = subject.found.regressions
+def regression(subject: StudySubject) -> Iterator[Block]:
+    tables = subject.result.regressions
     found = {"Univariable": tables.univariable, "Multivariable": tables.multivariable}
     found = {title: table for title, table in found.items() if len(table)}
     if not found:
@@ -37,9 +37,9 @@ def regression(subject: Subject) -> Iterator[Block]:
     yield from _forest_plots(subject, found)
 
 
-def _cuts(subject: Subject) -> Iterator[Text]:
+def _cuts(subject: StudySubject) -> Iterator[Text]:
     sentences = []
-    for row in records(subject.found.marker_cuts.table):
+    for row in records(subject.result.marker_cuts.table):
         index = "" if isnan(row.youden) else f" ({words.number(row.youden)})"
         sentences.append(
             f"{row.label} ({subject.metric} {words.number(row.concordance)}) is cut at "
@@ -47,7 +47,7 @@ def _cuts(subject: Subject) -> Iterator[Text]:
             "patients chose that cut, so its ratios and log-rank test overstate the effect and "
             "their p-values are too small. No signature uses it."
         )
-    if text := " ".join([*sentences, *subject.found.marker_cuts.notes]):
+    if text := " ".join([*sentences, *subject.result.marker_cuts.notes]):
         yield Text(text, "warning")
 
 
@@ -74,10 +74,10 @@ def _lines(table: pd.DataFrame) -> Iterator[_Line]:
             yield _Line((*key, row.level), mark, None, row)
 
 
-def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
+def _ratio_table(subject: StudySubject, title: str, table: pd.DataFrame) -> Table:
     together, selected = title == "Multivariable", bool(table["after_selection"].any())
     tests = {"Bonferroni": "p_bonferroni", "BH": "p_benjamini_hochberg"}
-    if together and subject.found.survival:
+    if together and subject.result.survival:
         tests["PH p"] = "schoenfeld_p"
     lines = []
     for _, mark, whole, own in _lines(table):
@@ -85,7 +85,7 @@ def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
         line = {
             "Variable": f"{mark.label} *" if whole and whole.firth else mark.label,
             words.PATIENTS: words.with_events(*size),
-            f"{words.capital(subject.found.regressions.ratio_name)} (95% CI)": mark.text,
+            f"{words.capital(subject.result.regressions.ratio_name)} (95% CI)": mark.text,
         }
         if not (own and own.reference):
             line["p"] = words.p_value(own.p if own else whole.overall_p) + ("†" if selected else "")
@@ -114,10 +114,10 @@ def _ratio_table(subject: Subject, title: str, table: pd.DataFrame) -> Table:
     return Table.of(f"{title} regression of {subject.name}", lines, notes, table)
 
 
-def _forest_plots(subject: Subject, found: dict[str, pd.DataFrame]) -> Iterator[Figure]:
+def _forest_plots(subject: StudySubject, found: dict[str, pd.DataFrame]) -> Iterator[Figure]:
     marks = {title: {line.key: line.mark for line in _lines(t)} for title, t in found.items()}
     blanks = {key: Mark(mark.label) for each in marks.values() for key, mark in each.items()}
-    name = words.capital(subject.found.regressions.ratio_name)
+    name = words.capital(subject.result.regressions.ratio_name)
     for suffix, keys in parts(list(blanks), MOST_ROWS):
         panels = {title: [each.get(k, blanks[k]) for k in keys] for title, each in marks.items()}
         yield Figure(

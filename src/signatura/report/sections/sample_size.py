@@ -5,10 +5,10 @@ from typing import Any
 
 from signatura.report import words
 from signatura.report.outline import Block, Table, Text
-from signatura.report.subject import Subject, records
+from signatura.report.subject import StudySubject, records
 
 
-def sample_size(subject: Subject) -> Iterator[Block]:
+def sample_size(subject: StudySubject) -> Iterator[Block]:
     sizes = subject.developed.sample_sizes
     if len(sizes):
         yield _table(subject)
@@ -23,7 +23,7 @@ def sample_size(subject: Subject) -> Iterator[Block]:
         )
 
 
-def cautions(subject: Subject) -> Iterator[str]:
+def cautions(subject: StudySubject) -> Iterator[str]:
     """Yields the summary's warnings of a cohort that is too small."""
     rows = list(records(subject.developed.sample_sizes))
     if short := [row for row in rows if not row.met]:
@@ -47,7 +47,7 @@ def cautions(subject: Subject) -> Iterator[str]:
             )
 
 
-def _table(subject: Subject) -> Table:
+def _table(subject: StudySubject) -> Table:
     lines = (
         {
             "Signature": subject.label(row.signature),

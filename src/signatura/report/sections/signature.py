@@ -13,7 +13,7 @@ from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.sections.calculator import calculator
 from signatura.report.sections.records import recorded
 from signatura.report.sections.regression import AFTER_SELECTION
-from signatura.report.subject import Subject, records
+from signatura.report.subject import StudySubject, records
 from signatura.results.formula import MOST_AXES, Formula, LinearForm
 from signatura.results.records import PenaltyChoice
 from signatura.results.signature import Coefficients, Effects, SignatureResult
@@ -25,7 +25,7 @@ MOST_LISTED = 60
 class Explained:
     """The section on one signature of one outcome."""
 
-    subject: Subject
+    subject: StudySubject
     name: str
 
     @property
@@ -90,7 +90,11 @@ class Explained:
         subject, table, validated = self.subject, found.table, self.fit.validation.commonest
         tested, plan = not found.untested, subject.development.plans[self.name]
         selected = len(self.fit.record.funnel) > 2 or bool(plan.upstream)
-        ratio = f"Pooled {subject.outcome.ratio_name}" if found.imputations else subject.ratio_title
+        ratio = (
+            f"Pooled {subject.outcome_type.wording.ratio}"
+            if found.imputations
+            else subject.ratio_title
+        )
         lines = []
         for row in records(table):
             line = {"Feature": subject.feature_label(row.feature)}

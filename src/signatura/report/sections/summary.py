@@ -10,7 +10,7 @@ from signatura.report.figures.forest import Mark, forest
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
 from signatura.report.sections import sample_size
 from signatura.report.sections.external import external_cautions
-from signatura.report.subject import Subject, grouped, records
+from signatura.report.subject import StudySubject, Subject, grouped, records
 from signatura.stats.estimate import FEWEST
 from signatura.study.study import APPARENT
 
@@ -18,7 +18,7 @@ _FEW_TESTED, _FEW_EXTERNAL = 10, 100
 
 
 def summary(subject: Subject) -> Iterator[Block]:
-    for name in subject.found.signatures:
+    for name in subject.result.signatures:
         yield Text(_answer(subject, name), "answer", lead=subject.label(name))
     yield headline_table(subject)
     yield from cautions(subject)
@@ -54,14 +54,14 @@ def headline_table(subject: Subject) -> Table:
         for name, title in subject.sets.items():
             row = _headline(subject, name, signature)
             line[title] = words.estimate(row.value, row.low, row.high) if row else "not scorable"
-            found = subject.found.sets[name]
+            found = subject.result.sets[name]
             if row and (scored := found.scored[signature]).patients < found.size.patients:
                 line[title] += f" in {words.with_events(scored.patients, scored.events)}"
                 fewer = True
         lines.append(line)
     lines.append({"Signature": words.PATIENTS})
     for name, title in subject.sets.items():
-        size = subject.found.sets[name].size
+        size = subject.result.sets[name].size
         lines[-1][title] = words.with_events(size.patients, size.events)
     notes = [f"{subject.metric} with its 95% interval: 0.5 is chance and 1 is perfect."]
     if APPARENT in subject.sets:
@@ -76,13 +76,11 @@ def headline_table(subject: Subject) -> Table:
 
 
 def cautions(subject: Subject) -> Iterator[Text]:
-    fitting = (sample_size.cautions, _few_tested, _failures)
-    for caution in (
-        *(fitting if subject.results.plans else [_few_tested]),
-        _gaps,
-        external_cautions,
-    ):
-        if text := " ".join(caution(subject)):
+    topics = [_few_tested(subject)]
+    if isinstance(subject, StudySubject):
+        topics = [sample_size.cautions(subject), *topics, _failures(subject)]
+    for sentences in (*topics, _gaps(subject), external_cautions(subject)):
+        if text := " ".join(sentences):
             yield Text(text, "warning")
 
 
@@ -96,8 +94,8 @@ def _with_interval(value: float, row: Any) -> str:
 
 
 def _verdicts(subject: Subject, name: str, signature: str) -> Iterator[str]:
-    for row in records(subject.found.sets[name].evaluation.comparisons):
-        wanted = (row.signature, row.metric) == (signature, subject.outcome.headline_metric)
+    for row in records(subject.result.sets[name].evaluation.comparisons):
+        wanted = (row.signature, row.metric) == (signature, subject.outcome_type.headline_metric)
         if not wanted or row.reference not in subject.yardsticks:
             continue
         if isnan(row.difference):
@@ -125,17 +123,17 @@ def _verdicts(subject: Subject, name: str, signature: str) -> Iterator[str]:
 
 def _few_tested(subject: Subject) -> Iterator[str]:
     for name in subject.tested_sets:
-        size = subject.found.sets[name].limiting
-        side = "with" if size == subject.found.sets[name].size.events else "without"
+        size = subject.result.sets[name].limiting
+        side = "with" if size == subject.result.sets[name].size.events else "without"
         who = f"{words.count(size, 'patient')} {side} the event"
         results = f"The results {subject.where(name)} rest on"
         if 0 < size < _FEW_TESTED:
             yield f"{results} only {who}, which is too few to judge a model."
-        elif 0 < size < _FEW_EXTERNAL and name in subject.found.external:
+        elif 0 < size < _FEW_EXTERNAL and name in subject.result.external:
             yield f"{results} {who}, so their intervals are wide."
 
 
-def _failures(subject: Subject) -> Iterator[str]:
+def _failures(subject: StudySubject) -> Iterator[str]:
     for name, fit in subject.fitted.items():
         label, total = subject.label(name), fit.validation.count
         if not subject.signatures[name].pipeline.names:
@@ -150,13 +148,13 @@ def _failures(subject: Subject) -> Iterator[str]:
 
 def _gaps(subject: Subject) -> Iterator[str]:
     for name in subject.tested_sets:
-        each, title = subject.found.sets[name], subject.sets[name]
+        each, title = subject.result.sets[name], subject.sets[name]
         for signature, lacking in each.not_scorable.items():
             label = subject.label(signature)
             yield f"“{label}” is not scorable in {name}, which lacks {lacking}."
         for horizon, reason in each.not_estimable:
             yield f"{title}: figures at {subject.time(horizon)} are not estimable ({reason})."
-    for name, locked in subject.found.signatures.items():
+    for name, locked in subject.result.signatures.items():
         if lost := [subject.risk_labels[key].lower() for key in locked.lacking_risks]:
             yield (
                 f"The locked model of {subject.label(name)} gives no {words.series(lost, 'or')}: "

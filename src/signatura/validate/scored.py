@@ -1,0 +1,139 @@
+"""What `run` and `validate_model` hold in memory and return. It includes the patients."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import pandas as pd
+
+from signatura.arrays import Bools
+from signatura.cohort.cohort import Cohort
+from signatura.learn.plan import Plan
+from signatura.learn.record import Fit
+from signatura.learn.training import Training
+from signatura.measure.needs import Needs
+from signatura.model.model import Model, in_public_order
+from signatura.outcomes import outcome_type
+from signatura.results.evaluation import Evaluation
+from signatura.study.outcomes import ExternalOutcome
+from signatura.study.study import Study
+from signatura.validate.agreement import Agreement
+from signatura.validate.resample import Choice, SplitResult
+from signatura.validate.samples import Truth
+from signatura.validate.schemes import Scheme
+
+
+@dataclass(frozen=True)
+class ScoredSet:
+    """One outcome on one set: `apparent`, `validation` or an external cohort."""
+
+    scheme: Scheme
+    cohort: Cohort
+    members: Training
+    """The set's rows of `cohort`, with their outcome."""
+    truth: Truth
+    predictions: pd.DataFrame
+    evaluation: Evaluation
+    not_scorable: dict[str, str]
+    """What this set lacks, by each signature that needs it."""
+    scored: dict[str, Bools]
+    """Which patients of `truth` have a score, by signature and yardstick."""
+
+
+@dataclass(frozen=True)
+class FittedOutcome:
+    """The fits of one outcome in a study, and the sets that they scored."""
+
+    everyone: Training
+    """All rows of the development cohort that have this outcome."""
+    fits: dict[str, Fit]
+    """The locked model's fit of each signature. They were trained on the `apparent` set."""
+    resamples: list[SplitResult]
+    """It is empty for a hold-out, where the locked model is the one that was tested."""
+    sets: dict[str, ScoredSet]
+
+    def choices(self, signature: str) -> list[Choice]:
+        """What the signature chose in each resample whose fit succeeded."""
+        return [each.choices[signature] for each in self.resamples if signature in each.choices]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scored(ABC):
+    """A locked model, with its predictions and metrics on some sets of patients."""
+
+    model: Model
+    warnings: tuple[str, ...]
+    """They may name patients and files."""
+
+    @property
+    @abstractmethod
+    def sets(self) -> dict[str, dict[str, ScoredSet]]:
+        """Each outcome's sets, by their names."""
+
+    @property
+    def metrics(self) -> pd.DataFrame:
+        """The table of `metrics.csv`."""
+        columns = ["outcome", "signature", "set", "metric", "horizon", "value", "low", "high"]
+        return self._of_every_set(lambda each: each.evaluation.metrics)[columns]
+
+    @property
+    def headlines(self) -> pd.DataFrame:
+        """The rows of `metrics` with each outcome's C-index or AUC."""
+        metrics, outcomes = self.metrics, self.model.outcomes.items()
+        main = {name: outcome_type(each.definition).headline_metric for name, each in outcomes}
+        return metrics[metrics["metric"] == metrics["outcome"].map(main)]
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The table of `predictions.csv`."""
+        table = self._of_every_set(lambda each: each.predictions)
+        return in_public_order(table).assign(model=self.model.fingerprint)
+
+    def _of_every_set(self, table: Callable[[ScoredSet], pd.DataFrame]) -> pd.DataFrame:
+        tables = (
+            table(each).assign(outcome=outcome, set=name)
+            for outcome, sets in self.sets.items()
+            for name, each in sets.items()
+        )
+        return pd.concat(tables, ignore_index=True)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Run(Scored):
+    """A study that was carried out."""
+
+    study: Study
+    plans: dict[str, Plan]
+    cohort: Cohort
+    outcomes: dict[str, FittedOutcome]
+    agreement: Agreement
+    """The agreement between readers on all patients. No fit uses it."""
+
+    @property
+    def sets(self) -> dict[str, dict[str, ScoredSet]]:
+        return {name: each.sets for name, each in self.outcomes.items()}
+
+    @property
+    def needs(self) -> Needs:
+        """What the study's signatures read, before any selection."""
+        return Needs.of_all(plan.needs for plan in self.plans.values())
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OutsideValidation(Scored):
+    """A locked model on one cohort of another hospital. Nothing was fitted to it."""
+
+    name: str
+    """The cohort's name."""
+    cohort: Cohort
+    independent: bool
+    """Whether the user declared that the cohort shares no patient with development."""
+    definitions: dict[str, ExternalOutcome]
+    yardsticks: tuple[str, ...]
+    subgroups: tuple[str, ...]
+    """The columns whose levels the user asked to evaluate apart."""
+    outcomes: dict[str, ScoredSet]
+
+    @property
+    def sets(self) -> dict[str, dict[str, ScoredSet]]:
+        return {outcome: {self.name: each} for outcome, each in self.outcomes.items()}

@@ -1,0 +1,38 @@
+"""Draws a report from saved results, after a run or at any later time."""
+
+from pathlib import Path
+
+from signatura.report.outside import write_outside_report
+from signatura.report.study import write_study_report
+from signatura.results.results import OutsideResults, StudyResults
+from signatura.results.storage import load_results, save_results
+from signatura.workflow.output import writing_to
+
+REPORT_FILES = ("report.html", "tables.xlsx", "tables.docx")
+
+
+def draw_report(folder: str | Path, *, jobs: int | None = None) -> Path:
+    """Draws a report again from its saved results, and returns the path of its page.
+
+    `folder` is one that `run` or `validate_model` wrote. Its page, workbook, Word file, figures and
+    model card are replaced, and its other files stay. No patient's file is read.
+    `jobs` processes draw the figures, by default one for each core.
+    """
+    folder = Path(folder)
+    with writing_to(folder, REPORT_FILES, load_results(folder).command, "figures") as staging:
+        # They are read again under the folder's lock, since a run may have replaced them.
+        _draw(load_results(folder), staging, jobs)
+    return folder / "report.html"
+
+
+def save_and_draw(results: StudyResults | OutsideResults, folder: Path, jobs: int | None) -> None:
+    """Saves the results, and draws the report from them as they read back."""
+    save_results(results, folder)
+    _draw(load_results(folder), folder, jobs)
+
+
+def _draw(results: StudyResults | OutsideResults, folder: Path, jobs: int | None) -> None:
+    if isinstance(results, StudyResults):
+        write_study_report(results, folder, jobs)
+    else:
+        write_outside_report(results, folder, jobs)
