@@ -18,8 +18,8 @@ from signatura.workflow.patient_files import file_name
 FIRST = {"report.html": "first", "patients/a.png": "a", "figures/old.png": "old"}
 
 
-def publish(root, files, then=lambda: None):
-    with writing_to(root, ["report.html"]) as folder:
+def publish(root, files, then=lambda: None, replacing="."):
+    with writing_to(root, ["report.html"], replacing=replacing) as folder:
         for name, text in files.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).write_text(text)
@@ -37,6 +37,14 @@ def test_a_second_run_replaces_its_own_files_only(tmp_path):
     publish(tmp_path, {"report.html": "second"})
     assert contents(tmp_path) == {"report.html": "second", "patients/mine.txt": "notes"}
     assert not (tmp_path / "figures").exists()
+
+
+def test_a_redrawn_report_keeps_the_other_files_for_the_next_run_to_replace(tmp_path):
+    publish(tmp_path, FIRST)
+    publish(tmp_path, {"report.html": "again"}, replacing="figures")
+    assert contents(tmp_path) == {"report.html": "again", "patients/a.png": "a"}
+    publish(tmp_path, {"report.html": "second"})
+    assert contents(tmp_path) == {"report.html": "second"}
 
 
 def test_an_edited_result_is_kept_beside_the_new_one(tmp_path):

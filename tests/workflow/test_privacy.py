@@ -1,10 +1,13 @@
 """No text that fewer than five patients hold reaches a shareable file, and no score changes."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.text import Text
 from planted import found_in, other_hospital, planted_study, shareable_texts
+from safetensors.numpy import load_file
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
@@ -40,6 +43,15 @@ def said_by(folder, drawn):
     return shareable_texts(folder) | {"figures": " ".join(drawn).replace("\n", "").lower()}
 
 
+def saved_numbers(folder):
+    """Each run of numbers in the saved results: the arrays, and all those of the JSON as one."""
+    in_json = []
+    text = (folder / "saved-results" / "results.json").read_bytes()
+    json.loads(text, parse_float=lambda number: in_json.append(float(number)))
+    arrays = load_file(folder / "saved-results" / "arrays.safetensors").values()
+    return [np.array(in_json), *(each.ravel() for each in arrays)]
+
+
 @pytest.mark.parametrize("seed", range(2))
 def test_no_planted_secret_reaches_a_shareable_file(tmp_path, drawn, seed):
     study, sheet, planter = planted_study(tmp_path, seed, patients=100)
@@ -55,6 +67,7 @@ def test_no_planted_secret_reaches_a_shareable_file(tmp_path, drawn, seed):
         "tables.docx",
         "model/model.json",
         "model/card.html",
+        "saved-results/results.json",
     }
     for public in ("irregular", "rare value 1"):
         assert {name for name, _ in found_in(said, [public])} >= everywhere | {"figures"}
@@ -259,3 +272,23 @@ def test_table_one_sums_up_no_fewer_than_five_patients(tmp_path, drawn):
     sheet.loc[[0, 1, 2], "marker"] = [71.3579, 82.4681, 93.5791]
     run_on(tmp_path, sheet, ["x0"], "out", report={"describe": ["x0", "marker"]})
     assert found_in(said_by(tmp_path / "out", drawn), ["71.3579", "82.4681", "93.5791"]) == []
+    assert not np.isin(sheet["marker"], np.concatenate(saved_numbers(tmp_path / "out"))).any()
+
+
+def test_saved_results_hold_no_row_and_no_score_that_is_not_drawn(tmp_path, drawn):
+    sheet = make_sheet()
+    keys = {"validation": {"folds": 3, "repeats": 1}, "cohort": {"keep": {"id": [*sheet["id"]]}}}
+    signatures = {"s": {"columns": ["x0", "x1"]}, "net": {"columns": "x*", "learner": "ridge"}}
+    study = study_of(write_cohort(tmp_path, sheet), signatures, **keys)
+    study["outcomes"]["pfs"] = study["outcomes"]["pfs"] | keys["cohort"]
+    run = signatura.run(study, tmp_path / "out", jobs=1)
+    assert found_in(said_by(tmp_path / "out", drawn), [*sheet["id"], tmp_path.name]) == []
+    saved = saved_numbers(tmp_path / "out")
+    # The risk groups' figure draws each follow-up, so the search can find a patient's number.
+    assert np.isin(sheet["months"], np.concatenate(saved)).all()
+    # A median or a cut-off may be one patient's.
+    assert np.isin(run.predictions["score"], np.concatenate(saved)).mean() < 0.02
+    assert np.isin(sheet.filter(like="x"), np.concatenate(saved)).mean() < 0.02
+    columns = sheet.select_dtypes("number").to_numpy().T
+    for numbers in (each for each in saved if len(each) == len(sheet) and np.ptp(each * 1.0)):
+        assert not (np.abs(np.corrcoef(numbers, columns)[0, 1:]) > 0.9).any()
