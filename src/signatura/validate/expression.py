@@ -19,7 +19,7 @@ from signatura.results.expression import Batches, ChosenGenes, ExpressionSamples
 from signatura.results.records import FitRecord, Screening, SelectionFrequencies
 from signatura.stats.estimate import Z_95
 from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.scored import FittedOutcome, Run
+from signatura.validate.results import OutcomeResult, Results
 
 MOST_GENES = 30
 """A signature with more is not shown gene by gene."""
@@ -27,11 +27,11 @@ _PRONOUNCED = 0.25
 """The share of a principal component, between batches, from which the samples separate."""
 
 
-def describe_samples(run: Run) -> ExpressionSamples | None:
+def describe_samples(results: Results) -> ExpressionSamples | None:
     """Describes the samples of all cohorts, which no fit sees; None if the study has none."""
     cohorts = {
         "Development" if name in (APPARENT, VALIDATION) else name: each.members.patients.records
-        for outcome in run.outcomes.values()
+        for outcome in results.outcomes.values()
         for name, each in outcome.sets.items()
     }
     (_, development), *externals = cohorts.items()
@@ -49,7 +49,7 @@ def describe_samples(run: Run) -> ExpressionSamples | None:
         if each.expression
         and (not each.expression.probes or expression.place.keys() & each.expression.probes)
     }
-    steps = [step for plan in run.plans.values() for _, step in plan.preparers]
+    steps = [step for plan in results.plans.values() for _, step in plan.preparers]
     combats = [step for step in steps if isinstance(step, Combat)]
     batches = _batches(comparable, (combats[0].batch if combats else None) or development.centre)
     separate = len(batches.names) > len(comparable) and bool(batches.between.max() > _PRONOUNCED)
@@ -97,7 +97,7 @@ def _batches(cohorts: Mapping[str, Records], column: str | None) -> Batches:
     )
 
 
-def chosen_genes(result: FittedOutcome) -> dict[str, ChosenGenes]:
+def chosen_genes(result: OutcomeResult) -> dict[str, ChosenGenes]:
     """Analyses the genes of each signature that has few, unless an earlier one has them all."""
     training, shown = result.sets[APPARENT].members, set[str]()
     outcome, found = training.patient_outcome, {}
