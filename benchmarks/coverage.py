@@ -33,7 +33,7 @@ from signatura.validate.evaluation.curves import hosmer_lemeshow
 from signatura.validate.evaluation.metrics import rank_estimates, risk_estimates
 from signatura.validate.evaluation.stratify import group_test, kaplan_meier, log_ratios
 from signatura.validate.samples import Sample
-from signatura.validate.schemes import Bootstrap, External, RepeatedFolds
+from signatura.validate.schemes import Bootstrap, ExternalTest, RepeatedFolds
 
 PATIENTS, FRESH, FOLDS, KEPT, RESAMPLES = 150, 10_000, 5, 10, 100
 # The standard deviation of the true log odds or log hazard.
@@ -239,7 +239,7 @@ def small_trials(rng, part, kind, signal, events, others, cohorts):
             headline_only = replace(outcome, horizons=()) if kind == "survival" else outcome
             yield from validated(rng, x, headline_only, fresh_x, fresh, part == "bootstrap")
         return
-    scheme, predict = External("fresh"), fixed_model(strength, fresh_x, fresh)
+    scheme, predict = ExternalTest("fresh"), fixed_model(strength, fresh_x, fresh)
     estimates = rank_results if part == "ranks" else risk_results
     truths = {name: e.value for name, e in estimates(scheme, *predict(fresh_x, fresh)).items()}
     if part == "ranks" and signal == "none":

@@ -14,7 +14,7 @@ from signatura.problems import listing
 from signatura.results.evaluation import Evaluation
 from signatura.validate.evaluation import evaluate
 from signatura.validate.samples import Truth
-from signatura.validate.schemes import External, Scheme
+from signatura.validate.schemes import ExternalTest, Scheme
 from signatura.validate.scored import ScoredSet
 from signatura.validate.yardsticks import Yardstick
 
@@ -68,5 +68,5 @@ def evaluate_external(
 ) -> ScoredSet:
     lacking = {key: inputs.lacking(each.pipeline.needs) for key, each in signatures.items()}
     scorable = {key: each for key, each in signatures.items() if not lacking[key]}
-    result = evaluate_set(External(name), cohort, rows, predict_set(scorable, rows), yardsticks)
+    result = evaluate_set(ExternalTest(name), cohort, rows, predict_set(scorable, rows), yardsticks)
     return replace(result, not_scorable={k: listing(what) for k, what in lacking.items() if what})

@@ -16,7 +16,7 @@ from signatura.validate.describe.variables import Variable
 
 
 @dataclass(frozen=True, eq=False)
-class Effect:
+class Covariate:
     """A variable among the patients of one regression."""
 
     variable: Variable
@@ -33,7 +33,7 @@ class Effect:
 class Design:
     """One regression, ready to be fitted."""
 
-    effects: list[Effect]
+    covariates: list[Covariate]
     copies: list[tuple[Floats, TableModel]]
     """The design matrix and the outcome of the complete cases, or of each imputed copy."""
 
@@ -43,12 +43,12 @@ class Design:
 
     @property
     def columns(self) -> list[Ints]:
-        """The places of each effect's columns in the design matrix."""
-        return consecutive([len(each.contrasts) for each in self.effects])
+        """The places of each covariate's columns in the design matrix."""
+        return consecutive([len(each.contrasts) for each in self.covariates])
 
     @property
     def parameters(self) -> int:
-        return sum(len(each.contrasts) for each in self.effects)
+        return sum(len(each.contrasts) for each in self.covariates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +95,8 @@ class Cases:
             cells = np.hstack([nothing, *(source[each].matrix for each in strata)])
             stratum = np.unique(cells, axis=0, return_inverse=True)[1].ravel()
             copies.append((builder.matrix(block).values, model.stratified(stratum)))
-        return Design([Effect.of(each, builder.factors.get(n)) for n, each in seen.items()], copies)
+        covariates = [Covariate.of(each, builder.factors.get(name)) for name, each in seen.items()]
+        return Design(covariates, copies)
 
 
 def _as_block(variables: Mapping[str, Variable], rows: int) -> ColumnBlock:

@@ -75,7 +75,7 @@ def regression_tables(
 
 
 def _univariable(design: Design, notes: list[str]) -> list[list[Row]]:
-    label = design.effects[0].variable.label
+    label = design.covariates[0].variable.label
     if not design.model.limiting_count:
         notes.append(f"{label} is left out: its patients all have the same outcome.")
         return []
@@ -109,7 +109,7 @@ def _multivariable(
             f"{patients} of {everyone} patients have every value of the multivariable model. "
             "Set `imputations` to use them all."
         )
-    if not design.effects:
+    if not design.covariates:
         notes.append("No variable entered the multivariable model.")
         return []
     if design.parameters >= count:

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from signatura.problems import listing
-from signatura.validate.describe.design import Design, Effect, consecutive
+from signatura.validate.describe.design import Covariate, Design, consecutive
 from signatura.validate.describe.inference import infer
 
 Row: TypeAlias = dict[str, Any]
@@ -25,9 +25,9 @@ def term_rows(
     design: Design, varying: Sequence[str], model_name: str, notes: list[str]
 ) -> list[list[Row]]:
     """The rows of each term, then of the time interaction of each sheet column in `varying`."""
-    effects = design.effects
-    timed = [index for index, each in enumerate(effects) if each.variable.column in varying]
-    terms = [*effects, *(effects[index] for index in timed)]
+    covariates = design.covariates
+    timed = [index for index, each in enumerate(covariates) if each.variable.column in varying]
+    terms = [*covariates, *(covariates[index] for index in timed)]
     columns = consecutive([len(term.contrasts) for term in terms])
     result = infer(design, columns, [column for index in timed for column in columns[index]])
     event = design.model.event
@@ -40,7 +40,7 @@ def term_rows(
     }
     blocks = []
     for index, term in enumerate(terms):
-        is_timed = index >= len(effects)
+        is_timed = index >= len(covariates)
         of_term = {
             "variable": term.variable.column,
             "label": term.variable.label,
@@ -70,8 +70,8 @@ def term_rows(
     return blocks
 
 
-def _notes(effect: Effect, rows: list[Row], model_name: str) -> list[str]:
-    label, notes = effect.variable.label, []
+def _notes(covariate: Covariate, rows: list[Row], model_name: str) -> list[str]:
+    label, notes = covariate.variable.label, []
     name = f"{label} × log(time)" if rows[0]["time_interaction"] else label
     lost = [row["level"] for row in rows if np.isnan(row["ratio"])]
     if np.isnan(rows[0]["overall_p"]):

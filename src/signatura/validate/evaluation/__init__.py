@@ -1,6 +1,7 @@
 """From a table of predictions to tables of numbers."""
 
+from signatura.results.evaluation import Evaluation
 from signatura.validate.evaluation.evaluate import evaluate, headline
 from signatura.validate.evaluation.stratify import kaplan_meier
 
-__all__ = ["evaluate", "headline", "kaplan_meier"]
+__all__ = ["Evaluation", "evaluate", "headline", "kaplan_meier"]

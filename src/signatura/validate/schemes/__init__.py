@@ -1,7 +1,7 @@
 """Validation schemes. Each splits the patients, pools the predictions and describes itself."""
 
 from signatura.study.validation import ValidationSpec
-from signatura.validate.schemes.base import Apparent, External, Scheme, ValidationScheme
+from signatura.validate.schemes.base import Apparent, ExternalTest, Scheme, ValidationScheme
 from signatura.validate.schemes.bootstrap import Bootstrap
 from signatura.validate.schemes.cross_validation import LeaveCentreOut, RepeatedFolds
 from signatura.validate.schemes.hold_out import MarkedHoldOut, RandomHoldOut
@@ -9,7 +9,7 @@ from signatura.validate.schemes.hold_out import MarkedHoldOut, RandomHoldOut
 __all__ = [
     "Apparent",
     "Bootstrap",
-    "External",
+    "ExternalTest",
     "LeaveCentreOut",
     "MarkedHoldOut",
     "RandomHoldOut",

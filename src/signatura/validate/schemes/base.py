@@ -74,7 +74,7 @@ class Apparent(Scheme):
 
 
 @dataclass(frozen=True)
-class External(Scheme):
+class ExternalTest(Scheme):
     """The locked model on another cohort."""
 
     name: str
