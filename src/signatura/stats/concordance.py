@@ -29,26 +29,26 @@ class Pairs:
 
     @classmethod
     def of_labels(cls, case: Bools, weight: Floats) -> Self:
-        """Every case with every control."""
+        """Pairs every case with every control."""
         return cls((~case).astype(np.int64), weight * case, weight)
 
     def reweighted(self, factor: Floats) -> Self:
-        """Multiply each pair by the factor of its earlier patient."""
+        """Returns the pairs with each weight multiplied by the factor of its earlier patient."""
         return replace(self, first=self.first * factor)
 
     def share(self, score: Floats, fold: Ints | None = None) -> float:
-        """The concordant share; NaN with no pairs."""
+        """Returns the weighted proportion of concordant pairs, or NaN if there is no pair."""
         return float(self.resampled(score, fold, np.ones((len(score), 1)))[0])
 
     def resampled(self, score: Floats, fold: Ints | None, counts: Floats) -> Floats:
-        """The share in each resample: a column of `counts` says how often it drew each patient."""
+        """Returns `share` for each resample. `counts` (patients, resamples) counts the draws."""
         lower, later = _partners(self.turn, score, fold, self.second, counts)
         concordant = np.einsum("i,ib,ib->b", self.first, counts, lower)
         pairs = np.einsum("i,ib,ib->b", self.first, counts, later)
         return np.asarray(concordant / np.where(pairs > 0, pairs, np.nan))
 
     def estimate(self, score: Floats, fold: Ints | None = None) -> Estimate:
-        """The share with each patient's influence on it: the infinitesimal jackknife."""
+        """Returns `share` with each patient's influence on it (infinitesimal jackknife)."""
         once = np.ones((len(score), 1))
         and_squared = np.column_stack([once, self.second])
         lower, later = _partners(self.turn, score, fold, self.second, and_squared)

@@ -66,7 +66,7 @@ class CoxLikelihood(Likelihood):
         return Point(*self._sums(self._design, parameters, self._weights)[:3])
 
     def emphasised(self, parameters: Floats, emphasis: Floats) -> Point:
-        """With each event's term multiplied by `emphasis`, a function of the row's time."""
+        """Returns the likelihood with each event's term multiplied by its row's `emphasis`."""
         counts = self._weights * emphasis[self._rows]
         return Point(*self._sums(self._design, parameters, counts)[:3])
 

@@ -16,7 +16,7 @@ _MOST_STEPS = 300
 
 @dataclass(frozen=True, eq=False)
 class Screen:
-    """One entry for each column.
+    """The result of one univariable regression for each column.
 
     A constant column has coefficient 0, an infinite standard error and p = 1. One that separates
     the outcome has an infinite coefficient, so Wald's test says nothing: it gets the
@@ -27,7 +27,7 @@ class Screen:
     standard_error: Floats
     p: Floats
     strength: Floats
-    """The |z| of `p`, which still ranks columns whose p has underflowed."""
+    """The |z| that corresponds to `p`. It still ranks columns whose p has underflowed to 0."""
 
 
 def screen_cox(x: Floats, time: Floats, event: Bools, weights: Floats) -> Screen:
@@ -86,7 +86,10 @@ def _cox_fits(columns: Floats, time: Floats, event: Bools, weights: Floats) -> F
 
 @njit(cache=True, error_model="numpy")
 def _cox_newton(x: Floats, time: Floats, event: Bools, weights: Floats) -> tuple[float, float]:
-    """Slope and standard error, for a range of x up to 1. A step out of the bracket bisects it."""
+    """Returns the slope and its standard error, by Newton's method with bisection.
+
+    The range of `x` must be at most 1.
+    """
     slope, low, high, information = 0.0, -np.inf, np.inf, 0.0
     for _ in range(_MOST_STEPS):
         score, information = _cox_sums(x, slope, time, event, weights, False)[1:]

@@ -28,7 +28,7 @@ def _half_deviance(
     mass: Floats,
     hazard: Floats,
 ) -> float:
-    """Also writes each row's residual, its mass in the covariances, and their total multiplier."""
+    """Returns half the deviance. Fills `residual`, and `mass` and `hazard` for the Hessian."""
     loss = 0.0
     if len(deaths) == 0:
         for i in range(len(score)):

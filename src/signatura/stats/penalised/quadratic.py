@@ -122,7 +122,7 @@ def _substitute(factor: Floats, target: Floats) -> Floats:
 
 @njit(cache=True, error_model="numpy")
 def _remove(factor: Floats, gone: int) -> None:
-    """Cut one unknown loose from the others, by rotating its column of L into the later ones."""
+    """Removes one unknown from the Cholesky factor, by Givens rotations."""
     for k in range(gone + 1, len(factor)):
         radius = np.hypot(factor[k, k], factor[k, gone])
         cosine, sine = factor[k, k] / radius, factor[k, gone] / radius

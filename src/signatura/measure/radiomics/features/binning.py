@@ -1,4 +1,4 @@
-"""Intensities to grey levels, which count from 1."""
+"""Discretises intensities into grey levels, which count from 1."""
 
 from typing import TypeAlias
 
@@ -16,7 +16,7 @@ Levels: TypeAlias = NDArray[np.uint16]
 
 
 def binned(values: Pixels, chosen: Filter, settings: RadiomicsSettings) -> Levels:
-    """The grey level of each value of a region in an image of the filter `chosen`."""
+    """Returns the grey level of each of a region's `values`, in an image of filter `chosen`."""
     bins = chosen if chosen.bin_width or chosen.bin_count else settings
     low, high = values.min(), values.max()
     if values.dtype.kind != "f":
@@ -53,7 +53,7 @@ def _digitized(values: Pixels, edges: Pixels, low: float, per_unit: float) -> Le
 
 @kernel
 def _search(values: Floats, bounds: Floats, low: float, per_unit: float) -> Levels:
-    """`np.digitize`, from a guess that is wrong only where rounding decides."""
+    """A faster `np.digitize`: it computes each bin, then corrects rounding errors at the edges."""
     levels = np.empty(len(values), np.uint16)
     for k, value in enumerate(values):
         guess = (value - low) * per_unit

@@ -26,7 +26,11 @@ def cooccurrence(
     merge: bool,
     with_mcc: bool,
 ) -> Floats:
-    """One row a region: the mean over directions that hold a pair, or their merged matrix's."""
+    """Returns the GLCM features as (regions, 24).
+
+    They are the mean over the directions that hold a pair or, with `merge`, the features of the
+    directions' summed matrix. `top` is the highest grey level.
+    """
     out = np.zeros((len(starts) - 1, 24))
     width = np.uint64(top + 1)
     pairs = np.zeros((top + 1) ** 2, np.uint32)
@@ -102,7 +106,7 @@ def add_pair_features(
     margins: Counts,
     out: Floats,
 ) -> tuple[float, float]:
-    """Adds the first 21 to `out`, and returns the mutual information and one level's entropy.
+    """Adds the first 21 features to `out`. Returns the mutual information and marginal entropy.
 
     A cell off the diagonal stands for two of half its count. `margins` is left all zero.
     """
@@ -171,7 +175,7 @@ def add_pair_features(
 
 @hot
 def add_information(mutual: float, single: float, out: Floats) -> None:
-    """Imc1 and Imc2."""
+    """Adds the features Imc1 and Imc2 to `out`."""
     out[21] -= summed(mutual / (single + (single == 0)))
     out[22] += summed(sqrt(1 - exp(-2 * mutual)))
 
@@ -179,7 +183,7 @@ def add_information(mutual: float, single: float, out: Floats) -> None:
 @inner
 def _slight_information(cells: Levels, counts: Counts, n: float, top: int) -> float:
     """Mutual information term by term, where a difference of entropies would lose its digits."""
-    ends, total = _ends(cells, counts, top), 0.0
+    ends, total = _marginal_counts(cells, counts, top), 0.0
     for cell, count in enumerate(counts):
         if count:
             i, j = cells[cell, 0], cells[cell, 1]
@@ -189,8 +193,8 @@ def _slight_information(cells: Levels, counts: Counts, n: float, top: int) -> fl
 
 
 @inner
-def _ends(cells: Levels, counts: Counts, top: int) -> Floats:
-    """How often each level is an end of a pair."""
+def _marginal_counts(cells: Levels, counts: Counts, top: int) -> Floats:
+    """Returns how often each grey level occurs in a pair (the marginal counts)."""
     ends = np.zeros(top + 1)
     for cell, count in enumerate(counts):
         ends[cells[cell, 0]] += count
@@ -201,7 +205,7 @@ def _ends(cells: Levels, counts: Counts, top: int) -> Floats:
 @inner
 def _maximal_correlation(cells: Levels, counts: Counts, n: float, top: int) -> float:
     """The second largest magnitude among the eigenvalues of p(i, j) / sqrt(p(i) p(j))."""
-    ends = _ends(cells, counts, top)
+    ends = _marginal_counts(cells, counts, top)
     place, size = np.zeros(top + 1, np.int64), 0
     for level in range(top + 1):
         place[level] = size

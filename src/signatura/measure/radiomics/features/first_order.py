@@ -17,7 +17,7 @@ def first_order(
     spacing: tuple[float, ...],
     settings: RadiomicsSettings,
 ) -> Floats:
-    """The first-order class, one row a region, from a row of rising values for each."""
+    """Returns the first-order features as (regions, 19). Each row of `ordered` is sorted."""
     shift, normal = settings.intensity_shift, 3.0 if settings.ibsi else 0.0
     robust = "firstorder_RobustMeanAbsoluteDeviation" in settings.intensity_features
     return _first_order(ordered, held, shift, prod(spacing), normal, robust)
@@ -32,7 +32,7 @@ def _first_order(
     normal_kurtosis: float,
     with_robust: bool,
 ) -> Floats:
-    """One row a region. Its row of `ordered` rises; `normal_kurtosis` is subtracted."""
+    """The kernel of `first_order`. `normal_kurtosis` is subtracted from the kurtosis."""
     out = np.empty((len(ordered), 19))
     for region in range(len(out)):
         n = uniformity = 0
@@ -68,7 +68,7 @@ def _first_order(
 
 @hot
 def _quantile(ordered: Pixels, share: float) -> float:
-    """NumPy's linear rule, rounded as it rounds: which values count as robust turns on that."""
+    """Equals `np.quantile` to the last bit, which decides the values that count as robust."""
     place = (len(ordered) - 1) * share
     below = int(place)
     low, high = np.float64(ordered[below]), np.float64(ordered[min(below + 1, len(ordered) - 1)])

@@ -1,4 +1,4 @@
-"""Which grey levels each region holds and how often, and the entropy of any counts."""
+"""The grey-level histogram of each region, and the entropy of counts."""
 
 from typing import Any, NamedTuple
 
@@ -14,7 +14,7 @@ _X_LOG_X = np.arange(768) * np.log2(np.arange(768).clip(1))
 
 
 class Histograms(NamedTuple):
-    """Roi r holds the rising `levels[starts[r]:starts[r + 1]]`, each so many times."""
+    """Region r has the sorted `levels[starts[r]:starts[r + 1]]`, with the matching `counts`."""
 
     levels: Levels
     counts: Ints
@@ -22,7 +22,10 @@ class Histograms(NamedTuple):
 
 
 def histograms(levels: Levels, starts: Ints, stops: Ints) -> Histograms:
-    """Of each `levels[start:stop]`, but for level 0. Neither end may go back; they may overlap."""
+    """Counts the levels above 0 in each `levels[start:stop]`.
+
+    The ranges may overlap, but `starts` and `stops` must each be sorted.
+    """
     return Histograms(*_count(levels, starts, stops, int(levels.max())))
 
 

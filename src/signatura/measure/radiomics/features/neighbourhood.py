@@ -1,4 +1,4 @@
-"""Each voxel against all its neighbours, and the grey tone difference matrix (NGTDM) from that."""
+"""Compares each voxel with its neighbours, and derives the NGTDM features from that."""
 
 import numpy as np
 
@@ -13,9 +13,10 @@ _BLOCK = 2048
 
 @kernel
 def neighbours(grid: Levels, voxels: Indices, offsets: Indices, tolerance: int) -> Indices:
-    """Three rows: each voxel's neighbours, the sum of their levels, and those of a like level.
+    """Returns (3, voxels): the number of neighbours, their summed levels, and how many are similar.
 
-    Stretches of the grid are taken whole, empty places too, since that compiles to vector code.
+    A neighbour is similar if its level is within `tolerance`. Whole stretches of the grid are
+    processed, empty places too, since that compiles to vector code.
     """
     out = np.empty((3, len(voxels)), np.uint32)
     count, alike = np.empty(_BLOCK, np.uint16), np.empty(_BLOCK, np.uint16)
@@ -49,7 +50,10 @@ def neighbours(grid: Levels, voxels: Indices, offsets: Indices, tolerance: int) 
 def tone_difference(
     levels: Levels, around: Indices, starts: Ints, held: Histograms, top: int, with_isolated: bool
 ) -> Floats:
-    """One row a region. A voxel without neighbours differs by 0, if it counts at all."""
+    """Returns the NGTDM features as (regions, 5).
+
+    A voxel without neighbours has a difference of 0, and counts only if `with_isolated`.
+    """
     out = np.zeros((len(starts) - 1, 5))
     counts, gaps = np.zeros(top + 1), np.zeros(top + 1)
     for region in range(len(out)):
@@ -67,7 +71,7 @@ def tone_difference(
 
 @hot
 def set_tone_features(present: Levels, counts: Floats, gaps: Floats, out: Floats) -> None:
-    """By level, `counts` has the voxels and `gaps` how far they lie from their neighbours' mean."""
+    """Writes the five features to `out`, from each level's voxel count and summed difference."""
     n = kinds = gap = weighted_gap = spread = imbalance = complexity = strength = 0.0
     for a, i in enumerate(present):
         n += counts[i]

@@ -12,7 +12,7 @@ from signatura.measure.radiomics.features.mesh import mesh_volume_and_area
 
 
 def flat_shape(inside: Bools, spacing: Floats, sample: bool) -> Floats:
-    """The shape2D class. Pixels that touch only at a corner get outlines of their own."""
+    """Returns the shape2D features. Pixels that touch only at a corner are outlined apart."""
     padded = np.pad(inside, 1)
     cases = np.bincount(_cell_cases(padded).ravel(), minlength=16)
     one, three = cases[[1, 2, 4, 8]].sum(), cases[[7, 11, 13, 14]].sum()
@@ -31,7 +31,7 @@ def flat_shape(inside: Bools, spacing: Floats, sample: bool) -> Floats:
 
 
 def solid_shape(inside: Bools, spacing: Floats, sample: bool) -> Floats:
-    """The shape class, in mm."""
+    """Returns the 3D shape features, in mm, mm² and mm³."""
     padded = np.pad(inside, 1)
     volume, area = mesh_volume_and_area(_cell_cases(padded), spacing)
     volume = volume or np.nan  # The open mesh of a few scattered voxels can enclose nothing.
@@ -83,7 +83,7 @@ def _axis_lengths(inside: Bools, spacing: Floats, sample: bool) -> list[float]:
 
 
 def _diameters(vertices: Ints, spacing: Floats, axes: Sequence[int] = ()) -> list[float]:
-    """The farthest two vertices of all, and then within any one plane across each of `axes`."""
+    """Returns the largest distance between vertices: overall, then in planes across each axis."""
     points = np.zeros((vertices.shape[1], 3))
     points[:, : len(spacing)] = vertices.T * (spacing / 2)
     found = [_farthest(points, np.array([0, len(points)]))]

@@ -30,9 +30,10 @@ def runs(
     steps: Ints,
     every_direction: bool,
 ) -> Floats:
-    """One row a region: the mean over directions, or the features of their merged matrix.
+    """Returns the GLRLM features as (regions, 16).
 
-    Unless `every_direction`, one counts only if some line along it holds two of the voxels.
+    They are the mean over directions or, with `merge`, the features of the summed matrix. Unless
+    `every_direction`, a direction counts only if some line along it holds two voxels.
     """
     out = np.zeros((len(starts) - 1, 16))
     longest = 0
@@ -92,9 +93,10 @@ def has_line(
 
 @cache
 def zone_links(dimensions: int, axes: tuple[int, ...]) -> Levels:
-    """For each set of earlier neighbours, as bits: how many to join, and then which.
+    """Returns which of its earlier neighbours a voxel must be joined to, for each set of them.
 
-    Those that touch each other are in one zone already, so the first of them stands for all.
+    The row is the set as a bit mask, and holds a count and then the neighbours. Neighbours that
+    touch each other are in one zone already, so only the first of them is listed.
     """
     steps = directions(dimensions, axes, (1,))
     count = len(steps)
@@ -117,7 +119,7 @@ def zone_links(dimensions: int, axes: tuple[int, ...]) -> Levels:
 def zones(
     grid: Levels, voxels: Indices, starts: Ints, shift: int, offsets: Indices, links: Levels
 ) -> Floats:
-    """One row a region. A zone is the voxels of one level that touch, if only at a corner."""
+    """Returns the GLSZM features as (regions, 16). A zone connects by faces, edges or corners."""
     alike = np.zeros(len(grid), np.uint16)
     for direction, offset in enumerate(offsets):
         later, marks, bit = grid[offset:], alike[offset:], np.uint16(1 << direction)
@@ -159,7 +161,10 @@ def zones(
 
 @kernel
 def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: int) -> Floats:
-    """One row a region. A voxel's size is 1 plus its neighbours of a like level, `most` at most."""
+    """Returns the GLDM features as (regions, 16).
+
+    A voxel's size is 1 plus its similar neighbours, which `alike` counts and `most` limits.
+    """
     out = np.zeros((len(starts) - 1, 16))
     table, cells, margins, sizes = empty_matrix(most + 2, shift, starts)
     for region in range(len(out)):
@@ -176,7 +181,7 @@ def dependence(levels: Levels, alike: Indices, starts: Ints, shift: int, most: i
 
 @inner
 def empty_matrix(rows: int, shift: int, like: Counts) -> tuple[Counts, Indices, Counts, Ints]:
-    """Table, cells, room for both margins, and the size that each row stands for."""
+    """Returns an empty table, its list of cells, its two margins, and each row's size."""
     sizes = np.zeros(rows, np.int64)
     for row in range(rows):
         sizes[row] = row
@@ -195,7 +200,10 @@ def add_size_features(
     out: Floats,
     by_level: bool,
 ) -> None:
-    """Those named for grey levels only if `by_level`. `table` and `margins` are left all zero."""
+    """Adds the matrix's 16 features to `out`, and resets `table` and `margins` to zero.
+
+    The features that depend on grey levels are computed only if `by_level`.
+    """
     n = level_sum = size_sum = level_squares = size_squares = 0
     entropy, level_bits = 0.0, np.uint32((1 << shift) - 1)
     for cell in cells:

@@ -55,7 +55,7 @@ class Tally(NamedTuple):
 
 
 def tally_of(windows: Windows, levels: Levels, top: int) -> Tally:
-    """`levels` has the level for each voxel's number."""
+    """Returns an empty tally. `levels` gives the grey level for each voxel's number."""
     dimensions, width, shift = len(windows.strides), windows.width, top.bit_length()
     steps, plane = directions(dimensions, tuple(range(dimensions)), (1,)), LANES << 2 * shift
     # A slab that comes looks back along the strip, and one that goes looks ahead.
@@ -109,7 +109,7 @@ def pairs_and_runs(
     with_runs: bool,
     by_level: bool,
 ) -> tuple[Floats, Floats]:
-    """One row a window for each class: the mean over directions. The table is left empty."""
+    """Returns the GLCM and GLRLM features of each window, as means over the directions."""
     numbers, levels, firsts, width, held = strip
     table, top, shift, keys, masks = tally[:5]
     pair_rows, run_rows = np.zeros((len(firsts), 24)), np.zeros((len(firsts), 16))

@@ -16,7 +16,10 @@ _RING = 8
 
 @kernel
 def tones(strip: Strip, slots: Indices, top: int, without_isolated: bool) -> Floats:
-    """From each slab's sums by level as a window's first, inner and last slab."""
+    """Returns the NGTDM features as (windows, 5).
+
+    Each slab is summed once in each of its three roles: first, inner or last slab of a window.
+    """
     _, levels, firsts, width, held = strip
     out, counts, gaps = np.zeros((len(firsts), 5)), np.zeros(top + 1), np.zeros(top + 1)
     around, done = _sums_in_slabs(levels, slots, width), 0
@@ -52,7 +55,7 @@ def tones(strip: Strip, slots: Indices, top: int, without_isolated: bool) -> Flo
 
 @inner
 def _sums_in_slabs(levels: Levels, slots: Indices, width: int) -> Indices:
-    """By slab, from 1, and slot: the voxel and all that touch it in its slab, summed.
+    """Returns (slabs + 2, slots): the sum of each voxel and its neighbours within its slab.
 
     Each counts as `_ONE_VOXEL` plus its level, so one sum tells how many they are and their mean.
     """

@@ -11,7 +11,10 @@ from signatura.measure.radiomics.sliding.strips import Strip
 
 @kernel
 def zones(strip: Strip, slots: Indices, top: int) -> Floats:
-    """A slab's voxels of one level are the bits of a word, so a zone grows by shifting."""
+    """Returns the GLSZM features as (windows, 16).
+
+    A slab's voxels of one level are the bits of a 64-bit word, so a zone grows by bit shifts.
+    """
     _, levels, firsts, width, held = strip
     out, shift = np.zeros((len(firsts), 16)), int(np.log2(top)) + 1
     one, row = np.uint64(1), np.uint64(width + 1)
