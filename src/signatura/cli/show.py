@@ -123,7 +123,7 @@ def validated(found: OutsideValidation, folder: Path) -> None:
 
 
 def _headlines(found: Scored) -> None:
-    """A table for each outcome, with the apparent figures last."""
+    """A table for each outcome, with the apparent estimates last."""
     for outcome, rows in found.headlines.groupby("outcome", sort=False):
         texts = rows.assign(text=list(map(_interval, rows["value"], rows["low"], rows["high"])))
         wide = texts.pivot(index="signature", columns="set", values="text")
@@ -139,8 +139,8 @@ def audited(found: Audit, folder: Path) -> None:
     wrong = found.shortcuts.rename(columns=lambda name: name.replace("wrong", "WRONG"))
     table("What shortcuts would have claimed: WRONG on purpose, never to be quoted", wrong)
     alone = found.confounders.drop_duplicates(["outcome", "confounder"])
-    figures = list(map(_interval, alone["alone"], alone["alone_low"], alone["alone_high"]))
-    table("Confounders", alone[["outcome", "confounder"]].assign(alone=figures))
+    estimates = list(map(_interval, alone["alone"], alone["alone_low"], alone["alone_high"]))
+    table("Confounders", alone[["outcome", "confounder"]].assign(alone=estimates))
     line(f"Report: {folder / 'report.html'}")
 
 

@@ -2,14 +2,13 @@
 
 from math import isfinite, isnan
 
+from signatura.outcomes import OUTCOME_TYPES
 from signatura.prose import series as series
 
 NOT_ESTIMABLE = "not estimable"
 PATIENTS = "Patients (events)"
 METRICS = {
-    "c_index": "C-index",
-    "uno_c": "Uno's C",
-    "auc": "AUC",
+    **{key: name for each in OUTCOME_TYPES.values() for key, name in each.wording.metrics.items()},
     "brier": "Brier score",
     "scaled_brier": "Scaled Brier score",
     "calibration_slope": "Calibration slope",

@@ -74,11 +74,10 @@ class Overview:
 
         `sets` has each set's patients under its heading.
         """
-        timed = not self.outcome.labels
-        groups = _fates(self.outcome, "Censored" if timed else "No event", "Event")
+        wording = self.outcome.wording
+        groups = _fates(self.outcome, wording.no_event, "Event")
         by_outcome = table_one(self.table, self.cohort.columns, self._described(), groups)
-        notes = ["These tests ignore the length of follow-up; the hazard ratios do not."]
-        tables = {"outcome": self._for_print(by_outcome, notes if timed else [])}
+        tables = {"outcome": self._for_print(by_outcome, list(wording.table_one_notes))}
         if len(sets) > 1:
             tables["set"] = self._for_print(self._by_set(sets.values(), list(sets)), [])
         return {by: table for by, table in tables.items() if len(table.summaries)}

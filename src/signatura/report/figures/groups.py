@@ -28,7 +28,7 @@ _MOST_WITH_BANDS = 3
 
 @dataclass(frozen=True)
 class Groups:
-    """A panel. It shows `curves` and `at_risk` if it has any, and else `rates`."""
+    """A panel. It shows any `rates` as bars, and else `curves` above the numbers `at_risk`."""
 
     title: str
     remark: str
@@ -41,7 +41,7 @@ class Groups:
 
 def marks_of(panels: Sequence[Groups]) -> str:
     """For a legend: what is drawn beside the curves or rates."""
-    curved = [each for each in panels if len(each.curves)]
+    curved = [each for each in panels if each.rates is None]
     if not curved:
         return "Lines on the bars are 95% intervals."
     banded = [len(each.groups) <= _MOST_WITH_BANDS for each in curved]
@@ -67,12 +67,12 @@ def survival(panels: Sequence[Groups], time_label: str) -> Figure:
 def risk_groups(panels: Sequence[Groups], time_label: str) -> Figure:
     canvas, top = Canvas(), 0.02
     for panel in panels:
-        if len(panel.curves):
+        if panel.rates is None:
             end = _curves(canvas, 0, top, WIDTH * 0.55, panel, time_label)
         else:
-            end = _rates(canvas, top, WIDTH * 0.55, panel)
+            end = _rates(canvas, top, WIDTH * 0.55, panel, panel.rates)
         if panel.strip is not None:
-            _strip(canvas, top, panel.strip, panel.groups, time_label)
+            _strip(canvas, top, panel, panel.strip, time_label)
         top = end
     return canvas.finish(top)
 
@@ -120,30 +120,27 @@ def _curves(
     return y + 0.12
 
 
-def _rates(canvas: Canvas, top: float, width: float, panel: Groups) -> float:
+def _rates(canvas: Canvas, top: float, width: float, panel: Groups, rates: pd.DataFrame) -> float:
     top = _heading(canvas, 0, top, width, panel)
     axes = canvas.axes(0.55, top, width - 0.9, _HEIGHT, y="Share with the event")
-    if (rates := panel.rates) is not None:
-        series = [panel.groups[group] for group in rates["group"]]
-        places = np.arange(len(rates))
-        axes.bar(places, rates["rate"], 0.5, color=[each.colour for each in series])
-        axes.vlines(places, rates["low"], rates["high"], INK, linewidth=0.8)
-        counts = zip(series, rates["events"], rates["n"], strict=True)
-        axes.set_xticks(places, [f"{each.label} risk\n{k} of {n}" for each, k, n in counts])
-        axes.set(xlim=(-0.7, len(rates) - 0.3), ylim=(0, 1), yticks=[0, 0.25, 0.5, 0.75, 1])
+    series = [panel.groups[group] for group in rates["group"]]
+    places = np.arange(len(rates))
+    axes.bar(places, rates["rate"], 0.5, color=[each.colour for each in series])
+    axes.vlines(places, rates["low"], rates["high"], INK, linewidth=0.8)
+    counts = zip(series, rates["events"], rates["n"], strict=True)
+    axes.set_xticks(places, [f"{each.label} risk\n{k} of {n}" for each, k, n in counts])
+    axes.set(xlim=(-0.7, len(rates) - 0.3), ylim=(0, 1), yticks=[0, 0.25, 0.5, 0.75, 1])
     return top + _HEIGHT + 0.45
 
 
-def _strip(
-    canvas: Canvas, top: float, strip: pd.DataFrame, groups: Mapping[Any, Series], time_label: str
-) -> None:
-    """Scores above follow-up times; for a label, scores coloured by the outcome."""
+def _strip(canvas: Canvas, top: float, panel: Groups, strip: pd.DataFrame, time_label: str) -> None:
+    """Draws the scores above the follow-up times or, beside rates, coloured by the outcome."""
     left, width, ranked = WIDTH * 0.55, WIDTH * 0.45 - 0.7, "Patients, ranked by score"
     canvas.title(left + 0.05, top, WIDTH * 0.45, "Score and outcome")
-    event, timed = strip["event"].to_numpy(dtype=bool), strip["time"].notna().any()
+    event, timed = strip["event"].to_numpy(dtype=bool), panel.rates is None
     height = 0.7 if timed else _HEIGHT
     scores = canvas.axes(left + 0.55, top + 0.38, width, height, "" if timed else ranked, "Score")
-    colours = [groups[each].colour for each in strip["risk_group"]]
+    colours = [panel.groups[each].colour for each in strip["risk_group"]]
     colours = colours if timed else [RED if each else BLUE for each in event]
     thickness = min(0.9 * width * 72 / len(strip), 4)
     bars = strip["rank"], 0, strip["score"]

@@ -47,7 +47,7 @@ def no_interval(values: "pd.Series[float]", lows: "pd.Series[float]") -> list[st
 
 
 def reasons(subject: Subject, metrics: Sequence[str]) -> list[str]:
-    """Why figures of these metrics are not estimable, or what they leave out."""
+    """Why estimates of these metrics are not estimable, or what they leave out."""
     notes = subject.evaluated("notes")
     notes = notes[notes["metric"].isin([*metrics, "all", "risk"]) & (notes["note"] != NO_INTERVAL)]
     sentences = []

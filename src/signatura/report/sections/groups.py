@@ -74,8 +74,10 @@ def _panel(subject: Subject, name: str, signature: str) -> Groups:
             remarks.append("too few patients for an interval")
     remarks += [f"{row.test} {words.p_is(row.p)}" for row in records(own(evaluation.group_tests))]
     series = {n: Series(each, _COLOURS[each]) for n, each in enumerate(_names(subject, signature))}
-    tables = evaluation.km_curves, evaluation.km_at_risk, evaluation.group_rates, evaluation.strip
-    return Groups(subject.label(signature), ", ".join(remarks), series, *map(own, tables))
+    curves = own(evaluation.km_curves), own(evaluation.km_at_risk)
+    rates = None if subject.has_time else own(evaluation.group_rates)
+    title = subject.label(signature)
+    return Groups(title, ", ".join(remarks), series, *curves, rates, own(evaluation.strip))
 
 
 def _outcome_table(subject: Subject) -> Table:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from math import nan
 
 from signatura.report import words
 from signatura.report.figures.flow import workflow
@@ -36,24 +37,17 @@ def methods(subjects: Sequence[StudySubject]) -> Iterator[Block]:
 
 
 def outcome_definition(subject: Subject) -> str:
-    spec = subject.spec
-    column = spec.label or spec.event
-    event = f"{column} is {words.series(spec.positive or ['yes', '1'], 'or')}"
-    if spec.label:
-        return f"The outcome {subject.name} is binary, and a patient has the event if {event}."
-    if spec.events:
-        event = f"there is a date in {words.series(spec.events, 'or')}"
-    time = spec.time or f"from {spec.start} to the event or {spec.last_seen}"
-    if spec.by:
-        return (
-            f"The outcome {subject.name} is binary: whether an event ({event}; its time is {time}) "
-            f"came by {subject.time(spec.by)}. Patients censored earlier have no label, and the "
-            "others were weighted by the inverse of their Kaplan–Meier probability of staying "
-            "uncensored: in each fit by its training patients, and in each metric and confusion "
-            "matrix by the evaluated set. Survival curves and regression tables use all follow-up."
-        )
-    time += f", in {subject.unit}" if subject.unit else ""
-    text = f"The outcome {subject.name} is a time to an event ({time}), which counts if {event}."
+    """The outcome type's sentences, filled in from the study's keys."""
+    spec, positive = subject.spec, subject.outcome_type.event_values(subject.spec)
+    event = f"{spec.status} is {words.series(positive or ['yes', '1'], 'or')}"
+    text = subject.outcome_type.wording.definition.format(
+        name=subject.name,
+        event=f"there is a date in {words.series(spec.events, 'or')}" if spec.events else event,
+        time=spec.time or f"from {spec.start} to the event or {spec.last_seen}",
+        in_unit=f", in {subject.unit}" if subject.unit else "",
+        by=subject.time(spec.by or nan),
+        **{key: words.series(map(str, each)) for key, each in spec if isinstance(each, tuple)},
+    )
     horizons = words.series(map(subject.time, spec.horizons))
     return f"{text} Risks were asked for at {horizons}." if horizons else text
 

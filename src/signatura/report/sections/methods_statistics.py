@@ -61,20 +61,9 @@ def _estimated(subject: StudySubject) -> set[str]:
 
 
 def _discrimination(subject: StudySubject) -> str:
-    if not subject.has_time:
-        return (
-            "For a binary outcome, discrimination was measured by the AUC, and patients were "
-            "classified at Youden's threshold of cross-fitted training scores."
-        )
-    at_horizons = (
-        " and, at each horizon, by Uno's C and the time-dependent AUC with inverse probability of "
-        "censoring weights"
-    )
-    return (
-        f"For {subject.name}, discrimination was measured by Harrell's C-index"
-        f"{at_horizons if _estimated(subject) & {'uno_c', 'auc'} else ''}, and hazard ratios came "
-        "from Cox regression with Efron's handling of ties."
-    )
+    wording = subject.outcome_type.wording
+    at_horizons = wording.at_horizons if _estimated(subject) & {*wording.tabled_metrics} else ""
+    return wording.discrimination.format(name=subject.name, at_horizons=at_horizons)
 
 
 def _table_one(subjects: Sequence[StudySubject]) -> Iterator[str]:

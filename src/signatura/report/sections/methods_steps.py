@@ -50,8 +50,8 @@ def cut_off_rule(plan: PlanDescription, subject: StudySubject) -> str:
         # A score that needed a slope of its own was also cut on cross-fitted values.
         own = subject.signatures[plan.name].risk.slope == 1
         return f"the {plan.risk_groups} of {'the' if own else 'cross-fitted'} training scores"
-    log_rank = plan.risk_groups == "logrank" and subject.has_time
-    index = "the largest log-rank statistic" if log_rank else "Youden's index"
+    best = subject.outcome_type.wording.best_cut
+    index = "Youden's index" if plan.risk_groups == "youden" else best
     return f"{index} of cross-fitted training scores"
 
 

@@ -33,8 +33,7 @@ def _backbones(table: pd.DataFrame, subject: Subject, of: str) -> Block:
 
 def _learning_curves(curves: pd.DataFrame, subject: Subject, of: str) -> Block:
     legend = "A dot marks the epoch whose weights were kept. No held-out patient is in any curve."
-    if subject.has_time:
-        legend += " Cox's loss grows with the risk set, so compare shapes and not levels."
+    legend = " ".join([legend, *subject.outcome_type.wording.network_loss_notes])
     draw = partial(networks.learning_curves, curves)
     return Figure(f"Learning curves {of}", legend, draw)
 

@@ -6,7 +6,6 @@ from math import nan
 
 import pandas as pd
 
-from signatura.outcomes import outcome_type
 from signatura.report import words
 from signatura.report.figures.curves import Curves, curves, has_bands, marks_of, variation
 from signatura.report.outline import Block, Figure, Table, Text
@@ -26,7 +25,7 @@ def performance(subject: Subject) -> Iterator[Block]:
     for name in subject.drawn_sets:
         yield from _curve_figures(subject, name)
     yield from _variation(subject)
-    accuracy = (*outcome_type(subject.spec).wording.tabled_metrics, "brier", "scaled_brier")
+    accuracy = (*subject.outcome_type.wording.tabled_metrics, "brier", "scaled_brier")
     yield from _metric_table(subject, "Discrimination and overall accuracy", accuracy, 3, "")
     perfect = "Perfect calibration has a slope of 1, an intercept of 0 and a ratio of 1."
     yield from _metric_table(subject, "Calibration", CALIBRATION, 2, perfect)
