@@ -16,13 +16,14 @@ from signatura.learn.selectors import SELECTORS
 from signatura.learn.steps import Candidates
 from signatura.learn.training import Training
 from signatura.model.features import Features
+from signatura.model.identity import COLUMN, Feature
 from signatura.outcomes import Binary
 
 
 def candidates_of(x, label):
     """These selectors ask for no patient's measurements."""
     training = Training(None, Binary(event=label, weight=np.ones(len(x))), seed=0)
-    features = Features.of(x, [f"x{column}" for column in range(x.shape[1])])
+    features = Features.of(x, [Feature(COLUMN, f"x{column}") for column in range(x.shape[1])])
     return Candidates(features, np.zeros(x.shape[1], dtype=bool), training, None)
 
 

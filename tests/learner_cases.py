@@ -9,6 +9,7 @@ from signatura.learn.steps import Candidates
 from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.pipeline import Pipeline
 from signatura.outcomes import Binary, Survival
 
@@ -43,18 +44,18 @@ def simulate(kind, rows=120, columns=4, seed=0):
     return x, outcome_of(1.2 * z[:, 0] + 0.7 * z[:, 1], kind, rng)
 
 
-def candidates_of(x, outcome, role="number", forced=(), seed=0):
+def candidates_of(x, outcome, source=COLUMN, forced=(), seed=0):
     ids = tuple(map(str, range(len(x))))
     patients = Dataset(
         ids, ids, np.arange(len(x)), np.unique(ids, return_inverse=True)[1], "mean", {}
     )
-    names = tuple(f"x{i}" for i in range(x.shape[1]))
-    features = Features.of(x, names, role)
+    outputs = tuple(Feature(source, f"x{i}") for i in range(x.shape[1]))
+    features = Features.of(x, outputs)
     return Candidates(
         features,
-        features.among(forced),
+        features.among({Feature(source, name) for name in forced}),
         Training(patients, outcome, seed),
-        Pipeline(inputs=(), transforms=(), names=names),
+        Pipeline(inputs=(), transforms=(), outputs=outputs),
     )
 
 

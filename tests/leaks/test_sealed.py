@@ -27,6 +27,7 @@ from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import Feature
 from signatura.model.inputs import Input
 from signatura.outcomes import Binary, Survival
 from signatura.parts import Array
@@ -130,7 +131,9 @@ class Peeking(Selector):
     everyone: ClassVar[Dataset | None] = None
 
     def select(self, candidates):
-        features = candidates.pipeline.features(self.everyone).named(candidates.features.names)
+        features = candidates.pipeline.features(self.everyone).taking(
+            candidates.features.identities
+        )
         spread = features.values.std(axis=0)
         return Selection((spread >= np.median(spread)) | (features.names == "x0"))
 
@@ -156,14 +159,18 @@ class BrightShare(Input):
     def needs(self):
         return Needs.of(ImageBlock, ["bmode"])
 
+    @property
+    def outputs(self):
+        return [Feature(self.kind, "bright")]
+
     def features(self, patients):
         shares = [
             (each.values > self.cut).mean() for each in patients.measure(Pixels(image="bmode"))
         ]
-        return Features.of(np.array(shares)[:, None], ["bright"])
+        return Features.of(np.array(shares)[:, None], self.outputs)
 
-    def narrowed(self, names):
-        return self if "bright" in names else None
+    def narrowed(self, wanted):
+        return None if wanted.isdisjoint(self.outputs) else self
 
 
 class LearnsFromPixels(Source):
@@ -204,7 +211,7 @@ def test_in_cross_validation_a_patients_own_outcome_reaches_her_score_only_by_a_
 
         def select(self, candidates):
             links = sheet.filter(candidates.features.names).corrwith(sheet["months"]).abs()
-            return Selection(~candidates.features.among(links.nsmallest(3).index))
+            return Selection(~np.isin(candidates.features.names, links.nsmallest(3).index))
 
         def describe(self):
             return "foreseeing"

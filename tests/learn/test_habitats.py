@@ -19,6 +19,7 @@ from signatura.learn.habitat_clusters import learn_clusters
 from signatura.measure.habitats import LOCAL_FEATURES, Grid, TumourFeatures
 from signatura.measure.radiomics import RadiomicsSettings, extract_features, feature_maps
 from signatura.model.features import Features
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.neighbours_fill import FillFromNeighbours
 
 TWO = (2.0, 2.0, 2.0)
@@ -181,10 +182,13 @@ def test_neighbours_fill_as_scikit_learn_does_with_z_scores():
     rng = np.random.default_rng(0)
     x = rng.normal(5, 1, (60, 8)) * 10.0 ** np.arange(8)
     x[rng.random(x.shape) < 0.25] = x[-1] = np.nan
-    features = Features.of(x, list("abcdefgh"))
+    features = Features.of(x, [Feature(COLUMN, name) for name in "abcdefgh"])
     fill = FillFromNeighbours.of(features.rows(np.arange(40)), 5)
     scores = (x - fill.mean) / fill.sd
     wanted = KNNImputer(n_neighbors=5).fit(scores[:40]).transform(scores) * fill.sd + fill.mean
     assert_allclose(fill.apply(features, None).values, wanted)
-    assert_allclose(fill.narrowed({"c", "f"}).apply(features, None).values, wanted[:, [2, 5]])
+    assert_allclose(
+        fill.narrowed(set(features.identities[[2, 5]])).apply(features, None).values,
+        wanted[:, [2, 5]],
+    )
     assert fill.narrowed(set()).rows.size == 0

@@ -75,7 +75,7 @@ def test_rank_tests_adjusted_p_and_odds_ratios_follow_the_libraries(tmp_path):
     train = sheet.query("set == 'train'")
     settings = {"test": "kruskal_wallis", "adjust": "bonferroni", "p": 0.01}
     screen = record(tmp_path, sheet, [*names, "kind"], {"univariable": settings}).records[0]
-    table = screen.table.set_axis(screen.features).loc[[*names, "kind"]]
+    table = screen.table.set_axis(list(map(str, screen.features))).loc[[*names, "kind"]]
     p = [
         *stats.kruskal(*(part[names] for _, part in train.groupby("label"))).pvalue,
         stats.chi2_contingency(pd.crosstab(train["kind"], train["label"])).pvalue,
@@ -190,7 +190,7 @@ def test_icc_drops_what_differs_between_readers_on_training_patients(tmp_path):
     results = fit(tmp_path, make_sheet(), signature | {"learner": "ridge"}, pictures=True)
     locked = results.outcomes["label"].fits["s"]
     agreement = locked.record.records[0]
-    table = agreement.table.assign(feature=agreement.features)
+    table = agreement.table.assign(feature=list(map(str, agreement.features)))
     steady = set(table.query("icc > 0.9")["feature"])
     assert "bmode_original_firstorder_Mean" in steady
     assert set(locked.signature.pipeline.names) == steady < set(table["feature"])

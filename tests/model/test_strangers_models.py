@@ -55,7 +55,9 @@ def scorer_of_one_feature(signature, arrays):
         scorer_of_one_feature,
         lambda signature, _: signature["pipeline"]["inputs"].clear(),
         lambda signature, _: signature["pipeline"]["inputs"][0]["factors"].clear(),
-        lambda signature, _: signature["pipeline"]["names"].__setitem__(0, "absent"),
+        lambda signature, _: signature["pipeline"]["outputs"][0]["variables"].__setitem__(
+            0, "absent"
+        ),
     ],
 )
 def test_parts_that_do_not_fit_each_other_are_refused_at_loading(folder, tmp_path, edit):

@@ -5,6 +5,7 @@ import pytest
 from r_reference import answers, dataset
 
 import signatura
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.scorers import Linear, Scorer
 from signatura.model.signature import SignatureScore
 from signatura.parts import parts_within
@@ -37,7 +38,7 @@ def fitted(request, tmp_path_factory):
 def test_the_nomogram_equals_rms(fitted):
     wanted, results = fitted
     signature = results.outcomes["y"].fits["model"].signature
-    marks = {name: axis["value"] for name, axis in wanted["axes"].items()}
+    marks = {Feature(COLUMN, name): axis["value"] for name, axis in wanted["axes"].items()}
     ours = nomogram(linear_form(signature, results.cohort), signature.risk, marks)
     assert ours.points_per_unit == pytest.approx(wanted["points_per_unit_lp"], rel=1e-6)
     assert ours.score_at_zero == pytest.approx(wanted["lp_at_zero_points"], abs=1e-6)
@@ -142,4 +143,4 @@ def test_a_signature_that_kept_nothing_is_no_term_of_one_that_builds_on_it(tmp_p
     both = results.outcomes["y"].fits["both"].signature
     [first] = [each.signature for each in parts_within(both, SignatureScore)]
     vars(first.spread)["sd"] = 0.0  # As when only its inner folds kept a feature.
-    assert [term.name for term in linear_form(both, results.cohort).terms] == ["glu"]
+    assert [str(term.feature) for term in linear_form(both, results.cohort).terms] == ["glu"]

@@ -63,7 +63,7 @@ def test_the_model_holds_only_its_genes_and_no_path(developed):
     folder, results = developed
     fits = results.outcomes["pfs"].fits
     [stability] = fits["stable"].record.of_kind(SelectionFrequencies)
-    assert (stability.features[0], stability.table.loc[0, "tier"]) == ("G0", "core")
+    assert (str(stability.features[0]), stability.table.loc[0, "tier"]) == ("G0", "core")
     assert len(fits["stable"].signature.pipeline.names) == 7
     probes = fits["stable"].signature.pipeline.needs[ExpressionBlock]
     assert (len(probes), probes[0]) == (6, "p1")

@@ -69,7 +69,8 @@ def test_it_equals_the_runs_external_results(developed, validated, table):
 
 
 def test_the_shift_of_each_input_is_against_training(validated):
-    shift = saved_subject(validated, "label").shifts["b"].set_index(["signature", "input"])
+    theirs = saved_subject(validated, "label").shifts["b"]
+    shift = theirs.shift.set_index(["signature", np.array(list(map(str, theirs.inputs)))])
     trained, here = make_sheet(150).query("set == 'train'"), their_sheet()
     expected = (here["x1"].mean() - trained["x1"].mean()) / trained["x1"].std()
     assert shift.loc[("second", "x1"), "shift"] == pytest.approx(expected)

@@ -18,6 +18,7 @@ from signatura.learn.pool import Pool, gather_pool
 from signatura.learn.record import Fit
 from signatura.learn.steps import Candidates, FitError, Learned, Learner
 from signatura.learn.training import Training
+from signatura.model.identity import Feature
 from signatura.model.signature import Signature, Spread
 from signatura.results.records import FitRecord, Note
 
@@ -36,7 +37,7 @@ class _Contender:
     learned: Learned
     signature: Signature
     cross_fitted: Floats
-    used: dict[int | None, frozenset[str]]
+    used: dict[int | None, frozenset[Feature]]
     concordance: float
     """Of the cross-fitted scores."""
 
@@ -86,12 +87,17 @@ class Fitter:
             records=(*pool.records, *(each.within(winner.name) for each in winner.learned.records)),
             notes=(*map(Note, pool.notes + winner.learned.notes), *notes),
             inner={each.name: each.concordance for each in fitted},
-            imputed=tuple(sorted(pool.imputed)),
+            imputed=bool(pool.imputed),
         )
         kept = pool.kept(winner.used)
         rivals = {name: each.signature if each else None for name, each in contenders.items()}
         return Fit(
-            winner.signature, record, winner.cross_fitted, kept, rivals if len(rivals) > 1 else {}
+            winner.signature,
+            record,
+            winner.cross_fitted,
+            kept,
+            pool.imputed,
+            rivals if len(rivals) > 1 else {},
         )
 
     def _selected_pool(self, plan: Plan) -> Pool:
@@ -119,7 +125,7 @@ class Fitter:
         learned = _learn(learner, candidates)
         features = candidates.features.columns(learned.used)
         tuned = learned.tuned or learner
-        used: dict[int | None, frozenset[str]] = {None: frozenset(features.names)}
+        used: dict[int | None, frozenset[Feature]] = {None: frozenset(features.identities)}
         cross_fitted = np.zeros((len(self.training), *learned.scorer.shape))
         for fold in pool.inner_folds:
             inner = pool.candidates(fold)
@@ -128,9 +134,9 @@ class Fitter:
             scores = inner_learned.scorer.score(pool.features[fold].values[:, columns])
             held = pool.folds == fold
             cross_fitted[held] = Spread.of(scores[~held]).standardise(scores[held])
-            used[fold] = frozenset(pool.features[fold].names[columns])
+            used[fold] = frozenset(pool.features[fold].identities[columns])
         signature = complete_signature(
-            pool.pipeline.narrowed(list(features.names)),
+            pool.pipeline.narrowed(features.identities),
             learned.scorer,
             features.values,
             cross_fitted,

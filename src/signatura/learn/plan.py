@@ -20,6 +20,7 @@ from signatura.learn.steps import (
     Step,
     parse_step,
 )
+from signatura.model.identity import COLUMN, SCORE, Feature
 from signatura.model.inputs import Needs
 from signatura.outcomes import Outcome, Survival
 from signatura.problems import Findings, InputError, did_you_mean
@@ -110,6 +111,17 @@ class Plan:
             risk_groups=self.risk_groups,
         )
 
+    @property
+    def forced(self) -> frozenset[Feature]:
+        """The variables that `always` names."""
+        return frozenset(each for each in self._forcible if str(each) in self.always)
+
+    @property
+    def _forcible(self) -> list[Feature]:
+        columns = (name for _, source in self.sources for name in source.needs.columns)
+        scores = (Feature(SCORE, name) for name in self.upstream)
+        return [*(Feature(COLUMN, name) for name in columns), *scores]
+
     def bind(self, schema: Schema) -> Self:
         """With each step checked against the cohort, and its settings resolved."""
         findings = Findings()
@@ -137,8 +149,7 @@ class Plan:
         return replace(plan, always=plan._resolved_always(schema))
 
     def _resolved_always(self, schema: Schema) -> tuple[str, ...]:
-        offered = {name for _, source in self.sources for name in source.needs.columns}
-        offered |= {f"{name} score" for name in self.upstream}
+        offered = set(map(str, self._forcible))
         names: list[str] = []
         for given in self.always:
             found = [name for name in [*schema.cohort.matching(given), given] if name in offered]

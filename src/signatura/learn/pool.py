@@ -8,17 +8,20 @@ import numpy as np
 
 from signatura.arrays import Bools, Ints
 from signatura.learn.failures import solving
-from signatura.learn.feature_names import refuse_equal_offers
 from signatura.learn.plan import Plan
 from signatura.learn.record import Fit, Kept
 from signatura.learn.steps import Candidates, Offer, Selection, Selector
 from signatura.learn.training import Training
 from signatura.model.features import Features
+from signatura.model.identity import COLUMN, Feature, printed_names
 from signatura.model.pipeline import Pipeline
 from signatura.model.signature import SignatureFeatures, SignatureScore
 from signatura.model.transforms import Transform
-from signatura.problems import listing
+from signatura.problems import InputError, listing
 from signatura.results.records import AnyRecord
+
+_LEAST_AGREEMENT = 0.1
+"""One feature may differ where it was imputed. Measured in two ways, it differs throughout."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +38,7 @@ class Pool:
     funnel: tuple[tuple[str, int], ...]
     records: tuple[AnyRecord, ...]
     notes: tuple[str, ...]
-    imputed: frozenset[str]
+    imputed: frozenset[Feature]
 
     @property
     def inner_folds(self) -> list[int]:
@@ -46,15 +49,15 @@ class Pool:
         """Whether the features have seen the outcomes of the rows that they were learned from."""
         return any(each is not self.features[None] for each in self.features.values())
 
-    def kept(self, used: dict[int | None, frozenset[str]]) -> Kept:
+    def kept(self, used: dict[int | None, frozenset[Feature]]) -> Kept:
         """For a signature that builds on this one, of which these features were `used`."""
 
-        def named(fold: int | None, names: Set[str]) -> Features:
-            return self.features[fold].columns(self.features[fold].among(names))
+        def only(fold: int | None, wanted: Set[Feature]) -> Features:
+            return self.features[fold].columns(self.features[fold].among(wanted))
 
-        features = named(None, set().union(*used.values()))
-        relearned = {fold: named(fold, used[fold]) for fold in self.inner_folds if self.relearned}
-        return Kept(used, features, self.pipeline.narrowed(list(features.names)), relearned)
+        features = only(None, set().union(*used.values()))
+        relearned = {fold: only(fold, used[fold]) for fold in self.inner_folds if self.relearned}
+        return Kept(used, features, self.pipeline.narrowed(features.identities), relearned)
 
     def candidates(self, without_fold: int | None) -> Candidates:
         columns = self.standing[without_fold]
@@ -94,7 +97,7 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
     """Fits the sources and the preparation."""
     by_source = {name: source.fit(training, upstream) for name, source in plan.sources}
     offers = [offer for own in by_source.values() for offer in own]
-    refuse_equal_offers(plan.name, offers)
+    _refuse_two_versions(plan.name, offers)
     offered = Features.joined([offer.features for offer in offers], len(training))
     transforms, features = _prepared(offered, plan, training)
 
@@ -106,15 +109,15 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
     standing = {
         fold: np.flatnonzero(~each.among(_withheld(offers, fold))) for fold, each in by_fold.items()
     }
-    dropped = offered.names[~offered.among(set(features.names))]
-    notes = [f"Dropped as constant or empty: {listing(dropped)}."] if len(dropped) else []
+    dropped = printed_names(offered.identities[~offered.among(set(features.identities))])
+    notes = [f"Dropped as constant or empty: {listing(dropped)}."] if dropped else []
     inputs = tuple(offer.input for offer in offers)
     return Pool(
         training=training,
         folds=folds,
-        pipeline=Pipeline(inputs=inputs, transforms=transforms, names=tuple(features.names)),
+        pipeline=Pipeline(inputs=inputs, transforms=transforms, outputs=tuple(features.identities)),
         features=by_fold,
-        forced={fold: each.among(plan.always) for fold, each in by_fold.items()},
+        forced={fold: each.among(plan.forced) for fold, each in by_fold.items()},
         standing=standing,
         funnel=(("candidates", len(standing[None])),),
         records=tuple(
@@ -128,22 +131,39 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
     )
 
 
-def _imputed(offers: list[Offer], upstream: Mapping[str, Fit]) -> frozenset[str]:
-    """What has gaps here, or had them filled by a signature that this one builds on."""
-    inherited = {name for fit in upstream.values() for name in fit.record.imputed}
-    names: set[str] = set()
+def _refuse_two_versions(signature: str, offers: list[Offer]) -> None:
+    """A feature that two sources give enters once, so both must have measured it in one way."""
+    seen: dict[Feature, tuple[Features, int]] = {}
+    for features in (offer.features for offer in offers if len(offers) > 1):
+        for place, feature in enumerate(features.identities):
+            first, first_place = seen.setdefault(feature, (features, place))
+            if first is features or feature.source == COLUMN:
+                continue
+            pair = np.column_stack([first.values[:, first_place], features.values[:, place]])
+            pair = pair[~np.isnan(pair).any(axis=1)]
+            if (pair[:, 0] == pair[:, 1]).sum() < _LEAST_AGREEMENT * len(pair):
+                raise InputError(
+                    "two of its sources each have their own "
+                    f"'{feature}'. Give one of them its image under another name, or stack their "
+                    "`scores`.",
+                    place=("signatures", signature),
+                )
+
+
+def _imputed(offers: list[Offer], upstream: Mapping[str, Fit]) -> frozenset[Feature]:
+    """The variables that have gaps here, or had them filled by an upstream signature."""
+    inherited = {each for fit in upstream.values() for each in fit.imputed}
+    variables: set[Feature] = set()
     for offer in offers:
         features = offer.features
         filled = np.isnan(features.values).any(axis=0)
         if isinstance(offer.input, SignatureFeatures):
             filled |= features.among(inherited)
         elif isinstance(offer.input, SignatureScore):
-            fit = next(
-                each for each in upstream.values() if each.signature is offer.input.signature
-            )
-            filled |= fit.kept.features.among(fit.record.imputed).any()
-        names.update(features.names[filled], features.terms[filled])
-    return frozenset(names)
+            fit = upstream[offer.input.name]
+            filled |= fit.kept.features.among(fit.imputed).any()
+        variables.update(features.variables[filled])
+    return frozenset(variables)
 
 
 def _prepared(
@@ -156,12 +176,12 @@ def _prepared(
     return tuple(transforms), features
 
 
-def _withheld(offers: list[Offer], fold: int | None) -> set[str]:
+def _withheld(offers: list[Offer], fold: int | None) -> set[Feature]:
     if all(offer.allowed is None for offer in offers):
         return set()
-    offered: set[str] = set()
-    allowed: set[str] = set()
+    offered: set[Feature] = set()
+    allowed: set[Feature] = set()
     for offer in offers:
-        offered.update(offer.features.names)
-        allowed.update(offer.features.names if offer.allowed is None else offer.allowed[fold])
+        offered.update(offer.features.identities)
+        allowed.update(offer.features.identities if offer.allowed is None else offer.allowed[fold])
     return offered - allowed

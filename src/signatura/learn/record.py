@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from signatura.arrays import Floats
 from signatura.model.features import Features
+from signatura.model.identity import Feature
 from signatura.model.pipeline import Pipeline
 from signatura.model.signature import Signature
 from signatura.results.records import FitRecord
@@ -13,7 +14,7 @@ from signatura.results.records import FitRecord
 class Kept:
     """The features that a fit used, with all rows or without an inner fold."""
 
-    names: dict[int | None, frozenset[str]]
+    by_fold: dict[int | None, frozenset[Feature]]
     features: Features
     pipeline: Pipeline
     relearned: dict[int, Features]
@@ -27,5 +28,7 @@ class Fit:
     cross_fitted: Floats
     """Each training row's standardised score, from a fit that never saw its group."""
     kept: Kept
+    imputed: frozenset[Feature]
+    """The candidate variables that rest on a filled-in training value."""
     rivals: dict[str, Signature | None]
     """Where a learner was chosen from several: each one's signature, or None if it failed."""

@@ -8,15 +8,18 @@ import pandas as pd
 from signatura.cohort.images import Reader
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
+from signatura.model.identity import Feature
 from signatura.model.inputs import Input
+from signatura.results.records import FeatureAgreement
 from signatura.stats.icc import icc
 
 REREADINGS: dict[Reader, str] = {"second_mask": "between readers", "repeat_mask": "within reader"}
 FEWEST_REREAD = 3
 
 
-def feature_agreement(inputs: Iterable[Input], patients: Dataset) -> pd.DataFrame:
-    """`feature, comparison, cases, icc, low, high`: ICC(2,1), on the rows outlined twice."""
+def feature_agreement(inputs: Iterable[Input], patients: Dataset) -> FeatureAgreement:
+    """Returns the ICC(2,1) of each measured feature, in the rows that were outlined twice."""
+    features: list[Feature] = []
     tables = []
     for each in inputs:
         images = each.needs[ImageBlock]
@@ -30,7 +33,11 @@ def feature_agreement(inputs: Iterable[Input], patients: Dataset) -> pd.DataFram
                 continue
             first, second = each.features(patients[twice]), each.features(again[twice])
             found = icc(np.stack([first.values, second.values], axis=1))
-            table = {"feature": first.names, "comparison": comparison, "cases": twice.sum()}
-            tables.append(pd.DataFrame(table | found._asdict())[first.roles == "number"])
-    columns = ["feature", "comparison", "cases", "icc", "low", "high"]
-    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+            table = pd.DataFrame(
+                {"comparison": comparison, "cases": twice.sum(), **found._asdict()}
+            )
+            tables.append(table[first.roles == "number"])
+            features += list(first.identities[first.roles == "number"])
+    columns = ["comparison", "cases", "icc", "low", "high"]
+    whole = pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
+    return FeatureAgreement(features=tuple(features), table=whole)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar, Self, TypeVar
 
 import numpy as np
+from pydantic import SkipValidation
 
 from signatura.arrays import Bools
 from signatura.cohort.cohort import Cohort
@@ -15,6 +16,7 @@ from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.measure.scans import Scans
 from signatura.model.features import Features
+from signatura.model.identity import Feature
 from signatura.model.inputs import Input, Needs
 from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
@@ -103,7 +105,7 @@ class Offer:
     features: Features
     """Of the training rows. If they were learned from the outcome, they are cross-fitted, or else
     `relearned` is given."""
-    allowed: Mapping[int | None, frozenset[str]] | None = None
+    allowed: Mapping[int | None, frozenset[Feature]] | None = None
     """If set, the features that may be used without an inner fold, or with all rows (None)."""
     relearned: Mapping[int, Features] = field(default_factory=dict)
     """By inner fold: the features of every row, as they were learned without that fold."""
@@ -147,8 +149,8 @@ class Candidates:
     training: Training
     pipeline: Pipeline
     """Makes these features of any patients."""
-    imputed: frozenset[str] = frozenset()
-    """The features, and their variables, that rest on a filled-in training value."""
+    imputed: frozenset[Feature] = frozenset()
+    """The variables that rest on a filled-in training value."""
 
     def columns(self, kept: Bools) -> "Candidates":
         return replace(self, features=self.features.columns(kept), forced=self.forced[kept])
@@ -174,14 +176,16 @@ class Selector(Step):
 class DropFeatures(Selector):
     """Stands in for a selector that is blind to the outcome, and drops what that one dropped."""
 
-    dropped: frozenset[str]
+    dropped: SkipValidation[frozenset[Feature]]
 
     @classmethod
     def keeping(cls, features: Features, kept: Bools) -> Self:
-        return cls(dropped=frozenset(features.names[~kept]))
+        return cls(dropped=frozenset(features.identities[~kept]))
 
     def select(self, candidates: Candidates) -> Selection:
-        return Selection(np.array([name not in self.dropped for name in candidates.features.names]))
+        return Selection(
+            np.array([each not in self.dropped for each in candidates.features.identities])
+        )
 
     def describe(self) -> str:
         return f"removal of {len(self.dropped)} features"

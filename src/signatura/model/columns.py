@@ -17,6 +17,7 @@ from signatura.measure.blocks.columns import CategoryColumn, Levels
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.inputs import Input
 from signatura.parts import Part
 
@@ -24,7 +25,7 @@ MOST_LEVELS = 50
 
 
 class Factor(Part):
-    """A category as indicators, each named `column=level`.
+    """A category as indicators of its levels.
 
     A value is known by its spelling if possible, else by its meaning: `4` is the level `IV`.
     A value that training never saw counts as missing. Among several values in a cell it is
@@ -77,14 +78,10 @@ class Factor(Part):
         rows = np.array([encoded.get(cell, missing) for cell in cells], dtype=float)
         return rows.reshape(len(cells), len(self.levels))
 
-    def narrowed(self, column: str, names: Set[str]) -> Self:
-        kept = tuple(level for level in self.levels if indicator_name(column, level) in names)
+    def narrowed(self, column: str, wanted: Set[Feature]) -> Self:
+        kept = tuple(each for each in self.levels if Feature(COLUMN, column, level=each) in wanted)
         dropped = tuple(level for level in self.levels if level not in kept)
         return self.model_copy(update={"levels": kept, "others": self.others + dropped})
-
-
-def indicator_name(column: str, level: str) -> str:
-    return f"{column}={level}"
 
 
 class SheetColumns(Input):
@@ -112,31 +109,34 @@ class SheetColumns(Input):
     def needs(self) -> Needs:
         return Needs.of(ColumnBlock, self.names)
 
+    @property
+    def outputs(self) -> list[Feature]:
+        return [
+            Feature(COLUMN, name, level=level)
+            for name in self.names
+            for level in (self.factors[name].levels if name in self.factors else [""])
+        ]
+
     def features(self, patients: Dataset) -> Features:
         return self.matrix(patients.columns)
 
     def matrix(self, columns: ColumnBlock) -> Features:
         """The design matrix of these rows, without an intercept."""
-        blocks = []
+        blocks = [np.empty((len(columns.values), 0))]
         for are_factors, run in groupby(self.names, self.factors.__contains__):
             names = list(run)
             if are_factors:
-                blocks += [self._indicators(name, columns) for name in names]
+                blocks += [self.factors[each].indicators(columns.levels(each)) for each in names]
             else:
-                blocks.append(Features.of(columns.numbers(names), names))
-        return Features.joined(blocks, len(columns.values))
+                blocks.append(columns.numbers(names))
+        return Features.of(np.hstack(blocks), self.outputs)
 
-    def _indicators(self, column: str, columns: ColumnBlock) -> Features:
-        factor = self.factors[column]
-        names = [indicator_name(column, level) for level in factor.levels]
-        return Features.of(
-            factor.indicators(columns.levels(column)), names, "indicator", term=column
-        )
-
-    def narrowed(self, names: Set[str]) -> Self | None:
-        factors = {name: factor.narrowed(name, names) for name, factor in self.factors.items()}
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        factors = {name: factor.narrowed(name, wanted) for name, factor in self.factors.items()}
         factors = {name: factor for name, factor in factors.items() if factor.levels}
-        kept = tuple(name for name in self.names if name in names or name in factors)
+        kept = tuple(
+            name for name in self.names if Feature(COLUMN, name) in wanted or name in factors
+        )
         return type(self)(names=kept, factors=factors) if kept else None
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:

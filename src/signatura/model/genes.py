@@ -12,6 +12,7 @@ from signatura.measure.blocks import ExpressionBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import GENE, Feature
 from signatura.model.inputs import Input
 from signatura.parts import Array, Part
 from signatura.stats.rma import by_group, median, to_reference
@@ -70,6 +71,10 @@ class GeneValues(Input):
     def needs(self) -> Needs:
         return Needs.of(ExpressionBlock, () if self.rma else self.probes)
 
+    @property
+    def outputs(self) -> list[Feature]:
+        return [Feature(GENE, name) for name in self.names]
+
     def features(self, patients: Dataset) -> Features:
         expression = patients.block(ExpressionBlock).samples
         if self.rma:
@@ -79,9 +84,10 @@ class GeneValues(Input):
         else:
             columns = np.array([expression.place[probe] for probe in self.probes], dtype=int)
             values = expression.table(columns)
-        return Features.of(combined(values, self.sizes, self.summary), self.names)
+        return Features.of(combined(values, self.sizes, self.summary), self.outputs)
 
-    def narrowed(self, names: Set[str]) -> Self | None:
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        names = {each.variable for each in wanted if each.source == GENE}
         kept: Bools = np.array([name in names for name in self.names])
         if not kept.any():
             return None

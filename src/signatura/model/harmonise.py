@@ -39,7 +39,7 @@ class Harmonise(Columnwise):
         return Needs.of_all([own, self.covariates.needs])
 
     def apply(self, features: Features, patients: Dataset) -> Features:
-        taken, covariates = features.named(self.names), self.covariates.features(patients).values
+        taken, covariates = features.taking(self.inputs), self.covariates.features(patients).values
         combat = CombatFit(self.scale, self.shift, self.effects)
         return replace(taken, values=combat.apply(taken.values, self._batch(patients), covariates))
 

@@ -1,7 +1,7 @@
 """Inputs turn patients into features. Each is what a source became when it was fitted."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from typing import ClassVar, Self
 
 import numpy as np
@@ -11,6 +11,7 @@ from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measurement
 from signatura.measure.needs import Needs as Needs
 from signatura.model.features import Features
+from signatura.model.identity import Feature
 from signatura.parts import AnyKindOf, Part
 from signatura.problems import InputError, listing
 
@@ -20,13 +21,18 @@ class Input(Part):
     @abstractmethod
     def needs(self) -> Needs: ...
 
+    @property
+    @abstractmethod
+    def outputs(self) -> Sequence[Feature]:
+        """The features that it gives, in order."""
+
     @abstractmethod
     def features(self, patients: Dataset) -> Features:
         """One row for each row, computed from that row alone."""
 
     @abstractmethod
-    def narrowed(self, names: Set[str]) -> Self | None:
-        """The least of this input that still gives those of `names` that it has."""
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        """The smallest copy that still gives the wanted features; None if it has none of them."""
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         """Rows, each with something that its doctor should know about its score."""
@@ -34,7 +40,7 @@ class Input(Part):
 
 
 class ImageFeatures(Input):
-    """Values of one measurement, each named `image_feature`."""
+    """The values of one measurement that have these names."""
 
     kind: ClassVar[str] = "image_features"
 
@@ -51,8 +57,9 @@ class ImageFeatures(Input):
         return Needs.of(ImageBlock, self.measurement.images, [self.measurement])
 
     @property
-    def full_names(self) -> list[str]:
-        return [self._full_name(name) for name in self.names]
+    def outputs(self) -> list[Feature]:
+        source, image = self.measurement.kind, "+".join(self.measurement.images)
+        return [Feature(source, name, image) for name in self.names]
 
     def features(self, patients: Dataset) -> Features:
         values = np.full((len(patients), len(self.names)), np.nan)
@@ -67,11 +74,8 @@ class ImageFeatures(Input):
                 if result:
                     values[row] = result.values[wanted]
         values[np.isinf(values)] = np.nan
-        return Features.of(values, self.full_names)
+        return Features.of(values, self.outputs)
 
-    def narrowed(self, names: Set[str]) -> Self | None:
-        kept = tuple(name for name in self.names if self._full_name(name) in names)
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        kept = tuple(each.variable for each in self.outputs if each in wanted)
         return self.model_copy(update={"names": kept}) if kept else None
-
-    def _full_name(self, name: str) -> str:
-        return f"{'+'.join(self.measurement.images)}_{name}"

@@ -4,8 +4,6 @@ Each part checks its own arrays as it is made. What one part expects of another 
 without scoring anyone, so that an error while scoring is known to be a fault of ours.
 """
 
-from collections.abc import Collection, Iterable
-
 from signatura.arrays import Ints
 from signatura.cohort.expression.assay import Chip
 from signatura.measure.backbones import Backbone, Embedded
@@ -17,10 +15,11 @@ from signatura.measure.measurement import Measurement
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics.extract import feature_names
 from signatura.measure.radiomics.settings import RadiomicsSettings
-from signatura.model.columns import SheetColumns, indicator_name
+from signatura.model.columns import SheetColumns
 from signatura.model.genes import GeneValues
 from signatura.model.harmonise import Harmonise
-from signatura.model.inputs import ImageFeatures, Input
+from signatura.model.identity import Feature
+from signatura.model.inputs import Input
 from signatura.model.missing import MarkMissing
 from signatura.model.model import Model
 from signatura.model.neighbours_fill import FillFromNeighbours
@@ -51,30 +50,28 @@ def check_integrity(model: Model) -> None:
 
 
 def _check_signature(signature: Signature, model: Model) -> None:
-    width = len(_check_pipeline(signature.pipeline, model))
+    _check_pipeline(signature.pipeline, model)
+    width = len(signature.pipeline.outputs)
     for scorer in parts_within(signature.scorer, Part):
         if isinstance(scorer, Linear | ScaledScorer):
             takes = len(scorer.centres) if isinstance(scorer, Linear) else scorer.scaling.width
             _require(takes == width, "a scorer and its features")
 
 
-def _check_pipeline(pipeline: Pipeline, model: Model) -> tuple[str, ...]:
-    """Like the next two, it gives the names of the features that come out."""
-    names: Collection[str] = [n for each in pipeline.inputs for n in _check_input(each, model)]
+def _check_pipeline(pipeline: Pipeline, model: Model) -> None:
+    for each in pipeline.inputs:
+        _check_input(each, model)
+    available = {feature for each in pipeline.inputs for feature in each.outputs}
     for transform in pipeline.transforms:
-        names = _check_transform(transform, names, model)
-    _require(set(pipeline.names) <= set(names), "a signature's features")
-    return pipeline.names
+        _check_transform(transform, available, model)
+        available = set(transform.outputs)
+    _require(available.issuperset(pipeline.outputs), "a signature's features")
 
 
-def _check_input(given: Input, model: Model) -> Iterable[str]:
+def _check_input(given: Input, model: Model) -> None:
     match given:
         case SheetColumns(names=names, factors=factors):
             _require(factors.keys() <= set(names), "its columns and categories")
-            indicators = [indicator_name(n, each) for n in factors for each in factors[n].levels]
-            return [*(name for name in names if name not in factors), *indicators]
-        case ImageFeatures():
-            return given.full_names
         case GeneValues(rma=rma):
             chip = _chip(model)
             _require(given.sizes.dtype.kind == "i", "its genes and probes")
@@ -82,38 +79,31 @@ def _check_input(given: Input, model: Model) -> Iterable[str]:
                 cells = chip.cells.size if chip else 0
                 fits = rma.reference.size == cells and _are_places(rma.cells, cells)
                 _require(fits and rma.sizes.dtype.kind == "i", "its RMA and its chip")
-            return given.names
         case NetworkFeatures(crops=crops, backbone=backbone):
             _require(_takes(backbone, [crop.shape for crop in crops]), "a network and its crops")
-            return given.names
         case SignatureScore():
             _check_signature(given.signature, model)
-            return [given.name]
         case SignatureFeatures():
-            return _check_pipeline(given.pipeline, model)
-    raise NotImplementedError(given.kind)
+            _check_pipeline(given.pipeline, model)
 
 
-def _check_transform(step: Transform, names: Collection[str], model: Model) -> Collection[str]:
-    _require(set(step.names) <= set(names), "a transform and its features")
-    width = len(step.names)
+def _check_transform(step: Transform, available: set[Feature], model: Model) -> None:
+    _require(available.issuperset(step.inputs), "a transform and its features")
+    width = len(step.inputs)
     match step:
         case Fill():
             _require(step.values.ndim == 1, "the values that fill gaps")
         case MarkMissing():
-            _require(set(step.marks.values()) <= set(names), "its marks of missing values")
-            return [*step.names, *step.marks]
+            _require(available.issuperset(step.marked), "its marks of missing values")
         case FillFromNeighbours():
             shapes = {step.mean.shape, step.sd.shape, step.rows.shape[1:]}
-            in_order = tuple(name for name in step.names if name in step.filled) == step.filled
+            in_order = tuple(each for each in step.inputs if each in step.filled) == step.filled
             _require(shapes == {(width,)} and in_order, "the neighbours that fill gaps")
-            return step.filled
         case Harmonise():
-            covariates = _check_pipeline(step.covariates, model)
+            _check_pipeline(step.covariates, model)
             fits = step.scale.shape == step.shift.shape == (len(step.batches), width)
-            fits &= step.effects.shape == (len(covariates), width)
+            fits &= step.effects.shape == (len(step.covariates.outputs), width)
             _require(fits and bool(step.batches), "ComBat's arrays")
-    return step.names
 
 
 def _check_measurement(measurement: Measurement) -> None:

@@ -1,19 +1,95 @@
 """Converts what an earlier format stored differently, before the JSON is validated."""
 
-from typing import Any
+from copy import deepcopy
+from typing import Any, TypeAlias
+
+from signatura.model.identity import COLUMN, GENE, SCORE, Feature, as_stored
+from signatura.model.missing import mark_of
+from signatura.model.network import network_features
+from signatura.problems import DamageError
+
+Json: TypeAlias = dict[str, Any]
 
 
 def migrated(content: Any, version: int) -> Any:
-    """Returns a stored model's content in the current format. Damage is left to validation."""
-    if version == 1 and isinstance(content, dict):
-        return _with_input_formats(content)
-    return content
+    """Returns a stored model's content in the current format."""
+    if version != 1:
+        return content
+    model = deepcopy(content)
+    try:
+        _convert_formats(model)
+        for outcome in model["outcomes"].values():
+            _convert_outcome(outcome)
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise DamageError("its parts are not those of format 1") from None
+    return model
 
 
-def _with_input_formats(model: dict[str, Any]) -> dict[str, Any]:
+def _convert_formats(model: Json) -> None:
     """Format 1 has a key of its own for each kind of input."""
-    model = dict(model)
-    formats = [{"kind": "images", "images": model.pop("images", None)}]
+    model["formats"] = [{"kind": "images", "images": model.pop("images")}]
     if (assay := model.pop("assay", None)) is not None:
-        formats.append({"kind": "expression", "assay": assay})
-    return model | {"formats": formats}
+        model["formats"].append({"kind": "expression", "assay": assay})
+
+
+def _convert_outcome(outcome: Json) -> None:
+    """Format 1 has each feature's printed name where format 2 has its identity."""
+    for name, signature in outcome["signatures"].items():
+        summary = outcome["inputs"][name]
+        known = _convert_pipeline(signature["pipeline"])
+        summary["features"] = as_stored(known[each] for each in summary.pop("names"))
+
+
+def _convert_pipeline(pipeline: Json) -> dict[str, Feature]:
+    """Converts a pipeline in place, and returns the feature behind each name that it used."""
+    known: dict[str, Feature] = {}
+    for each in pipeline["inputs"]:
+        known = _convert_input(each) | known
+    for step in pipeline["transforms"]:
+        step["inputs"] = as_stored(known[name] for name in step.pop("names"))
+        match step["kind"]:
+            case "mark_missing":
+                marked = {mark: known[name] for mark, name in step.pop("marks").items()}
+                step["marked"] = as_stored(marked.values())
+                known = {mark: mark_of(each) for mark, each in marked.items()} | known
+            case "fill_from_neighbours":
+                step["filled"] = as_stored(known[name] for name in step["filled"])
+            case "combat":
+                _convert_pipeline(step["covariates"])
+    pipeline["outputs"] = as_stored(known[name] for name in pipeline.pop("names"))
+    return known
+
+
+def _convert_input(given: Json) -> dict[str, Feature]:
+    """Converts an input in place, and returns the features that it gives, by their old names."""
+    match given["kind"]:
+        case "columns":
+            levels = {name: factor["levels"] for name, factor in given["factors"].items()}
+            features = [
+                Feature(COLUMN, name, level=level)
+                for name in given["names"]
+                for level in levels.get(name, [""])
+            ]
+        case "image_features":
+            measured = given["measurement"]
+            image = "+".join([measured["image"], *measured.get("others", ())])
+            features = [Feature(measured["kind"], name, image) for name in given["names"]]
+        case "genes":
+            # A gene with the name of a column was stored with a word after it.
+            genes = {name: name.removesuffix(" expression") for name in given["names"]}
+            given["names"] = list(genes.values())
+            return {name: Feature(GENE, gene) for name, gene in genes.items()}
+        case "network":
+            given["places"] = list(given.pop("names").values())
+            images = [crop["image"] for crop in given["crops"]]
+            places = None if given["head"] else given["places"]
+            features = network_features(images, given["backbone"]["architecture"], places)
+        case "score":
+            _convert_pipeline(given["signature"]["pipeline"])
+            given["name"] = given["name"].removesuffix(" score")
+            features = [Feature(SCORE, given["name"])]
+        case "selected":
+            return _convert_pipeline(given["pipeline"])
+        case kind:
+            raise DamageError(f"'{kind}' is no input of format 1")
+    return {str(each): each for each in features}

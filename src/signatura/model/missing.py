@@ -7,21 +7,32 @@ import numpy as np
 
 from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
+from signatura.model.identity import Feature, FeatureList
 from signatura.model.transforms import Transform
+
+
+def mark_of(feature: Feature) -> Feature:
+    """Returns the indicator that this feature's variable is missing."""
+    return feature._replace(level="", missing=True)
 
 
 class MarkMissing(Transform):
     kind: ClassVar[str] = "mark_missing"
 
-    marks: dict[str, str]
-    """Each indicator's name, and the feature whose absence it marks."""
+    marked: FeatureList
+    """The features whose absence gets an indicator."""
+
+    @property
+    def outputs(self) -> FeatureList:
+        return (*self.inputs, *map(mark_of, self.marked))
 
     def apply(self, features: Features, patients: Dataset) -> Features:
-        absent = np.isnan(features.named(list(self.marks.values())).values).astype(float)
-        marks = Features.of(absent, list(self.marks), "indicator")
-        return Features.joined([features.named(self.names), marks], len(patients))
+        absent = np.isnan(features.taking(self.marked).values).astype(float)
+        marks = Features.of(absent, list(map(mark_of, self.marked)))
+        return Features.joined([features.taking(self.inputs), marks], len(patients))
 
-    def narrowed(self, names: Set[str]) -> Self:
-        marks = {mark: name for mark, name in self.marks.items() if mark in names}
-        needed = {*names, *marks.values()}
-        return type(self)(names=tuple(name for name in self.names if name in needed), marks=marks)
+    def narrowed(self, wanted: Set[Feature]) -> Self:
+        marked = tuple(each for each in self.marked if mark_of(each) in wanted)
+        needed = {*wanted, *marked}
+        inputs = tuple(each for each in self.inputs if each in needed)
+        return type(self)(inputs=inputs, marked=marked)

@@ -8,6 +8,7 @@ import numpy as np
 
 from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
+from signatura.model.identity import Feature, FeatureList
 from signatura.model.transforms import Transform
 from signatura.parts import Array
 
@@ -27,20 +28,24 @@ class FillFromNeighbours(Transform):
     sd: Array
     rows: Array
     """The training rows' z-scores, NaN where missing."""
-    filled: tuple[str, ...]
-    """Those of `names` that come out. The others only say who is near."""
+    filled: FeatureList
+    """Those of `inputs` that come out. The others only say who is near."""
 
     @classmethod
     def of(cls, features: Features, neighbours: int) -> Self:
         """From training features that all vary."""
         mean, sd = np.nanmean(features.values, axis=0), np.nanstd(features.values, axis=0)
-        names, rows = tuple(features.names), (features.values - mean) / sd
-        return cls(names=names, filled=names, neighbours=neighbours, mean=mean, sd=sd, rows=rows)
+        taken, rows = tuple(features.identities), (features.values - mean) / sd
+        return cls(inputs=taken, filled=taken, neighbours=neighbours, mean=mean, sd=sd, rows=rows)
+
+    @property
+    def outputs(self) -> FeatureList:
+        return self.filled
 
     def apply(self, features: Features, patients: Dataset) -> Features:
-        taken, result = features.named(self.names), features.named(self.filled)
+        taken, result = features.taking(self.inputs), features.taking(self.filled)
         filled = set(self.filled)
-        wanted = np.flatnonzero([name in filled for name in self.names])
+        wanted = np.flatnonzero([each in filled for each in self.inputs])
         known, values = ~np.isnan(self.rows), result.values.copy()
         for row in np.flatnonzero(np.isnan(values).any(axis=1)):
             scores = (taken.values[row] - self.mean) / self.sd
@@ -56,9 +61,9 @@ class FillFromNeighbours(Transform):
             values[row, lacking] = self.mean[columns] + self.sd[columns] * average
         return replace(result, values=values)
 
-    def narrowed(self, names: Set[str]) -> Self:
+    def narrowed(self, wanted: Set[Feature]) -> Self:
         """Any one feature needs all the others to find its neighbours."""
-        if filled := tuple(name for name in self.filled if name in names):
+        if filled := tuple(each for each in self.filled if each in wanted):
             return self.model_copy(update={"filled": filled})
         nothing = {"mean": self.mean[:0], "sd": self.sd[:0], "rows": self.rows[:0, :0]}
-        return self.model_copy(update={"names": (), "filled": (), **nothing})
+        return self.model_copy(update={"inputs": (), "filled": (), **nothing})

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Set
 from functools import partial
+from itertools import compress
 from typing import ClassVar, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from signatura.measure.crops import Crop
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import NETWORK, NETWORK_SCORE, Feature
 from signatura.model.inputs import Input
 from signatura.model.scorers import Linear
 from signatura.nets.settings import Pictures
@@ -32,6 +34,15 @@ def stacked(crops: Sequence[Crop], patients: Dataset) -> tuple[Pictures, Bools]:
     return x, np.asarray(known.any(axis=1))
 
 
+def network_features(
+    images: Sequence[str], architecture: str, places: Sequence[int] | None
+) -> list[Feature]:
+    """Returns the identities of these pooled features of a network, or with None of its score."""
+    if places is None:
+        return [Feature(NETWORK_SCORE, architecture, "+".join(images))]
+    return [Feature(NETWORK, f"{architecture} {place}", "+".join(images)) for place in places]
+
+
 class NetworkFeatures(Input):
     kind: ClassVar[str] = "network"
 
@@ -39,33 +50,36 @@ class NetworkFeatures(Input):
     backbone: Backbone
     head: AnyKindOf[Linear] | None
     """Gives the score, in SDs of the training rows' scores. With none, features come out."""
-    names: dict[str, int]
-    """Of what comes out, with each one's place among the pooled features."""
+    places: tuple[int, ...]
+    """The places of the pooled features that come out. With a head it is (0,), for the score."""
 
     @property
     def needs(self) -> Needs:
         return Needs.of(ImageBlock, [crop.image for crop in self.crops], self.crops)
 
+    @property
+    def outputs(self) -> list[Feature]:
+        images, places = [crop.image for crop in self.crops], None if self.head else self.places
+        return network_features(images, self.backbone.architecture, places)
+
     def features(self, patients: Dataset) -> Features:
         x, seen = stacked(self.crops, patients)
-        values = np.full((len(patients), len(self.names)), np.nan)
+        values = np.full((len(patients), len(self.outputs)), np.nan)
         for row in np.flatnonzero(seen):
             pooled = pooled_features(self.backbone, x[row])
             self._require_width(len(pooled))
-            values[row] = (
-                self.head.score(pooled[None]) if self.head else pooled[list(self.names.values())]
-            )
-        return Features.of(values, list(self.names), "score" if self.head else "number")
+            values[row] = self.head.score(pooled[None]) if self.head else pooled[list(self.places)]
+        return Features.of(values, self.outputs)
 
     def _require_width(self, width: int) -> None:
         """Only the built network tells its width, and loading a model needs no PyTorch."""
-        in_range = all(0 <= place < width for place in self.names.values())
+        in_range = all(0 <= place < width for place in self.places)
         if not in_range or (self.head and len(self.head.centres) != width):
             raise InputError(f"The model's features do not fit '{self.backbone.architecture}'.")
 
-    def narrowed(self, names: Set[str]) -> Self | None:
-        kept = {name: place for name, place in self.names.items() if name in names}
-        return self.model_copy(update={"names": kept}) if kept else None
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        kept = tuple(compress(self.places, (each in wanted for each in self.outputs)))
+        return self.model_copy(update={"places": kept}) if kept else None
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         images = self.needs[ImageBlock]

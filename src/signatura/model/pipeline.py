@@ -1,6 +1,6 @@
 """From patients to the features that a scorer takes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Self
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import Feature, FeatureList, printed_names
 from signatura.model.inputs import Input
 from signatura.model.transforms import Transform
 from signatura.parts import AnyKindOf, Part
@@ -17,8 +18,13 @@ from signatura.problems import listing
 class Pipeline(Part):
     inputs: tuple[AnyKindOf[Input], ...]
     transforms: tuple[AnyKindOf[Transform], ...]
-    names: tuple[str, ...]
+    outputs: FeatureList
     """The features that come out, in order."""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The printed names of the features that come out."""
+        return tuple(printed_names(self.outputs))
 
     @property
     def needs(self) -> Needs:
@@ -31,26 +37,28 @@ class Pipeline(Part):
         features = self.raw_features(patients)
         for transform in self.transforms:
             features = transform.apply(features, patients)
-        return features.named(self.names)
+        return features.taking(self.outputs)
 
-    def narrowed(self, names: Sequence[str]) -> Self:
-        """Without all that `names` do not depend on, so that new patients need not have it."""
-        wanted = set(names)
+    def narrowed(self, features: Iterable[Feature]) -> Self:
+        """A copy that gives only these features, and asks new patients for nothing else."""
+        outputs = tuple(features)
+        wanted = set(outputs)
         transforms: list[Transform] = []
         for transform in reversed(self.transforms):
             transforms.insert(0, transform.narrowed(wanted))
-            wanted = set(transforms[0].names)
+            wanted = set(transforms[0].inputs)
         inputs = (each.narrowed(wanted) for each in self.inputs)
         return type(self)(
             inputs=tuple(each for each in inputs if each is not None),
             transforms=tuple(transforms),
-            names=tuple(names),
+            outputs=outputs,
         )
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         for each in self.inputs + self.transforms:
             yield from each.flags(patients)
         raw = self.raw_features(patients)
-        for row, missing in enumerate(np.isnan(raw.values)):
-            if missing.any():
-                yield row, f"imputed: {listing(dict.fromkeys(raw.terms[missing]), 5)}"
+        if (gaps := np.isnan(raw.values)).any():
+            variables = np.array(printed_names(raw.variables), dtype=object)
+            for row in np.flatnonzero(gaps.any(axis=1)):
+                yield int(row), f"imputed: {listing(dict.fromkeys(variables[gaps[row]]), 5)}"

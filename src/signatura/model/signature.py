@@ -11,6 +11,7 @@ from signatura.arrays import Bools, Floats
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import SCORE, Feature, FeatureList
 from signatura.model.inputs import Input
 from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
@@ -82,7 +83,7 @@ class Signature(Part):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
-        if not self.lowest.shape == self.highest.shape == (len(self.pipeline.names),):
+        if not self.lowest.shape == self.highest.shape == (len(self.pipeline.outputs),):
             raise ValueError("a signature's arrays do not fit together")
         if not np.shape(self.spread.mean) == np.shape(self.spread.sd) == self.scorer.shape:
             raise ValueError("a signature's spread and scorer do not fit together")
@@ -118,11 +119,11 @@ class Signature(Part):
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         yield from self.pipeline.flags(patients)
-        features = self.pipeline.features(patients)
+        features, names = self.pipeline.features(patients), self.pipeline.names
         outside = (features.values < self.lowest) | (features.values > self.highest)
         for row, column in np.argwhere(outside & (features.roles == "number")):
             span = f"{self.lowest[column]:.4g} to {self.highest[column]:.4g}"
-            value = f"{features.names[column]} is {features.values[row, column]:.4g}"
+            value = f"{names[column]} is {features.values[row, column]:.4g}"
             yield int(row), f"{value}, outside the training range of {span}"
 
 
@@ -138,12 +139,17 @@ class SignatureScore(Input):
     def needs(self) -> Needs:
         return self.signature.pipeline.needs
 
+    @property
+    def outputs(self) -> list[Feature]:
+        columns = self.signature.scorer.column_names or [""]
+        return [Feature(SCORE, self.name, level=column) for column in columns]
+
     def features(self, patients: Dataset) -> Features:
         scores = self.signature.spread.standardise(self.signature.row_scores(patients))
-        return Features.of(scores[:, None], [self.name], "score")
+        return Features.of(scores.reshape(len(scores), len(self.outputs)), self.outputs)
 
-    def narrowed(self, names: Set[str]) -> Self | None:
-        return self if self.name in names else None
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        return None if wanted.isdisjoint(self.outputs) else self
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         return self.signature.flags(patients)
@@ -160,11 +166,15 @@ class SignatureFeatures(Input):
     def needs(self) -> Needs:
         return self.pipeline.needs
 
+    @property
+    def outputs(self) -> FeatureList:
+        return self.pipeline.outputs
+
     def features(self, patients: Dataset) -> Features:
         return self.pipeline.features(patients)
 
-    def narrowed(self, names: Set[str]) -> Self | None:
-        kept = [name for name in self.pipeline.names if name in names]
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        kept = [each for each in self.outputs if each in wanted]
         return type(self)(pipeline=self.pipeline.narrowed(kept)) if kept else None
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:

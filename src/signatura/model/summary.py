@@ -7,6 +7,7 @@ import pandas as pd
 from pydantic import model_validator
 
 from signatura.measure.dataset import Dataset
+from signatura.model.identity import FeatureList
 from signatura.model.pipeline import Pipeline
 from signatura.parts import Array, Part
 
@@ -14,7 +15,7 @@ from signatura.parts import Array, Part
 class InputSummary(Part):
     """A signature's inputs over some rows, before any is imputed or harmonised."""
 
-    names: tuple[str, ...]
+    features: FeatureList
     means: Array
     """Of the rows with a value. An indicator's mean is its share."""
     sds: Array
@@ -23,7 +24,7 @@ class InputSummary(Part):
 
     @model_validator(mode="after")
     def _has_one_of_each(self) -> Self:
-        if {self.means.shape, self.sds.shape, self.missing.shape} != {(len(self.names),)}:
+        if {self.means.shape, self.sds.shape, self.missing.shape} != {(len(self.features),)}:
             raise ValueError("a summary's arrays do not fit together")
         return self
 
@@ -32,7 +33,7 @@ class InputSummary(Part):
         features = pipeline.raw_features(patients)
         values = pd.DataFrame(features.values, dtype=float)
         return cls(
-            names=tuple(features.names),
+            features=tuple(features.identities),
             means=values.mean().to_numpy(float),
             sds=values.std().to_numpy(float),
             missing=np.isnan(features.values).mean(axis=0),

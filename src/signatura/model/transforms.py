@@ -11,43 +11,49 @@ from pydantic import model_validator
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import Feature, FeatureList
 from signatura.parts import Array, Part
 
 
 class Transform(Part):
-    names: tuple[str, ...]
+    inputs: FeatureList
     """The features that it takes."""
 
     @property
     def needs(self) -> Needs:
         return Needs()
 
+    @property
+    def outputs(self) -> FeatureList:
+        """The features that it gives."""
+        return self.inputs
+
     @abstractmethod
     def apply(self, features: Features, patients: Dataset) -> Features:
         """Each row's result depends on that row alone."""
 
     @abstractmethod
-    def narrowed(self, names: Set[str]) -> Self:
-        """The least of this transform that still gives `names`."""
+    def narrowed(self, wanted: Set[Feature]) -> Self:
+        """The smallest copy that still gives the wanted features."""
 
     def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
         return iter(())
 
 
 class Columnwise(Transform):
-    """Treats each feature apart. Each of its arrays runs over `names` along its last axis."""
+    """Treats each feature apart. Each of its arrays runs over `inputs` along its last axis."""
 
     @model_validator(mode="after")
-    def _runs_over_names(self) -> Self:
+    def _runs_over_inputs(self) -> Self:
         shapes = [value.shape for _, value in self if isinstance(value, np.ndarray)]
-        if any(len(shape) > 2 or shape[-1:] != (len(self.names),) for shape in shapes):
+        if any(len(shape) > 2 or shape[-1:] != (len(self.inputs),) for shape in shapes):
             raise ValueError("a transform's arrays do not fit together")
         return self
 
-    def narrowed(self, names: Set[str]) -> Self:
-        kept = [position for position, name in enumerate(self.names) if name in names]
+    def narrowed(self, wanted: Set[Feature]) -> Self:
+        kept = [position for position, each in enumerate(self.inputs) if each in wanted]
         arrays = {key: value[..., kept] for key, value in self if isinstance(value, np.ndarray)}
-        return self.model_copy(update={**arrays, "names": tuple(self.names[i] for i in kept)})
+        return self.model_copy(update={**arrays, "inputs": tuple(self.inputs[i] for i in kept)})
 
 
 class Fill(Columnwise):
@@ -58,5 +64,5 @@ class Fill(Columnwise):
     values: Array
 
     def apply(self, features: Features, patients: Dataset) -> Features:
-        taken = features.named(self.names)
+        taken = features.taking(self.inputs)
         return replace(taken, values=np.where(np.isnan(taken.values), self.values, taken.values))

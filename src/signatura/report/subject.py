@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
+from signatura.model.identity import Feature
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome, outcome_type
 from signatura.report import words
@@ -16,6 +17,7 @@ from signatura.results.development import Development, OutcomeDevelopment
 from signatura.results.outcome import OutcomeResults, StudyOutcome
 from signatura.results.patients import Flow
 from signatura.results.results import Results, StudyResults
+from signatura.results.sets import ExternalCohort
 from signatura.results.signature import SignatureResult
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.study import APPARENT
@@ -104,8 +106,16 @@ class Subject:
         """The words that end the title of a signature's table or figure."""
         return f"of {self.label(signature)} for {self.name}"
 
-    def feature_label(self, name: str) -> str:
-        return self.result.feature_labels.of(name)
+    def feature_label(self, feature: Feature) -> str:
+        return self.result.feature_labels.label(feature)
+
+    def with_names(
+        self, table: pd.DataFrame, column: str, features: Sequence[Feature], place: int = 0
+    ) -> pd.DataFrame:
+        """Returns a table for the workbook, with a new column that names each row's feature."""
+        named = table.copy()
+        named.insert(place, column, list(map(self.result.feature_labels.name, features)))
+        return named
 
     def time(self, horizon: float) -> str:
         return self.spec.when(horizon)
@@ -129,9 +139,9 @@ class Subject:
         return metrics[metrics["metric"] == self.outcome_type.headline_metric]
 
     @cached_property
-    def shifts(self) -> dict[str, pd.DataFrame]:
-        """The shift of the inputs in each external cohort that has a score."""
-        return {name: each.shift for name, each in self.result.external.items() if len(each.shift)}
+    def shifts(self) -> dict[str, ExternalCohort]:
+        """The external cohorts that have a score, and so a table of shifts."""
+        return {name: each for name, each in self.result.external.items() if len(each.shift)}
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from math import nan
 from typing import Any, Self
 
+from signatura.model.identity import SCORE, Feature, FeatureList
 from signatura.parts import Array
 
 MOST_AXES = 12
@@ -14,7 +15,7 @@ MOST_AXES = 12
 class Term:
     """What one variable adds to a score: `slope * value`, or the value's entry in `levels`."""
 
-    name: str
+    feature: Feature
     if_missing: float
     """What it adds when the value is missing; NaN if no single number says so."""
     slope: float = 0.0
@@ -22,8 +23,11 @@ class Term:
     high: float = nan
     """The range of a number in training, rounded outward."""
     levels: dict[str, float] = field(default_factory=dict)
-    is_score: bool = False
-    """Whether the variable is another signature's score, in the units that `predict` prints."""
+
+    @property
+    def is_score(self) -> bool:
+        """Whether the variable is another signature's score, in the units that `predict` prints."""
+        return self.feature.source == SCORE
 
     def times(self, factor: float) -> Self:
         levels = {level: factor * value for level, value in self.levels.items()}
@@ -77,6 +81,8 @@ class CalculatorForm:
     fields: int
     recoded: tuple[str, ...] = ()
     """The variables of which the study recodes a value that is too rare to be shown."""
+    variables: FeatureList = ()
+    """The identity of each of the `variables` in `model`."""
     model: dict[str, Any] | None = None
     """The keys of `calculator.js` that say how cells are read and summed. It is None if there
     are too many fields, or any `recoded`."""

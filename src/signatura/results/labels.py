@@ -1,28 +1,62 @@
-"""The names under which a report prints features."""
+"""The names and labels under which a report prints features."""
 
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+from signatura.model.identity import Feature, printed_names
 
 
 @dataclass(frozen=True)
 class FeatureLabels:
-    columns: dict[str, str]
-    """The label of each column that a signature takes."""
-    signatures: dict[str, str]
-    """The label of each of the outcome's signatures."""
-    shared: tuple[str, ...] = ()
-    """The labels that two features of one signature would have."""
+    """What is printed for the features of one outcome, where it is not their plain name."""
 
-    def of(self, name: str) -> str:
-        """A feature's label, or its own name where two features would be printed alike."""
-        label = self._printed(name)
-        return name if label in self.shared else label
+    names: tuple[tuple[Feature, str], ...]
+    labels: tuple[tuple[Feature, str], ...]
 
-    def _printed(self, name: str) -> str:
-        if name in self.columns:
-            return self.columns[name]
-        if name.endswith(" score") and (label := self.signatures.get(name.removesuffix(" score"))):
-            return f"{label} score"
-        for end in (place for place, sign in enumerate(name) if sign == "="):
-            if name[:end] in self.columns:
-                return f"{self.columns[name[:end]]}: {name[end + 1 :]}"
-        return name
+    @classmethod
+    def of(
+        cls,
+        groups: Iterable[Collection[Feature]],
+        variables: Mapping[Feature, str],
+        columns: Collection[str],
+    ) -> Self:
+        """Tells apart the features of each group, which are those that may share a table.
+
+        `variables` gives the labels that there are, and `columns` are all those of the sheet.
+        """
+        names: dict[Feature, str] = {}
+        labels: dict[Feature, str] = {}
+        shared: set[str] = set()
+        for group in groups:
+            own = {feature: _label(feature, variables) for feature in group}
+            printed = zip(group, printed_names(group, columns), strict=True)
+            names |= {feature: name for feature, name in printed if name != str(feature)}
+            labels |= {feature: label for feature, label in own.items() if label != str(feature)}
+            shared |= {label for label, times in Counter(own.values()).items() if times > 1}
+        distinct = ((feature, label) for feature, label in labels.items() if label not in shared)
+        return cls(tuple(sorted(names.items())), tuple(sorted(distinct)))
+
+    def name(self, feature: Feature) -> str:
+        """Returns the name that a table of unrounded numbers has for a feature."""
+        return self._names.get(feature) or str(feature)
+
+    def label(self, feature: Feature) -> str:
+        """Returns a feature's label, or its name if it has no label of its own."""
+        return self._labels.get(feature) or self.name(feature)
+
+    @cached_property
+    def _names(self) -> dict[Feature, str]:
+        return dict(self.names)
+
+    @cached_property
+    def _labels(self) -> dict[Feature, str]:
+        return dict(self.labels)
+
+
+def _label(feature: Feature, variables: Mapping[Feature, str]) -> str:
+    if (label := variables.get(feature.whole)) is None:
+        return str(feature)
+    return f"{label}: {feature.level}" if feature.level else label

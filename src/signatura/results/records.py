@@ -1,7 +1,6 @@
 """What a fit recorded for the report: one small type for each kind of record.
 
 A new kind is a class here, named in `AnyRecord`, and a function in `report/sections/records.py`.
-Where a record has `features` and a `table`, the table has one row for each of them, in order.
 """
 
 from dataclasses import dataclass, replace
@@ -10,6 +9,7 @@ from typing import Annotated, Literal, Self, TypeAlias, TypeVar
 from pydantic import Field
 
 from signatura.frames import Frame
+from signatura.model.identity import FeatureList
 from signatura.parts import Array
 
 
@@ -23,6 +23,13 @@ class Record:
     def within(self, step: str) -> Self:
         """A copy that is credited to this step."""
         return replace(self, step=(step, *self.step))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OfFeatures(Record):
+    """A record whose `table` has one row for each of these features, in order."""
+
+    features: FeatureList
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -76,21 +83,19 @@ class NetworkTraining(Record):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class FeatureAgreement(Record):
+class FeatureAgreement(OfFeatures):
     """How well each feature agreed between two outlines of the training patients."""
 
     kind: Literal["icc"] = "icc"
-    features: tuple[str, ...]
     table: Frame
     """`comparison, cases, icc, low, high`. A feature has a row for each comparison."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Screening(Record):
+class Screening(OfFeatures):
     """A test of each variable, alone or adjusted for all the others."""
 
     kind: Literal["univariable", "multivariable"]
-    features: tuple[str, ...]
     table: Frame
     """`p, kept, imputed`; or, of a univariable one, `ratio, low, high, p, fdr, bonferroni, kept,
     imputed`. The last says whether the variable rests on a filled-in value."""
@@ -108,11 +113,10 @@ class CountCurve(Record):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class SelectionFrequencies(Record):
+class SelectionFrequencies(OfFeatures):
     """How often each feature was selected in bootstrap resamples, from the commonest."""
 
     kind: Literal["stability"] = "stability"
-    features: tuple[str, ...]
     table: Frame
     """`frequency, tier`. The tier of a feature that was not kept is empty."""
     l1_ratio: float
@@ -123,11 +127,10 @@ class SelectionFrequencies(Record):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Votes(Record):
+class Votes(OfFeatures):
     """Which members of a vote chose each feature that any of them chose."""
 
     kind: Literal["vote"] = "vote"
-    features: tuple[str, ...]
     table: Frame
     """A column for each member, then `votes` and `kept`."""
 
@@ -202,8 +205,8 @@ class FitRecord:
     notes: tuple[Note, ...]
     inner: dict[str, float]
     """The concordance in the inner folds of each learner that did not fail."""
-    imputed: tuple[str, ...]
-    """The candidate features, and their variables, that rest on a filled-in training value."""
+    imputed: bool
+    """Whether any candidate rests on a filled-in training value."""
 
     def of_kind(self, kind: type[OfKind]) -> list[OfKind]:
         """The records of this type, in order."""

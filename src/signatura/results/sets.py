@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from signatura.frames import Frame
+from signatura.model.identity import FeatureList
 from signatura.results.evaluation import Evaluation
 from signatura.results.patients import Flow, Size
 from signatura.results.schemes import SchemeDescription
@@ -32,6 +33,8 @@ class ExternalCohort:
     flow: Flow
     independent: bool
     """Whether the user declared that it shares no patient with development."""
+    inputs: FeatureList
+    """The feature of each row of `shift`."""
     shift: Frame
     """Each `signature`'s score, then its other inputs: the `mean`, `sd` and share `missing` in
     training, and the same with `_here`. `shift` is the difference of the means, in training SDs."""

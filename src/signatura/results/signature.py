@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from signatura.frames import Frame
+from signatura.model.identity import Feature, FeatureList
 from signatura.parts import Array
 from signatura.results.expression import ChosenGenes
 from signatura.results.formula import Formula
@@ -27,7 +28,7 @@ class ValidationFits:
     """How many used each learner, from the commonest."""
     notes: dict[str, int]
     """How many made a note that tells of a failure, or that is common and new to the locked fit."""
-    commonest: tuple[tuple[str, float, bool], ...]
+    commonest: tuple[tuple[Feature, float, bool], ...]
     """The variables that were kept most often: each with its share of the fits, and whether the
     locked model has it."""
 
@@ -36,8 +37,9 @@ class ValidationFits:
 class Coefficients:
     """The coefficients of a linear signature, with their tests where any is valid."""
 
+    features: FeatureList
     table: Frame
-    """`feature`; the locked model's `coefficient`, `centre` and `per_sd` (of training); the `ratio`
+    """The locked model's `coefficient`, `centre` and `per_sd` (of training); the `ratio`
     for one unit more with `low`, `high` and `p`, which are NaN where none is valid; and the
     `share_of_fits` in validation that kept the feature's variable, which is NaN for a hold-out."""
     imputations: int
@@ -55,7 +57,7 @@ class Effects:
     Each feature's column is sorted by itself, so that no row of `values` is one patient.
     """
 
-    features: tuple[str, ...]
+    features: FeatureList
     per_sd: Array | None
     """The coefficient for one SD of each feature, if the signature is linear."""
     values: Array

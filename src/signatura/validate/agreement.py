@@ -56,9 +56,9 @@ def reader_agreement(patients: Dataset, needs: Needs, jobs: int | None) -> Agree
     dice = pd.DataFrame(rows, columns=["id", "image", "comparison"])
     dice["dice"] = np.array(map_tasks(_dice, pairs, jobs=jobs, title="Comparing outlines"))
     inputs = [ImageFeatures.all_of(each, patients) for each in needs.measurements if pairs]
-    images = {name: i.measurement.image for i in inputs for name in i.features(patients).names}
-    features = feature_agreement(inputs, patients)
-    return Agreement(dice, features.assign(image=features["feature"].map(images)))
+    images = {feature: each.measurement.image for each in inputs for feature in each.outputs}
+    found = feature_agreement(inputs, patients)
+    return Agreement(dice, found.table.assign(image=[images[each] for each in found.features]))
 
 
 def _dice(pair: tuple[Scan, Scan]) -> float:

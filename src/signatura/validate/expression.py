@@ -1,6 +1,6 @@
 """Describes gene expression: its batches, and each chosen gene by itself."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from signatura.learn.training import Training
 from signatura.measure.blocks import ExpressionBlock
 from signatura.measure.records import Records
 from signatura.model.genes import GeneValues
+from signatura.model.identity import printed_names
 from signatura.model.pipeline import Pipeline
 from signatura.outcomes import Outcome
 from signatura.results.expression import Batches, ChosenGenes, ExpressionSamples, MedianSplit
@@ -100,15 +101,15 @@ def _batches(cohorts: Mapping[str, Records], column: str | None) -> Batches:
 def chosen_genes(result: OutcomeResult) -> dict[str, ChosenGenes]:
     """Analyses the genes of each signature that has few, unless an earlier one has them all."""
     training, shown = result.sets[APPARENT].members, set[str]()
-    outcome, found = training.patient_outcome, {}
+    outcome, found, columns = training.patient_outcome, {}, result.sets[APPARENT].cohort.columns
     for name, fit in result.fits.items():
         if ExpressionBlock not in fit.signature.pipeline.needs:
             continue
-        values = gene_values(fit.signature.pipeline, training).dropna(axis=1, how="all")
+        values = gene_values(fit.signature.pipeline, training, columns).dropna(axis=1, how="all")
         if values.shape[1] > MOST_GENES or shown.issuperset(values.columns):
             continue
         shown.update(values.columns)
-        ratios = _with_selection(gene_ratios(values, outcome), fit.record)
+        ratios = _with_selection(gene_ratios(values, outcome), fit.record, columns)
         timed = [] if outcome.labels else list(ratios["gene"])
         found[name] = ChosenGenes(
             ratios=ratios,
@@ -119,13 +120,19 @@ def chosen_genes(result: OutcomeResult) -> dict[str, ChosenGenes]:
     return found
 
 
-def _with_selection(ratios: pd.DataFrame, record: FitRecord) -> pd.DataFrame:
+def _with_selection(
+    ratios: pd.DataFrame, record: FitRecord, columns: Collection[str]
+) -> pd.DataFrame:
     """Adds what the last univariable screen and the last stability selection found of each gene."""
     screens = [each for each in record.of_kind(Screening) if each.kind == "univariable"]
     for screen in screens[-1:]:
-        ratios = ratios.join(screen.table.set_axis(screen.features)["fdr"], on="gene")
+        ratios = ratios.join(
+            screen.table.set_axis(printed_names(screen.features, columns))["fdr"], on="gene"
+        )
     for stability in record.of_kind(SelectionFrequencies)[-1:]:
-        ratios = ratios.join(stability.table.set_axis(stability.features), on="gene")
+        ratios = ratios.join(
+            stability.table.set_axis(printed_names(stability.features, columns)), on="gene"
+        )
     return ratios
 
 
@@ -137,19 +144,23 @@ def _median_split(values: "pd.Series[float]", outcome: Outcome) -> MedianSplit:
     return MedianSplit(halves.curves[["group", "time", "survival"]], p)
 
 
-def gene_values(pipeline: Pipeline, training: Training) -> pd.DataFrame:
+def gene_values(
+    pipeline: Pipeline, training: Training, columns: Collection[str] = ()
+) -> pd.DataFrame:
     """Patients by the genes that a signature takes directly, as its scorer gets them.
 
     A value that was imputed is NaN: it says nothing of the gene.
     """
     patients = training.patients
     genes = {
-        name for each in pipeline.inputs if isinstance(each, GeneValues) for name in each.names
+        gene for each in pipeline.inputs if isinstance(each, GeneValues) for gene in each.outputs
     }
     features = pipeline.features(patients)
     features = features.columns(features.among(genes))
-    measured = pipeline.raw_features(patients).named(list(features.names)).values
-    rows = pd.DataFrame(features.values, columns=list(features.names)).mask(np.isnan(measured))
+    measured = pipeline.raw_features(patients).taking(features.identities).values
+    rows = pd.DataFrame(features.values, columns=printed_names(features.identities, columns)).mask(
+        np.isnan(measured)
+    )
     return rows.groupby(patients.owners).agg(patients.pooling)
 
 

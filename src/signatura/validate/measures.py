@@ -13,6 +13,7 @@ from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.measure.pet import PetMeasure, PetMeasures
+from signatura.model.identity import Feature
 from signatura.model.inputs import ImageFeatures
 
 LABELS: dict[PetMeasure, str] = {
@@ -29,9 +30,19 @@ LABELS: dict[PetMeasure, str] = {
 }
 
 
+def measure_labels(needs: Needs) -> dict[Feature, str]:
+    """Returns the label of each PET measure that is needed."""
+    measures = list(_measures(needs))
+    several = len({each.image for _, each, _ in measures}) > 1
+    return {
+        feature: LABELS[measure].format(of=f" in {feature.image}" if several else "")
+        for feature, _, measure in measures
+    }
+
+
 def measure_columns(needs: Needs) -> list[str]:
     """Each is named as its feature is, such as `pet_suv_max`."""
-    return [name for name, _, _ in _measures(needs)]
+    return list(map(str, measure_labels(needs)))
 
 
 def with_measures(
@@ -41,22 +52,25 @@ def with_measures(
 
     With `blank`, nothing is measured and every value is missing, which is enough to check names.
     """
-    several = len({each.image for _, each, _ in _measures(needs)}) > 1
+    labels = measure_labels(needs)
     columns, values = {}, {}
-    for name, measurement, measure in _measures(needs):
+    for feature, measurement, measure in _measures(needs):
+        name = str(feature)
         if cohort.matching(name) or not any(patients.block(ImageBlock).scans(measurement.image)):
             continue
-        label = LABELS[measure].format(of=f" in {measurement.image}" if several else "")
-        columns[name] = Column(name, "number", label, "measured in the image")
+        columns[name] = Column(name, "number", labels[feature], "measured in the image")
         values[name] = np.full(len(patients), np.nan)
         if not blank:
             patients.measure(measurement, jobs)
-            feature = ImageFeatures(measurement=measurement, names=(measure,))
-            values[name] = feature.features(patients).values[:, 0]
+            own = ImageFeatures(measurement=measurement, names=(measure,))
+            values[name] = own.features(patients).values[:, 0]
     return replace(cohort, columns=cohort.columns | columns, table=cohort.table.assign(**values))
 
 
-def _measures(needs: Needs) -> Iterator[tuple[str, PetMeasures, PetMeasure]]:
+def _measures(needs: Needs) -> Iterator[tuple[Feature, PetMeasures, PetMeasure]]:
     for each in needs.measurements:
         if isinstance(each, PetMeasures):
-            yield from ((f"{each.image}_{measure}", each, measure) for measure in each.measures)
+            yield from (
+                (Feature(each.kind, measure, each.image), each, measure)
+                for measure in each.measures
+            )

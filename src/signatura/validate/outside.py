@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.learn.calibration import risk_scale, slope_of
+from signatura.model.identity import SCORE, Feature, FeatureList
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.summary import InputSummary
 from signatura.validate.evaluation import evaluate
@@ -20,33 +21,25 @@ def scorable(model: OutcomeModel, result: ScoredSet) -> list[str]:
     return [name for name in model.signatures if name not in result.not_scorable]
 
 
-def input_shift(model: OutcomeModel, result: ScoredSet) -> pd.DataFrame:
-    """The table of `ExternalCohort.shift`. It has no rows if no signature can be scored."""
-    patients = result.members.patients
+def input_shift(model: OutcomeModel, result: ScoredSet) -> tuple[FeatureList, pd.DataFrame]:
+    """The `inputs` and `shift` of an `ExternalCohort`, for the signatures that it can score."""
+    patients, features = result.members.patients, []
     rows: list[tuple[object, ...]] = []
-    stacked = {f"{name} score" for name in model.signatures}
     for name in scorable(model, result):
         signature, then = model.signatures[name], model.inputs[name]
         scores, spread = signature.row_scores(patients), signature.spread
-        rows.append(
-            (name, f"{name} score", spread.mean, spread.sd, 0, scores.mean(), scores.std(), 0)
-        )
+        features.append(Feature(SCORE, name))
+        rows.append((name, spread.mean, spread.sd, 0, scores.mean(), scores.std(), 0))
         now = InputSummary.of(signature.pipeline, patients)
         moments = then.means, then.sds, then.missing, now.means, now.sds, now.missing
-        inputs = zip(then.names, *moments, strict=True)
-        rows += [(name, *each) for each in inputs if each[0] not in stacked]
-    columns = [
-        "signature",
-        "input",
-        "mean",
-        "sd",
-        "missing",
-        "mean_here",
-        "sd_here",
-        "missing_here",
-    ]
+        for feature, *own in zip(then.features, *moments, strict=True):
+            if feature.source != SCORE or feature.variable not in model.signatures:
+                features.append(feature)
+                rows.append((name, *own))
+    columns = ["signature", "mean", "sd", "missing", "mean_here", "sd_here", "missing_here"]
     table = pd.DataFrame(rows, columns=columns)
-    return table.assign(shift=(table["mean_here"] - table["mean"]) / table["sd"].replace(0, np.nan))
+    shift = (table["mean_here"] - table["mean"]) / table["sd"].replace(0, np.nan)
+    return tuple(features), table.assign(shift=shift)
 
 
 def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from signatura.learn.plan import Plan
 from signatura.learn.record import Fit
 from signatura.learn.steps import FitError
 from signatura.learn.training import Training
+from signatura.model.identity import FeatureList
 from signatura.parallel import counted
 from signatura.results.records import Note
 from signatura.validate.splits import Split
@@ -31,7 +32,7 @@ class Choice:
     """What one split's fit settled on."""
 
     learner: str
-    features: tuple[str, ...]
+    features: FeatureList
     notes: tuple[Note, ...]
     inner: dict[str, float]
 
@@ -64,7 +65,7 @@ def run_split(task: Task) -> SplitResult:
             result.failures[name] = str(error)
             table = pd.DataFrame({"id": tested.ids, "score": np.nan})
         else:
-            record, features = fit.record, fit.signature.pipeline.names
+            record, features = fit.record, fit.signature.pipeline.outputs
             result.choices[name] = Choice(record.learner, features, record.notes, record.inner)
             if task.locked:
                 result.fits[name] = fit

@@ -1,6 +1,5 @@
 """Turns what a run or an outside validation holds in memory into results with no patient."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from importlib.metadata import version
@@ -14,7 +13,6 @@ from signatura.model.model import Model, OutcomeModel
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome
 from signatura.results.evaluation import Evaluation
-from signatura.results.labels import FeatureLabels
 from signatura.results.outcome import CutOffs, OutsideOutcome, StudyOutcome
 from signatura.results.patients import Size
 from signatura.results.results import OutsideResults, RecalibratedRisk, Recalibration, StudyResults
@@ -26,7 +24,7 @@ from signatura.validate.batches import unharmonised
 from signatura.validate.describe.sample_size import is_plain_regression
 from signatura.validate.development import describe_development
 from signatura.validate.flow import flow_of
-from signatura.validate.measures import measure_columns
+from signatura.validate.labels import outside_labels, study_labels
 from signatura.validate.outside import FEWEST_IN_SUBGROUP, by_subgroup, input_shift
 from signatura.validate.overview import MOST_DEFAULT_COLUMNS, Overview
 from signatura.validate.resample import SplitResult
@@ -50,7 +48,7 @@ def study_results(run: Run) -> StudyResults:
         labels={name: plan.label for name, plan in run.plans.items()},
         yardsticks=tuple(each.name for each in run.study.yardsticks),
         rare_below=_rare_below(run.cohort, (*needs.columns, *run.study.report.columns)),
-        outcomes={name: _study_outcome(run, name, needs) for name in run.outcomes},
+        outcomes={name: _study_outcome(run, name) for name in run.outcomes},
         development=describe_development(run),
         model=run.model,
     )
@@ -72,7 +70,7 @@ def outside_results(found: OutsideValidation, recalibrated: Model | None = None)
     )
 
 
-def _study_outcome(run: Run, name: str, every_need: Needs) -> StudyOutcome:
+def _study_outcome(run: Run, name: str) -> StudyOutcome:
     study, fitted, model = run.study, run.outcomes[name], run.model.outcomes[name]
     needs = {signature: run.plans[signature].needs for signature in model.signatures}
     overview = Overview(name, run.cohort, fitted.everyone, list(needs.values()), study.report)
@@ -86,17 +84,10 @@ def _study_outcome(run: Run, name: str, every_need: Needs) -> StudyOutcome:
     survival = overview.survival(
         {"Development cohort": overview.outcome} | _titled(external), notes
     )
-    features = [
-        {*needs[key].columns, *signature.pipeline.names}.union(
-            *(choice.features for choice in fitted.choices(key))
-        )
-        for key, signature in model.signatures.items()
-    ]
-    labels = {key: run.plans[key].label for key in model.signatures}
     return StudyOutcome(
         definition=_definition(study.outcomes[name], run.cohort, name),
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
-        feature_labels=_feature_labels(run.cohort, every_need, labels, features),
+        feature_labels=study_labels(run, name),
         sets={
             key: _set_results(fitted.sets[key], model, fitted.resamples)
             for key in sorted(fitted.sets, key=APPARENT.__eq__)
@@ -120,8 +111,6 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
     pipelines = [each.pipeline for each in model.signatures.values()]
     needs = [each.needs for each in pipelines]
     overview = Overview(name, scored.cohort, scored.members, needs, ReportSpec())
-    features = [{*each.needs.columns, *each.names} for each in pipelines]
-    labels = {key: key for key in model.signatures}
     centre = filter(None, [scored.cohort.spec.centre])
     columns = found.subgroups or [*centre, *overview.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
     notes = [
@@ -132,7 +121,7 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
     return OutsideOutcome(
         definition=_definition(found.definitions[name], scored.cohort, name),
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
-        feature_labels=_feature_labels(scored.cohort, found.model.needs, labels, features),
+        feature_labels=outside_labels(model, found.model.needs, scored.cohort),
         sets={cohort: _set_results(scored, model, [])},
         external={cohort: _external(scored, name, model, found.independent)},
         characteristics=overview.characteristics({}),
@@ -172,18 +161,6 @@ def _definition(spec: OutcomeSpec, cohort: Cohort, name: str) -> OutcomeSpec:
 def _cut_offs(signature: Signature) -> CutOffs:
     lacking = (column for column, offset in signature.risk.offsets.items() if isnan(offset))
     return CutOffs(tuple(signature.cuts), signature.threshold, tuple(lacking))
-
-
-def _feature_labels(
-    cohort: Cohort, needs: Needs, signatures: dict[str, str], features: Iterable[set[str]]
-) -> FeatureLabels:
-    """`features` has the names of each signature's. A column that none `needs` lends no label."""
-    used = {*needs.columns, *measure_columns(needs)}
-    columns = {name: each.label for name, each in cohort.columns.items() if name in used}
-    labels = FeatureLabels(columns, signatures)
-    times = (Counter(map(labels.of, names)) for names in features)
-    shared = {label for each in times for label in each if each[label] > 1}
-    return replace(labels, shared=tuple(sorted(shared)))
 
 
 def _titled(sets: Mapping[str, ScoredSet]) -> dict[str, Outcome]:
@@ -226,7 +203,8 @@ def _external(
     scored: ScoredSet, name: str, model: OutcomeModel, independent: bool
 ) -> ExternalCohort:
     flow = flow_of(scored.cohort, name, scored.truth.outcome)
-    return ExternalCohort(flow=flow, independent=independent, shift=input_shift(model, scored))
+    inputs, shift = input_shift(model, scored)
+    return ExternalCohort(flow=flow, independent=independent, inputs=inputs, shift=shift)
 
 
 def _default_model(run: Run, overview: Overview) -> tuple[str, list[str]] | None:

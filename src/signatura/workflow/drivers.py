@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from signatura.model.identity import printed_names
 from signatura.model.model import Model
 from signatura.problems import Findings
 from signatura.validate.explain.shap import shap_values
@@ -22,13 +23,18 @@ def drivers(
     found = {}
     for outcome, name, signature in model.signatures():
         pipeline, trained = signature.pipeline, model.outcomes[outcome].inputs[name]
-        if not pipeline.names or patients.lacking(pipeline.needs):
+        if not pipeline.outputs or patients.lacking(pipeline.needs):
             continue
         hers = pipeline.features(patients)
-        means = pd.Series(trained.means, trained.names).reindex(hers.names).to_numpy()
+        known = dict(zip(trained.features, trained.means, strict=True))
+        means = np.array([known.get(each, np.nan) for each in hers.identities])
         average = np.where(np.isnan(means), (signature.lowest + signature.highest) / 2, means)
         both = np.vstack([average, hers.values])
         values = shap_values(signature.scorer, both, signature.risk.regression, seed=0).values
-        parts = pd.Series(values[1] - values[0]).groupby(hers.terms).sum()
+        parts = (
+            pd.Series(values[1] - values[0])
+            .groupby(np.array(printed_names(hers.variables), dtype=object))
+            .sum()
+        )
         found[outcome, name] = parts.sort_values(key=abs, ascending=False)
     return found

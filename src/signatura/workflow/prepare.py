@@ -4,7 +4,6 @@ from functools import partial
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
-from signatura.learn.feature_names import refuse_equal_names
 from signatura.learn.plan import Plan, check_references
 from signatura.learn.steps import Schema
 from signatura.measure.blocks import ColumnBlock, ExpressionBlock, ImageBlock
@@ -67,10 +66,6 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     needs = Needs.of_all(plan.needs for plan in bound.values())
     # Binding has resolved the patterns among the columns.
     patients = patients.with_block(ColumnBlock.of(cohort, needs.columns))
-    # The references between signatures are sound only if nothing has been refused.
-    for plan in () if findings.errors else bound.values():
-        with findings.collecting():
-            refuse_equal_names(plan, bound, patients.columns)
     marked = scheme_of(study.validation).marking_column
     patients = with_twins_grouped(cohort, patients, findings, join_likely=not marked)
     prepared = Prepared(study, folder, findings, cohort, bound, yardsticks, patients, clinical)

@@ -12,6 +12,7 @@ from pydantic import ConfigDict
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import find_given
 from signatura.cohort.load import load_cohort
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.model import Model
 from signatura.model.reach import confine
 from signatura.model.storage import load_model, save_model
@@ -166,13 +167,14 @@ def _expected(model: Model, cohort: Cohort) -> Expectations:
     clinical = clinical_columns(cohort, model.needs.columns)
     summaries = (each for outcome in model.outcomes.values() for each in outcome.inputs.values())
     moments = (
-        row for each in summaries for row in zip(each.names, each.means, each.sds, strict=True)
+        row for each in summaries for row in zip(each.features, each.means, each.sds, strict=True)
     )
+    numbers = {Feature(COLUMN, name) for name in clinical}
     return Expectations(
         needs=model.needs,
         outcomes={name: (each.definition, each.recording) for name, each in model.outcomes.items()},
         clinical=clinical,
-        moments={name: (mean, sd) for name, mean, sd in moments if name in clinical},
+        moments={each.variable: (mean, sd) for each, mean, sd in moments if each in numbers},
         outcome_remedy="In a file given as --settings, `outcomes` can name your columns, codes and "
         "unit for an outcome, or list only the outcomes that you have.",
     )

@@ -67,7 +67,7 @@ def test_risks_of_new_patients_are_calibrated(name, kind):
             unseen[held] = Spread.of(scores[~held]).standardise(scores[held])
         learned = learner.learn(candidates)
         used = x[trained][:, learned.used]
-        pipeline = candidates.pipeline.narrowed(list(candidates.features.names[learned.used]))
+        pipeline = candidates.pipeline.narrowed(candidates.features.identities[learned.used])
         signature = complete_signature(
             pipeline, learned.scorer, used, unseen, candidates.training, "median"
         )

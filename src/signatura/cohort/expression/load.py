@@ -297,6 +297,4 @@ def _genes(read: _Read, cohort: Cohort, spec: ExpressionSpec, findings: Findings
         symbols = read.symbols or [""] * len(probes)
         symbols = without_dates(symbols, PureWindowsPath(spec.file or "").name, findings)
         genes = list(map(gene_of, probes, symbols))
-    # A sheet may well have a column BCL6 of its own, from staining.
-    genes = [f"{gene} expression" if gene in cohort.columns else gene for gene in genes]
     return ["" if p.startswith("AFFX") else gene for p, gene in zip(probes, genes, strict=True)]

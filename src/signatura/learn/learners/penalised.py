@@ -11,6 +11,7 @@ from pydantic import Field, PositiveFloat
 from signatura.arrays import Floats
 from signatura.learn.learners.regression import PlainRegression, linear_scorer
 from signatura.learn.steps import Candidates, Learned, Learner
+from signatura.model.identity import Feature, printed_names
 from signatura.outcomes import Binary, Outcome, Survival
 from signatura.problems import listing
 from signatura.results.records import PenaltyChoice
@@ -74,7 +75,7 @@ class Penalised(Learner):
         return self.model_copy(update={"penalty": (penalty,)})
 
     def _learned(
-        self, candidates: Candidates, path: PenaltyPath, point: int, separating: list[str]
+        self, candidates: Candidates, path: PenaltyPath, point: int, separating: list[Feature]
     ) -> Learned:
         used = path.coefficients[point] != 0
         coefficients = path.coefficients[point][used]
@@ -124,27 +125,27 @@ class ElasticNet(Penalised):
         return f"{super().describe()} (L1 ratio {ratios})"
 
 
-def _separating(candidates: Candidates) -> list[str]:
+def _separating(candidates: Candidates) -> list[Feature]:
     """The forced variables whose coefficients would run away with no penalty."""
     forced, outcome = candidates.features.columns(candidates.forced), candidates.training.outcome
     if not forced.width or not outcome.regress(forced.values).firth:
         return []
-    terms = forced.by_term()
+    terms = forced.by_variable()
     alone = [term for term, at in terms.items() if outcome.regress(forced.values[:, at]).firth]
     return alone or list(terms)
 
 
-def _penalty_factors(candidates: Candidates, separating: list[str]) -> Floats:
-    factors, terms = (~candidates.forced).astype(float), candidates.features.by_term()
+def _penalty_factors(candidates: Candidates, separating: list[Feature]) -> Floats:
+    factors, terms = (~candidates.forced).astype(float), candidates.features.by_variable()
     for term in separating:
         factors[terms[term]] = SEPARATING_FACTOR
     return factors
 
 
-def _separation_note(separating: list[str]) -> tuple[str, ...]:
+def _separation_note(separating: list[Feature]) -> tuple[str, ...]:
     note = (
-        f"The outcome is separated by {listing(separating)}, so this has half the penalty of other "
-        "features, though it stands under `always`."
+        f"The outcome is separated by {listing(printed_names(separating))}, so this has half the "
+        "penalty of other features, though it stands under `always`."
     )
     return (note,) if separating else ()
 

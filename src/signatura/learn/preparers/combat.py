@@ -15,6 +15,7 @@ from signatura.measure.needs import Needs
 from signatura.model.columns import MOST_LEVELS
 from signatura.model.features import Features
 from signatura.model.harmonise import Harmonise, batches_of
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Transform
 from signatura.problems import InputError, did_you_mean, listing
@@ -84,7 +85,7 @@ class Combat(Preparer):
             except InputError as error:
                 raise FitError(str(error)) from None
         return Harmonise(
-            names=tuple(features.names),
+            inputs=tuple(features.identities),
             column=self.batch,
             batches=tuple(batches.tolist()),
             covariates=covariates,
@@ -94,17 +95,18 @@ class Combat(Preparer):
         )
 
     def _moved(self, features: Features, training: Training) -> Bools:
-        movable = (features.roles == "number") & ~features.among({*self.covariates, *self.leave})
+        spared = {Feature(COLUMN, name) for name in (*self.covariates, *self.leave)}
+        movable = (features.roles == "number") & ~features.among(spared)
         movable &= ~((features.values == 0) | (features.values == 1)).all(axis=0)
-        measured = movable & ~features.among(set(training.patients.columns.names))
+        measured = movable & [each.source != COLUMN for each in features.identities]
         return np.asarray(measured if measured.any() else movable)
 
     def _covariates(self, training: Training) -> Pipeline:
         if not self.covariates:
-            return Pipeline(inputs=(), transforms=(), names=())
+            return Pipeline(inputs=(), transforms=(), outputs=())
         [offer] = Columns(names=self.covariates).fit(training, {})
         fill = Impute().fit(offer.features, training)
-        return Pipeline(inputs=(offer.input,), transforms=(fill,), names=fill.names)
+        return Pipeline(inputs=(offer.input,), transforms=(fill,), outputs=fill.inputs)
 
     def describe(self) -> str:
         keeping = f", keeping the effects of {listing(self.covariates)}" if self.covariates else ""

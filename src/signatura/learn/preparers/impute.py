@@ -29,7 +29,7 @@ class Impute(Preparer):
         fill = by_blocks(_mean, x)
         if self.method == "median":
             fill = np.where(features.roles == "number", by_blocks(_median, x), fill)
-        return Fill(names=tuple(features.names[varying]), values=fill[varying])
+        return Fill(inputs=tuple(features.identities[varying]), values=fill[varying])
 
     def describe(self) -> str:
         if self.method == "knn":

@@ -10,7 +10,6 @@ from signatura.learn.training import Training
 from signatura.model.features import Features
 from signatura.model.missing import MarkMissing
 from signatura.model.transforms import Transform
-from signatura.problems import InputError
 
 
 class MissingIndicators(Preparer):
@@ -25,13 +24,8 @@ class MissingIndicators(Preparer):
         first: dict[bytes, int] = {}
         for column in np.flatnonzero(absent.mean(axis=0) > self.above):
             first.setdefault(absent[:, column].tobytes(), int(column))
-        marks = {f"{features.terms[at]} missing": features.names[at] for at in first.values()}
-        if taken := marks.keys() & set(features.terms) & set(training.patients.columns.names):
-            raise InputError(
-                f"the column '{min(taken)}' has the name of an indicator of `missing_indicators`. "
-                "Give the column another name with `rename`, or leave it out."
-            )
-        return MarkMissing(names=tuple(features.names), marks=marks)
+        marked = tuple(features.identities[list(first.values())])
+        return MarkMissing(inputs=tuple(features.identities), marked=marked)
 
     def describe(self) -> str:
         return f"missing in over {self.above:.0%} of the training rows"

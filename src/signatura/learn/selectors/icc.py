@@ -1,5 +1,6 @@
 """Drops features that change with who draws the outline."""
 
+from itertools import compress
 from typing import Annotated, ClassVar, Self
 
 from pydantic import Field
@@ -7,7 +8,6 @@ from pydantic import Field
 from signatura.learn.reproducibility import FEWEST_REREAD, feature_agreement
 from signatura.learn.steps import Candidates, DropFeatures, FitError, Schema, Selection, Selector
 from signatura.problems import InputError
-from signatura.results.records import FeatureAgreement
 
 
 class Icc(Selector):
@@ -26,15 +26,14 @@ class Icc(Selector):
         return self
 
     def select(self, candidates: Candidates) -> Selection:
-        table = feature_agreement(candidates.pipeline.inputs, candidates.training.patients)
-        if table.empty:
+        record = feature_agreement(candidates.pipeline.inputs, candidates.training.patients)
+        if not record.features:
             raise FitError(
                 f"`icc` needs {FEWEST_REREAD} training patients with two outlines of an image "
                 "that this signature uses."
             )
-        unsteady = set(table.loc[table["icc"] <= self.above, "feature"])
+        unsteady = set(compress(record.features, record.table["icc"] <= self.above))
         kept = ~candidates.features.among(unsteady)
-        record = FeatureAgreement(features=tuple(table.pop("feature")), table=table)
         return Selection(kept, DropFeatures.keeping(candidates.features, kept), (record,))
 
     def describe(self) -> str:

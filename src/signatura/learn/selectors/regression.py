@@ -42,11 +42,11 @@ class Multivariable(ByTest):
 
     def select(self, candidates: Candidates) -> Selection:
         fit = self.tested(candidates).regress(_estimable(candidates))
-        terms = candidates.features.by_term()
+        terms = candidates.features.by_variable()
         p = np.array([fit.wald_p(columns) for columns in terms.values()])
         imputed = [each in candidates.imputed for each in terms]
         table = pd.DataFrame({"p": p, "kept": p < self.p, "imputed": imputed})
-        kept = candidates.features.among(list(compress(terms, p < self.p)))
+        kept = candidates.features.among(set(compress(terms, p < self.p)))
         record = Screening(kind="multivariable", features=tuple(terms), table=table)
         return Selection(kept, records=(record,))
 
@@ -58,12 +58,12 @@ class Stepwise(Selector):
     """R's `step`: from the full model, drops or adds a variable while that lowers the AIC."""
 
     def select(self, candidates: Candidates) -> Selection:
-        terms = candidates.features.by_term()
-        names, columns = list(terms), list(terms.values())
+        terms = candidates.features.by_variable()
+        variables, columns = list(terms), list(terms.values())
         forced = [index for index, own in enumerate(columns) if candidates.forced[own].any()]
         regress = candidates.training.outcome.regress
         chosen = stepwise(regress, _estimable(candidates), columns, forced)
-        return Selection(candidates.features.among([names[index] for index in chosen]))
+        return Selection(candidates.features.among({variables[index] for index in chosen}))
 
     def describe(self) -> str:
         return "stepwise regression by Akaike's criterion"

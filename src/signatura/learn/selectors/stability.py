@@ -86,7 +86,7 @@ class Stability(Selector):
         kept[np.flatnonzero(~candidates.forced)[screened.kept]] = tier != ""
         order = np.argsort(-frequency, kind="stable")
         record = SelectionFrequencies(
-            features=tuple(features.names[order]),
+            features=tuple(features.identities[order]),
             table=pd.DataFrame({"frequency": frequency[order], "tier": tier[order]}),
             l1_ratio=l1_ratio,
             penalty_ratio=penalty_ratio,

@@ -48,7 +48,7 @@ class Univariable(ByTest):
 
     def select(self, candidates: Candidates) -> Selection:
         features, outcome = candidates.features, self.tested(candidates)
-        term = pd.factorize(features.terms)[0]
+        term = pd.factorize(features.variables)[0]
         _, first, widths = np.unique(term, return_index=True, return_counts=True)
         screen = outcome.screen(features.values)
         p, joint = screen.p[first], widths > 1
@@ -71,8 +71,8 @@ class Univariable(ByTest):
                 name: np.exp(screen.coefficient[first] + side * Z_95 * error)
                 for name, side in (("ratio", 0), ("low", -1), ("high", 1))
             }
-        variables = np.where(widths == 1, features.names[first], features.terms[first])
-        imputed = [each in candidates.imputed for each in variables]
+        variables = np.where(widths == 1, features.identities[first], features.variables[first])
+        imputed = [each in candidates.imputed for each in features.variables[first]]
         record = Screening(
             kind="univariable",
             features=tuple(variables),

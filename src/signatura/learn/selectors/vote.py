@@ -73,7 +73,9 @@ class Vote(Selector):
         votes = table.sum(axis=1).to_numpy()
         kept = votes >= self.needed
         table = table.assign(votes=votes, kept=kept)[votes > 0].reset_index(drop=True)
-        records.append(Votes(features=tuple(candidates.features.names[votes > 0]), table=table))
+        records.append(
+            Votes(features=tuple(candidates.features.identities[votes > 0]), table=table)
+        )
         return Selection(kept, self.model_copy(update={"of": tuple(tuned)}), tuple(records))
 
     def describe(self) -> str:

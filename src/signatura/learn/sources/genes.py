@@ -41,7 +41,7 @@ class Genes(Source):
             return self
         expression = schema.expression
         genes = filter(None, expression.genes)
-        known = {gene.removesuffix(" expression").casefold(): gene for gene in genes}
+        known = {gene.casefold(): gene for gene in genes}
         # A gene also goes by the name of its row, such as its Ensembl ID with any version.
         for name in self.names:
             if name in expression.place and (gene := expression.genes[expression.place[name]]):
@@ -87,7 +87,7 @@ class Genes(Source):
             means=means,
             sds=sds,
         )
-        return [Offer(learned, Features.of(values, learned.names))]
+        return [Offer(learned, Features.of(values, learned.outputs))]
 
     def describe(self) -> str:
         genes = "all genes" if self.names == _ALL else listing(self.names, 12)

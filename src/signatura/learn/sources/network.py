@@ -140,7 +140,7 @@ class Network(ImageSource):
         if final is None or final.backbone is None or scores is None:
             raise FitError("the network's training diverged. Lower its `learning_rate`.")
 
-        stem, head = f"{label} {final.backbone.architecture}", final.head
+        head = final.head
         notes = [
             f"{start.name} diverged on {label}, and was left out of the choice."
             for start, each in zip(starts, unseen, strict=True)
@@ -148,16 +148,15 @@ class Network(ImageSource):
         ]
         relearned = {}
         if self.output == "score":
-            names = {f"{stem} score": 0}
-            made = NetworkFeatures(crops=crops, backbone=final.backbone, head=head, names=names)
-            features = Features.of(scores[:, None], list(names), "score")
+            made = NetworkFeatures(crops=crops, backbone=final.backbone, head=head, places=(0,))
+            features = Features.of(scores[:, None], made.outputs)
         else:
-            names = {f"{stem} {place}": place for place in range(len(head.coefficients))}
-            made = NetworkFeatures(crops=crops, backbone=final.backbone, head=None, names=names)
+            places = tuple(range(len(head.coefficients)))
+            made = NetworkFeatures(crops=crops, backbone=final.backbone, head=None, places=places)
             # The features of two trainings do not line up, so they cannot be put in one table.
             by_fold = {f: each.pooled for (i, f), each in fitted.items() if i == best and each}
-            features = Features.of(by_fold[None], list(names))
-            relearned = {fold: Features.of(by_fold[fold], list(names)) for fold in inner}
+            features = Features.of(by_fold[None], made.outputs)
+            relearned = {fold: Features.of(by_fold[fold], made.outputs) for fold in inner}
         if merits[best] <= 0.5:
             notes.append(
                 f"The network on {label} did no better than chance for training patients whom it "

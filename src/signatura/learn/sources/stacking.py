@@ -32,9 +32,9 @@ class Scores(_OfSignatures):
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
         offers = []
         for name in self.signatures:
-            score = SignatureScore(name=f"{name} score", signature=upstream[name].signature)
-            values = upstream[name].cross_fitted[:, None]
-            offers.append(Offer(score, Features.of(values, [score.name], "score")))
+            score = SignatureScore(name=name, signature=upstream[name].signature)
+            values = upstream[name].cross_fitted.reshape(len(training), -1)
+            offers.append(Offer(score, Features.of(values, score.outputs)))
         return offers
 
     def describe(self) -> str:
@@ -50,7 +50,10 @@ class Selected(_OfSignatures):
         kept = [upstream[name].kept for name in self.signatures]
         return [
             Offer(
-                SignatureFeatures(pipeline=each.pipeline), each.features, each.names, each.relearned
+                SignatureFeatures(pipeline=each.pipeline),
+                each.features,
+                each.by_fold,
+                each.relearned,
             )
             for each in kept
         ]

@@ -21,9 +21,9 @@ from signatura.report.figures.canvas import (
 from signatura.results.formula import Axis, Nomogram
 
 
-def nomogram(scales: Nomogram, labels: Mapping[str, str], risks: Mapping[str, str]) -> Figure:
+def nomogram(scales: Nomogram, labels: Sequence[str], risks: Mapping[str, str]) -> Figure:
     canvas = Canvas()
-    titles = [wrapped(labels[axis.name], 2.0, 3) for axis in scales.axes]
+    titles = [wrapped(label, 2.0, 3) for label in labels]
     left = max(map(width_of, [*titles, *risks.values(), "Total points"])) + 0.45
     span = WIDTH - left - 0.35
     tens = np.arange(0.0, 101, 10)

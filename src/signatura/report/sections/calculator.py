@@ -19,13 +19,13 @@ def calculator(subject: StudySubject, name: str, form: CalculatorForm) -> Block:
         return Text(f"A calculator would need {form.fields} fields, so there is none.", "note")
     signature = subject.signatures[name]
     offsets = {key: each for key, each in signature.risk.offsets.items() if not isnan(each)}
-    variables = form.model["variables"]
+    variables = zip(form.model["variables"], form.variables, strict=True)
     return Calculator(
         {
             **form.model,
             "title": f"{subject.label(name)}, for {subject.name}",
             "outputs": ["Score", *map(subject.risk_labels.get, offsets), "Risk group"],
-            "variables": [v | {"label": subject.feature_label(v["name"])} for v in variables],
+            "variables": [v | {"label": subject.feature_label(each)} for v, each in variables],
             "regression": signature.risk.regression,
             "slope": signature.risk.slope,
             "offsets": list(offsets.values()),

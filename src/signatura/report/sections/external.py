@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import compress
 
 from signatura.report import words
 from signatura.report.figures.forest import MOST_ROWS, Mark, forest
@@ -42,8 +43,8 @@ def external_cautions(subject: Subject) -> Iterator[str]:
     for name in subject.result.signatures:
         if left := left_unharmonised(name, subject):
             yield f"For {subject.label(name)}, {left}"
-    for name, table in subject.shifts.items():
-        inputs = table.loc[table["shift"].abs() > _LARGE_SHIFT, "input"].unique()
+    for name, cohort in subject.shifts.items():
+        inputs = dict.fromkeys(compress(cohort.inputs, cohort.shift["shift"].abs() > _LARGE_SHIFT))
         if moved := list(map(subject.feature_label, inputs)):
             named = words.series([*moved[:5], f"{len(moved) - 5} more"] if moved[5:] else moved)
             yield f"In {name}, the mean lies over {_LARGE_SHIFT} SD from training's for {named}."
@@ -54,18 +55,20 @@ def shifts(subject: Subject) -> Iterator[Table]:
         "Shift: the difference of the means, in training SDs. Inputs are taken before any is "
         "imputed or harmonised. A category's mean is its share."
     )
-    for name, table in subject.shifts.items():
+    for name, cohort in subject.shifts.items():
+        table = subject.with_names(cohort.shift, "input", cohort.inputs, place=1)
         distinct = table.drop_duplicates(["input", "mean", "mean_here"])
+        distinct = distinct.sort_values("shift", key=abs, ascending=False)
         lines = (
             {
-                "Input": subject.feature_label(row.input),
+                "Input": subject.feature_label(cohort.inputs[place]),
                 "Training: mean (SD)": words.mean(row.mean, row.sd),
                 "Here": words.mean(row.mean_here, row.sd_here),
                 "Shift": words.number(row.shift, 2),
                 "Missing in training": words.percent(row.missing),
                 "Missing here": words.percent(row.missing_here),
             }
-            for row in records(distinct.sort_values("shift", key=abs, ascending=False))
+            for place, row in zip(distinct.index, records(distinct), strict=True)
         )
         title = f"Shift in scores and inputs, for {subject.name}. {subject.sets[name]}"
         yield Table.of(title, lines, [note], table, most=40)

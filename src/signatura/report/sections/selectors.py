@@ -17,15 +17,15 @@ _RANKINGS = {"rfe": "RFE", "mrmr": "mRMR"}
 
 
 def screening(record: Screening, subject: Subject, of: str) -> Iterator[Block]:
-    table = _without_imputed(record)
+    table = _without_imputed(subject.with_names(record.table, "variable", record.features), record)
     ratio, tested, any_imputed = (
         record.ratio_name,
         not table["imputed"].all(),
         table["imputed"].any(),
     )
     lines = []
-    for row in records(table):
-        line = {"Variable": subject.feature_label(row.variable)}
+    for place, row in zip(table.index, records(table), strict=True):
+        line = {"Variable": subject.feature_label(record.features[place])}
         if ratio and tested:
             shown = "–" if row.imputed else words.ratio(row.ratio, row.low, row.high)
             line[f"{words.capital(ratio)} (95% CI)"] = shown
@@ -46,10 +46,8 @@ def screening(record: Screening, subject: Subject, of: str) -> Iterator[Block]:
     yield Table.of(title, lines, notes, table, most=30, folded=True)
 
 
-def _without_imputed(record: Screening) -> pd.DataFrame:
+def _without_imputed(table: pd.DataFrame, record: Screening) -> pd.DataFrame:
     """The tests by rising p, without any estimate that rests on a filled-in value."""
-    table = record.table.copy()
-    table.insert(0, "variable", record.features)
     table = table.sort_values("p")
     if record.kind == "multivariable":  # each p is adjusted for every other variable
         table["imputed"] = bool(table["imputed"].any())
@@ -71,14 +69,15 @@ def count_curve(record: CountCurve, subject: Subject, of: str) -> Iterator[Block
 
 
 def votes(record: Votes, subject: Subject, of: str) -> Iterator[Block]:
-    table = record.table.copy()
-    titles = {name: name for name in table.columns.drop(["votes", "kept"])} | {"kept": "Kept"}
-    table.insert(0, "feature", record.features)
+    titles = {name: name for name in record.table.columns.drop(["votes", "kept"])} | {
+        "kept": "Kept"
+    }
+    table = subject.with_names(record.table, "feature", record.features)
     table = table.sort_values("votes", ascending=False, kind="stable")
     lines = (
-        {"Feature": subject.feature_label(row["feature"])}
+        {"Feature": subject.feature_label(record.features[place])}
         | {title: "yes" if row[name] else "–" for name, title in titles.items()}
-        for row in table.to_dict("records")
+        for place, row in zip(table.index, table.to_dict("records"), strict=True)
     )
     yield Table.of(f"Votes for the features {of}", lines, (), table, most=60, folded=True)
 

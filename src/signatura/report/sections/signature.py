@@ -87,7 +87,8 @@ class Explained:
             yield Figure(f"Feature selection {self.of}", legend, partial(selection, funnel, shares))
 
     def _coefficients(self, found: Coefficients) -> Table:
-        subject, table, validated = self.subject, found.table, self.fit.validation.commonest
+        subject, validated = self.subject, self.fit.validation.commonest
+        table = subject.with_names(found.table, "feature", found.features)
         tested, plan = not found.untested, subject.development.plans[self.name]
         selected = len(self.fit.record.funnel) > 2 or bool(plan.upstream)
         ratio = (
@@ -96,8 +97,8 @@ class Explained:
             else subject.ratio_title
         )
         lines = []
-        for row in records(table):
-            line = {"Feature": subject.feature_label(row.feature)}
+        for feature, row in zip(found.features, records(table), strict=True):
+            line = {"Feature": subject.feature_label(feature)}
             line["Coefficient"] = words.significant(row.coefficient, 4)
             line["Per SD"] = words.number(row.per_sd)
             if tested:
@@ -130,7 +131,7 @@ class Explained:
             f"all features, a row's values add up to its {shap.quantity} less the base value of "
             f"{words.number(shap.base)}."
         )
-        if len(labels) < (features := len(self.signature.pipeline.names)):
+        if len(labels) < (features := len(self.signature.pipeline.outputs)):
             legend += f" The {len(labels)} most important of {features} features are shown."
         draw = partial(effects, labels, shap.per_sd, shap.values, shap.ranks, shap.quantity)
         return Figure(f"Effects of the features {self.of}", legend, draw)
@@ -143,7 +144,7 @@ class Explained:
             return Text("The formula is too long to print; the workbook has its terms.", "note")
         lines = [f"score = {words.significant(form.constant, 6)}"]
         for term in form.terms:
-            label = self.subject.feature_label(term.name)
+            label = self.subject.feature_label(term.feature)
             levels = [f"{signed(v)} if {label} is {k}" for k, v in term.levels.items() if v]
             lines += [f"      {each}" for each in levels or [f"{signed(term.slope)} × {label}"]]
         risk = self.signature.risk
@@ -164,7 +165,7 @@ class Explained:
                 "shows it as one axis.",
                 "note",
             )
-        labels = {term.name: self.subject.feature_label(term.name) for term in form.terms}
+        labels = [self.subject.feature_label(term.feature) for term in form.terms]
         legend = "Read each value's points on the top scale, add them, and look below the total."
         if any(term.is_score for term in form.terms):
             legend += " Scores are as `signatura predict` prints them."

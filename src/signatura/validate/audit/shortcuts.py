@@ -74,7 +74,7 @@ class _Peeker(Fitter):
         everything = Candidates(features, pool.forced[None], self.training, pool.pipeline)
         winner = list(fit.rivals).index(fit.record.learner) if fit.rivals else 0
         learner = plan.learners[winner][1] if plan.learners else LEARNERS[fit.record.learner]()
-        kept = features.among(fit.kept.names[None])
+        kept = features.among(fit.kept.by_fold[None])
         if any(source == "scores" for source, _ in plan.sources):
             stacked = everything.columns(kept | (features.roles == "score"))
             yield "stacking", self._validated(learner, stacked)

@@ -66,7 +66,7 @@ def _candidates(plan: Plan, fits: Mapping[str, Fit]) -> int:
     """
     (_, count), *steps = fits[plan.name].record.funnel
     givers = (name for key, each in plan.sources if key == "selected" for name in each.upstream)
-    count -= sum(len(fits[name].kept.names[None]) for name in givers)
+    count -= sum(len(fits[name].kept.by_fold[None]) for name in givers)
     for name, left in steps:
         if name not in _BLIND_SELECTORS:
             break

@@ -7,9 +7,10 @@ from math import isnan
 from typing import Any
 
 from signatura.cohort import numbers, text
-from signatura.cohort.cohort import Cohort
+from signatura.cohort.cohort import Cohort, Column
 from signatura.cohort.columns import GRADE, NO_VALUE
 from signatura.cohort.digests import is_digest
+from signatura.model.identity import COLUMN, Feature, printed_names
 from signatura.model.model import Model
 from signatura.model.observed import Observed
 from signatura.model.signature import Signature
@@ -28,9 +29,11 @@ def calculator_form(
     fields = len(form.terms)
     if fields > MOST_FIELDS:
         return CalculatorForm(fields)
-    terms = {term.name: term for term in form.terms}
+    terms = {term.feature: term for term in form.terms}
     inputs = _Inputs(terms, cohort, model.cohort.variables, model.outcomes[outcome].observed)
-    if recoded := tuple(filter(inputs.hides_a_usual_number, inputs.sources)):
+    if recoded := tuple(
+        each.variable for each in inputs.sources if inputs.hides_a_usual_number(each)
+    ):
         return CalculatorForm(fields, recoded)
     reading = {
         "grammar": _grammar(model.cohort.decimal),
@@ -38,54 +41,59 @@ def calculator_form(
         "terms": list(map(inputs.term, form.terms)),
         "constant": form.constant,
     }
-    return CalculatorForm(fields, model=reading)
+    return CalculatorForm(fields, variables=tuple(inputs.sources), model=reading)
 
 
 @dataclass(frozen=True)
 class _Inputs:
     """The variables behind a calculator's terms."""
 
-    terms: Mapping[str, Term]
+    terms: Mapping[Feature, Term]
     cohort: Cohort
     locked: Mapping[str, VariableSpec]
     """The locked model's settings, which unlike the study's quote no rare cell."""
     observed: Mapping[str, Observed]
 
     @cached_property
-    def sources(self) -> dict[str, str | None]:
+    def sources(self) -> dict[Feature, Feature | None]:
         """The number from which the page derives each variable, or None if it is typed in."""
-        sources: dict[str, str | None] = {}
+        sources: dict[Feature, Feature | None] = {}
         waiting = list(self.terms)
         while waiting:
-            name = waiting.pop(0)
-            given = self._spec(name).source
-            source = given and self.cohort.header(given)
-            sources[name] = source if source and self._is_number(source) else None
-            waiting[:0] = filter(None, [sources[name]])
+            feature = waiting.pop(0)
+            given = self._spec(feature).source
+            source = Feature(COLUMN, self.cohort.header(given)) if given else None
+            sources[feature] = source if source and self._is_number(source) else None
+            waiting[:0] = filter(None, [sources[feature]])
         return sources
+
+    @cached_property
+    def names(self) -> dict[Feature, str]:
+        """The key by which the page knows each variable."""
+        names = printed_names(self.sources, self.cohort.columns)
+        return dict(zip(self.sources, names, strict=True))
 
     def term(self, term: Term) -> dict[str, Any]:
         """Returns a term for the page. Like `predict`, it imputes nothing of an image or sample."""
-        is_column = term.name in self.cohort.columns
-        imputed = (is_column or term.levels) and not isnan(term.if_missing)
-        is_number = self._is_number(term.name)
+        imputed = term.feature.source == COLUMN and not isnan(term.if_missing)
+        is_number = self._is_number(term.feature)
         return {
-            "name": term.name,
+            "name": self.names[term.feature],
             "slope": term.levels.get("yes", term.slope) if is_number else term.slope,
             "levels": [] if is_number else list(term.levels.items()),
             "if_missing": term.if_missing if imputed else None,
         }
 
-    def variable(self, name: str) -> dict[str, Any]:
-        spec, source, seen = self._spec(name), self.sources[name], self._observed(name)
+    def variable(self, feature: Feature) -> dict[str, Any]:
+        spec, source, seen = self._spec(feature), self.sources[feature], self._observed(feature)
         changes = spec.map | dict.fromkeys(spec.missing, "")
         public = {
             old: new for old, new in changes.items() if not (is_digest(old) or is_digest(new))
         }
         variable = {
-            "name": name,
-            "source": source,
-            "choices": [] if source else self._choices(name),
+            "name": self.names[feature],
+            "source": self.names[source] if source else None,
+            "choices": [] if source else self._choices(feature),
             "limits": list(spec.limits.items()),
             "map": list(public.items()),
             "withheld": len(public) < len(changes),
@@ -99,31 +107,36 @@ class _Inputs:
             variable |= seen.model_dump() | {"span": " to ".join(shown)}
         return variable
 
-    def hides_a_usual_number(self, name: str) -> bool:
+    def hides_a_usual_number(self, feature: Feature) -> bool:
         """Whether the study recodes a rare text that the page would read as an ordinary number."""
-        if not (self._is_number(name) and (seen := self._observed(name))):
+        if not (self._is_number(feature) and (seen := self._observed(feature))):
             return False
-        stated, locked = self.cohort.variable(name), self._spec(name)
+        stated, locked = self.cohort.variable(feature.variable), self._spec(feature)
         hidden = {*stated.map, *stated.missing} - {*locked.map, *locked.missing}
         read = numbers.read_numbers(hidden, numbers.Notation(typed=True))
         return any(seen.low <= value <= seen.high for value in read.values.values())
 
-    def _choices(self, name: str) -> list[str]:
-        if name in self.cohort.columns and self.cohort.columns[name].yes_no:
+    def _column(self, feature: Feature) -> Column | None:
+        """The column of the sheet that this feature is, if it is a whole column."""
+        is_column = feature == Feature(COLUMN, feature.variable)
+        return self.cohort.columns[feature.variable] if is_column else None
+
+    def _choices(self, feature: Feature) -> list[str]:
+        if (column := self._column(feature)) and column.yes_no:
             return ["no", "yes"]
-        return list(self.terms[name].levels) if name in self.terms else []
+        return list(self.terms[feature].levels) if feature in self.terms else []
 
-    def _spec(self, name: str) -> VariableSpec:
-        if name not in self.cohort.columns:
-            return VariableSpec()
-        return self.locked.get(name, VariableSpec())
+    def _spec(self, feature: Feature) -> VariableSpec:
+        spec = self.locked.get(feature.variable) if self._column(feature) else None
+        return spec or VariableSpec()
 
-    def _is_number(self, name: str) -> bool:
-        return name in self.cohort.columns and self.cohort.columns[name].kind == "number"
+    def _is_number(self, feature: Feature) -> bool:
+        column = self._column(feature)
+        return column is not None and column.kind == "number"
 
-    def _observed(self, name: str) -> Observed | None:
-        seen = self.observed.get(name)
-        if (term := self.terms.get(name)) and not term.levels:
+    def _observed(self, feature: Feature) -> Observed | None:
+        seen = self.observed.get(feature.variable) if self._column(feature) else None
+        if (term := self.terms.get(feature)) and not term.levels:
             return Observed(low=term.low, high=term.high, coded=bool(seen and seen.coded))
         return seen
 

@@ -12,7 +12,7 @@ from signatura.arrays import Floats
 from signatura.cohort.cohort import Column
 from signatura.learn.record import Fit
 from signatura.learn.training import Training
-from signatura.model.columns import indicator_name
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.scorers import Linear
 from signatura.results.records import RegressionFit
 from signatura.results.signature import Coefficients
@@ -21,24 +21,21 @@ from signatura.validate.explain.imputation import COPIES, NotPooledError, pooled
 from signatura.validate.resample import Choice
 
 
-def variable_of(feature: str, columns: Mapping[str, Column]) -> str:
-    """The category of which a feature is a level, or else the feature itself."""
-    if feature in columns:
-        return feature
-    categories = (name for name, column in columns.items() if column.kind == "category")
-    owners = (name for name in categories if feature.startswith(indicator_name(name, "")))
-    return max(owners, key=len, default=feature)
-
-
-def choice_shares(choices: Sequence[Choice], columns: Mapping[str, Column]) -> "pd.Series[float]":
-    """By variable, from the commonest: the share of these fits that kept it.
+def counted_as(feature: Feature, columns: Mapping[str, Column]) -> Feature:
+    """Returns the feature, or the category of which it is a level.
 
     A category counts whole: which of its levels have a feature depends on each fit's reference.
     """
-    counts: Counter[str] = Counter()
+    is_category = feature.source == COLUMN and columns[feature.variable].kind == "category"
+    return feature.whole if is_category else feature
+
+
+def choice_shares(choices: Sequence[Choice], columns: Mapping[str, Column]) -> dict[Feature, float]:
+    """Returns the share of these fits that kept each variable, from the commonest."""
+    counts: Counter[Feature] = Counter()
     for choice in choices:
-        counts.update(dict.fromkeys((variable_of(name, columns) for name in choice.features), 1))
-    return pd.Series({name: n / len(choices) for name, n in counts.most_common()}, dtype=float)
+        counts.update(dict.fromkeys((counted_as(each, columns) for each in choice.features), 1))
+    return {variable: times / len(choices) for variable, times in counts.most_common()}
 
 
 def coefficients(
@@ -46,14 +43,13 @@ def coefficients(
 ) -> Coefficients:
     """Only a plain regression is tested: by Wald or, where training has gaps, by Rubin's rules."""
     pipeline, slope = fit.signature.pipeline, scorer.coefficients
-    names = list(pipeline.names)
     regressions = fit.record.of_kind(RegressionFit)
-    tests = np.full((4, len(names)), np.nan)
+    tests = np.full((4, len(slope)), np.nan)
     tests[0] = slope * fit.signature.risk.slope  # a margin is no log odds
     imputations, untested = 0, ""
     if not regressions:
         untested = "none is valid for this learner"
-    elif set(names).isdisjoint(fit.record.imputed):
+    elif fit.imputed.isdisjoint(each.whole for each in pipeline.outputs):
         tests[1:] = _wald(slope, regressions[0].standard_errors)
     else:
         try:
@@ -65,7 +61,6 @@ def coefficients(
         ratio, low, high = np.exp(tests[:3])
     table = pd.DataFrame(
         {
-            "feature": names,
             "coefficient": slope,
             "centre": scorer.centres,
             "per_sd": slope * pipeline.features(training.patients).values.std(axis=0),
@@ -75,18 +70,18 @@ def coefficients(
             "p": tests[3],
         }
     )
-    return Coefficients(table, imputations, untested)
+    return Coefficients(pipeline.outputs, table, imputations, untested)
 
 
 def with_shares(
     found: Coefficients, choices: Sequence[Choice], columns: Mapping[str, Column]
 ) -> Coefficients:
     """Returns the coefficients with the share of validation's fits that kept each variable."""
-    shares, features = choice_shares(choices, columns), found.table["feature"]
-    variables = features.map(lambda feature: variable_of(feature, columns))
-    kept = variables.map(shares).fillna(0 if len(shares) else np.nan)
+    shares = choice_shares(choices, columns)
+    variables = tuple(counted_as(each, columns) for each in found.features)
+    kept = [shares.get(each, 0.0 if shares else np.nan) for each in variables]
     table = found.table.assign(share_of_fits=kept)
-    return replace(found, table=table, has_levels=bool((variables != features).any()))
+    return replace(found, table=table, has_levels=variables != found.features)
 
 
 def _wald(slope: Floats, error: Floats) -> tuple[Floats, Floats, Floats]:

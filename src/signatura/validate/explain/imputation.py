@@ -13,6 +13,7 @@ from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
+from signatura.model.identity import Feature
 from signatura.model.pipeline import Pipeline
 from signatura.model.signature import SignatureFeatures
 from signatura.stats.multiple_imputation import impute, pool
@@ -29,7 +30,7 @@ class NotPooledError(Exception):
 def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) -> Floats:
     """Rows: coefficient, 95% limits and p, for each feature of the locked model."""
     features = _with_gaps(fit, training.patients)
-    terms = list(features.by_term().values())
+    terms = list(features.by_variable().values())
     counted = training.patient_outcome.weight > 0
     outcome = training.patient_outcome[counted]
     model, patients = outcome.table_model(), training.patients
@@ -57,21 +58,21 @@ def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) ->
 def _with_gaps(fit: Fit, patients: Dataset) -> Features:
     """The features that the learner saw, with NaN again where a value was filled in."""
     pipeline = fit.signature.pipeline
-    features = fit.kept.features.named(pipeline.names)
-    if (features.among(fit.record.imputed) & (features.roles == "score")).any():
+    features = fit.kept.features.taking(pipeline.outputs)
+    if (features.among(fit.imputed) & (features.roles == "score")).any():
         raise NotPooledError("a score that enters it was computed from filled-in values")
     gaps, none = _gaps(pipeline, patients), np.zeros(len(patients), dtype=bool)
-    missing = np.column_stack([gaps.get(name, none) for name in features.names])
+    missing = np.column_stack([gaps.get(each, none) for each in features.identities])
     return replace(features, values=np.where(missing, np.nan, features.values))
 
 
-def _gaps(pipeline: Pipeline, patients: Dataset) -> dict[str, Bools]:
+def _gaps(pipeline: Pipeline, patients: Dataset) -> dict[Feature, Bools]:
     """By input feature, the rows that lack it before any step fills them."""
-    gaps: dict[str, Bools] = {}
+    gaps: dict[Feature, Bools] = {}
     for each in pipeline.inputs:
         if isinstance(each, SignatureFeatures):
             gaps = _gaps(each.pipeline, patients) | gaps
         else:
             features = each.features(patients)
-            gaps = dict(zip(features.names, np.isnan(features.values).T, strict=True)) | gaps
+            gaps = dict(zip(features.identities, np.isnan(features.values).T, strict=True)) | gaps
     return gaps

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from signatura.model.identity import Feature
 from signatura.model.signature import RiskScale
 from signatura.outcomes import Binary, Survival
 from signatura.results.formula import Axis, LinearForm, Nomogram, Term
@@ -12,16 +13,20 @@ RISKS = (0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95, 0.01, 0.99)
 """The risks that a nomogram marks, in the order in which they claim room for a label."""
 
 
-def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[str, list[float]]) -> Nomogram:
+def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[Feature, list[float]]) -> Nomogram:
     """`marks` gives each number's scale. An axis starts at 0 points, and the longest has 100."""
     effects = [
-        np.array(list(term.levels.values()) or np.multiply(marks[term.name], term.slope))
+        np.array(list(term.levels.values()) or np.multiply(marks[term.feature], term.slope))
         for term in form.terms
     ]
     per_unit = 100 / max(float(np.ptp(each)) for each in effects)
     at_zero = form.constant + sum(float(each.min()) for each in effects)
     axes = tuple(
-        Axis(term.name, list(term.levels) or marks[term.name], per_unit * (each - each.min()))
+        Axis(
+            str(term.feature),
+            list(term.levels) or marks[term.feature],
+            per_unit * (each - each.min()),
+        )
         for term, each in zip(form.terms, effects, strict=True)
     )
     totals = round_marks(0, sum(axis.points.max() for axis in axes), 14)
@@ -35,14 +40,14 @@ def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[str, list[float]]
     return Nomogram(axes, per_unit, at_zero, Axis("total", totals, np.array(totals)), tuple(risks))
 
 
-def marks_over_training(terms: Sequence[Term]) -> dict[str, list[float]]:
+def marks_over_training(terms: Sequence[Term]) -> dict[Feature, list[float]]:
     """Returns the marks of each number's axis. A range of small whole numbers gets whole marks."""
     marks = {}
     for term in terms:
         if not term.levels:
             counted = term.low % 1 == term.high % 1 == 0
             most = int(min(term.high - term.low, 10)) if counted else 10
-            marks[term.name] = round_marks(term.low, term.high, most)
+            marks[term.feature] = round_marks(term.low, term.high, most)
     return marks
 
 

@@ -62,7 +62,7 @@ def effects(
     top = np.argsort(-np.abs(shap.values).mean(axis=0), kind="stable")[:MOST_DRAWN]
     values, ranks = untraceable(shap.values[:, top], x[shap.rows][:, top])
     return Effects(
-        features=tuple(signature.pipeline.names[each] for each in top),
+        features=tuple(signature.pipeline.outputs[each] for each in top),
         per_sd=linear.table["per_sd"].to_numpy()[top] if linear else None,
         values=values,
         ranks=ranks,

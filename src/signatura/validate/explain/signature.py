@@ -19,7 +19,7 @@ from signatura.validate.explain.calculator import calculator_form
 from signatura.validate.explain.features import (
     choice_shares,
     coefficients,
-    variable_of,
+    counted_as,
     with_shares,
 )
 from signatura.validate.explain.nomogram import marks_over_training, nomogram
@@ -38,7 +38,7 @@ def explain_signatures(results: Results, outcome: str) -> dict[str, SignatureRes
     for name, fit in result.fits.items():
         signature, training = fit.signature, result.sets[APPARENT].members
         tested = shap = formula = None
-        if signature.pipeline.names:
+        if signature.pipeline.outputs:
             if isinstance(signature.scorer, Linear):
                 tested = coefficients(fit, signature.scorer, training, copies, seed)
                 tested = with_shares(tested, result.choices(name), cohort.columns)
@@ -68,8 +68,8 @@ def _validation_fits(result: OutcomeResult, name: str, cohort: Cohort) -> Valida
     fit, choices = result.fits[name], result.choices(name)
     failures = Counter(each.failures[name] for each in result.resamples if name in each.failures)
     notes = Counter(note for choice in choices for note in choice.notes)
-    shares = choice_shares(choices, cohort.columns).head(MOST_DRAWN)
-    locked = {variable_of(each, cohort.columns) for each in fit.signature.pipeline.names}
+    shares = list(choice_shares(choices, cohort.columns).items())[:MOST_DRAWN]
+    locked = {counted_as(each, cohort.columns) for each in fit.signature.pipeline.outputs}
     return ValidationFits(
         count=len(result.resamples),
         failures=dict(failures),
@@ -80,7 +80,7 @@ def _validation_fits(result: OutcomeResult, name: str, cohort: Cohort) -> Valida
             for note, times in notes.most_common()
             if note.is_failure or (note not in fit.record.notes and times >= len(choices) / 5)
         },
-        commonest=tuple((str(each), share, each in locked) for each, share in shares.items()),
+        commonest=tuple((each, share, each in locked) for each, share in shares),
     )
 
 
@@ -88,7 +88,7 @@ def _harmonisation(signature: Signature) -> Harmonisation | None:
     if not (combat := harmonisation_of(signature)):
         return None
     changed = ((combat.scale != 1) | (combat.shift != 0)).any(axis=0)
-    return Harmonisation(len(combat.batches), len(combat.names), int(changed.sum()))
+    return Harmonisation(len(combat.batches), len(combat.inputs), int(changed.sum()))
 
 
 def _formula(signature: Signature, results: Results, outcome: str) -> Formula | None:

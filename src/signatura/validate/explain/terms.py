@@ -6,7 +6,8 @@ from math import nan
 import numpy as np
 
 from signatura.cohort.cohort import Cohort
-from signatura.model.columns import Factor, SheetColumns, indicator_name
+from signatura.model.columns import Factor, SheetColumns
+from signatura.model.identity import COLUMN, Feature
 from signatura.model.inputs import Input
 from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Linear
@@ -22,32 +23,31 @@ def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
     if not isinstance(scorer, Linear) or fills is None:
         return None
     constant = scorer.intercept - float(scorer.coefficients @ scorer.centres)
-    inputs = list(_inputs(pipeline))
     scores = _upstream(signature)
-    factors: dict[str, tuple[str, Factor]] = {
-        indicator_name(column, level): (column, factor)
-        for each in inputs
+    factors = {
+        Feature(COLUMN, column, level=level): factor
+        for each in _inputs(pipeline)
         if isinstance(each, SheetColumns)
         for column, factor in each.factors.items()
         for level in factor.levels
     }
-    columns = {name: cohort.columns[name] for name in pipeline.needs.columns}
-    terms: dict[str, Term] = {}
-    figures = np.column_stack([scorer.coefficients, signature.lowest, signature.highest]).tolist()
-    for name, (slope, low, high) in zip(pipeline.names, figures, strict=True):
-        term = Term(name, slope * fills[name], slope, low, high)
-        if name in scores:
-            if not scores[name].spread.sd:
+    columns = {Feature(COLUMN, name): cohort.columns[name] for name in pipeline.needs.columns}
+    terms: dict[Feature, Term] = {}
+    numbers = np.column_stack([scorer.coefficients, signature.lowest, signature.highest]).tolist()
+    for feature, (slope, low, high) in zip(pipeline.outputs, numbers, strict=True):
+        term = Term(feature, slope * fills[feature], slope, low, high)
+        if feature in scores:
+            if not scores[feature].spread.sd:
                 continue  # A signature that kept no feature enters as 0 for everyone.
-            term = _in_own_units(term, scores[name])
-            constant -= term.slope * scores[name].spread.mean
-        elif name in factors:
-            term = _as_category(term, *factors[name])
-        elif name in columns and columns[name].kind == "ordinal":
-            ranked = enumerate(cohort.table[name].cat.categories, 1)
-            term = Term(name, term.if_missing, levels={str(k): slope * n for n, k in ranked})
-        elif name in columns and columns[name].yes_no:
-            term = Term(name, term.if_missing, levels={"no": 0, "yes": slope})
+            term = _in_own_units(term, scores[feature])
+            constant -= term.slope * scores[feature].spread.mean
+        elif feature in factors:
+            term = _as_category(term, factors[feature])
+        elif feature in columns and columns[feature].kind == "ordinal":
+            ranked = enumerate(cohort.table[feature.variable].cat.categories, 1)
+            term = Term(feature, term.if_missing, levels={str(k): slope * n for n, k in ranked})
+        elif feature in columns and columns[feature].yes_no:
+            term = Term(feature, term.if_missing, levels={"no": 0, "yes": slope})
         _add(terms, term)
     return LinearForm(constant, tuple(terms.values()))
 
@@ -58,13 +58,10 @@ def opened(form: LinearForm, signature: Signature, cohort: Cohort, most: int) ->
     A score stays if it is not linear, or needs an image, a sample or more than `most` columns.
     """
     constant, upstream = form.constant, _upstream(signature)
-    terms: dict[str, Term] = {}
-    scores = {term.name for term in form.terms if term.is_score}
+    terms: dict[Feature, Term] = {}
     for term in form.terms:
         parts = [term]
-        by_hand = upstream[term.name] if term.is_score else None
-        if by_hand and not scores.isdisjoint(by_hand.pipeline.needs.columns):
-            by_hand = None  # Its column would be taken for the score of the same name.
+        by_hand = upstream[term.feature] if term.is_score else None
         if by_hand and _is_short(by_hand, most) and (inner := linear_form(by_hand, cohort)):
             inner = opened(inner, by_hand, cohort, most)
             constant += term.slope * inner.constant
@@ -74,9 +71,14 @@ def opened(form: LinearForm, signature: Signature, cohort: Cohort, most: int) ->
     return LinearForm(constant, tuple(terms.values()))
 
 
-def _upstream(signature: Signature) -> dict[str, Signature]:
+def _upstream(signature: Signature) -> dict[Feature, Signature]:
     inputs = _inputs(signature.pipeline)
-    return {each.name: each.signature for each in inputs if isinstance(each, SignatureScore)}
+    return {
+        feature: each.signature
+        for each in inputs
+        if isinstance(each, SignatureScore)
+        for feature in each.outputs
+    }
 
 
 def _is_short(signature: Signature, most: int) -> bool:
@@ -84,25 +86,23 @@ def _is_short(signature: Signature, most: int) -> bool:
     return needs.only_columns and len(needs.columns) <= most
 
 
-def _add(terms: dict[str, Term], term: Term) -> None:
-    terms[term.name] = terms[term.name].plus(term) if term.name in terms else term
+def _add(terms: dict[Feature, Term], term: Term) -> None:
+    terms[term.feature] = terms[term.feature].plus(term) if term.feature in terms else term
 
 
 def _in_own_units(term: Term, upstream: Signature) -> Term:
     spread = upstream.spread
     slope = term.slope / spread.sd
     ends = (term.low * spread.sd + spread.mean, term.high * spread.sd + spread.mean)
-    return Term(term.name, nan, slope, *ends, is_score=True)
+    return Term(term.feature, nan, slope, *ends)
 
 
-def _as_category(indicator: Term, column: str, factor: Factor) -> Term:
+def _as_category(indicator: Term, factor: Factor) -> Term:
+    feature, slope = indicator.feature, indicator.slope
     if factor.several:
-        return Term(indicator.name, indicator.if_missing, levels={"no": 0, "yes": indicator.slope})
-    levels = {
-        level: indicator.slope * (indicator_name(column, level) == indicator.name)
-        for level in (*factor.others, *factor.levels)
-    }
-    return Term(column, indicator.if_missing, levels=levels)
+        return Term(feature, indicator.if_missing, levels={"no": 0, "yes": slope})
+    levels = {level: slope * (level == feature.level) for level in (*factor.others, *factor.levels)}
+    return Term(feature.whole, indicator.if_missing, levels=levels)
 
 
 def _inputs(pipeline: Pipeline) -> Iterator[Input]:
@@ -110,18 +110,18 @@ def _inputs(pipeline: Pipeline) -> Iterator[Input]:
         yield from _inputs(each.pipeline) if isinstance(each, SignatureFeatures) else [each]
 
 
-def _fills(pipeline: Pipeline) -> dict[str, float] | None:
+def _fills(pipeline: Pipeline) -> dict[Feature, float] | None:
     """Returns what stands in for each missing feature; None if a step does more than fill gaps."""
-    fills: dict[str, float] = {}
+    fills: dict[Feature, float] = {}
     for transform in reversed(pipeline.transforms):
         if not isinstance(transform, Fill):
             return None
-        fills.update(zip(transform.names, transform.values.tolist(), strict=True))
-    direct: set[str] = set()
+        fills.update(zip(transform.inputs, transform.values.tolist(), strict=True))
+    direct: set[Feature] = set()
     for each in pipeline.inputs:
         if isinstance(each, SignatureFeatures):
             if (inner := _fills(each.pipeline)) is None:
                 return None
-            fills.update({name: inner[name] for name in inner.keys() - direct})
-        direct.update(name for name in pipeline.names if each.narrowed({name}))
+            fills.update({feature: inner[feature] for feature in inner.keys() - direct})
+        direct.update(each.outputs)
     return fills
