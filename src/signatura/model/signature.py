@@ -1,11 +1,11 @@
 """One signature for one outcome, from raw inputs to score, risk and risk group."""
 
 from collections.abc import Iterator, Set
-from typing import Annotated, Any, ClassVar, Self, TypeAlias
+from typing import ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import GetPydanticSchema, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
 from signatura.arrays import Bools, Floats
 from signatura.measure.dataset import Dataset
@@ -18,14 +18,12 @@ from signatura.model.scorers import Scorer
 from signatura.outcomes import OUTCOME_TYPES, Outcome
 from signatura.parts import AnyKindOf, Array, Part
 
-PerColumn: TypeAlias = Annotated[Any, GetPydanticSchema(lambda _, f: f(float | tuple[float, ...]))]
-
 
 class Spread(Part):
     """The mean and SD of a fit's scores of its own training rows, for each column of the score."""
 
-    mean: PerColumn
-    sd: PerColumn
+    mean: float | tuple[float, ...]
+    sd: float | tuple[float, ...]
 
     @classmethod
     def of(cls, scores: Floats) -> Self:
@@ -89,6 +87,12 @@ class Signature(Part):
             raise ValueError("a signature's spread and scorer do not fit together")
         return self
 
+    @property
+    def moments(self) -> dict[str, tuple[float, float]]:
+        """The training mean and SD of each column of the score. A lone column has no name."""
+        pairs = np.column_stack([self.spread.mean, self.spread.sd]).tolist()
+        return dict(zip(self.scorer.column_names or [""], map(tuple, pairs), strict=True))
+
     def row_scores(self, patients: Dataset) -> Floats:
         """The score of each row: a matrix, if the score has several columns."""
         return self.scorer.score(self.pipeline.features(patients).values)
@@ -108,9 +112,9 @@ class Signature(Part):
         table["risk_group"] = np.searchsorted(self.cuts, overall)
         if self.threshold is not None:
             table["called_positive"] = overall > self.threshold
-        return table[self._scorable(patients)].reindex(table.index).assign(id=table["id"])
+        return table[self.scorable(patients)].reindex(table.index).assign(id=table["id"])
 
-    def _scorable(self, patients: Dataset) -> Bools:
+    def scorable(self, patients: Dataset) -> Bools:
         """A gap in a sheet is imputed, but a patient's only image or sample is not."""
         needs = self.pipeline.needs
         known = patients.known(needs).sum(axis=1)
@@ -141,8 +145,7 @@ class SignatureScore(Input):
 
     @property
     def outputs(self) -> list[Feature]:
-        columns = self.signature.scorer.column_names or [""]
-        return [Feature(SCORE, self.name, level=column) for column in columns]
+        return [Feature(SCORE, self.name, level=column) for column in self.signature.moments]
 
     def features(self, patients: Dataset) -> Features:
         scores = self.signature.spread.standardise(self.signature.row_scores(patients))

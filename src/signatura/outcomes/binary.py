@@ -84,7 +84,7 @@ class Binary(Outcome):
 
     @cached_property
     def pairs(self) -> Pairs:
-        return Pairs.of_labels(self.event, self.weight)
+        return Pairs.of_cases(self.event, self.weight)
 
     @cached_property
     def statuses(self) -> tuple[Status, ...]:

@@ -28,7 +28,7 @@ class Pairs:
         return cls(2 * _rank(time) + ~event, weight * event, weight)
 
     @classmethod
-    def of_labels(cls, case: Bools, weight: Floats) -> Self:
+    def of_cases(cls, case: Bools, weight: Floats) -> Self:
         """Pairs every case with every control."""
         return cls((~case).astype(np.int64), weight * case, weight)
 

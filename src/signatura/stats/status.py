@@ -44,7 +44,7 @@ class Status:
         """Returns the area under the ROC curve. For a binary outcome the variance is DeLong's."""
         if self.problem:
             return Estimate.missing(self.problem)
-        area = Pairs.of_labels(self.case, self.weight).estimate(score, fold)
+        area = Pairs.of_cases(self.case, self.weight).estimate(score, fold)
         if not area.known:
             return area
         return self.unbiased(replace(area, deviations=self._influence(area.deviations)))

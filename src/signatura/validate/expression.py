@@ -110,7 +110,7 @@ def chosen_genes(result: OutcomeResult) -> dict[str, ChosenGenes]:
             continue
         shown.update(values.columns)
         ratios = _with_selection(gene_ratios(values, outcome), fit.record, columns)
-        timed = [] if outcome.labels else list(ratios["gene"])
+        timed = list(ratios["gene"]) if outcome.has_time else []
         found[name] = ChosenGenes(
             ratios=ratios,
             patients=len(values),

@@ -27,9 +27,10 @@ def input_shift(model: OutcomeModel, result: ScoredSet) -> tuple[FeatureList, pd
     rows: list[tuple[object, ...]] = []
     for name in scorable(model, result):
         signature, then = model.signatures[name], model.inputs[name]
-        scores, spread = signature.row_scores(patients), signature.spread
-        features.append(Feature(SCORE, name))
-        rows.append((name, spread.mean, spread.sd, 0, scores.mean(), scores.std(), 0))
+        scores = np.atleast_2d(signature.row_scores(patients).T)
+        for (column, trained), here in zip(signature.moments.items(), scores, strict=True):
+            features.append(Feature(SCORE, name, level=column))
+            rows.append((name, *trained, 0, here.mean(), here.std(), 0))
         now = InputSummary.of(signature.pipeline, patients)
         moments = then.means, then.sds, then.missing, now.means, now.sds, now.missing
         for feature, *own in zip(then.features, *moments, strict=True):
@@ -69,9 +70,11 @@ def recalibrated(model: Model, results: Mapping[str, ScoredSet]) -> Model:
     outcomes = {}
     for outcome, result in results.items():
         old, truth, signatures = model.outcomes[outcome], result.truth.outcome, {}
+        patients = result.members.patients
         for name in scorable(old, result):
-            scores = old.signatures[name].predict(result.members.patients)["score"].to_numpy()
-            scored = truth[~np.isnan(scores)], scores[~np.isnan(scores)]
+            scores = patients.per_patient(old.signatures[name].row_scores(patients))
+            known = old.signatures[name].scorable(patients)
+            scored = truth[known], scores[known]
             risk = risk_scale(*scored, slope_of(*scored))
             signatures[name] = old.signatures[name].model_copy(update={"risk": risk})
         inputs = {name: old.inputs[name] for name in signatures}

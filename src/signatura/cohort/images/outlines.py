@@ -113,7 +113,7 @@ def _parts(path: Path, reading: Reading, image: Raster) -> list[Callable[[], Boo
     def of_segments(segments: Sequence[Segment]) -> Bools:
         return placed(reduce(np.logical_or, (segment.draw() for segment in segments)))
 
-    def of_labels(labels: Sequence[float]) -> Bools:
+    def of_cases(labels: Sequence[float]) -> Bools:
         return placed(np.isin(drawn.values, labels))
 
     if drawn.segments:
@@ -125,7 +125,7 @@ def _parts(path: Path, reading: Reading, image: Raster) -> list[Callable[[], Boo
         return [partial(_placed, path, drawn, reading.label, reading, image)]
     if (labels := labels_in(path, drawn.values, lossy=drawn.lossy)) is not None:
         kept = kept_labels(path, labels, reading.keep)
-        return [partial(of_labels, group) for group in grouped(kept)]
+        return [partial(of_cases, group) for group in grouped(kept)]
     if not keeps_all(reading.keep):
         raise InputError(f"The mask {path} is no label map, but one region with soft edges.")
     return [partial(_placed, path, drawn, None, reading, image)]

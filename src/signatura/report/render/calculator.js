@@ -1,8 +1,13 @@
 // `report/sections/calculator.py` makes a model. Its `variables` say how each value is read, or
 // derived from its `source`. Those with no source are the form's fields. Each of its `terms` adds
 // to the score: `slope` times its variable's number, an entry of its `levels`, or `if_missing`.
-// The page defines `RISK`, which has each outcome type's function from a score to a risk.
 
+{# The page's template fills in each outcome type's function from a score to a risk. #}
+const RISK = {
+{% for regression, script in risk_scripts.items() %}
+  {{ regression }}: (x) => {{ script | safe }},
+{% endfor %}
+};
 const HOLDS = {
   at_least: (x, limit) => x >= limit,
   above: (x, limit) => x > limit,

@@ -149,7 +149,7 @@ class Explained:
             lines += [f"      {each}" for each in levels or [f"{signed(term.slope)} × {label}"]]
         risk = self.signature.risk
         slope = "" if risk.slope == 1 else f"{words.significant(risk.slope, 6)} × "
-        shape = "1 − exp(−exp({}))" if self.subject.has_time else "1 / (1 + exp(−({})))"
+        shape = self.subject.outcome_type.wording.risk_formula
         for column, offset in risk.offsets.items():
             shifted = f"{slope}score {signed(offset)}" if abs(offset) > 5e-6 else f"{slope}score"
             value = words.NOT_ESTIMABLE if isnan(offset) else shape.format(shifted)

@@ -78,7 +78,7 @@ class BinomialFamily(Family):
         return held_out @ deviance, held_out @ self.weights
 
     def pairs(self) -> Pairs:
-        return Pairs.of_labels(self.event, self.weights)
+        return Pairs.of_cases(self.event, self.weights)
 
 
 @dataclass(frozen=True, eq=False)

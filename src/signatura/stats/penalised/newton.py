@@ -3,7 +3,7 @@
 Both Hessians are sums of weighted covariances: over all rows for the logistic likelihood (with its
 intercept profiled out), and over nested risk sets for Cox's. Welford's recurrence writes either as
 a plain sum of squares, of each row's distance from the mean of the rows before it. So a Newton step
-is a least-squares problem, and costs no more for Cox than for a label.
+is a least-squares problem, and costs no more for Cox than for a binomial.
 """
 
 import numpy as np

@@ -126,7 +126,7 @@ def _of_split(procedure: Procedure, result: SplitResult, name: str) -> float:
 
 
 def _cut_off(procedure: Procedure, results: Sequence[SplitResult], name: str) -> Claim:
-    """The result of two risk groups; for a label, the mean of sensitivity and specificity."""
+    """The result of two risk groups; if binary, the mean of sensitivity and specificity."""
     tables = []
     for table, outcome in (_scored(procedure, each, name) for each in results):
         if len(scores := table["score"].to_numpy()):

@@ -6,7 +6,6 @@ import numpy as np
 
 from signatura.model.identity import Feature
 from signatura.model.signature import RiskScale
-from signatura.outcomes import Binary, Survival
 from signatura.results.formula import Axis, LinearForm, Nomogram, Term
 
 RISKS = (0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95, 0.01, 0.99)
@@ -30,7 +29,7 @@ def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[Feature, list[flo
         for term, each in zip(form.terms, effects, strict=True)
     )
     totals = round_marks(0, sum(axis.points.max() for axis in axes), 14)
-    link = {"logistic": Binary.link, "cox": Survival.link}[risk.regression]
+    link = risk.outcome_type.link
     risks = []
     for column, offset in risk.offsets.items():
         points = per_unit * ((link(np.array(RISKS)) - offset) / risk.slope - at_zero)

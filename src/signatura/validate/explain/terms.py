@@ -37,10 +37,11 @@ def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
     for feature, (slope, low, high) in zip(pipeline.outputs, numbers, strict=True):
         term = Term(feature, slope * fills[feature], slope, low, high)
         if feature in scores:
-            if not scores[feature].spread.sd:
+            mean, sd = scores[feature].moments[feature.level]
+            if not sd:
                 continue  # A signature that kept no feature enters as 0 for everyone.
-            term = _in_own_units(term, scores[feature])
-            constant -= term.slope * scores[feature].spread.mean
+            term = Term(feature, nan, slope / sd, low * sd + mean, high * sd + mean)
+            constant -= term.slope * mean
         elif feature in factors:
             term = _as_category(term, factors[feature])
         elif feature in columns and columns[feature].kind == "ordinal":
@@ -88,13 +89,6 @@ def _is_short(signature: Signature, most: int) -> bool:
 
 def _add(terms: dict[Feature, Term], term: Term) -> None:
     terms[term.feature] = terms[term.feature].plus(term) if term.feature in terms else term
-
-
-def _in_own_units(term: Term, upstream: Signature) -> Term:
-    spread = upstream.spread
-    slope = term.slope / spread.sd
-    ends = (term.low * spread.sd + spread.mean, term.high * spread.sd + spread.mean)
-    return Term(term.feature, nan, slope, *ends)
 
 
 def _as_category(indicator: Term, factor: Factor) -> Term:
