@@ -93,9 +93,9 @@ def prose(blocks):
 
 @pytest.mark.parametrize("name", ["gaps", "marked", "inherits"])
 def test_a_null_marker_beside_gaps_is_tested_by_multiple_imputation(subject, name):
-    fit = subject.result.fits[name]
-    place = fit.signature.pipeline.names.index("marker")
-    coefficient = fit.signature.scorer.coefficients[place]
+    fit, signature = subject.fitted[name], subject.signatures[name]
+    place = signature.pipeline.names.index("marker")
+    coefficient = signature.scorer.coefficients[place]
     assert coefficient / fit.record.records[-1].standard_errors[place] > 3.3
     shown = table(Explained(subject, name).blocks(), "Coefficients")
     marker = shown.numbers.set_index("feature").loc["marker"]
