@@ -10,9 +10,8 @@ import numpy as np
 
 from signatura.arrays import Floats, Ints
 from signatura.stats import intervals
-from signatura.stats.intervals import Limits
+from signatura.stats.intervals import Z_95, Limits
 
-Z_95 = intervals.Z_95
 LARGE = 40
 """From this many patients in the smaller class, the normal approximation is used, as in R."""
 FEWEST = 5

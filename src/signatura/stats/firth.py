@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 from scipy.special import chdtrc
 
 from signatura.arrays import Floats, Ints
-from signatura.stats.estimate import Z_95
+from signatura.stats.intervals import Z_95
 from signatura.stats.regression import Likelihood, Point, Regression, inverse, maximise
 
 

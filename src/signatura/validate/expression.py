@@ -18,7 +18,7 @@ from signatura.model.pipeline import Pipeline
 from signatura.outcomes import Outcome
 from signatura.results.expression import Batches, ChosenGenes, ExpressionSamples, MedianSplit
 from signatura.results.records import FitRecord, Screening, SelectionFrequencies
-from signatura.stats.estimate import Z_95
+from signatura.stats.intervals import Z_95
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.results import OutcomeResult, Results
 

@@ -14,7 +14,7 @@ from signatura.outcomes import Outcome
 from signatura.results.records import Screening
 from signatura.stats import two_groups
 from signatura.stats.blocks import by_blocks
-from signatura.stats.estimate import Z_95
+from signatura.stats.intervals import Z_95
 from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
 
 _GROUP_TESTS = {

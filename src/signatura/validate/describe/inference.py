@@ -7,8 +7,8 @@ from math import nan
 import numpy as np
 
 from signatura.arrays import Floats, Ints
-from signatura.stats.estimate import Z_95
 from signatura.stats.firth import Profile, fit_firth
+from signatura.stats.intervals import Z_95
 from signatura.stats.multiple_imputation import pool, pooled_joint_p
 from signatura.stats.regression import Regression
 from signatura.validate.describe.design import Design

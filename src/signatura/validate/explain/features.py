@@ -16,7 +16,7 @@ from signatura.model.identity import COLUMN, Feature
 from signatura.model.scorers import Linear
 from signatura.results.records import RegressionFit
 from signatura.results.signature import Coefficients
-from signatura.stats.estimate import Z_95
+from signatura.stats.intervals import Z_95
 from signatura.validate.explain.imputation import COPIES, NotPooledError, pooled_coefficients
 from signatura.validate.resample import Choice
 
