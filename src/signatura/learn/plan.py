@@ -187,7 +187,7 @@ def check_references(plans: Mapping[str, Plan], defined: Collection[str]) -> Non
 
 
 def _described(steps: Iterable[tuple[str, Step]]) -> tuple[StepDescription, ...]:
-    return tuple(StepDescription(name, step.describe(), name == "scores") for name, step in steps)
+    return tuple(StepDescription(name, step.describe(), step.gives_scores) for name, step in steps)
 
 
 def _named(given: Mapping[str, object]) -> list[Named]:

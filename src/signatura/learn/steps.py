@@ -52,6 +52,8 @@ class Step(Spec, ABC):
     """The types that it can learn. With none, it asks only what every `Outcome` supplies."""
     survival_libraries: ClassVar[tuple[str, ...]] = ()
     """Like `libraries`, but needed only for a survival outcome."""
+    gives_scores: ClassVar[bool] = False
+    """Whether it offers the scores of other signatures as features."""
 
     @property
     def needs(self) -> Needs:
@@ -208,3 +210,7 @@ class Learner(Step):
     @abstractmethod
     def learn(self, candidates: Candidates) -> Learned:
         """Called with at least one candidate."""
+
+    def for_outcome(self, outcome: Outcome) -> Self:
+        """Returns these settings, with any default resolved that depends on the outcome."""
+        return self

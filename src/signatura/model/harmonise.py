@@ -1,6 +1,6 @@
 """ComBat's correction, applied to one row at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
@@ -25,9 +25,9 @@ class Harmonise(Columnwise):
     kind: ClassVar[str] = "combat"
 
     column: str | None
-    """That gives the batch; None for the cohort's `centre`, which a new sheet may lack."""
+    """The column of batches; None for the cohort's `centre`, which a new sheet may lack."""
     batches: tuple[str, ...]
-    """In a locked model, a rare one is a digest."""
+    """The batches that training saw. In a locked model, a rare one is a digest."""
     covariates: Pipeline
     scale: Array
     shift: Array
@@ -48,12 +48,22 @@ class Harmonise(Columnwise):
             yield int(row), f"not harmonised: training never saw this {self.column or 'centre'}"
 
     def _batch(self, patients: Dataset) -> Ints:
-        lookup = Lookup({batch: index for index, batch in enumerate(self.batches)}, [normalise])
-        numbers = map(lookup.get, batches_of(patients, self.column))
-        return np.array([-1 if number is None else number for number in numbers])
+        return batch_numbers(patients, self.column, self.batches)
 
 
-def batches_of(patients: Dataset, column: str | None) -> list[str]:
+def batches_in(training: Dataset, column: str | None) -> tuple[str, ...]:
+    """Returns the batches that a fit to these rows sees, sorted."""
+    return tuple(sorted(set(_batch_texts(training, column)) - {""}))
+
+
+def batch_numbers(patients: Dataset, column: str | None, seen: Sequence[str]) -> Ints:
+    """Returns the position of each row's batch in `seen`, or -1 if it is unseen or missing."""
+    lookup = Lookup({batch: index for index, batch in enumerate(seen)}, [normalise])
+    numbers = map(lookup.get, _batch_texts(patients, column))
+    return np.array([-1 if number is None else number for number in numbers])
+
+
+def _batch_texts(patients: Dataset, column: str | None) -> list[str]:
     """Each row's batch, as text to compare; empty where it has none."""
     columns = patients.columns
     column = column or columns.centre

@@ -14,7 +14,7 @@ from signatura.measure.blocks import ColumnBlock
 from signatura.measure.needs import Needs
 from signatura.model.columns import MOST_LEVELS
 from signatura.model.features import Features
-from signatura.model.harmonise import Harmonise, batches_of
+from signatura.model.harmonise import Harmonise, batch_numbers, batches_in
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Transform
@@ -61,9 +61,9 @@ class Combat(Preparer):
 
     def fit(self, features: Features, training: Training) -> Transform:
         patients = training.patients
-        of_row = np.array(batches_of(patients, self.batch))
-        known = of_row != ""
-        batches, number = np.unique(of_row[known], return_inverse=True)
+        batches = batches_in(patients, self.batch)
+        number = batch_numbers(patients, self.batch, batches)
+        known = number >= 0
         covariates = self._covariates(training)
         kept = covariates.features(patients).values
 
@@ -73,13 +73,13 @@ class Combat(Preparer):
         moved = self._moved(features, training)
         if len(batches) > 1 and moved.any():
             # A split that holds none of the reference batch moves all to their pooled mean.
-            reference = np.flatnonzero(batches == normalise(self.reference or ""))
+            reference = normalise(self.reference or "")
             try:
                 scale[:, moved], shift[:, moved], effects[:, moved] = fit_combat(
                     features.values[np.ix_(known, moved)],
-                    number,
+                    number[known],
                     kept[known],
-                    reference=int(reference[0]) if len(reference) else None,
+                    reference=batches.index(reference) if reference in batches else None,
                     mean_only=self.mean_only,
                 )
             except InputError as error:
@@ -87,7 +87,7 @@ class Combat(Preparer):
         return Harmonise(
             inputs=tuple(features.identities),
             column=self.batch,
-            batches=tuple(batches.tolist()),
+            batches=batches,
             covariates=covariates,
             scale=scale,
             shift=shift,

@@ -3,7 +3,6 @@
 from collections import Counter
 
 from signatura.cohort.cohort import Cohort
-from signatura.learn.learners.tuned import Tuned
 from signatura.model.scorers import Linear
 from signatura.model.signature import Signature
 from signatura.results.formula import MOST_AXES, Formula
@@ -44,10 +43,7 @@ def explain_signatures(results: Results, outcome: str) -> dict[str, SignatureRes
                 tested = with_shares(tested, result.choices(name), cohort.columns)
             shap = effects(signature, training.patients, tested, seed)
             formula = _formula(signature, results, outcome)
-        learners = (
-            step.for_outcome(training.outcome) if isinstance(step, Tuned) else step
-            for _, step in results.plans[name].learners
-        )
+        learners = (step.for_outcome(training.outcome) for _, step in results.plans[name].learners)
         compared = compare_learners(result, name)
         explained[name] = SignatureResult(
             record=fit.record,
