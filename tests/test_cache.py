@@ -13,9 +13,11 @@ from small_cohort import make_sheet, study_of, write_cohort
 from typer.testing import CliRunner
 
 import signatura
-from signatura.cache import cache_sizes, cached, code_version, digest
+from signatura.cache import cache_sizes, cached, code_version, digest, still_cached
 from signatura.cli.commands import app
 from signatura.learn.fit import Fitter
+from signatura.learn.selectors import SELECTORS
+from signatura.learn.steps import Selection, Selector
 from signatura.measure.blocks import ImageBlock
 from signatura.outcomes import Binary
 from signatura.workflow.prepare import prepare
@@ -29,10 +31,10 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("kept_bytes", [0, 30, -3])
 def test_a_truncated_entry_is_computed_again(cache, kept_bytes):
-    assert cached("shelf", "key", lambda: [1] * 50) == cached("shelf", "key", list) == [1] * 50
-    [file] = cache.rglob("key.*")
+    assert cached("kind", "key", lambda: [1] * 50) == cached("kind", "key", list) == [1] * 50
+    [file] = cache.rglob("*.signatura")
     file.write_bytes(file.read_bytes()[:kept_bytes])
-    assert cached("shelf", "key", lambda: 2) == 2
+    assert cached("kind", "key", lambda: 2) == 2
 
 
 def test_digests_tell_near_misses_apart():
@@ -104,42 +106,59 @@ def test_a_changed_mask_or_setting_is_measured_and_fitted_again(tmp_path):
     assert scores() != first
 
 
-def test_a_change_of_code_is_a_change_of_key(tmp_path, monkeypatch):
+@pytest.mark.parametrize("module", ["parts.py", "validate/agreement.py", "learn/sources/genes.py"])
+def test_nothing_is_reused_after_a_change_to_any_module(tmp_path, monkeypatch, module):
     monkeypatch.setattr(signatura.cache, "__file__", str(tmp_path / "cache.py"))
-    files = [tmp_path / name for name in ("parts.py", "study/a.py", "learn/deep/b.py", "cli/c.py")]
-    for file in files:
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
-    versions = [code_version.__wrapped__("learn")]
-    for file in files:
-        file.write_text("changed = True")
-        versions.append(code_version.__wrapped__("learn"))
-    assert len(set(versions)) == 4
-    assert versions[-1] == versions[-2]
+    monkeypatch.setattr(signatura.cache, "code_version", code_version.__wrapped__)
+    file = tmp_path / module
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("dice = 1")
+    assert cached("kind", "dice", lambda: 1) == cached("kind", "dice", lambda: 2) == 1
+    file.write_text("dice = 2")
+    assert cached("kind", "dice", lambda: 2) == 2
+
+
+@pytest.mark.parametrize("select", [["own"], [{"vote": {"of": ["own", "own"]}}]])
+def test_a_step_of_ones_own_is_fitted_again_after_it_was_edited(tmp_path, monkeypatch, select):
+    def kept_by_a_step_that_keeps(position):
+        class Own(Selector):
+            def select(self, candidates):
+                return Selection(np.arange(candidates.features.width) == position)
+
+            def describe(self):
+                return "one feature"
+
+        monkeypatch.setitem(SELECTORS, "own", Own)
+        signatures = {"s": {"columns": ["x0", "x1"], "select": select}}
+        study = study_of(write_cohort(tmp_path, make_sheet()), signatures, ["label"])
+        return signatura.run(study, jobs=1).model.needs.columns
+
+    assert kept_by_a_step_that_keeps(0) == ("x0",)
+    assert kept_by_a_step_that_keeps(1) == ("x1",)
 
 
 def test_what_a_killed_run_left_half_written_is_never_read_and_is_swept_up(cache):
-    left = cache / "shelf" / "ke" / "key.0a1b2c3d.part.signatura"
-    left.parent.mkdir(parents=True)
-    left.write_bytes(b"half")
-    assert cached("shelf", "key", lambda: 1) == 1
-    assert [file.name for file in left.parent.iterdir()] == ["key.signatura"]
+    cached("kind", "key", lambda: 0)
+    [file] = cache.rglob("*.signatura")
+    file.rename(file.with_suffix(".0a1b2c3d.part.signatura"))
+    assert cached("kind", "key", lambda: 1) == 1
+    assert list(file.parent.iterdir()) == [file]
 
 
 def test_two_runs_may_keep_the_same_entry_at_once():
     with ThreadPoolExecutor(4) as runs:
-        found = runs.map(lambda n: cached("shelf", f"k{n // 4:02}", lambda: n // 4), range(200))
+        found = runs.map(lambda n: cached("kind", f"k{n // 4:02}", lambda: n // 4), range(200))
     assert list(found) == [n // 4 for n in range(200)]
-    assert len(cache_sizes()["shelf"]) == 50
+    assert len(cache_sizes()["kind"]) == 50
 
 
 def test_a_full_disk_names_the_cache_and_loses_no_entry(cache):
-    cached("shelf", "small", lambda: 1)
+    cached("kind", "small", lambda: 1)
     with full_disk(), pytest.raises(OSError, match="The cache in") as refusal:
-        cached("shelf", "large", lambda: bytes(2_000_000))
+        cached("kind", "large", lambda: bytes(2_000_000))
     assert refusal.value.errno == errno.EFBIG
-    assert cached("shelf", "small", list) == 1
-    assert len(cache_sizes()["shelf"]) == 1
+    assert cached("kind", "small", list) == 1
+    assert len(cache_sizes()["kind"]) == 1
 
 
 def test_clearing_deletes_only_what_we_wrote(cache):
@@ -162,7 +181,7 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="Windows has access l
 def test_the_cache_is_made_private_whatever_the_umask(cache):
     before = os.umask(0)
     try:
-        cached("shelf", "key", list)
+        cached("kind", "key", list)
     finally:
         os.umask(before)
     modes = [stat.S_IMODE(each.stat().st_mode) for each in (cache, *sorted(cache.rglob("*")))]
@@ -171,12 +190,12 @@ def test_the_cache_is_made_private_whatever_the_umask(cache):
 
 @posix
 @pytest.mark.parametrize("mode", [0o777, 0o1777, 0o770, 0o702])
-@pytest.mark.parametrize("part", [".", "shelf"])
+@pytest.mark.parametrize("part", [".", "kind"])
 def test_a_cache_that_others_can_write_to_is_never_read(cache, part, mode):
-    cached("shelf", "key", lambda: 1)
+    cached("kind", "key", lambda: 1)
     (cache / part).chmod(mode)
     with pytest.raises(signatura.InputError, match=r"Other users can write.*chmod 700"):
-        cached("shelf", "key", lambda: 2)
+        cached("kind", "key", lambda: 2)
 
 
 @posix
@@ -204,10 +223,10 @@ def test_a_folder_with_default_permissions_works_unless_its_group_has_others(
 ):
     monkeypatch.setattr("pwd.getpwuid", lambda _: SimpleNamespace(pw_name="al"))
     monkeypatch.setattr("grp.getgrgid", lambda _: SimpleNamespace(gr_name=group, gr_mem=members))
-    cached("shelf", "key", lambda: 1)
+    cached("kind", "key", lambda: 1)
     cache.chmod(mode)
     with nullcontext() if works else pytest.raises(signatura.InputError):
-        assert cached("shelf", "key", lambda: 2) == 1
+        assert cached("kind", "key", lambda: 2) == 1
 
 
 def test_the_least_recently_used_entries_go_first_and_other_files_stay(cache, monkeypatch):
@@ -215,29 +234,30 @@ def test_the_least_recently_used_entries_go_first_and_other_files_stay(cache, mo
     cached("weights", "in flight", lambda: bytes(2000))
     (cache / "mine.bin").write_bytes(bytes(200_000))
     for number in range(100):
-        cached("shelf", f"k{number:02}", lambda: bytes(2000))
+        cached("kind", f"k{number:02}", lambda: bytes(2000))
         # Some disks note times coarsely.
-        for file in (cache / "shelf").rglob("*.signatura"):
+        for file in (cache / "kind").rglob("*.signatura"):
             os.utime(file, (file.stat().st_mtime - 1,) * 2)
-        assert cached("shelf", "k00", list) == bytes(2000)
+        assert cached("kind", "k00", list) == bytes(2000)
         assert sum(map(sum, cache_sizes().values())) <= 100_000
-    kept = sorted(file.stem for file in cache.rglob("*.signatura"))
-    assert kept == ["in flight", "k00", *(f"k{number}" for number in range(59, 100))]
+    kept = [number for number in range(100) if still_cached("kind", f"k{number:02}")]
+    assert kept == [0, *range(59, 100)]
+    assert still_cached("weights", "in flight")
     assert (cache / "mine.bin").exists()
 
 
 def test_entries_far_smaller_than_the_limit_are_held_to_it_too(monkeypatch):
     monkeypatch.setenv("SIGNATURA_CACHE_GB", "0.00005")
     for number in range(500):
-        cached("shelf", f"k{number:03}", lambda: bytes(100))
-    assert 40_000 < sum(cache_sizes()["shelf"]) <= 50_000
+        cached("kind", f"k{number:03}", lambda: bytes(100))
+    assert 40_000 < sum(cache_sizes()["kind"]) <= 50_000
 
 
 @pytest.mark.parametrize("limit", ["20 GB", "0", "-1", "nan", "0,5"])
 def test_a_limit_that_is_no_size_is_named(monkeypatch, limit):
     monkeypatch.setenv("SIGNATURA_CACHE_GB", limit)
     with pytest.raises(signatura.InputError, match=f"SIGNATURA_CACHE_GB is '{limit}'"):
-        cached("shelf", "key", list)
+        cached("kind", "key", list)
 
 
 def test_a_mask_that_is_edited_during_a_run_is_not_cached_as_the_old_one(tmp_path):

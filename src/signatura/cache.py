@@ -28,6 +28,7 @@ Value = TypeVar("Value")
 _LIBRARIES = (
     *("numpy", "scipy", "pandas", "numba", "scikit-learn", "pydantic"),
     *("simpleitk", "pillow", "pydicom", "nibabel", "pynrrd", "pywavelets"),
+    *("python-gdcm", "pyjpegls", "matplotlib"),
     *("lightgbm", "scikit-survival", "torch", "timm", "monai"),
 )
 # The folder may hold other files too, so ours are known by their ending.
@@ -41,7 +42,7 @@ _keeping = ContextVar("keeping", default=True)
 
 
 def cache_folder() -> Path:
-    """Made if it is absent, and refused unless it is this user's alone."""
+    """Returns the cache's folder, which is made if need be and must be private to this user."""
     named = os.environ.get("SIGNATURA_CACHE")
     folder = Path(named).absolute() if named else user_cache_path("signatura", appauthor=False)
     # Work that keeps nothing can do without a folder.
@@ -52,7 +53,7 @@ def cache_folder() -> Path:
 
 
 def cache_limit() -> int:
-    """In bytes."""
+    """Returns the most bytes that the cache may hold."""
     given = os.environ.get(LIMIT) or DEFAULT_GB
     try:
         gigabytes = float(given)
@@ -64,13 +65,14 @@ def cache_limit() -> int:
 
 
 def digest(*things: object) -> str:
-    """Of arrays, settings, and whatever is made of them; of anything else by its `repr`."""
+    """Returns a hash of arrays, settings and their containers. Anything else counts by `repr`."""
     state = hashlib.sha256()
     for thing in things:
         if isinstance(thing, np.ndarray) and thing.dtype.kind != "O":
             content = f"{thing.dtype}{thing.shape}".encode() + thing.tobytes()
         elif isinstance(thing, BaseModel):
-            content = f"{type(thing).__qualname__}{thing.model_dump_json()}".encode()
+            classes = "".join(_class_key(type(each)) for each in _models_within(thing))
+            content = f"{classes}{thing.model_dump_json()}".encode()
         elif isinstance(thing, list | tuple | np.ndarray):
             content = digest(*thing).encode()
         elif isinstance(thing, Mapping):
@@ -79,7 +81,7 @@ def digest(*things: object) -> str:
             content = digest(*sorted(map(digest, thing))).encode()
         elif is_dataclass(thing):
             values = (getattr(thing, each.name) for each in fields(thing))
-            content = digest(type(thing).__qualname__, *values).encode()
+            content = digest(_class_key(thing.__class__), *values).encode()
         else:
             content = repr(thing).encode()
         state.update(len(content).to_bytes(8))
@@ -87,23 +89,34 @@ def digest(*things: object) -> str:
     return state.hexdigest()
 
 
-@functools.cache
-def code_version(*packages: str) -> str:
-    """Changes with the source of these packages of ours, or of all, and with the libraries."""
-    root = Path(__file__).parent
-    folders = (*packages, "study") if packages else (".",)
-    files = {root / "parts.py"}.union(*((root / each).rglob("*.py") for each in folders))
-    source = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(files))).hexdigest()
-    return digest(source, sys.version_info[:2], _library_versions())
+def _models_within(thing: object) -> Iterator[BaseModel]:
+    if isinstance(thing, BaseModel):
+        yield thing
+        thing = tuple(dict(thing).values())
+    for each in thing if isinstance(thing, tuple) else ():
+        yield from _models_within(each)
 
 
 @functools.cache
-def _library_versions() -> list[list[str]]:
-    return [[each.version for each in metadata.distributions(name=name)] for name in _LIBRARIES]
+def _class_key(kind: type) -> str:
+    """`code_version` cannot see a user's own step, so its work is reused by this process alone."""
+    ours = kind.__module__.partition(".")[0] == __package__
+    return kind.__qualname__ if ours else secrets.token_hex()
+
+
+@functools.cache
+def code_version() -> str:
+    """Returns a hash of all of Signatura's source, and of the versions of Python and the libraries.
+
+    Every key includes it. A list of only the modules that a task runs would go out of date.
+    """
+    source = [file.read_bytes() for file in sorted(Path(__file__).parent.rglob("*.py"))]
+    libraries = [[d.version for d in metadata.distributions(name=name)] for name in _LIBRARIES]
+    return digest(hashlib.sha256(b"".join(source)).digest(), sys.version_info[:2], libraries)
 
 
 def cached(namespace: str, key: str, compute: Callable[[], Value]) -> Value:
-    """The value kept under `key`, else `compute()`, which is then kept.
+    """Returns the value that this version of the code kept under `key`, or computes and keeps it.
 
     Entries are pickles. Unlike a model, they are this user's own and never travel.
     """
@@ -128,7 +141,7 @@ def cached(namespace: str, key: str, compute: Callable[[], Value]) -> Value:
 
 
 def still_cached(namespace: str, key: str) -> bool:
-    """Asking counts as a use."""
+    """Returns whether the entry exists, and marks it as used so that it is not trimmed soon."""
     file = _file_of(namespace, key)
     _mark_used(file)
     return file.exists()
@@ -136,7 +149,7 @@ def still_cached(namespace: str, key: str) -> bool:
 
 @contextmanager
 def keeping_nothing() -> Iterator[None]:
-    """For work that nobody will ask for again. The cache is still read."""
+    """Within the block the cache is read but not written, for work that will not be repeated."""
     token = _keeping.set(False)
     try:
         yield
@@ -191,11 +204,12 @@ def _require_private(folder: Path) -> None:
 
 
 def _file_of(namespace: str, key: str) -> Path:
-    return cache_folder() / namespace / key[:2] / f"{key}{_ENDING}"
+    name = digest(code_version(), key)
+    return cache_folder() / namespace / name[:2] / f"{name}{_ENDING}"
 
 
 def _mark_used(file: Path) -> None:
-    """By the time of change, since many disks do not note the time of reading."""
+    """Sets the time of change, since many disks do not note the time of reading."""
     with suppress(OSError):
         os.utime(file)
 
@@ -216,7 +230,7 @@ def _entries() -> dict[Path, os.stat_result]:
 
 
 def _keep(file: Path, content: bytes) -> None:
-    """Appears whole or not at all, and sweeps up what a killed run left of the same entry."""
+    """Writes an entry whole or not at all, and deletes drafts of it that a killed run left."""
     draft = file.with_suffix(f".{secrets.token_hex(4)}.part{_ENDING}")
     try:
         for folder in (file.parents[1], file.parent):

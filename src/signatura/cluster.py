@@ -47,7 +47,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
             client.wait_for_workers(1, timeout=_SECONDS_TO_WAIT)
         except TimeoutError:
             raise InputError(f"No worker has joined {address}. Start some.") from None
-        cached("cluster", code_version(), lambda: True)
+        cached("cluster", "probe", lambda: True)
         token = parallel.cluster.set(_Dask(client))
         try:
             yield
@@ -100,7 +100,7 @@ def _run_on_worker(call: bytes, cache: str, limit: int, version: str) -> Any:
     with keeping_nothing():
         needs = {
             "the same versions of Signatura, Python and the libraries": code_version() == version,
-            f"the cache in {cache}, on shared storage": cached("cluster", version, bool),
+            f"the cache in {cache}, on shared storage": cached("cluster", "probe", bool),
             # Matplotlib's settings and PyTorch's seed belong to the whole process.
             "one thread: start it with --nthreads 1": worker.state.nthreads == 1,
         }

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from signatura.arrays import Floats
-from signatura.cache import cached, code_version, digest
+from signatura.cache import cached, digest
 from signatura.learn.calibration import complete_signature
 from signatura.learn.failures import solving
 from signatura.learn.learners import LEARNERS
@@ -23,7 +23,6 @@ from signatura.model.signature import Signature, Spread
 from signatura.results.records import FitRecord, Note
 
 MOST_UNPENALISED = 10
-_CODE = ("learn", "model", "measure", "cohort", "outcomes", "nets", "stats")
 
 Value = TypeVar("Value")
 
@@ -152,7 +151,6 @@ class Fitter:
     def _pool_key(self, plan: Plan) -> str:
         training, needs = self.training, plan.needs
         return digest(
-            code_version(*_CODE),
             training.seed,
             training.patients.fingerprint(needs),
             training.outcome,

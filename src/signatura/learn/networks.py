@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.arrays import Bools, Floats
-from signatura.cache import cached, code_version, digest
+from signatura.cache import cached, digest
 from signatura.learn.folds import deal_folds
 from signatura.learn.steps import FitError
 from signatura.learn.training import Training
@@ -58,7 +58,7 @@ def fit_network(task: NetworkTask) -> NetworkFit | None:
 
     training, start = task.training, task.start
     key = digest(
-        (code_version("learn", "nets", "outcomes"), device_for(start.layout)),
+        device_for(start.layout),
         (start.layout, start.pretrained, task.schedule, task.without_fold, training.seed),
         (training.outcome, training.folds()),
         (np.unique(training.patients.groups, return_inverse=True)[1], task.seen, *task.x),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 from signatura.arrays import Bools, Floats
-from signatura.cache import digest
+from signatura.cache import cached, digest
 from signatura.cohort.images import Region
 from signatura.cohort.images.lesions import lesions_in
 from signatura.cohort.images.raster import Voxels, bounding_box
@@ -19,7 +19,6 @@ from signatura.measure.radiomics import (
     feature_maps,
     feature_names,
 )
-from signatura.measure.scans import remembered
 from signatura.parts import Array, Part
 
 # None depends on the lowest grey level of the region, so each is a matter of its window alone.
@@ -62,7 +61,7 @@ class Grid(Part):
             ]
             return np.column_stack(maps)
 
-        return remembered(digest(mosaic.images, mosaic.mask), self, compute)
+        return cached("measurements", digest(mosaic.images, mosaic.mask, self), compute)
 
 
 class Clusters(Part):

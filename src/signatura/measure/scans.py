@@ -7,7 +7,7 @@ from typing import TypeAlias, TypeVar
 
 import numpy as np
 
-from signatura.cache import cached, code_version, digest
+from signatura.cache import cached, digest
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Case, Inspection, Reader, Region, inspect_region, locate
 from signatura.cohort.images.recent import recall_region
@@ -36,7 +36,7 @@ class Scan:
         """`work` of this scan's region and any others', cached by the files' content and `key`."""
         scans = (self, *others)
         content = "".join(scan.fingerprint for scan in scans)
-        return remembered(content, key, lambda: work(*map(Scan.region, scans)))
+        return cached("measurements", digest(content, key), lambda: work(*map(Scan.region, scans)))
 
     def region(self) -> Region:
         return recall_region(self.case, self.fingerprint)
@@ -175,11 +175,6 @@ def _locate(
 def _inspect(case: Case, modality: Modality) -> Scan:
     fingerprint = case.fingerprint()
     region = partial(recall_region, case, fingerprint)
-    seen = remembered(fingerprint, modality, lambda: inspect_region(region(), modality))
+    key = digest(fingerprint, modality)
+    seen = cached("measurements", key, lambda: inspect_region(region(), modality))
     return Scan(case, fingerprint, seen)
-
-
-def remembered(fingerprint: str, key: object, compute: Callable[[], Value]) -> Value:
-    """`compute()`, cached by a digest of the data, the settings in `key`, and our own code."""
-    code = code_version("cohort", "measure", "nets")
-    return cached("measurements", digest(code, fingerprint, key), compute)

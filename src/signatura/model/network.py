@@ -8,7 +8,7 @@ from typing import ClassVar, Self
 import numpy as np
 
 from signatura.arrays import Bools, Floats
-from signatura.cache import cached, code_version, digest
+from signatura.cache import cached, digest
 from signatura.measure.backbones import Backbone
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.crops import Crop
@@ -89,5 +89,5 @@ class NetworkFeatures(Input):
 
 def pooled_features(backbone: Backbone, row: Pictures) -> Floats:
     """Cached, since a run asks for each patient's score many times."""
-    key = digest(code_version("nets"), backbone.key, row)
+    key = digest(backbone.key, row)
     return cached("measurements", key, partial(backbone.features, row))

@@ -6,7 +6,7 @@ import numpy as np
 import SimpleITK as sitk
 
 from signatura.arrays import Floats
-from signatura.cache import cached, code_version, digest
+from signatura.cache import cached, digest
 from signatura.cohort.images.raster import Voxels, spacing_of
 from signatura.problems import InputError
 
@@ -22,7 +22,7 @@ def rigid_move(
     # The root keeps a bladder from taking up the whole histogram.
     pair = _coarse(np.sqrt(np.maximum(fixed, 0)), fixed_affine), _coarse(moving, moving_affine)
     content = [sitk.GetArrayViewFromImage(each) for each in pair]
-    key = digest(code_version("cohort"), content, fixed_affine, moving_affine)
+    key = digest(content, fixed_affine, moving_affine)
     try:
         move, farthest = cached("measurements", key, lambda: _register(*pair))
     except RuntimeError:

@@ -16,7 +16,6 @@ import numpy as np
 import pandas as pd
 
 from signatura.arrays import Floats
-from signatura.cache import code_version
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Region
 from signatura.cohort.images.dicom.dataset import opened, text
@@ -64,7 +63,7 @@ def find_confounders(
 def _acquisition(scan: Scan | None) -> dict[str, object]:
     if scan is None:
         return {}
-    return scan.compute(("acquisition", code_version("validate")), partial(_facts, scan.case.image))
+    return scan.compute("acquisition", partial(_facts, scan.case.image))
 
 
 def _facts(image: Path, region: Region) -> dict[str, object]:

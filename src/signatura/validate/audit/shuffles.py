@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from signatura.cache import cached, code_version, digest
+from signatura.cache import cached, digest
 from signatura.learn.fit import Fitter
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.audit.shortcuts import Claim, claims
@@ -35,7 +35,7 @@ def run_trial(procedure: Procedure, number: int, *, shortcuts: bool) -> Trial:
     fitter = Fitter(procedure.plans, procedure.everyone)
     fits = {name: fitter.key(plan) for name, plan in procedure.plans.items()}
     asked = procedure.scheme, procedure.splits, number, shortcuts
-    return cached("audits", digest(code_version("validate"), fits, *asked), compute)
+    return cached("audits", digest(fits, *asked), compute)
 
 
 def against_chance(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
