@@ -20,7 +20,7 @@ from signatura.results.expression import Batches, ChosenGenes, ExpressionSamples
 from signatura.results.records import FitRecord, Screening, SelectionFrequencies
 from signatura.stats.intervals import Z_95
 from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.results import OutcomeResult, Results
+from signatura.validate.scored import FittedOutcome, Run
 
 MOST_GENES = 30
 """A signature with more is not shown gene by gene."""
@@ -28,11 +28,11 @@ _PRONOUNCED = 0.25
 """The share of a principal component, between batches, from which the samples separate."""
 
 
-def describe_samples(results: Results) -> ExpressionSamples | None:
+def describe_samples(run: Run) -> ExpressionSamples | None:
     """Describes the samples of all cohorts, which no fit sees; None if the study has none."""
     cohorts = {
         "Development" if name in (APPARENT, VALIDATION) else name: each.members.patients.records
-        for outcome in results.outcomes.values()
+        for outcome in run.outcomes.values()
         for name, each in outcome.sets.items()
     }
     (_, development), *externals = cohorts.items()
@@ -50,7 +50,7 @@ def describe_samples(results: Results) -> ExpressionSamples | None:
         if each.expression
         and (not each.expression.probes or expression.place.keys() & each.expression.probes)
     }
-    steps = [step for plan in results.plans.values() for _, step in plan.preparers]
+    steps = [step for plan in run.plans.values() for _, step in plan.preparers]
     combats = [step for step in steps if isinstance(step, Combat)]
     batches = _batches(comparable, (combats[0].batch if combats else None) or development.centre)
     separate = len(batches.names) > len(comparable) and bool(batches.between.max() > _PRONOUNCED)
@@ -98,7 +98,7 @@ def _batches(cohorts: Mapping[str, Records], column: str | None) -> Batches:
     )
 
 
-def chosen_genes(result: OutcomeResult) -> dict[str, ChosenGenes]:
+def chosen_genes(result: FittedOutcome) -> dict[str, ChosenGenes]:
     """Analyses the genes of each signature that has few, unless an earlier one has them all."""
     training, shown = result.sets[APPARENT].members, set[str]()
     outcome, found, columns = training.patient_outcome, {}, result.sets[APPARENT].cohort.columns
@@ -125,14 +125,9 @@ def _with_selection(
 ) -> pd.DataFrame:
     """Adds what the last univariable screen and the last stability selection found of each gene."""
     screens = [each for each in record.of_kind(Screening) if each.kind == "univariable"]
-    for screen in screens[-1:]:
-        ratios = ratios.join(
-            screen.table.set_axis(printed_names(screen.features, columns))["fdr"], on="gene"
-        )
-    for stability in record.of_kind(SelectionFrequencies)[-1:]:
-        ratios = ratios.join(
-            stability.table.set_axis(printed_names(stability.features, columns)), on="gene"
-        )
+    for found in screens[-1:] + record.of_kind(SelectionFrequencies)[-1:]:
+        table = found.table.filter(["fdr", "frequency", "tier"])
+        ratios = ratios.join(table.set_axis(printed_names(found.features, columns)), on="gene")
     return ratios
 
 
@@ -147,7 +142,7 @@ def _median_split(values: "pd.Series[float]", outcome: Outcome) -> MedianSplit:
 def gene_values(
     pipeline: Pipeline, training: Training, columns: Collection[str] = ()
 ) -> pd.DataFrame:
-    """Patients by the genes that a signature takes directly, as its scorer gets them.
+    """Returns each patient's values of the genes that a signature takes, as its scorer gets them.
 
     A value that was imputed is NaN: it says nothing of the gene.
     """
@@ -158,15 +153,13 @@ def gene_values(
     features = pipeline.features(patients)
     features = features.columns(features.among(genes))
     measured = pipeline.raw_features(patients).taking(features.identities).values
-    rows = pd.DataFrame(features.values, columns=printed_names(features.identities, columns)).mask(
-        np.isnan(measured)
-    )
+    names = printed_names(features.identities, columns)
+    rows = pd.DataFrame(features.values, columns=names).mask(np.isnan(measured))
     return rows.groupby(patients.owners).agg(patients.pooling)
 
 
 def gene_ratios(values: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
-    """`gene, patients, ratio, low, high, p` of one regression for each gene, per SD, among the
-    patients who have a value; by falling ratio."""
+    """Regresses the outcome on each gene alone, per SD, among the patients who have a value."""
     rows = []
     for gene, column in values.items():
         known = column.dropna()

@@ -26,13 +26,13 @@ from signatura.validate.explain.shap import effects
 from signatura.validate.explain.terms import linear_form
 from signatura.validate.expression import chosen_genes
 from signatura.validate.learners import as_reported, compare_learners
-from signatura.validate.results import OutcomeResult, Results
+from signatura.validate.scored import FittedOutcome, Run
 
 
-def explain_signatures(results: Results, outcome: str) -> dict[str, SignatureResult]:
+def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
     """Returns the explanation of each signature that was fitted for this outcome."""
-    result, cohort, seed = results.outcomes[outcome], results.cohort, results.study.seed
-    copies = results.study.report.regression.imputations
+    result, cohort, seed = run.outcomes[outcome], run.cohort, run.study.seed
+    copies = run.study.report.regression.imputations
     genes, explained = chosen_genes(result), {}
     for name, fit in result.fits.items():
         signature, training = fit.signature, result.sets[APPARENT].members
@@ -42,8 +42,8 @@ def explain_signatures(results: Results, outcome: str) -> dict[str, SignatureRes
                 tested = coefficients(fit, signature.scorer, training, copies, seed)
                 tested = with_shares(tested, result.choices(name), cohort.columns)
             shap = effects(signature, training.patients, tested, seed)
-            formula = _formula(signature, results, outcome)
-        learners = (step.for_outcome(training.outcome) for _, step in results.plans[name].learners)
+            formula = _formula(signature, run, outcome)
+        learners = (step.for_outcome(training.outcome) for _, step in run.plans[name].learners)
         compared = compare_learners(result, name)
         explained[name] = SignatureResult(
             record=fit.record,
@@ -60,7 +60,7 @@ def explain_signatures(results: Results, outcome: str) -> dict[str, SignatureRes
     return explained
 
 
-def _validation_fits(result: OutcomeResult, name: str, cohort: Cohort) -> ValidationFits:
+def _validation_fits(result: FittedOutcome, name: str, cohort: Cohort) -> ValidationFits:
     fit, choices = result.fits[name], result.choices(name)
     failures = Counter(each.failures[name] for each in result.resamples if name in each.failures)
     notes = Counter(note for choice in choices for note in choice.notes)
@@ -87,12 +87,10 @@ def _harmonisation(signature: Signature) -> Harmonisation | None:
     return Harmonisation(len(combat.batches), len(combat.inputs), int(changed.sum()))
 
 
-def _formula(signature: Signature, results: Results, outcome: str) -> Formula | None:
-    if not (form := linear_form(signature, results.cohort)):
+def _formula(signature: Signature, run: Run, outcome: str) -> Formula | None:
+    if not (form := linear_form(signature, run.cohort)):
         return None
     scales = None
     if len(form.terms) <= MOST_AXES:
         scales = nomogram(form, signature.risk, marks_over_training(form.terms))
-    return Formula(
-        form, scales, calculator_form(form, signature, results.cohort, results.model, outcome)
-    )
+    return Formula(form, scales, calculator_form(form, signature, run.cohort, run.model, outcome))
