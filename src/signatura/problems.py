@@ -9,6 +9,9 @@ from typing import Any, TypeAlias, TypedDict, Unpack
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
+KEY_MARK = r"(?<!\w)`([^`]+)`(?!\w)"
+"""The pattern of a key in a problem's text, with or without a value: `range: [0, 100]`."""
+
 Place: TypeAlias = tuple[str, ...]
 """The keys that lead to a setting of the study, such as `("outcomes", "os", "unit")`."""
 
@@ -28,7 +31,7 @@ class Problem(str):
     """One error or warning. As a string, it is the message that the command line prints.
 
     Other code reads the attributes, never the message. One that is not known is empty. In `cause`
-    and `remedy`, backticks mark a key of the study, with or without a value: `range: [0, 100]`.
+    and `remedy`, keys of the study stand between backticks, so that the app can link them.
     """
 
     cause: str

@@ -176,7 +176,7 @@ def test_a_file_in_another_encoding_keeps_its_letters(client, file):
         ("unit: months", "unit: 'DECIDE: which?'", "Unit of time"),
         ('{label: "yes"}', "{type: percent}", "Values that mean missing"),
         ('{label: "yes"}', "{type: percent}", "Read a value as another"),
-        ('"LD*"', "Status", "Go to the predictors"),
+        ('"LD*"', "Status", "Which predictors it has"),
         ('[age, "LD*", Shape]', "['DECIDE: which?']", "Which predictors it has"),
         ("    always: [Shape]", "    select: lasso", "Validation"),
     ],

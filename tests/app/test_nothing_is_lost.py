@@ -94,7 +94,7 @@ def test_a_yardstick_that_is_measured_on_an_image_stays(user):
     user.visit()
     user.press("Save")
     assert user.text == before
-    user.page.get_by_label("Age in yardstick").check()
+    user.page.get_by_label("Age in established score").check()
     user.press("Save")
     assert user.text == before.replace("max]", "max, Age]")
 

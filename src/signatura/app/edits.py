@@ -1,4 +1,4 @@
-"""The changes to a study that are more than one field's: adding, removing and ticking."""
+"""Changes to a study that go beyond one field: adding, removing and ticking."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +12,7 @@ from signatura.cohort.text import normalise
 from signatura.problems import InputError
 from signatura.study.revision import Revision
 from signatura.study.signatures import SignatureSpec
-from signatura.study.undecided import MARK, is_undecided
+from signatura.study.undecided import MARK, is_undecided, question_in
 from signatura.workflow.init.files import files_under, find_patterns, path_from
 from signatura.workflow.init.images import propose_images
 from signatura.workflow.init.sheets import with_tab
@@ -36,7 +36,7 @@ class ColumnList:
 
     @property
     def name(self) -> str:
-        """Of its ticks in the form."""
+        """The name of its checkboxes in the form."""
         return str(self.place)
 
     def has(self, column: str) -> bool:
@@ -44,24 +44,23 @@ class ColumnList:
 
     @property
     def question(self) -> str:
-        asked = next(filter(is_undecided, self.items), "").removeprefix(MARK)
-        return "".join(asked.partition("?")[:2])
+        return question_in(next(filter(is_undecided, self.items), ""))[0]
 
 
 def column_lists(draft: Draft) -> list[ColumnList]:
-    """Lists that are aliases of one another are one."""
+    """The lists in which columns can be ticked. A list and its aliases count as one."""
     lists: dict[object, ColumnList] = {}
     for name in draft.keys("signatures"):
         place = ("signatures", name, "columns")
         if isinstance(value := draft.get(*place), list | str):
             identity = id(value) if isinstance(value, list) else place
             lists.setdefault(identity, ColumnList(name, place, draft.items(*place)))
-    plain = [each for each in draft.items("yardsticks") if not each.startswith("{")]
-    return [*lists.values(), ColumnList("yardstick", ("yardsticks",), plain)]
+    plain = [as_text(each) for each in as_list(draft.get("yardsticks")) if type(each) is not dict]
+    return [*lists.values(), ColumnList("established score", ("yardsticks",), plain)]
 
 
 def other_names(draft: Draft, lists: list[ColumnList]) -> list[str]:
-    """Those in the lists that are no column of the sheet: measures of images, or misspelt."""
+    """The names in the lists that are no column of the sheet: image measures, or misspellings."""
     names = {
         normalise(name): name for each in lists for name in each.items if not is_undecided(name)
     }
@@ -69,7 +68,7 @@ def other_names(draft: Draft, lists: list[ColumnList]) -> list[str]:
 
 
 def tick_columns(revision: Revision, which: ColumnList) -> None:
-    """Only a tick that was changed changes the list. It also answers the list's question."""
+    """Apply the ticks that the user changed. Any change also removes the list's open question."""
     was, now = sent(which.name)
     added = [name for name in now if name not in was and not which.has(name)]
     dropped = {normalise(name) for name in was if name not in now}
@@ -103,7 +102,7 @@ def add_outcome(draft: Draft, revision: Revision, name: str, kind: str) -> None:
 
 
 def remove_outcome(draft: Draft, revision: Revision, name: str) -> None:
-    """With those that are derived from it."""
+    """Remove an outcome, and those that are derived from it."""
     derived = [n for n in draft.keys("outcomes") if draft.get("outcomes", n, "from") == name]
     for each in (name, *derived):
         revision.remove(["outcomes", each])
@@ -112,7 +111,7 @@ def remove_outcome(draft: Draft, revision: Revision, name: str) -> None:
 
 
 def remove_signature(draft: Draft, revision: Revision, name: str) -> None:
-    """Others no longer build on it, and one that is left with nothing to build on goes too."""
+    """Remove a signature and every reference to it. One that is left with no source goes too."""
     revision.remove(["signatures", name])
     for other in draft.keys("signatures"):
         for place in (["signatures", other, key] for key in ("scores", "selected")):
@@ -124,7 +123,7 @@ def remove_signature(draft: Draft, revision: Revision, name: str) -> None:
 
 
 def find_images(draft: Draft, revision: Revision, folder: Path) -> None:
-    """They join the study's images, and take the place of those that were still to be found."""
+    """Add the images under a folder to the study, in place of any that are still undecided."""
     cohort, place = draft.cohort, ("cohort", "images")
     old = {name: draft.get(*place, name, "image") for name in draft.keys(*place)}
     patterns = find_patterns(cohort, files_under(folder, cohort.folder))

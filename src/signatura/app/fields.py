@@ -12,13 +12,13 @@ from signatura.app import typed
 from signatura.app.study import Draft, as_list, as_text
 from signatura.problems import InputError
 from signatura.study.revision import Revision
-from signatura.study.undecided import MARK, is_undecided
+from signatura.study.undecided import MARK, is_undecided, question_in
 
 
 def sent(name: str) -> tuple[list[str], list[str]]:
     """What a control held when its page was drawn, and what it holds now.
 
-    The page says both, as the study may not show the same controls now: its sheet can change.
+    The page sends both, since the sheet may have changed since, and the controls with it.
     """
     return request.form.getlist(f"was:{name}"), request.form.getlist(name)
 
@@ -34,7 +34,7 @@ class Field:
     label: str
     kind: Literal["text", "wide", "number", "numbers", "list", "one", "many"] = "text"
     choices: Sequence[str] | Mapping[str, str] = ()
-    """A mapping also gives the words for each."""
+    """The values to pick from. A mapping also gives the words for each."""
     required: bool = False
     hint: str = ""
 
@@ -48,13 +48,13 @@ class Field:
 
     @property
     def question(self) -> str:
-        """What is left to the user. How to type the answer is of no use where she picks it."""
-        asked = next(filter(is_undecided, self.draft.items(*self.place)), "").removeprefix(MARK)
-        return "".join(asked.partition("?")[:2]) if self.kind in ("one", "many") else asked
+        """The open question, if any. Where the answer is picked, it omits how to type it."""
+        asked = next(filter(is_undecided, self.draft.items(*self.place)), "")
+        return question_in(asked)[0] if self.kind in ("one", "many") else asked.removeprefix(MARK)
 
     @property
     def shown(self) -> list[str]:
-        """As the browser sends it back if the user leaves it alone."""
+        """The field's values, as the browser sends them back if the user changes nothing."""
         if self.question:
             return {"one": [MARK], "many": []}.get(self.kind, [""])
         values = self.draft.items(*self.place)
@@ -82,7 +82,7 @@ class Field:
         try:
             values = self._values()
         except InputError as error:
-            raise InputError(f"{self.label}: {error} Nothing was saved.") from None
+            raise InputError(f"{error} Nothing was saved.", heading=self.label) from None
         if not values:
             revision.set(self.place, f"{MARK}please fill it in." if self.required else None)
         else:

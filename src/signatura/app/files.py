@@ -12,7 +12,7 @@ MOST_LISTED = 300
 
 
 def files_ending(*endings: str) -> list[Path]:
-    """Under the given folders, the shallowest first."""
+    """The files with these endings under the given folders, the shallowest first."""
     found = (path for folder in given_folders() for path in islice(walk(folder), MOST_FILES))
     wanted = {path for path in found if path.suffix.lower() in endings and is_inside(path)}
     return sorted(wanted, key=lambda path: (len(path.parts), path))[:MOST_LISTED]
@@ -25,7 +25,7 @@ def top_folders() -> list[Path]:
 
 
 def shown_path(path: Path) -> str:
-    """From the given folder that holds it."""
+    """The path as the app shows it, which starts at the given folder that holds it."""
     for folder in given_folders():
         with suppress(ValueError):
             return path.relative_to(folder.parent).as_posix()

@@ -16,34 +16,35 @@ from typing import Any, Literal
 import psutil
 from filelock import FileLock
 
-from signatura.app import errands
+from signatura.app import tasks
 from signatura.app.progress import Step, read_steps
 from signatura.app.study import Draft
 from signatura.parallel import PROGRESS
 from signatura.problems import InputError
 
-PATIENCE = 5
-"""Seconds for the processes of a cancelled job to go."""
+TIMEOUT = 5
+"""How many seconds to wait for the processes of a cancelled job to end."""
 
 
 class Job:
-    def __init__(self, errand: Callable[[], object], version: str) -> None:
+    def __init__(self, task: Callable[[], object], version: str) -> None:
         self.version = version
-        """Of the study file that it was started on."""
+        """The digest of the study file when the job was started."""
         self._started, self._cancelled = time.monotonic(), False
         self._temporary = TemporaryDirectory(ignore_cleanup_errors=True)
         self._folder = folder = Path(self._temporary.name)
-        (folder / "errand").write_bytes(pickle.dumps(errand))
-        (folder / "progress").touch()
+        (folder / "task").write_bytes(pickle.dumps(task))
+        for name in ("progress", "traceback"):
+            (folder / name).touch()
         # However the app ends, the system frees this lock, and the job's process waits for that.
-        self._lifeline = FileLock(folder / errands.LIFELINE, thread_local=False)
+        self._lifeline = FileLock(folder / tasks.LIFELINE, thread_local=False)
         self._lifeline.acquire()
-        with (folder / "said").open("wb") as said, (folder / "log").open("wb") as log:
+        with (folder / "output").open("wb") as output:
             self.process = psutil.Popen(
-                [sys.executable, "-P", "-u", "-m", errands.__name__, str(folder)],
+                [sys.executable, "-P", "-u", "-m", tasks.__name__, str(folder)],
                 stdin=subprocess.DEVNULL,
-                stdout=said,
-                stderr=log,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
                 env=os.environ | {PROGRESS: str(folder / "progress"), "PYTHONIOENCODING": "utf-8"},
             )
 
@@ -57,21 +58,20 @@ class Job:
 
     @cached_property
     def result(self) -> Any:
-        """Once it has ended: what the errand returned, or why it did not."""
+        """What the task returned, or an `InputError`. It is read once the process has ended."""
         if (file := self._folder / "result").exists():
             return pickle.loads(file.read_bytes())
-        if "Traceback" in self.log:
-            last = self.log.strip().rpartition("\n")[2]
-            return InputError(f"This is a fault in Signatura, and none of yours: {last}")
         return InputError("Its process was ended from outside, most often for lack of memory.")
 
     @property
-    def said(self) -> list[str]:
-        return self._text("said").splitlines()
+    def output(self) -> list[str]:
+        """The lines that the task has printed."""
+        return self._text("output").splitlines()
 
     @property
-    def log(self) -> str:
-        return self._text("log")
+    def traceback(self) -> str:
+        """The details of a fault in Signatura, if the task met one."""
+        return self._text("traceback")
 
     @property
     def seconds(self) -> float:
@@ -82,15 +82,15 @@ class Job:
         return read_steps(self._text("progress"), time.time())
 
     def cancel(self) -> None:
-        """It may be killed at any moment, since finished work is in the cache."""
+        """Kill the job and its workers. That is safe, since finished work is in the cache."""
         if self.state != "running":
             return
         self._cancelled = True
         with suppress(psutil.NoSuchProcess):
             self.process.suspend()  # Or it might start a worker that is not in the list.
             family = [self.process, *self.process.children(recursive=True)]
-            errands.kill(family)
-            psutil.wait_procs(family, PATIENCE)
+            tasks.kill(family)
+            psutil.wait_procs(family, TIMEOUT)
 
     def _text(self, name: str) -> str:
         return (self._folder / name).read_text(encoding="utf-8", errors="replace")
@@ -104,12 +104,12 @@ def latest(command: str, draft: Draft) -> Job | None:
     return _jobs.get((command, draft.file))
 
 
-def start(command: str, draft: Draft, errand: Callable[[], object]) -> Job:
-    """Unless one is running already."""
+def start(command: str, draft: Draft, task: Callable[[], object]) -> Job:
+    """Start a job for this command and study, or return the one that is running."""
     with _starting:
         job = latest(command, draft)
         if job is None or job.state != "running":
-            job = _jobs[command, draft.file] = Job(errand, draft.version)
+            job = _jobs[command, draft.file] = Job(task, draft.version)
         return job
 
 

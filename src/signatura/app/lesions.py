@@ -25,7 +25,7 @@ class Choice:
 
 @dataclass(frozen=True)
 class Lesions:
-    """One patient's mask, as one study sees it."""
+    """One patient's mask, with the choice from which this study made it."""
 
     case: Case
     mask: Path
@@ -47,7 +47,7 @@ class Lesions:
         return self.mask.exists() and self.choice is None
 
     def candidates(self, suv: str) -> tuple[pd.DataFrame, bytes]:
-        """Their table and their picture."""
+        """The table and the picture of the candidate lesions at this SUV threshold."""
         labels, png, sheet = (self._proposed(suv, end) for end in ("nii.gz", "png", "csv"))
         if not sheet.exists():
             for unfinished in (labels, png):
@@ -57,7 +57,7 @@ class Lesions:
         return pd.read_csv(sheet), png.read_bytes()
 
     def choose(self, choice: Choice) -> None:
-        """With nothing to keep, the mask is removed."""
+        """Write the mask of the chosen candidates, or remove it if none is chosen."""
         if self.is_foreign:
             raise InputError(
                 f"{self.mask} was changed or made elsewhere, so it stays as it is. Reload the page."
@@ -86,5 +86,5 @@ class Lesions:
         return self.case.fingerprint()[:16]
 
     def _proposed(self, suv: str, ending: str) -> Path:
-        """Candidates depend on the image alone, so all studies share them."""
+        """A file of candidates. They depend on the image alone, so all studies share them."""
         return inside(self.mask.parents[1] / ".proposed" / f"{self._image}-{suv}.{ending}")

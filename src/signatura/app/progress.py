@@ -13,7 +13,7 @@ class Step:
     title: str
     total: int
     is_part: bool
-    """Of another step's task, as an epoch is of a fit."""
+    """Whether it lies within a task of another step, as the epochs lie within a fit."""
     times: dict[int, float] = field(default_factory=dict)
     """When each number of tasks was done."""
     seconds_left: float | None = None
@@ -23,7 +23,7 @@ class Step:
         return max(self.times)
 
     def estimate(self, now: float) -> float | None:
-        """At the pace of the later half of its finished tasks, since cached ones come first."""
+        """The seconds left, at the pace of the later finished tasks, as cached ones come first."""
         done, half = self.done, sorted(self.times)[(len(self.times) - 1) // 2]
         # A process's first task also loads libraries and compiles kernels.
         if done in (half, self.total) or not (half or self.is_part):
@@ -34,7 +34,7 @@ class Step:
 
 
 def read_steps(log: str, now: float) -> list[Step]:
-    """The latest of each title, and the parts that are under way, in the order of their starts."""
+    """The latest step of each title and the parts under way, in the order in which they began."""
     begun: dict[tuple[str, int | None], Step] = {}
     for line in log.splitlines():
         with suppress(ValueError, KeyError):  # Workers write side by side, and may be midway.

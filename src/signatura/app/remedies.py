@@ -1,152 +1,216 @@
-"""Words a problem for the browser: each key of the study that it names leads to its control."""
+"""Words problems for the browser, with links to the controls that put them right."""
 
 import os
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
 from functools import cache, cached_property
+from string import digits
 
 from flask import url_for
 from markupsafe import Markup, escape
 
+from signatura.app.fields import Field
 from signatura.app.sections import Section, cohort_sections, column_section
 from signatura.app.study import Draft
 from signatura.folders import given_folders
+from signatura.problems import KEY_MARK, Place, Problem, located
+from signatura.study.undecided import is_undecided
 
-_CASE = re.compile(r"(.+?), image '(.+?)':")
-_QUOTED = re.compile(r"(?<!\w)'(.+?)'(?!\w)")
-_PREDICTORS = re.compile(r"(signatures\.[^:]*\b(columns|always)|yardsticks)\b")
-_HOW_TO_TYPE = re.compile(r"( is yours to decide: .*?\?).*")
+_NO_DIGITS = str.maketrans("", "", digits)
 
 
 def _link(words: str, url: str) -> Markup:
     return Markup('<a href="{}">{}</a>').format(url, words)
 
 
-@dataclass(frozen=True)
-class Subject:
-    """Something that a message may be about, and the page that has its controls."""
-
-    section: Section
-    page: str
-
-    @property
-    def url(self) -> str:
-        return f"{self.page}#{self.section.anchor}"
-
-    def is_named_in(self, message: str) -> bool:
-        section = self.section
-        dotted = re.search(rf"\b{re.escape('.'.join(section.place))}\b", message)
-        return bool(dotted) or section.title in message or message.startswith(f"{section.name} for")
-
-    @cached_property
-    def places(self) -> dict[str, Markup]:
-        """What stands for a dotted place, such as `outcomes.os.unit`."""
-        own, title = ".".join(self.section.place), escape(self.section.title)
-        links = {".".join(f.place): _link(f.label, self._url(f.anchor)) for f in self.section.all}
-        links[f"{own}.columns"] = _link("Which predictors it has", self._url("columns"))
-        return {own: title} | {place: title + ": " + link for place, link in links.items()}
-
-    @cached_property
-    def controls(self) -> dict[str, Markup]:
-        """By the keys that lead to each, as `spacing` and `column` both do."""
-        links = {}
-        for field in reversed(self.section.all):
-            keys = [key for key in field.place if key not in self.section.place]
-            if keys[:1] == ["map"]:
-                links["map"] = _link("Read a value as another", self._url("map"))
-            else:
-                links |= dict.fromkeys(keys, _link(field.label, self._url(field.anchor)))
-        return links
-
-    def _url(self, anchor: str) -> str:
-        return f"{self.page}#{anchor}"
+def _code(text: str) -> Markup:
+    return Markup("<code>{}</code>").format(text)
 
 
 class Remedies:
+    """Words the problems of one study. A key that has no control leads to the study's text."""
+
     def __init__(self, draft: Draft) -> None:
         self._draft, self._page = draft, url_for("cohort.page")
-        sections = cohort_sections(draft)
-        self._sheets = Subject(sections.pop("sheets")[0], self._page)
-        self._others = [Subject(each, self._page) for some in sections.values() for each in some]
-        self._column = cache(
-            lambda name: Subject(column_section(draft, name), url_for("cohort.column", name=name))
-        )
+        self._sections = {s.place: s for some in cohort_sections(draft).values() for s in some}
+        self._column = cache(lambda name: column_section(draft, name))
 
-    def __call__(self, message: str) -> Markup:
-        message = _HOW_TO_TYPE.sub(r"\1", message.removeprefix(f"{self._draft.file.name}: "))
-        columns = [name for name in _QUOTED.findall(message) if name in self._draft.columns]
-        subjects = [each for each in self._others if each.is_named_in(message)]
-        subjects += map(self._column, columns[:1])
-        scores = self._draft.items("yardsticks")
-        places = {f"yardsticks.{name}": escape(f"The yardstick '{name}'") for name in scores}
-        controls = dict(self._general)
-        for subject in reversed([*subjects, self._sheets]):
-            places |= {place: words for place, words in subject.places.items() if "." in place}
-            controls |= subject.controls
-        worded = _marked_up(message, places, controls)
-        ways = [] if "<a " in worded else self._ways(message, subjects)
-        if "<code>" in worded or not (ways or "<a " in worded or self._draft.columns):
-            ways.append(_link("Edit the study file as text", url_for("cohort.text")))
-        return worded + Markup(' <span class="ways">{}</span>').format(Markup(" ").join(ways))
+    def __call__(self, problem: Problem) -> Markup:
+        # The app shows no external cohort, whose columns and patients may be named like ours.
+        if problem.place[:1] == ("external",):
+            return plain(problem) + self._ways([self._as_text])
+        sections = self._sections_of(problem)
+        place, unknown = self._place(problem.place, sections)
+        heading = self._heading(problem, place, unknown)
+        if problem.place and not place:
+            heading, text = Markup(), str(problem)
+        elif problem.option or any(map(is_undecided, self._draft.items(*problem.place))):
+            text = problem.cause  # The remedy says what to type.
+        else:
+            text = f"{problem.cause} {problem.remedy}".strip()
+        needs_text = bool(unknown) or not (heading or self._draft.columns)
+
+        def control(mark: str) -> Markup:
+            nonlocal needs_text
+            found = self._control(mark, sections)
+            needs_text |= not found
+            return found or _code(mark)
+
+        worded = heading + _marked_up(text, problem, control)
+        ways = self._ways_for_patient(problem)
+        if problem.option == "--jobs":
+            ways.append(_link("Take fewer jobs at once", url_for("run.page")))
+        return worded + self._ways([*ways, self._as_text] if needs_text else ways)
+
+    def _sections_of(self, problem: Problem) -> list[Section]:
+        """The sections whose fields the problem's keys may mean, the likeliest first."""
+        place = problem.place
+        places = [place[:3], place[:2], ("cohort", "images", problem.image)]
+        sections = [self._sections[each] for each in places if each[1:] and each in self._sections]
+        names = [problem.column]
+        if place[:2] in (("cohort", "variables"), ("cohort", "keep")):
+            names += place[2:3]
+        columns = [self._column(header) for name in names for header in self._headers(name)]
+        return [*sections, *columns, self._sections["cohort",]]
+
+    def _headers(self, name: str) -> list[str]:
+        return self._draft.cohort.matching(name)[:1] if name and self._draft.columns else []
+
+    def _place(self, place: Place, sections: list[Section]) -> tuple[Markup, Place]:
+        """The words for as much of a place as the app shows, and the keys that are left."""
+        predictors = f"{self._page}#columns"
+        for section in sections:
+            for field in section.all:
+                if place[: len(field.place)] == tuple(field.place):
+                    return Markup("{}, {}").format(section.title, self._field(section, field)), ()
+        match place:
+            case ("signatures", name, "columns" | "always", *_):
+                link = _link("Which predictors it has", predictors)
+                return Markup("signature '{}', {}").format(name, link), ()
+            case ("yardsticks", name, *rest):
+                return _link(f"established score '{name}'", predictors), tuple(rest)
+            case ("validation", *rest):
+                return self._general["validation"], tuple(rest)
+            case ("cohort", "variables" | "keep", name, *rest) if self._headers(name):
+                return self._title(self._column(self._headers(name)[0])), tuple(rest)
+        for section in sections:
+            if place[: len(section.place)] == section.place:
+                return self._title(section), place[len(section.place) :]
+        return Markup(), place
+
+    def _heading(self, problem: Problem, place: Markup, unknown: Place) -> Markup:
+        """What the problem is about, from the widest to the narrowest."""
+        parts = [place, _code(".".join(unknown)) if unknown else ""]
+        if problem.patient:
+            parts.append(f"patient {problem.patient}")
+        if problem.file != self._draft.file.name:
+            parts.append(_shortened(problem.file))
+        if image := self._sections.get(("cohort", "images", problem.image)):
+            parts.append(self._title(image))
+        parts += [self._title(self._column(header)) for header in self._headers(problem.column)]
+        shown = Markup(", ").join(dict.fromkeys(filter(None, parts)))
+        return shown and Markup("<b>{}:</b> ").format(shown)
+
+    def _control(self, mark: str, sections: list[Section]) -> Markup | None:
+        """The link that stands for a marked key, such as `unit` or `type: category`."""
+        key, _, value = mark.partition(": ")
+        for section in sections:
+            for field in section.all:
+                if (
+                    key in section.keys_of(field)
+                    and (shown := _value(field, key, value)) is not None
+                ):
+                    if key == "map":
+                        return _link("Read a value as another", self._url(section, "map")) + shown
+                    return self._field(section, field) + shown
+        return self._general.get(mark)
 
     @cached_property
     def _general(self) -> dict[str, Markup]:
-        """The controls of keys that belong to no one subject."""
-        columns, design = f"{self._page}#columns", _link("Validation", f"{self._page}#design")
+        """The controls that belong to no section, by their marks."""
+        columns, design = f"{self._page}#columns", f"{self._page}#design"
         return {
             "keep": _link("who is kept", columns),
             "variables": _link("Columns", columns),
             "columns": _link("predictors", columns),
             "--jobs": _link("Jobs at once", url_for("run.page")),
-            "validation": design,
-            "folds": design,
+            "validation": _link("Validation", design),
+            "validation: {holdout: 0.3}": _link("a test set of 30%", design),
+            "folds": _link("folds", design),
         }
 
-    def _ways(self, message: str, subjects: list[Subject]) -> list[Markup]:
-        """Where to go, for a message that names no control."""
-        ways = [_link(f"Go to {each.section.title}", each.url) for each in subjects[:2]]
-        if _PREDICTORS.match(message):
-            ways = [_link("Go to the predictors", f"{self._page}#columns")]
-        elif (case := _CASE.match(message)) and case[1] in self._rows:
-            if self._draft.takes_proposals(case[2]):
-                url = url_for("lesions.page", image=case[2], row=self._rows[case[1]])
-                ways = [_link("Choose the lesions", url)]
-            key = self._draft.cohort.header(self._draft.cohort.spec.id)
-            url = url_for("cohort.column", name=key, leave_out=case[1])
-            ways.append(_link("Leave this patient out", url))
-        return ways
+    def _ways_for_patient(self, problem: Problem) -> list[Markup]:
+        if problem.patient not in self._rows:
+            return []
+        cohort, ways = self._draft.cohort, []
+        if self._draft.takes_proposals(problem.image):
+            url = url_for("lesions.page", image=problem.image, row=self._rows[problem.patient])
+            ways.append(_link("Choose the lesions", url))
+        url = url_for(
+            "cohort.column", name=cohort.header(cohort.spec.id), leave_out=problem.patient
+        )
+        return [*ways, _link("Leave this patient out", url)]
 
     @cached_property
     def _rows(self) -> dict[str, int]:
         ids = self._draft.cohort.ids if self._draft.columns else ()
         return {case: row for row, case in enumerate(ids)}
 
+    @property
+    def _as_text(self) -> Markup:
+        return _link("Edit the study file as text", url_for("cohort.text"))
 
-def grouped(messages: list[str]) -> list[list[str]]:
-    """One wrong pattern gives the same problem for every patient, which would bury the others."""
-    alike: dict[str, list[str]] = {}
-    for message in messages:
-        general = message.replace(case[1], "") if (case := _CASE.match(message)) else message
-        alike.setdefault(re.sub(r"\d+", "", general), []).append(message)
+    def _ways(self, links: list[Markup]) -> Markup:
+        return Markup(' <span class="ways">{}</span>').format(Markup(" ").join(links))
+
+    def _title(self, section: Section) -> Markup:
+        return _link(section.title, self._url(section, section.anchor))
+
+    def _field(self, section: Section, field: Field) -> Markup:
+        return _link(field.label, self._url(section, field.anchor))
+
+    def _url(self, section: Section, anchor: str) -> str:
+        page = url_for("cohort.column", name=section.column) if section.column else self._page
+        return f"{page}#{anchor}"
+
+
+def _value(field: Field, key: str, value: str) -> str | None:
+    """What follows a field's label where a remedy gives a value. None if the field lacks it."""
+    if not value:
+        return ""
+    if key == "map":
+        return f": {value.strip('{}').replace(':', ' as')}"
+    if key != field.place[-1] or "{" in value or (field.choices and value not in field.choices):
+        return None
+    return f": {field.options.get(value, value)}"
+
+
+def grouped(problems: Iterable[Problem]) -> list[list[Problem]]:
+    """The problems by their cause, so that one that every patient has buries no other."""
+    alike: dict[object, list[Problem]] = {}
+    for problem in problems:
+        # Paths and counts differ from patient to patient.
+        cause = problem.cause.replace(problem.patient, "").translate(_NO_DIGITS)
+        alike.setdefault((problem.place, problem.image, cause), []).append(problem)
     return list(alike.values())
 
 
-def plain(message: str) -> Markup:
-    """With short paths and with keys set as code, but no links."""
-    return _marked_up(message, {}, {})
+def plain(problem: str) -> Markup:
+    """The command line's message, with short paths and with keys set as code."""
+    return _marked_up(problem, located(problem), _code)
 
 
-def _marked_up(message: str, places: dict[str, Markup], controls: dict[str, Markup]) -> Markup:
+def _marked_up(text: str, problem: Problem, key: Callable[[str], Markup]) -> Markup:
+    # A user's name is never a key, whatever it holds.
+    names = [re.escape(n) for n in (problem.patient, problem.image, problem.column) if "`" in n]
+    text, worded, end = _shortened(text), Markup(), 0
+    for found in re.finditer("|".join([*names, KEY_MARK]), text):
+        if found[1]:
+            worded, end = worded + text[end : found.start()] + key(found[1]), found.end()
+    return worded + escape(text[end:])
+
+
+def _shortened(text: str) -> str:
     for folder in given_folders():
-        message = message.replace(f"{folder}{os.sep}", f"{folder.name}{os.sep}")
-
-    def worded(piece: str) -> Markup:
-        if piece in places or not re.fullmatch("`.+`", piece):
-            return places.get(piece, escape(piece))
-        key, colon, value = piece.strip("`").partition(":")
-        if key in controls:
-            return controls[key] + colon + value
-        return Markup("<code>{}</code>").format(piece.strip("`"))
-
-    dotted = (rf"{re.escape(place)}(?!\w)" for place in sorted(places, key=len, reverse=True))
-    return Markup().join(map(worded, re.split(f"({'|'.join(['`[^`]+`', *dotted])})", message)))
+        text = text.replace(f"{folder}{os.sep}", f"{folder.name}{os.sep}")
+    return text

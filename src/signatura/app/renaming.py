@@ -12,7 +12,7 @@ from signatura.study.revision import Revision
 
 
 def follow_map(draft: Draft, revision: Revision, column: str, place: Sequence[str]) -> None:
-    """`place` is the column's under `variables`."""
+    """Update the rules that quote a value which `map` now renames. `place` is the variable's."""
     maps = draft.get(*place, "map") or {}, revision.get([*place, "map"]) or {}
     if maps[0] == maps[1]:
         return
@@ -47,7 +47,7 @@ def _rules(draft: Draft, column: str, place: Sequence[str]) -> Iterator[Sequence
 
 
 def _renamed(rule: object, readings: list[tuple[str, str]], *, may_widen: bool) -> object:
-    """`readings` are what each cell meant, and what it is read as now.
+    """The rule with its values renamed. `readings` pairs each cell's old and new value.
 
     A value stays if it is merged with one that the rule treats differently, unless the rule
     `may_widen`.

@@ -25,7 +25,7 @@ class StudyFile:
         before = self._path.read_bytes()
         self._earlier.mkdir(parents=True, exist_ok=True)
         after, number = _encoded_like(before, text), len(self._copies()) + 1
-        copy = self._earlier / f"{number:06}-{_mark(after)}.yaml"
+        copy = self._earlier / f"{number:06}-{_digest(after)}.yaml"
         shutil.copy(self._path, inside(copy))
         try:
             self._replace(after)
@@ -36,8 +36,8 @@ class StudyFile:
     @property
     def undoable(self) -> Path | None:
         """The copy from before the last save, unless the file was changed elsewhere since."""
-        mark = _mark(self._path.read_bytes())
-        return next((copy for copy in self._copies()[-1:] if copy.stem.endswith(mark)), None)
+        digest = _digest(self._path.read_bytes())
+        return next((copy for copy in self._copies()[-1:] if copy.stem.endswith(digest)), None)
 
     def undo(self) -> None:
         if not (copy := self.undoable):
@@ -49,7 +49,7 @@ class StudyFile:
         return sorted(self._earlier.glob("*.yaml"))
 
     def _replace(self, content: bytes) -> None:
-        """At once, so that a full disk cannot leave half a file."""
+        """Replace the file in one step, so that a full disk cannot leave half of it."""
         whole = self._path.with_name(f".{token_hex(8)}.part")
         try:
             whole.write_bytes(content)
@@ -60,13 +60,13 @@ class StudyFile:
 
 
 def saved(then: str) -> Response:
-    """The answer to a save. The page's script, which stays put after a refusal, goes on itself."""
+    """The response that leads on to `then` after a save. A page's script follows it by itself."""
     if "X-Stay" in request.headers:
         return Response(status=204, headers={"Location": then})
     return redirect(then)
 
 
-def _mark(content: bytes) -> str:
+def _digest(content: bytes) -> str:
     return sha256(content).hexdigest()[:16]
 
 

@@ -1,5 +1,6 @@
 """Which places of a study the Cohort screen shows, and as what kind of field."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from typing import get_args
@@ -45,12 +46,16 @@ LEVELS = "From low to high: 3, 4a, 4b. If one has a comma, put semicolons betwee
 
 @dataclass(frozen=True)
 class Section:
+    """The fields of one outcome, image, signature or column."""
+
     title: str
-    """As messages name it."""
+    """Its name in the wording of a problem."""
     place: tuple[str, ...]
     fields: list[Field]
     rare: list[Field] = field(default_factory=list)
-    """Folded away, unless one is in use."""
+    """These are folded away, unless one is in use."""
+    column: str = ""
+    """The column whose own page shows the section. Others are on the Cohort screen."""
 
     @property
     def name(self) -> str:
@@ -64,9 +69,16 @@ class Section:
     def all(self) -> list[Field]:
         return self.fields + self.rare
 
+    def keys_of(self, field: Field) -> Sequence[str]:
+        """The keys that lead from the section to one of its fields, without the user's names."""
+        own = field.place[len(self.place) :]
+        if tuple(field.place[: len(self.place)]) != self.place:
+            return field.place[:2][-1:]  # A column's `keep`, or the study's `name`.
+        return own[:1] if own[0] == "map" else own
+
 
 def cohort_sections(draft: Draft) -> dict[str, list[Section]]:
-    """By their kind. While the sheet cannot be read, there is only the section that names it."""
+    """The Cohort screen's sections by kind. Most are absent while the sheet is unreadable."""
     readable = bool(draft.columns)
     outcomes = draft.keys("outcomes") if readable else []
     images = draft.keys("cohort", "images") if readable else []
@@ -185,7 +197,7 @@ def _expression(draft: Draft) -> Section:
 
 
 def _signature(draft: Draft, name: str) -> Section:
-    """Only a network has fields: those that decide whether this computer can train it."""
+    """A signature's section. Only a network has fields, for the settings that cost most time."""
     at, network = partial(Field, draft), ("signatures", name, "network")
     fields = [
         at([*network, "backbone"], "Backbones", "list", hint="Names, or a folder with weights"),
@@ -196,7 +208,7 @@ def _signature(draft: Draft, name: str) -> Section:
 
 
 def column_section(draft: Draft, name: str) -> Section:
-    """How a column is read, and who is kept by it. Its `rare` fields each replace one text."""
+    """The fields for how a column is read and who is kept by it. The `rare` ones are its `map`."""
 
     def spelt(key: str) -> tuple[str, ...]:
         return ("cohort", key, *(Headers(draft.keys("cohort", key)).named(name)[:1] or [name]))
@@ -206,7 +218,7 @@ def column_section(draft: Draft, name: str) -> Section:
     values, numeric = draft.values(name), draft.cohort.columns[name].kind == "number"
     left_out = at([*keep, "except"], "Leave these out", "many", values)
     if draft.cohort.identifies(name) and (left_out.shown or not draft.get(*keep)):
-        return Section(title, place, [left_out])
+        return Section(title, place, [left_out], column=name)
     if numeric and len(values) > MOST_VALUES // 4:
         values = _odd_ones(values)
     values = values[:MOST_VALUES]
@@ -227,18 +239,19 @@ def column_section(draft: Draft, name: str) -> Section:
         fields.append(at([*keep, "at_most"], "Keep only patients with at most", "number"))
     else:
         fields.append(at(keep, "Keep only patients with", "many", _as_read(draft, name)))
-    return Section(title, place, fields, [at([*place, "map", value], value) for value in values])
+    recoded = [at([*place, "map", value], value) for value in values]
+    return Section(title, place, fields, recoded, name)
 
 
 def _as_read(draft: Draft, column: str) -> list[str]:
-    """Its values after `map`, by which events and `keep` go."""
+    """The column's values after `map`, which is how `positive` and `keep` name them."""
     read = draft.cohort.table[column]
     values = list(read.cat.categories) if read.dtype == "category" else draft.values(column)
     return values[:MOST_VALUES]
 
 
 def _odd_ones(values: list[str]) -> list[str]:
-    """Those that are no numbers, and both ends, where typing errors and codes such as 999 lie."""
+    """The texts among a column's values and its extreme numbers, where errors and codes lie."""
     numbers = [each for each in values if PLAIN_NUMBER.fullmatch(each.replace(",", "."))]
     usual = set(sorted(numbers, key=lambda each: float(each.replace(",", ".")))[3:-3])
     return [each for each in values if each not in usual]

@@ -43,7 +43,7 @@ REFUSALS = {
 
 
 def serve(given: Sequence[Path], port: int, browse: bool, announce: Callable[[str], None]) -> None:
-    """Until Ctrl-C. Port 0 is any that is free."""
+    """Serve the app until Ctrl-C. Port 0 means any free port."""
     for folder in given:
         if not folder.is_dir() or os.pathsep in str(folder.resolve()):
             raise InputError(f"{folder} is no folder, or has a '{os.pathsep}' in its path.")

@@ -19,7 +19,7 @@ from signatura.cohort.images import Case, locate
 from signatura.cohort.load import load_cohort
 from signatura.cohort.text import is_missing, natural_order
 from signatura.folders import inside
-from signatura.problems import Findings, InputError, Problem
+from signatura.problems import Findings, InputError, Problem, locating
 from signatura.study.cohort import CohortSpec, Range
 from signatura.study.file import read_study_text, read_yaml
 from signatura.study.images import ImageSpec
@@ -30,7 +30,7 @@ from signatura.workflow.patient_files import file_name
 
 
 def as_list(value: object) -> list[Any]:
-    """A list may be written as its only item."""
+    """A setting as a list, since one item may be written without brackets."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -41,6 +41,8 @@ def as_text(value: object) -> str:
 
 
 class Draft:
+    """The study that the request names, read as far as it can be."""
+
     def __init__(self) -> None:
         self.file = inside(Path(request.args["study"]).absolute())
         if self.file.suffix.lower() not in STUDIES:
@@ -50,7 +52,7 @@ class Draft:
 
     @cached_property
     def settings(self) -> dict[str, Any]:
-        """Empty while the file is no YAML, which `problems` then says."""
+        """The file's values. They are empty if it is not valid YAML, which `problems` reports."""
         with suppress(InputError):
             return read_yaml(self.file)
         return {}
@@ -69,16 +71,14 @@ class Draft:
         return list(map(as_text, as_list(self.get(*place))))
 
     def output(self, kind: str) -> Path:
-        """`results` beside `study.yaml`, and `other-results` beside `other.yaml`."""
+        """The output folder: `results` for study.yaml, `other-results` for other.yaml."""
         stem = self.file.stem
         return inside(self.file.with_name(kind if stem == "study" else f"{stem}-{kind}"))
 
     @property
     def text(self) -> str:
-        try:
+        with locating(file=self.file.name):
             return read_study_text(self.file)
-        except InputError as error:
-            raise InputError(f"{self.file.name}: {error}") from None
 
     @property
     def version(self) -> str:
@@ -100,7 +100,7 @@ class Draft:
     @contextmanager
     def editing(self) -> Iterator[Revision]:
         self._refuse_if_changed()
-        read_yaml(self.file)  # It words what is wrong, and holds the limits.
+        read_yaml(self.file)  # It refuses a file that is broken or too large.
         yield (revision := Revision(self.text))
         self.save(revision.text())
 
@@ -113,9 +113,9 @@ class Draft:
 
     @cached_property
     def cohort(self) -> Cohort:
-        """Every row, read by the keys that need no decision.
+        """Every row of the sheets, read without the outcomes, the images and `keep`.
 
-        `check` tells what is wrong with a variable. Here all columns must show, to mend it.
+        A variable's wrong settings are skipped, so that its column can still be shown and mended.
         """
         keys = ("sheet", "id", "rename", "decimal", "date_order", "encoding")
         given = {key: value for key in keys if (value := self.get("cohort", key)) is not None}
@@ -132,7 +132,7 @@ class Draft:
 
     @cached_property
     def kept(self) -> Cohort:
-        """The rows that `keep` leaves, or all while it is wrong."""
+        """The cohort after `keep`, or every row if `keep` is wrong."""
         if keep := self.get("cohort", "keep"):
             with suppress(InputError):
                 rules = CohortSpec.parse({"sheet": [], "id": "", "keep": keep}).keep
@@ -142,7 +142,7 @@ class Draft:
 
     @cached_property
     def problems(self) -> list[Problem]:
-        """What keeps the columns from being shown."""
+        """The problems that keep the sheets from being read at all."""
         findings = Findings()
         with findings.collecting():
             read_yaml(self.file)
@@ -154,7 +154,7 @@ class Draft:
         return [] if self.problems else list(self.cohort.columns)
 
     def values(self, column: str) -> list[str]:
-        """The column's different cells; none where there is no such column."""
+        """The distinct values of a column, which are none if there is no such column."""
         cells = {cell for name in self.cohort.matching(column) for cell in self.cohort.cells[name]}
         return sorted((cell for cell in cells if not is_missing(cell)), key=natural_order)
 
@@ -163,7 +163,7 @@ class Draft:
         return (*place, *(key for key in self.keys(*place) if key in ("file", "from")))
 
     def case(self, image: str, row: int, *, masked: bool) -> Case | None:
-        """None where the row names no such image, or nobody has said where they are."""
+        """The files of one row's image, or None if the row or the study does not name them."""
         given = {key: self.get("cohort", "images", image, key) for key in ("image", "suv")}
         if is_undecided(given["image"]):
             return None
@@ -181,8 +181,11 @@ class Draft:
         return found and replace(found, drawn_on=None)
 
     def chosen_masks(self, image: str) -> str | None:
-        """The pattern of the lesions that are chosen in the app. None, unless the image is a PET
-        with no other masks. One that has none yet gets a folder that nobody else uses."""
+        """The file pattern of the masks that the user chooses in the app.
+
+        It is None unless the image is a PET with no other masks. An image that has no pattern yet
+        gets an unused folder.
+        """
         if self.get("cohort", "images", image, "modality") != "pet" or not self.columns:
             return None
         mask, file = self.get(*self.mask_place(image)), f"{{{self.get('cohort', 'id')}}}.nii.gz"

@@ -15,21 +15,21 @@ _WIDE = str.maketrans("，；、", ",;,")
 
 
 def shown_list(items: list[str]) -> str:
-    """So that `list_items` gives them back."""
+    """The items as one text, which `list_items` reads back."""
     if any("," in item.translate(_WIDE) for item in items):
         return "; ".join(items) if items[1:] else f"{items[0]};"
     return ", ".join(items)
 
 
 def list_items(text: str) -> list[str]:
-    """Where there are semicolons, commas belong to the items."""
+    """The items of a typed list. If it has semicolons, its commas belong to the items."""
     text = found[1] if (found := _BRACKETED.fullmatch(text.strip())) else text
     items = re.split("[;；]" if ";" in text.translate(_WIDE) else "[,，、]", text)
     return list(filter(None, map(str.strip, items)))
 
 
 def number_items(text: str) -> list[str]:
-    """With decimal points. A comma that may either part two numbers or lie in one is refused."""
+    """The numbers of a typed list, with decimal points. An ambiguous comma is refused."""
     if ";" not in text.translate(_WIDE):
         for word in (each.strip("[],") for each in text.split()):
             if _WITH_COMMA.fullmatch(word) or re.search(r"\d,0\d", word):
@@ -50,7 +50,7 @@ def with_point(text: str) -> str:
 
 
 def value_of(text: str) -> object:
-    """A number where the study file would read one, so that 007 stays as it is."""
+    """The text as a number, if the study file would read it as one. 007 stays text."""
     return yaml.load(text, StudyLoader) if _PLAIN.fullmatch(text) else text
 
 

@@ -10,14 +10,14 @@ from werkzeug.utils import secure_filename
 
 from signatura.measure.blocks import ImageBlock
 from signatura.model.model import Model
-from signatura.problems import InputError
+from signatura.problems import KEY_MARK, InputError, Problem, located
 from signatura.study.images import ImageSpec
 
 _ENDING = re.compile(r"(\.nii|\.cel|\.[ct]sv|\.txt)?\.[a-z]{1,5}$", re.IGNORECASE)
 
 
 def images_to_upload(model: Model) -> dict[str, ImageSpec]:
-    """Those that the model needs, with the patterns at which uploads are put."""
+    """The images that the model needs, with the patterns at which their uploads are saved."""
     specs, needed = model.cohort.images, model.needs[ImageBlock]
     names = dict.fromkeys([*filter(None, (specs[name].drawn_on for name in needed)), *needed])
     images = {}
@@ -32,13 +32,14 @@ def images_to_upload(model: Model) -> dict[str, ImageSpec]:
 
 @dataclass(frozen=True)
 class Uploads:
-    """Of a file's name as it was sent, only the ending reaches the disk."""
+    """Saves uploads in a folder under names of its own, which keep only the files' endings."""
 
     folder: Path
     names: dict[str, str] = field(default_factory=dict)
-    """As sent, by the path that each got."""
+    """The name under which each file was sent, by the path at which it is saved."""
 
     def receive(self, model: Model, case_id: str) -> Model:
+        """Save the request's files, and return a copy of the model that finds them."""
         images = images_to_upload(model)
         for number, (name, spec) in enumerate(images.items()):
             files = {key: _sent(f"{key}:{name}") for key in spec.paths}
@@ -59,12 +60,17 @@ class Uploads:
         changes = {"images": images, "expression": expression, "rename": {}}
         return model.model_copy(update={"cohort": model.cohort.model_copy(update=changes)})
 
-    def in_her_words(self, message: str) -> str:
+    def with_sent_names(self, text: str) -> str:
+        """The text with each saved file's path replaced by the name under which it was sent."""
         for path in sorted(self.names, reverse=True):
-            message = message.replace(path, self.names[path])
-        return message.replace("the DataFrame", "The form").replace(
-            "the sheet lacks", "the form lacks"
-        )
+            text = text.replace(path, self.names[path])
+        return text
+
+    def worded(self, problem: Problem) -> str:
+        """A problem as the form shows it. The model is locked, so no remedy may name a key."""
+        subject = problem.column or (problem.image and f"Image '{problem.image}'")
+        remedy = "" if re.search(KEY_MARK, problem.remedy) else problem.remedy
+        return self.with_sent_names(located(Problem(problem.cause, remedy), subject))
 
     def _put(self, upload: FileStorage, stem: Path) -> str:
         name = upload.filename or ""

@@ -28,7 +28,7 @@ from signatura.model.recording import Recording
 from signatura.model.signature import Signature
 from signatura.model.summary import InputSummary
 from signatura.parts import AnyKindOf, Part
-from signatura.problems import Findings, InputError, listing
+from signatura.problems import Findings, InputError, Problem, listing
 from signatura.study.cohort import CohortSpec, Keep
 from signatura.study.outcomes import OutcomeSpec
 
@@ -156,11 +156,11 @@ class Model(Part):
         patients = load_dataset(cohort, needs, findings, jobs, like=self.formats, refusals=refusals)
         findings.raise_errors()
         if all(patients.lacking(each.pipeline.needs) for _, _, each in self.signatures()):
-            raise InputError(
-                f"No signature can be scored: the sheet lacks {listing(patients.lacking(needs))}. "
-                "The model's card lists the columns and files that it needs.",
-                *findings.warnings,
-            )
+            lacking = listing(patients.lacking(needs))
+            remedy = "The model's card lists the columns and files that it needs."
+            message = f"No signature can be scored: the sheet lacks {lacking}. {remedy}"
+            cause = f"No signature can be scored without {lacking}."
+            raise InputError(Problem(cause, remedy, message=message), *findings.warnings)
         patients.measure_all(needs, jobs)
         return cohort, patients
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from signatura.parallel import count_workers, map_tasks
-from signatura.problems import InputError
+from signatura.problems import InputError, Problem
 from signatura.report.audit import audit_outline
 from signatura.report.csv import write_csv
 from signatura.report.render import write_outline
@@ -103,10 +103,12 @@ def _announce_cost(
     workers = min(count_workers(jobs), shuffles + 1)
     minutes = max(seconds / workers / 60, 1)
     span = count(minutes, "minute") if minutes < 120 else count(minutes / 60, "hour")
-    announce(
-        f"The audit will take about {span} with {count(workers, 'job')}. Fewer --shuffles or "
-        "--repeats take less, and an audit that is stopped goes on from its last shuffle."
+    duration = f"The audit will take about {span} with {count(workers, 'job')}."
+    remedy = (
+        "Fewer --shuffles or --repeats take less, and an audit that is stopped goes on from its "
+        "last shuffle."
     )
+    announce(Problem(duration, remedy, option="--shuffles"))
 
 
 def _seconds(procedure: Procedure) -> float:

@@ -16,11 +16,11 @@ pages = Blueprint("check", __name__)
 
 @pages.get("/check")
 def page() -> str:
-    """Checks afresh, as files may have changed, unless this very study is being checked now."""
+    """Start a new check, as files may have changed, unless this study is being checked now."""
     draft = Draft()
     if (job := jobs.latest("check", draft)) and job.version != draft.version:
         job.cancel()
-    if not _faults_of_the_file(draft):
+    if not _problems_of_the_file(draft):
         jobs.start("check", draft, partial(check, draft.file))
     return render_template("check.html", draft=draft)
 
@@ -28,8 +28,8 @@ def page() -> str:
 @pages.route("/check/findings", methods=["GET", "POST"])
 def findings() -> str:
     draft = Draft()
-    if faults := _faults_of_the_file(draft):
-        return _shown(draft, Checked(faults))
+    if problems := _problems_of_the_file(draft):
+        return _shown(draft, Checked(problems))
     job = jobs.latest("check", draft) or jobs.start("check", draft, partial(check, draft.file))
     if "cancel" in request.form:
         job.cancel()
@@ -38,8 +38,8 @@ def findings() -> str:
     return _shown(draft, job.result if state == "done" else Checked(list(job.result.problems)))
 
 
-def _faults_of_the_file(draft: Draft) -> list[Problem]:
-    """These show at once, with no process to wait for."""
+def _problems_of_the_file(draft: Draft) -> list[Problem]:
+    """The problems of the study file itself, which are shown without starting a process."""
     try:
         read_study(draft.file)
     except InputError as error:
@@ -48,5 +48,5 @@ def _faults_of_the_file(draft: Draft) -> list[Problem]:
 
 
 def _shown(draft: Draft, checked: Checked) -> str:
-    shown = {"checked": checked, "alike": grouped(list(checked.errors)), "remedy": Remedies(draft)}
+    shown = {"checked": checked, "alike": grouped(checked.errors), "remedy": Remedies(draft)}
     return render_template("findings.html", draft=draft, **shown)

@@ -74,7 +74,7 @@ def page() -> str:
 
 @pages.post("/cohort")
 def save() -> ResponseReturnValue:
-    """Whichever button was pressed, all that was changed is saved."""
+    """Save all that was changed in the form, then do what the pressed button asks."""
     draft = Draft()
     action, _, subject = request.form.get("action", "").partition(":")
     verb, _, part = action.partition("-")
@@ -130,7 +130,7 @@ def text() -> ResponseReturnValue:
 
 @pages.get("/cohort/files")
 def files() -> str:
-    """Which files each row that is kept has; those with a problem first."""
+    """List the image and masks of each row that is kept, with the problems first."""
     draft, image = Draft(), request.args["image"]
     place = draft.mask_place(image)
     masked = place[-1] != "from" and not is_undecided(draft.get(*place))
@@ -166,7 +166,7 @@ def _write_form(draft: Draft, revision: Revision) -> None:
 
 
 def _removed(draft: Draft, revision: Revision, name: str) -> str:
-    """Says also what went with it."""
+    """The message after a removal, which also names what was removed with it."""
     places = [(part, each) for part in ("outcomes", "signatures") for each in draft.keys(part)]
     others = [place[1] for place in places if place[1] != name and revision.get(place) is None]
     along = f", and with it {listing(map(repr, others))}" if others else ""

@@ -20,7 +20,7 @@ AT_ONCE = 12
 SLICES_BEYOND = 3
 
 _volumes: dict[str, Case] = {}
-"""Those that a gallery has shown, by their fingerprint."""
+"""The volumes that a gallery has shown, by their fingerprint."""
 
 
 @pages.get("/check/gallery")
@@ -61,7 +61,7 @@ def _tile(scan: Scan | None) -> dict[str, object] | None:
 
 
 def _first_view(region: Region) -> tuple[bytes, tuple[int, ...]]:
-    """Of a volume, also the slider's start, place and end: a little beyond the lesions."""
+    """The picture to show first and, for a volume, the slider's first, current and last slice."""
     if region.mask.ndim == 2:
         return overlay_png(region), ()
     areas = region.mask.sum(axis=(1, 2))

@@ -23,8 +23,8 @@ def page() -> str:
     draft, image = Draft(), request.args["image"]
     masks = _masks(draft, image)
     row, suv = _asked_for(masks)
-    trouble, shown = Findings(), dict[str, object]()
-    with trouble.collecting():
+    findings, shown = Findings(), dict[str, object]()
+    with findings.collecting():
         lesions = _lesions(draft, image, row, masks[row])
         if lesions.is_foreign:
             shown = {"foreign": lesions.mask}
@@ -35,12 +35,12 @@ def page() -> str:
             shown = {"table": table, "picture": b64encode(picture).decode(), "choice": choice}
     done = [mask.exists() for mask in masks]
     where = {"draft": draft, "image": image, "row": row, "done": done, "suv": suv, "suvs": SUVS}
-    return render_template("lesions.html", problems=trouble.errors, **where, **shown)
+    return render_template("lesions.html", problems=findings.errors, **where, **shown)
 
 
 @pages.post("/check/lesions")
 def save() -> ResponseReturnValue:
-    """A mask changes only if a tick did."""
+    """Save the mask if a tick was changed, and go on to the next patient."""
     draft, image = Draft(), request.args["image"]
     masks, ids = _masks(draft, image), draft.cohort.ids
     row, suv = _asked_for(masks)
@@ -63,7 +63,7 @@ def _masks(draft: Draft, image: str) -> list[Path]:
 
 
 def _asked_for(masks: list[Path]) -> tuple[int, str | None]:
-    """Without a `row`, the first patient who has no mask."""
+    """The row and SUV that the request names. The row defaults to the first with no mask."""
     first = next((row for row, mask in enumerate(masks) if not mask.exists()), 0)
     row, suv = request.args.get("row", first, type=int), request.args.get("suv")
     if not (0 <= row < len(masks) and suv in (None, *SUVS)):

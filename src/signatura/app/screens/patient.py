@@ -17,7 +17,7 @@ from signatura.folders import inside
 from signatura.model.model import Model
 from signatura.model.storage import load_model
 from signatura.outcomes import outcome_type
-from signatura.problems import InputError
+from signatura.problems import Findings, InputError, listing
 from signatura.study.images import SpacingColumn
 from signatura.workflow.drivers import drivers
 
@@ -71,20 +71,25 @@ def score() -> str:
         try:
             model = uploads.receive(model, case_id)
             predictions = model.predict(sheet, folder=uploads.folder, jobs=1)
+            _, patient = model.read(sheet, uploads.folder, Findings(), {})
             parts = drivers(model, sheet, uploads.folder)
         except InputError as error:
-            raise InputError(*map(uploads.in_her_words, error.problems)) from None
-    predictions["flags"] = predictions["flags"].map(uploads.in_her_words)
+            raise InputError(*map(uploads.worded, error.problems)) from None
+    predictions["flags"] = predictions["flags"].map(uploads.with_sent_names)
     return render_template(
         "risks.html",
         model=model,
         case_id=case_id,
         rows=predictions.astype(object).where(predictions.notna(), None).to_dict("records"),
+        lacking={
+            (o, name): listing(patient.lacking(s.pipeline.needs))
+            for o, name, s in model.signatures()
+        },
         drivers={key: each.head(MOST_DRIVERS) for key, each in parts.items()},
         labels={name: each.label for name, each in model.cohort.variables.items() if each.label},
         outcome_type=outcome_type,
         verdict=Comparison(draft.file, draft.output("results")).verdict(),
-        warnings=list(map(uploads.in_her_words, predictions.attrs["warnings"])),
+        warnings=list(map(uploads.worded, predictions.attrs["warnings"])),
     )
 
 
@@ -93,14 +98,14 @@ def _folder(draft: Draft) -> Path:
 
 
 def _columns(model: Model) -> list[str]:
-    """For a derived variable, the column that it comes from."""
+    """The columns that the form asks for. A derived variable is asked for by its source."""
     roots = [[name, *model.cohort.sources(name)][-1] for name in model.needs.columns]
     beside = [name for spec in images_to_upload(model).values() for name in spec.columns]
     return [name for name in dict.fromkeys(roots + beside) if name != model.cohort.id]
 
 
 def _entry(draft: Draft, name: str) -> Entry:
-    """With the values of the study's own sheet, where that is still at hand."""
+    """The form's field for a column, with choices or a hint from the study's sheet, if any."""
     if not (draft.columns and draft.cohort.matching(name)):
         return Entry(name)
     header = draft.cohort.header(name)
@@ -118,7 +123,7 @@ def _entry(draft: Draft, name: str) -> Entry:
 
 
 def _readable_cells(cohort: Cohort, header: str) -> list[str]:
-    """Only its reading tells whether a cell such as `-` is a finding or a gap."""
+    """The column's distinct cells that were read as values. `-` may be a finding or a gap."""
     derived = [name for name in cohort.columns if header in cohort.spec.sources(name)]
     is_read = cohort.table[[header, *derived]].notna().any(axis=1)
     cells = cohort.cells[header][is_read]

@@ -7,7 +7,7 @@ from tempfile import TemporaryFile
 
 from flask import Blueprint, Response, abort, render_template, request, send_file, session
 
-from signatura.app import errands, jobs
+from signatura.app import jobs, tasks
 from signatura.app.freshness import Comparison, latest
 from signatura.app.remedies import Remedies
 from signatura.app.study import Draft
@@ -48,10 +48,10 @@ def job(command: str) -> str:
         # Kept, so that Resume offers the same numbers.
         session.update({key: n for key in ("jobs", "shuffles") if (n := form.get(key, 0, int)) > 0})
         where = draft.file, out, session.get("jobs")
-        errand = partial(errands.run, *where)
+        task = partial(tasks.run, *where)
         if command == "audit":
-            errand = partial(errands.audit, *where, session.get("shuffles", SHUFFLES))
-        found = jobs.start(command, draft, errand)
+            task = partial(tasks.audit, *where, session.get("shuffles", SHUFFLES))
+        found = jobs.start(command, draft, task)
     elif "cancel" in form and found:
         found.cancel()
     finished = (out / "report.html").exists()
@@ -99,7 +99,7 @@ def report(command: str) -> Response:
 
 @pages.get("/download/<name>")
 def download(name: str) -> Response:
-    """A folder comes as a zip file."""
+    """Send a file of the results, or a folder as a zip file."""
     if name not in DOWNLOADS | PRIVATE:
         abort(404)
     if (path := _written("run", name)).is_file():

@@ -51,7 +51,7 @@ def demo() -> ResponseReturnValue:
 
 
 def _purpose(recipe: Path) -> str:
-    """Its first sentence, short of the paper that it follows."""
+    """The first sentence of a recipe, without the title of the paper that it follows."""
     return re.split(r"\.\s|, after", recipe.read_text(encoding="utf-8"))[0].replace("#", "")
 
 

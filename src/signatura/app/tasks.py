@@ -1,8 +1,9 @@
-"""What a job's process does. It leaves the result, or the `InputError`, in the job's folder."""
+"""The process of a job. It carries out one task and saves the result, or the `InputError`."""
 
 import pickle
 import shutil
 import sys
+import traceback
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ import psutil
 from filelock import FileLock
 
 import signatura
-from signatura.problems import InputError, worded
+from signatura.problems import InputError, located, worded
 
 LIFELINE = "lifeline"
 """A lock in the job's folder, which the app holds for as long as it lives."""
@@ -23,7 +24,13 @@ def run(study: Path, out: Path, jobs: int | None) -> None:
 
 
 def audit(study: Path, out: Path, jobs: int | None, shuffles: int) -> None:
-    signatura.audit(study, out, shuffles=shuffles, jobs=jobs, announce=print)
+    signatura.audit(study, out, shuffles=shuffles, jobs=jobs, announce=_announce)
+
+
+def _announce(duration: str) -> None:
+    print(
+        located(duration).cause, "Fewer shuffles take less, and a cancelled audit can be resumed."
+    )
 
 
 def kill(processes: Iterable[psutil.Process]) -> None:
@@ -35,7 +42,7 @@ def kill(processes: Iterable[psutil.Process]) -> None:
 
 
 def _end_with_the_app(folder: Path) -> None:
-    """Nobody could follow or cancel a job whose app was killed, and it would block the next."""
+    """Wait until the app is gone, then end this job, which nobody could watch or cancel."""
     with FileLock(folder / LIFELINE):
         own = psutil.Process()
     shutil.rmtree(folder, ignore_errors=True)
@@ -44,13 +51,16 @@ def _end_with_the_app(folder: Path) -> None:
 
 def _carry_out(folder: Path) -> None:
     try:
-        result = pickle.loads((folder / "errand").read_bytes())()
+        result = pickle.loads((folder / "task").read_bytes())()
     except InputError as error:
         result = error
     except MemoryError:
-        result = InputError("Out of memory. Close other programs, or take fewer jobs at once.")
+        result = InputError("Out of memory. Close other programs.", option="--jobs")
     except OSError as error:
         result = InputError(worded(error))
+    except Exception as error:
+        (folder / "traceback").write_text(traceback.format_exc(), encoding="utf-8")
+        result = InputError(f"This is a fault in Signatura, and none of yours: {error!r}")
     (folder / "result").write_bytes(pickle.dumps(result))
 
 
