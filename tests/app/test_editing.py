@@ -176,8 +176,8 @@ def test_a_file_in_another_encoding_keeps_its_letters(client, file):
         ("unit: months", "unit: 'DECIDE: which?'", "Unit of time"),
         ('{label: "yes"}', "{type: percent}", "Values that mean missing"),
         ('{label: "yes"}', "{type: percent}", "Read a value as another"),
-        ('"LD*"', "Status", "Which predictors it has"),
-        ('[age, "LD*", Shape]', "['DECIDE: which?']", "Which predictors it has"),
+        ('"LD*"', "Status", "Predictors"),
+        ('[age, "LD*", Shape]', "['DECIDE: which?']", "Predictors"),
         ("    always: [Shape]", "    select: lasso", "Validation"),
     ],
 )

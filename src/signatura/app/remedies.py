@@ -48,7 +48,9 @@ class Remedies:
             text = problem.cause  # The remedy says what to type.
         else:
             text = f"{problem.cause} {problem.remedy}".strip()
-        needs_text = bool(unknown) or not (heading or self._draft.columns)
+        # Where the file has a key that is wrong in itself, no field shows it.
+        stray = problem.file == self._draft.file.name and problem.place in self._sections
+        needs_text = stray or bool(unknown) or not (heading or self._draft.columns)
 
         def control(mark: str) -> Markup:
             nonlocal needs_text
@@ -85,7 +87,7 @@ class Remedies:
                     return Markup("{}, {}").format(section.title, self._field(section, field)), ()
         match place:
             case ("signatures", name, "columns" | "always", *_):
-                link = _link("Which predictors it has", predictors)
+                link = _link("Predictors", predictors)
                 return Markup("signature '{}', {}").format(name, link), ()
             case ("yardsticks", name, *rest):
                 return _link(f"established score '{name}'", predictors), tuple(rest)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 
 def named(name: str) -> Any:
-    """An argument. Its command's docstring explains it, as a list would show its Python type."""
+    """A positional argument that the help does not list, so the command's docstring explains it."""
     return Argument(metavar=name, hidden=True)
 
 

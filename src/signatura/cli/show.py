@@ -91,7 +91,7 @@ def checked(found: Checked) -> None:
 
 
 def _outcomes(outcomes: pd.DataFrame) -> None:
-    """The sheet's own values get lines of their own, since a terminal is too narrow for them."""
+    """Prints the outcomes' counts as a table, and below it the values, which are too wide."""
     worded = ["event", "no event", "follow-up"]
     table("Outcomes", outcomes.drop(columns=worded, errors="ignore"))
     for row in outcomes.to_dict("records"):
@@ -123,7 +123,7 @@ def validated(found: OutsideValidation, folder: Path) -> None:
 
 
 def _headlines(found: Scored) -> None:
-    """A table for each outcome, with the apparent estimates last."""
+    """Prints a table for each outcome, with the apparent estimates last."""
     for outcome, rows in found.headlines.groupby("outcome", sort=False):
         texts = rows.assign(text=list(map(_interval, rows["value"], rows["low"], rows["high"])))
         wide = texts.pivot(index="signature", columns="set", values="text")

@@ -34,7 +34,7 @@ class Range(Spec):
 
     @property
     def words(self) -> str:
-        """`at least 18 and below 80`."""
+        """The limits in words, such as `at least 18 and below 80`."""
         return " and ".join(f"{k.replace('_', ' ')} {n:.15g}" for k, n in self.limits.items())
 
     @model_validator(mode="after")
@@ -64,7 +64,7 @@ class VariableSpec(Range):
     map: dict[Text, Text] = Field(default_factory=dict)
     missing: OneOrMany[Text] = ()
     range: tuple[Bound, Bound] | None = None
-    """The lowest and the highest that is possible. Any value between them is accepted as true."""
+    """The lowest and highest possible values. Any value between them is accepted as true."""
     split: str | None = Field(default=None, min_length=1)
     label: Text | None = None
     anonymous: bool = False
@@ -124,7 +124,7 @@ _VALUES: TypeAdapter[tuple[str, ...]] = TypeAdapter(OneOrMany[Text])
 
 
 def _rule(given: object) -> Rule:
-    """Validates as the one kind that was meant, so that a mistake gives one message."""
+    """Reads a `keep` rule as the kind that its form suggests, so a mistake gives one message."""
     if isinstance(given, AllBut) or (isinstance(given, dict) and "except" in given):
         return AllBut.model_validate(given)
     if isinstance(given, dict | Range):
@@ -152,7 +152,7 @@ class CohortSpec(Spec):
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     encoding: str | None = None
-    """Of its text files, such as `gbk` or `big5`. By default it is detected."""
+    """The encoding of its text files, such as `gbk` or `big5`. By default it is detected."""
 
     @field_validator("encoding")
     @classmethod
@@ -179,7 +179,7 @@ class CohortSpec(Spec):
         return [name for name in named if name]
 
     def sources(self, name: str) -> list[str]:
-        """What a variable is derived from, nearest first."""
+        """The columns that a variable is derived from, the nearest first."""
         chain = [name]
         while (variable := self.variables.get(chain[-1])) and variable.source:
             if variable.source in chain:

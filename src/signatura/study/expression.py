@@ -18,7 +18,7 @@ class ExpressionSpec(Spec):
     """A table of probes and gene symbols, or a GEO platform's accession."""
     cdf: Text | None = None
     scale: Scale | None = None
-    """Of the file's values. By default it is read from them."""
+    """The scale of the file's values. By default it is inferred from them."""
 
     @model_validator(mode="before")
     @classmethod
@@ -29,5 +29,5 @@ class ExpressionSpec(Spec):
         return self.model_copy(update={"file": file})
 
     def for_new_cohorts(self) -> Self:
-        """Without what only development needs, or is true of its file alone."""
+        """A copy without the settings that apply only to the development cohort's file."""
         return type(self)(file=self.file, sample=self.sample)

@@ -57,25 +57,23 @@ class ExternalSpec:
 
     def outcomes(self, developed: Mapping[str, OutcomeSpec]) -> dict[str, ExternalOutcome]:
         """The outcomes that the external cohort lists, or else all, with its own keys applied."""
-        place = f"external.{self.name}.outcomes"
+        place = ("external", self.name, "outcomes")
         given = self.keys.get("outcomes") or list(developed)
         if not isinstance(given, Mapping):
             given = dict.fromkeys(map(str, given if isinstance(given, list) else [given]))
         outcomes = {}
         for outcome, keys in given.items():
             if outcome not in developed:
-                raise InputError(
-                    f"{place}: there is no outcome '{outcome}'. "
-                    f"{did_you_mean(str(outcome), developed)}"
-                )
+                hint = did_you_mean(str(outcome), developed)
+                raise InputError(f"there is no outcome '{outcome}'. {hint}", place=place)
             base = developed[outcome]
             layers = [given.get(base.source) or {}, keys or {}]
             if not all(isinstance(layer, Mapping) for layer in layers):
                 raise InputError(
-                    f"{place}.{outcome}: give the keys that differ, as {{time: Days}}."
+                    "give the keys that differ, as {time: Days}.", place=(*place, outcome)
                 )
             overrides = {**layers[0], **layers[1]}
-            outcomes[outcome] = ExternalOutcome.of(base, overrides, f"{place}.{outcome}")
+            outcomes[outcome] = ExternalOutcome.of(base, overrides, (*place, outcome))
         return outcomes
 
 

@@ -40,7 +40,7 @@ class ColourBar(Spec):
     low: float = 0
     high: float
     opacity: Annotated[float, Field(ge=0.2, le=1)]
-    """Of the colours over the B-mode picture. It has no default: a wrong one shifts each value."""
+    """How opaque the colours are over the B-mode. It is required, as a wrong one shifts values."""
 
     @model_validator(mode="after")
     def _has_extent(self) -> Self:
@@ -55,7 +55,7 @@ class SuvFacts(Spec):
     weight_kg: Text | None = None
     height_cm: Text | None = None
     dose_mbq: Text | None = None
-    """At the time of injection, less what stayed in the syringe."""
+    """The activity at the time of injection, less what stayed in the syringe."""
     injection_time: Text | None = None
     scan_time: Text | None = None
     """The time of day to which the scanner corrected for decay."""
@@ -79,15 +79,15 @@ class Reading(Spec):
     threshold: Text | None = None
     """A share of each lesion's own SUVmax, such as `40%`, or an SUV."""
     exclude_name: OneOrMany[Text] = ()
-    """Like `structure`, for the exclusion mask."""
+    """The structures to take from the exclusion mask, as `structure` does for the mask."""
     suv: SuvFacts = SuvFacts()
     frame: Text | None = None
-    """Of a cine loop, counted from 1."""
+    """The frame of a cine loop, counted from 1."""
     panel: Panel | None = None
     mask_shift: tuple[int, int] | None = None
     """Pixels to the right and down, to carry an outline from one panel to the other."""
     mask_drawn_on: Literal["stored", "displayed"] | None = None
-    """For a picture that viewers turn or mirror by its EXIF orientation."""
+    """Which view was outlined, for a picture that viewers turn by its EXIF orientation."""
     colour_bar: ColourBar | None = None
     values: Literal["grey", "stiffness"] = "grey"
 

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, PositiveFloat, model_validator
 
-from signatura.problems import InputError
+from signatura.problems import InputError, Place
 from signatura.study.cohort import Keep
 from signatura.study.spec import OneOrMany, Spec, Text
 
@@ -84,7 +84,7 @@ class OutcomeSpec(Spec):
             if own[key] != theirs.get(key):
                 raise ValueError(f"`{key}` comes from '{self.source}', so leave it out here.")
         keep = theirs.get("keep", {}) | own.get("keep", {})
-        return self.parse(theirs | own | {"keep": keep}, f"outcomes.{self.source}")
+        return self.parse(theirs | own | {"keep": keep}, "outcomes", str(self.source))
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:
@@ -122,20 +122,23 @@ class ExternalOutcome(OutcomeSpec):
         return self.stated_unit or self.unit
 
     @classmethod
-    def of(cls, base: OutcomeSpec, given: Mapping[str, Any], place: str) -> Self:
+    def of(cls, base: OutcomeSpec, given: Mapping[str, Any], place: Place) -> Self:
         """Lays the keys that are `given` over those of `base`. Null clears a key."""
         keys = base.model_dump(exclude_defaults=True, exclude=_displaced(given))
         keys |= {"unit": base.time_unit} | dict(given)
-        own = OutcomeSpec.parse({k: v for k, v in keys.items() if v is not None}, place)
+        own = OutcomeSpec.parse({k: v for k, v in keys.items() if v is not None}, *place)
         if (own.horizons, own.by) != (base.horizons, base.by):
-            raise InputError(f"{place}: `horizons` and `by` belong to the model. Leave them out.")
+            raise InputError(
+                "`horizons` and `by` belong to the model. Leave them out.", place=place
+            )
         if own.time_unit and not base.time_unit and (base.horizons or base.by):
             raise InputError(
-                f"{place}: the model's outcome has no `unit`, so times cannot be converted. Give "
-                "this cohort's as a `time` column in the unit of development, with no `unit`."
+                "the model's outcome has no `unit`, so times cannot be converted. Give "
+                "this cohort's as a `time` column in the unit of development, with no `unit`.",
+                place=place,
             )
         stated = {"stated_unit": given.get("unit"), "states_positive": "positive" in given}
-        return cls.parse(own.model_dump() | {"unit": base.time_unit or own.unit} | stated, place)
+        return cls.parse(own.model_dump() | {"unit": base.time_unit or own.unit} | stated, *place)
 
 
 def _displaced(given: Mapping[str, Any]) -> set[str]:

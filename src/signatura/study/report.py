@@ -34,7 +34,7 @@ class SelectionSpec(Spec):
 class RegressionSpec(Spec):
     columns: OneOrMany[Text] = ()
     always: OneOrMany[Text] = ()
-    """In the multivariable model whatever `select` says."""
+    """Variables that enter the multivariable model whatever `select` says."""
     select: SelectionSpec = SelectionSpec()
     strata: OneOrMany[Text] = ()
     time_interactions: OneOrMany[Text] = ()
@@ -91,7 +91,7 @@ class ReportSpec(Spec):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """Every sheet column that is named, once."""
+        """The distinct columns of the sheet that these settings name."""
         model = self.regression
         named = (
             *self.describe,

@@ -6,7 +6,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.parallel import map_tasks
-from signatura.problems import InputError, listing
+from signatura.problems import InputError, Problem, in_image_of, listing
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
 from signatura.validate.measures import with_measures
@@ -52,7 +52,7 @@ def measure_everyone(prepared: Prepared, jobs: int | None) -> None:
                         for note in result.notes if result else ():
                             noted.setdefault(note, []).append(row_id)
                     for note, ids in noted.items():
-                        findings.warn(f"image '{image}' of {listing(ids)}: {note}")
+                        findings.warn(in_image_of(listing(ids), image, note))
     findings.raise_errors()
 
 
@@ -77,7 +77,11 @@ def fit_splits(prepared: Prepared, jobs: int | None) -> dict[str, list[SplitResu
     ):
         fitted[name].append(result)
     failures = [
-        f"signatures.{signature}, outcome '{name}': {reason}"
+        Problem(
+            f"for {name}: {reason}",
+            message=f"signatures.{signature}, outcome '{name}': {reason}",
+            place=("signatures", signature),
+        )
         for name, splits in fitted.items()
         for signature, reason in splits[0].failures.items()
     ]

@@ -1,31 +1,26 @@
 """What raised and what lowered one patient's scores."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 
+from signatura.measure.dataset import Dataset
 from signatura.model.identity import printed_names
 from signatura.model.model import Model
-from signatura.problems import Findings
 from signatura.validate.explain.shap import shap_values
 
 
-def drivers(
-    model: Model, row: pd.DataFrame, folder: Path
-) -> dict[tuple[str, str], "pd.Series[float]"]:
+def drivers(model: Model, patient: Dataset) -> dict[tuple[str, str], "pd.Series[float]"]:
     """By outcome and signature: each variable's SHAP value, from the largest.
 
     They add up to her score less that of a patient with the training mean of every feature. One
     with no such mean, as for an indicator of missingness, is set to the middle of its range.
     """
-    _, patients = model.read(row, folder, Findings(), {})
     found = {}
     for outcome, name, signature in model.signatures():
         pipeline, trained = signature.pipeline, model.outcomes[outcome].inputs[name]
-        if not pipeline.outputs or patients.lacking(pipeline.needs):
+        if not pipeline.outputs or patient.lacking(pipeline.needs):
             continue
-        hers = pipeline.features(patients)
+        hers = pipeline.features(patient)
         known = dict(zip(trained.features, trained.means, strict=True))
         means = np.array([known.get(each, np.nan) for each in hers.identities])
         average = np.where(np.isnan(means), (signature.lowest + signature.highest) / 2, means)

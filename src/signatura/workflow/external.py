@@ -9,7 +9,7 @@ from signatura.measure.blocks.base import InputFormat, Pairs
 from signatura.measure.dataset import Dataset, load_dataset
 from signatura.measure.needs import Needs
 from signatura.model.recording import Recording
-from signatura.problems import Findings, listing
+from signatura.problems import Findings, about, listing
 from signatura.study.cohort import CohortSpec
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.study import Study
@@ -41,6 +41,7 @@ class Expectations:
 
 def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> External:
     study, needs, findings = prepared.study, prepared.needs, Findings()
+    place = ("external", name)
     beside = [column for each in prepared.yardsticks.values() for column in each.columns]
     used = (*needs.columns, *beside)
     own_sheet = "sheet" in study.external[name]
@@ -64,14 +65,13 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
         }
         yardsticks = check_external(named, outcomes, present, _expected(prepared, study), findings)
     finally:
-        prepared.findings.adopt(findings, f"external.{name}")
+        prepared.findings.adopt(findings, *place)
 
     if lacking := patients.lacking(needs):
-        prepared.findings.warn(
-            f"external.{name} lacks {listing(lacking)}: what needs that is not scorable there."
-        )
+        absent = f"lacks {listing(lacking)}: what needs that is not scorable there."
+        prepared.findings.warn(about(absent, place=place))
     for title in (title for title in prepared.yardsticks if title not in present):
-        prepared.findings.warn(f"external.{name} lacks a column of the yardstick {title}.")
+        prepared.findings.warn(about(f"lacks a column of the yardstick {title}.", place=place))
     return External(cohort, patients, yardsticks)
 
 

@@ -62,7 +62,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
         with findings.collecting():
             bound[name] = plan.bind(schema)
             for remark in (each for _, source in bound[name].sources for each in source.remarks):
-                findings.warn(f"signatures.{name}: {remark}")
+                findings.warn(remark, place=("signatures", name))
     needs = Needs.of_all(plan.needs for plan in bound.values())
     # Binding has resolved the patterns among the columns.
     patients = patients.with_block(ColumnBlock.of(cohort, needs.columns))
@@ -77,12 +77,12 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     refuse_wild_values(cohort, (*needs.columns, *in_tables), usable, clinical, findings)
     ask_of_backward_scores(named, usable, findings)
     for name in study.report.columns:
-        with findings.collecting("report"):
+        with findings.collecting(place=("report",)):
             if any(named.header(name) in each.columns for each in cohort.outcomes.values()):
                 raise InputError(f"'{name}' is part of an outcome, which every table shows anyway.")
     for name in cohort.outcomes:
         if prepared.plans_for(name):
-            with findings.collecting(f"outcome '{name}'"):
+            with findings.collecting(f"outcome '{name}'", place=("outcomes", name)):
                 _split(prepared, name)
     if prepared.scheme.corrects_optimism:
         hazards.refuse_flexible_bootstrap(bound, patients.columns, findings)

@@ -72,7 +72,7 @@ def score() -> str:
             model = uploads.receive(model, case_id)
             predictions = model.predict(sheet, folder=uploads.folder, jobs=1)
             _, patient = model.read(sheet, uploads.folder, Findings(), {})
-            parts = drivers(model, sheet, uploads.folder)
+            parts = drivers(model, patient)
         except InputError as error:
             raise InputError(*map(uploads.worded, error.problems)) from None
     predictions["flags"] = predictions["flags"].map(uploads.with_sent_names)
