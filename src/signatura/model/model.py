@@ -22,6 +22,7 @@ from signatura.measure.dataset import Dataset, load_dataset
 from signatura.measure.kinds import ImageKind
 from signatura.measure.needs import Needs
 from signatura.measure.scans import Refusals
+from signatura.measure.versions import changes_since
 from signatura.model.observed import Observed, odd_values
 from signatura.model.reach import confine
 from signatura.model.recording import Recording
@@ -59,6 +60,8 @@ class Model(Part):
     formats: tuple[AnyKindOf[InputFormat], ...]
     """What a new cohort's files must share with development's, for each kind of input."""
     outcomes: dict[str, OutcomeModel]
+    versions: dict[str, int] = Field(default_factory=dict)
+    """By kind of input and of measurement, the version that development was measured with."""
     recalibrated_from: str | None = None
     """The fingerprint of the model whose risks were rescaled to make this one."""
     _stored_fingerprint: str = PrivateAttr("")
@@ -153,6 +156,8 @@ class Model(Part):
             eligible=self.eligible,
         )
         confine(cohort, self.cohort, allow)
+        for change in changes_since(self.versions, needs):
+            findings.warn(change)
         patients = load_dataset(cohort, needs, findings, jobs, like=self.formats, refusals=refusals)
         findings.raise_errors()
         if all(patients.lacking(each.pipeline.needs) for _, _, each in self.signatures()):

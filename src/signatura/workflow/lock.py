@@ -12,6 +12,7 @@ from signatura.cohort.text import normalise
 from signatura.learn.record import Fit
 from signatura.measure.blocks import ExpressionBlock, ImageBlock
 from signatura.measure.needs import Needs
+from signatura.measure.versions import versions_of
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.observed import observe
 from signatura.model.recording import Recording
@@ -56,6 +57,7 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
         eligible=eligible,
         formats=trained.formats(),
         outcomes=outcomes,
+        versions=versions_of(needs),
     )
     return without_rare_texts(model, cohort, prepared.training_rows)
 

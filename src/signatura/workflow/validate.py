@@ -12,6 +12,7 @@ from pydantic import ConfigDict
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import find_given
 from signatura.cohort.load import load_cohort
+from signatura.measure.versions import changes_since
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.model import Model
 from signatura.model.reach import confine
@@ -130,6 +131,8 @@ def _evaluated(
     )
     cohort = Naming.of(model).named(cohort)
     confine(cohort, model.cohort, allow)
+    for change in changes_since(model.versions, needs):
+        findings.warn(change)
     patients = load_external(cohort, needs, model.formats, findings, jobs)
     named = with_measures(cohort, needs, patients, blank=True)
     for column in given.subgroups:
