@@ -32,7 +32,12 @@ def cost():
         for fold in np.unique(folds):
             learned.tuned.learn(candidates.rows(folds != fold))
         fitted = process_time()
-        shap_values(learned.scorer, candidates.features.values[:, learned.used], "cox", 0)
+        shap_values(
+            learned.scorer,
+            candidates.features.values[:, learned.used],
+            type(candidates.training.outcome),
+            0,
+        )
         times = f"split {fitted - start:6.2f} s   SHAP {process_time() - fitted:5.2f} s"
         print(f"{name:18} {kind.__name__:9} {times}", flush=True)
 

@@ -8,6 +8,7 @@ import signatura
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.scorers import Linear, Scorer
 from signatura.model.signature import SignatureScore
+from signatura.outcomes import Binary, Survival
 from signatura.parts import parts_within
 from signatura.validate.explain import shap
 from signatura.validate.explain.features import coefficients
@@ -59,7 +60,7 @@ def test_coefficients_equal_statsmodels(fitted):
     outcome = fitted[1].outcomes["y"]
     fit, y = outcome.fits["model"], outcome.everyone.outcome
     x = fit.signature.pipeline.features(outcome.everyone.patients).values
-    if y.labels:
+    if y.classified:
         peer = sm.Logit(y.event, sm.add_constant(x, prepend=False)).fit(disp=False)
     else:
         peer = sm.PHReg(y.time, x, y.event, ties="efron").fit()
@@ -86,7 +87,7 @@ class Curved(Scorer):
 def test_linear_shap_is_exact():
     x = np.random.default_rng(0).normal(size=(50, 3))
     scorer = Linear(coefficients=np.array([1.0, -2, 0.5]), centres=np.ones(3), intercept=0.3)
-    found = shap.shap_values(scorer, x, "cox", seed=0)
+    found = shap.shap_values(scorer, x, Survival, seed=0)
     np.testing.assert_allclose(found.values, (x - x.mean(axis=0)) * scorer.coefficients)
     np.testing.assert_allclose(found.base + found.values.sum(axis=1), scorer.score(x))
     assert found.quantity == "score (log hazard ratio)"
@@ -102,7 +103,7 @@ def test_sampled_shap_equals_the_definition():
                 before = scorer.score(mixed).mean()
                 mixed[:, column] = x[row, column]
                 wanted[row, column] += (scorer.score(mixed).mean() - before) / 6
-    np.testing.assert_allclose(shap.shap_values(scorer, x, "cox", 0).values, wanted, atol=1e-12)
+    np.testing.assert_allclose(shap.shap_values(scorer, x, Survival, 0).values, wanted, atol=1e-12)
 
 
 def test_sampled_shap_adds_up_at_a_bounded_cost(monkeypatch):
@@ -113,10 +114,10 @@ def test_sampled_shap_adds_up_at_a_bounded_cost(monkeypatch):
         return np.tanh(x[:, :5].prod(axis=1)) + x[:, -1]
 
     monkeypatch.setattr(Curved, "score", counted)
-    found = shap.shap_values(Curved(), x, "logistic", seed=0)
+    found = shap.shap_values(Curved(), x, Binary, seed=0)
     assert sum(scored) <= shap.MOST_SCORED
     np.testing.assert_allclose(found.base + found.values.sum(axis=1), Curved().score(x[found.rows]))
-    np.testing.assert_array_equal(found.values, shap.shap_values(Curved(), x, "cox", 0).values)
+    np.testing.assert_array_equal(found.values, shap.shap_values(Curved(), x, Survival, 0).values)
 
 
 def test_a_beeswarm_is_the_same_whoever_has_which_values():

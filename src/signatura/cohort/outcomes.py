@@ -65,7 +65,7 @@ class _Reader:
         if self.odd:
             return None
         if time is not None:
-            time = merge_near_ties(self._among_chosen(time), [0, spec.by or 0, *spec.horizons])
+            time = merge_near_ties(self._among_chosen(time), [0, *spec.risk_times])
             self._leave_out(np.isnan(time), "follow-up time is missing")
             self._leave_out(time < 0, "follow-up time is negative")
         rows = self.chosen.rows

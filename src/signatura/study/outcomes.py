@@ -67,6 +67,11 @@ class OutcomeSpec(Spec):
         """The unit of the `time` column."""
         return self.unit
 
+    @property
+    def risk_times(self) -> tuple[float, ...]:
+        """The times at which risks are asked for: the `horizons`, or `by`."""
+        return (self.by,) if self.by else self.horizons
+
     def when(self, time: float) -> str:
         """A time in words, such as `12 months`. It is empty for NaN, which is no horizon."""
         if isnan(time):

@@ -25,7 +25,7 @@ def drivers(model: Model, patient: Dataset) -> dict[tuple[str, str], "pd.Series[
         means = np.array([known.get(each, np.nan) for each in hers.identities])
         average = np.where(np.isnan(means), (signature.lowest + signature.highest) / 2, means)
         both = np.vstack([average, hers.values])
-        values = shap_values(signature.scorer, both, signature.risk.regression, seed=0).values
+        values = shap_values(signature.scorer, both, signature.risk.outcome_type, seed=0).values
         parts = (
             pd.Series(values[1] - values[0])
             .groupby(np.array(printed_names(hers.variables), dtype=object))

@@ -122,7 +122,7 @@ def _ask_of_other_unit(
     then: Recording,
     now: Recording,
 ) -> None:
-    horizon = max([spec.by or 0, *spec.horizons])
+    horizon = max(spec.risk_times, default=0)
     if not now.follow_up or not (spec.unit or (horizon and not cohort.variable(column).range)):
         return
     remedy = (

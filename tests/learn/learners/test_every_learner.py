@@ -48,7 +48,7 @@ def test_shap_values_add_up_and_find_the_signal(name, kind):
     x, outcome = simulate(kind, 300)
     learned = quick(name).learn(candidates_of(x, outcome))
     x = x[:40, learned.used]
-    shap = shap_values(learned.scorer, x, outcome.regression_name, seed=0)
+    shap = shap_values(learned.scorer, x, type(outcome), seed=0)
     assert shap.base + shap.values.sum(1) == pytest.approx(learned.scorer.score(x[shap.rows]))
     assert np.abs(shap.values).mean(axis=0).argmax() == 0
 

@@ -139,7 +139,7 @@ def _survival_tables(subject: Subject) -> Iterator[Table]:
     title = f"{subject.time_label} to the event of {subject.name}"
     note = "With 95% intervals. NR: not reached. Follow-up is by reverse Kaplan–Meier."
     yield Table.of(title, times, [note, *subject.result.survival_notes], numbers("summary"))
-    if horizons := [subject.spec.by] if subject.spec.by else subject.spec.horizons:
+    if horizons := subject.spec.risk_times:
         header = ["", *map(subject.time, horizons)]
         title = f"Share of patients free of the event of {subject.name}"
         yield Table(title, header, rates, ["Kaplan–Meier, with 95% intervals."], numbers("rates"))

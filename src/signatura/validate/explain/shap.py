@@ -1,5 +1,6 @@
 """SHAP values: each feature's share of a row's score."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ from signatura.arrays import Floats, Ints
 from signatura.measure.dataset import Dataset
 from signatura.model.scorers import Linear, Scorer
 from signatura.model.signature import Signature
+from signatura.outcomes import Outcome
 from signatura.results.signature import MOST_DRAWN, Coefficients, Effects
 
 MOST_SCORED = 100_000
@@ -17,7 +19,7 @@ _MOST_EXPLAINED, _MOST_REFERENCES = 200, 32
 
 @dataclass(frozen=True, eq=False)
 class Shap:
-    """For each of `rows`, `base + values.sum(axis=1)` is the scorer's score."""
+    """For each of `rows`, `base + values.sum(axis=1)` is the overall score."""
 
     rows: Ints
     values: Floats
@@ -26,16 +28,16 @@ class Shap:
     method: str
 
 
-def shap_values(scorer: Scorer, x: Floats, regression: str, seed: int) -> Shap:
-    """Interventional SHAP values of the score, against the rows of `x` themselves.
+def shap_values(scorer: Scorer, x: Floats, outcome_type: type[Outcome], seed: int) -> Shap:
+    """Interventional SHAP values of the overall score, against the rows of `x` themselves."""
 
-    `regression` is the outcome's, `logistic` or `cox`, which names a score on the log scale.
-    """
-    on_log_scale = {"logistic": "log odds", "cox": "log hazard ratio"}[regression]
-    quantity = f"score ({on_log_scale})" if scorer.log_scale else "score"
+    def score(x: Floats) -> Floats:
+        return outcome_type.overall_score(scorer.score(x))
+
+    quantity = f"score ({outcome_type.wording.log_score})" if scorer.log_scale else "score"
     if isinstance(scorer, Linear):
         parts = scorer.contributions(x)
-        base = float(scorer.score(x).mean())
+        base = float(score(x).mean())
         return Shap(np.arange(len(x)), parts - parts.mean(axis=0), base, quantity, "exact")
 
     rng = np.random.default_rng(seed)
@@ -46,10 +48,10 @@ def shap_values(scorer: Scorer, x: Floats, regression: str, seed: int) -> Shap:
     for reference in references:
         order = rng.permutation(x.shape[1])
         # An order and its reverse together are exact for interactions of two features.
-        values += _walk(scorer, x[rows], reference, order)
-        values += _walk(scorer, x[rows], reference, order[::-1])
+        values += _walk(score, x[rows], reference, order)
+        values += _walk(score, x[rows], reference, order[::-1])
     method = f"sampled from {2 * len(references)} orders of the features"
-    base = float(scorer.score(references).mean())
+    base = float(score(references).mean())
     return Shap(rows, values / (2 * len(references)), base, quantity, method)
 
 
@@ -58,7 +60,7 @@ def effects(
 ) -> Effects:
     """Returns what the figure of effects draws: the SHAP values of the most important features."""
     x = signature.pipeline.features(training).values
-    shap = shap_values(signature.scorer, x, signature.risk.regression, seed)
+    shap = shap_values(signature.scorer, x, signature.risk.outcome_type, seed)
     top = np.argsort(-np.abs(shap.values).mean(axis=0), kind="stable")[:MOST_DRAWN]
     values, ranks = untraceable(shap.values[:, top], x[shap.rows][:, top])
     return Effects(
@@ -85,12 +87,12 @@ def untraceable(values: Floats, x: Floats) -> tuple[Floats, Floats]:
     return np.take_along_axis(values, order, 0), np.take_along_axis(ranks, order, 0)
 
 
-def _walk(scorer: Scorer, x: Floats, reference: Floats, order: Ints) -> Floats:
+def _walk(score: Callable[[Floats], Floats], x: Floats, reference: Floats, order: Ints) -> Floats:
     """The change of score as each feature in turn goes from the reference's value to the row's."""
     mixed = np.tile(reference, (len(x), 1))
-    changes, before = np.empty(x.shape), scorer.score(mixed)
+    changes, before = np.empty(x.shape), score(mixed)
     for column in order:
         mixed[:, column] = x[:, column]
-        after = scorer.score(mixed)
+        after = score(mixed)
         changes[:, column], before = after - before, after
     return changes
