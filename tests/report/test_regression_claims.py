@@ -79,8 +79,13 @@ def subject_of(file, signatures, **report):
 
 
 @pytest.fixture(scope="module")
-def subject(file):
-    return subject_of(file, SIGNATURES)
+def run(file):
+    return signatura.run(study_of(file, SIGNATURES), jobs=1)
+
+
+@pytest.fixture(scope="module")
+def subject(run):
+    return saved_subject(run, "y")
 
 
 def table(blocks, start):
@@ -153,8 +158,8 @@ def test_a_stack_says_that_a_slope_would_be_negative(subject):
     assert "because its slope would be negative beside the other inputs: n score" in story
 
 
-def test_a_level_is_kept_whichever_was_the_reference(subject):
-    assert len({each.features for each in subject.result.choices("whole")}) > 1
+def test_a_level_is_kept_whichever_was_the_reference(run, subject):
+    assert len({each.features for each in run.outcomes["y"].choices("whole")}) > 1
     shown = table(Explained(subject, "whole").blocks(), "Coefficients")
     assert [row[-1] for row in shown.rows] == ["100%"] * 5
 
