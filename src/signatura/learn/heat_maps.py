@@ -7,6 +7,7 @@ import numpy as np
 from signatura.arrays import Floats
 from signatura.learn.blurring import smoothed, solid
 from signatura.measure.backbones import Backbone
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.crops import Crop
 from signatura.measure.dataset import Dataset
 from signatura.model.network import stacked
@@ -30,7 +31,7 @@ def heat_maps(
         x = stacked(crops, one)[0][0]
         heat = backbone.heat(head, x)
         for crop, values in zip(crops, x, strict=True):
-            if heat is not None and (scan := one.scans(crop.image)[0]):
+            if heat is not None and (scan := one.block(ImageBlock).scans(crop.image)[0]):
                 inside = scan.compute(("outline", crop), crop.outline)
                 plane = inside.sum(axis=(1, 2)).argmax() if inside.ndim == 3 else ...
                 inside = inside[plane]

@@ -20,8 +20,8 @@ from signatura.learn.steps import (
     Step,
     parse_step,
 )
+from signatura.measure.needs import Needs
 from signatura.model.identity import COLUMN, SCORE, Feature
-from signatura.model.inputs import Needs
 from signatura.outcomes import Outcome, Survival
 from signatura.problems import Findings, InputError, did_you_mean
 from signatura.results.methods import PlanDescription, StepDescription
@@ -125,7 +125,7 @@ class Plan:
     def bind(self, schema: Schema) -> Self:
         """With each step checked against the cohort, and its settings resolved."""
         findings = Findings()
-        outcomes = schema.cohort.outcomes
+        outcomes = schema.outcomes
 
         def bound(steps: tuple[tuple[str, AnyStep], ...]) -> tuple[tuple[str, AnyStep], ...]:
             done = []
@@ -133,7 +133,7 @@ class Plan:
                 place = ("signatures", self.name, name)
                 with findings.collecting(f"signatures.{self.name}, {name}", place=place):
                     for outcome in set(self.outcomes) & set(outcomes):
-                        _check_outcome(step, outcome, outcomes[outcome].values)
+                        _check_outcome(step, outcome, outcomes[outcome])
                     require(*step.libraries)
                     done.append((name, step.bind(schema)))
             return tuple(done)
@@ -152,7 +152,7 @@ class Plan:
         offered = set(map(str, self._forcible))
         names: list[str] = []
         for given in self.always:
-            found = [name for name in [*schema.cohort.matching(given), given] if name in offered]
+            found = [name for name in [*schema.columns.matching(given), given] if name in offered]
             if not found:
                 raise InputError(
                     f"'{given}' is not among its `columns`. {did_you_mean(given, offered)}",

@@ -4,20 +4,21 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from pydantic import SkipValidation
 
 from signatura.arrays import Bools
-from signatura.cohort.cohort import Cohort
-from signatura.cohort.expression.samples import Expression
 from signatura.learn.record import Fit
 from signatura.learn.training import Training
-from signatura.measure.scans import Scans
+from signatura.measure.blocks import ColumnBlock
+from signatura.measure.blocks.base import BlockSchema, InputBlock
+from signatura.measure.blocks.columns import ColumnSchema
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
 from signatura.model.identity import Feature
-from signatura.model.inputs import Input, Needs
+from signatura.model.inputs import Input
 from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
 from signatura.model.transforms import Transform
@@ -34,15 +35,31 @@ class FitError(Exception):
 
 @dataclass(frozen=True)
 class Schema:
-    """What a step's settings are checked against and completed from, before any fit."""
+    """What a step's settings are checked against and completed from, before any fit.
 
-    cohort: Cohort
-    scans: Scans
+    It holds facts of the study and of the files' formats, and no row, cell or outcome value.
+    """
+
     folder: Path
-    """Of the study file."""
+    """The folder of the study file."""
     reserved: frozenset[str]
     """Columns that identify, split or give an outcome, which a pattern passes over."""
-    expression: Expression | None = None
+    outcomes: Mapping[str, Outcome]
+    """Each outcome with no rows, which tells its type and its settings."""
+    blocks: Mapping[str, Any]
+    """The schema of each kind of input that could be loaded."""
+
+    def of(self, block: type[InputBlock[BlockSchema]]) -> BlockSchema:
+        """Returns the schema of a kind of input that the step `needs`."""
+        schema: BlockSchema = self.blocks[block.kind]
+        return schema
+
+    def __contains__(self, block: type[InputBlock[Any]]) -> bool:
+        return block.kind in self.blocks
+
+    @property
+    def columns(self) -> ColumnSchema:
+        return self.of(ColumnBlock)
 
 
 class Step(Spec, ABC):

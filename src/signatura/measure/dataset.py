@@ -1,6 +1,6 @@
 """Some rows of a cohort with their inputs: what a fit learns from, and what a model scores."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, Self, TypeVar
@@ -14,8 +14,7 @@ from signatura.measure.blocks import ColumnBlock, ImageBlock, InputBlock
 from signatura.measure.blocks.base import InputFormat, Loading, taken
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.needs import Needs
-from signatura.measure.records import Records
-from signatura.measure.scans import Refusals, Scan
+from signatura.measure.scans import Refusals
 from signatura.problems import Findings
 
 AnyBlock = TypeVar("AnyBlock", bound=InputBlock[Any])
@@ -39,7 +38,6 @@ class Dataset:
     """How the scores of a patient's rows become one."""
     blocks: Mapping[str, InputBlock[Any]]
     """By kind."""
-    whole: "Dataset | None" = None
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -51,7 +49,6 @@ class Dataset:
             row_ids=taken(self.row_ids, rows),
             patient_ids=taken(self.patient_ids, rows),
             rows=self.rows[rows],
-            whole=self.whole or self,
             groups=self.groups[rows],
             blocks={kind: block.take(rows) for kind, block in self.blocks.items()},
         )
@@ -112,13 +109,6 @@ class Dataset:
         """Takes every needed measurement ahead of its use, in `jobs` processes."""
         for measurement in needs.measurements:
             self.measure(measurement, jobs)
-
-    @property
-    def records(self) -> Records:
-        return Records(self.whole or self)
-
-    def scans(self, image: str) -> Sequence[Scan | None]:
-        return self.block(ImageBlock).scans(image)
 
     def lacking(self, needs: Needs) -> list[str]:
         """Returns, in words, each needed input that the cohort does not have at all."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from signatura.cache import digest
-from signatura.measure.blocks import BLOCKS, ColumnBlock, ImageBlock, InputBlock
+from signatura.measure.blocks import BLOCKS, ColumnBlock, InputBlock
 from signatura.measure.measurement import Measurement
 
 
@@ -16,26 +16,6 @@ class Needs:
     names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By kind of block, what is needed of it, such as columns, images or probes."""
     measurements: tuple[Measurement, ...] = ()
-
-    def __init__(
-        self,
-        names: Mapping[str, tuple[str, ...]] | None = None,
-        measurements: tuple[Measurement, ...] = (),
-        columns: Iterable[str] = (),
-        images: Iterable[str] = (),
-        expression: bool = False,
-    ) -> None:
-        old = {"columns": tuple(columns), "images": tuple(images)}
-        old = {k: v for k, v in old.items() if v} | ({"expression": ()} if expression else {})
-        vars(self).update(names=names or old, measurements=measurements)
-
-    @property
-    def expression(self) -> bool:
-        return "expression" in self.names
-
-    @property
-    def probes(self) -> tuple[str, ...]:
-        return self.names.get("expression", ())
 
     @classmethod
     def of(
@@ -75,7 +55,3 @@ class Needs:
     @property
     def only_columns(self) -> bool:
         return self.blocks == [ColumnBlock]
-
-    @property
-    def images(self) -> tuple[str, ...]:
-        return self[ImageBlock]

@@ -9,7 +9,7 @@ import numpy as np
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measurement
-from signatura.measure.needs import Needs as Needs
+from signatura.measure.needs import Needs
 from signatura.model.features import Features
 from signatura.model.identity import Feature
 from signatura.parts import AnyKindOf, Part

@@ -11,15 +11,11 @@ import pandas as pd
 from pydantic import Field, PrivateAttr
 
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.expression.assay import Assay
 from signatura.cohort.expression.load import find_given
 from signatura.cohort.load import load_cohort
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.blocks.base import InputFormat
-from signatura.measure.blocks.expression import ExpressionFormat
-from signatura.measure.blocks.images import ImageFormat
 from signatura.measure.dataset import Dataset, load_dataset
-from signatura.measure.kinds import ImageKind
 from signatura.measure.needs import Needs
 from signatura.measure.scans import Refusals
 from signatura.measure.versions import changes_since
@@ -84,15 +80,6 @@ class Model(Part):
     def format(self, kind: type[AnyFormat]) -> AnyFormat | None:
         """Returns the format of this class, if the study had such an input."""
         return next((each for each in self.formats if isinstance(each, kind)), None)
-
-    @property
-    def images(self) -> dict[str, ImageKind]:
-        return found.images if (found := self.format(ImageFormat)) else {}
-
-    @property
-    def assay(self) -> Assay | None:
-        found = self.format(ExpressionFormat)
-        return found.assay if found and self.needs.expression else None
 
     def predict(
         self,

@@ -7,6 +7,8 @@ from signatura.cohort.cohort import Cohort
 from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.selectors.icc import Icc
 from signatura.learn.training import INNER_FOLDS
+from signatura.measure.blocks import ImageBlock
+from signatura.measure.blocks.images import ImageFormat
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics.description import describe_extraction
 from signatura.results.agreement import ReaderAgreement
@@ -27,11 +29,12 @@ _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Numba", "Matplotlib")
 def describe_development(run: Run) -> Development:
     """Returns the facts of a run as plain data, with no patient and no path among them."""
     study, cohort, plans = run.study, run.cohort, run.plans
-    images, measured = cohort.spec.images, run.needs.images
+    images, measured = cohort.spec.images, run.needs[ImageBlock]
     lenders = filter(None, (images[name].drawn_on for name in measured))
     sources = (source for plan in plans.values() for _, source in plan.sources)
     kinds = {cohort.columns[name].kind for each in sources for name in each.needs.columns}
     everyone = (each.everyone.patients for each in run.outcomes.values())
+    stored = run.model.format(ImageFormat)
     return Development(
         seed=study.seed,
         software=Software(
@@ -49,9 +52,9 @@ def describe_development(run: Run) -> Development:
         masks={name: describe_masks(images[name]) for name in [*lenders, *measured]},
         pet_images=tuple(name for name in measured if images[name].modality == "pet"),
         radiomics=tuple(
-            describe_extraction(each.image, each.settings, run.model.images[each.image])
+            describe_extraction(each.image, each.settings, stored.images[each.image])
             for each in run.needs.measurements
-            if isinstance(each, RadiomicFeatures)
+            if stored and isinstance(each, RadiomicFeatures)
         ),
         regression_imputations=study.report.regression.imputations,
         regression_selection=study.report.regression.select,

@@ -7,11 +7,16 @@ import pandas as pd
 from scipy.cluster.hierarchy import dendrogram, linkage
 from scipy.spatial.distance import squareform
 
-from signatura.cohort.expression.samples import shift_between, sketches, squared_distances
+from signatura.cohort.expression.samples import (
+    Expression,
+    shift_between,
+    sketches,
+    squared_distances,
+)
 from signatura.learn.preparers.combat import Combat
 from signatura.learn.training import Training
 from signatura.measure.blocks import ExpressionBlock
-from signatura.measure.records import Records
+from signatura.measure.blocks.columns import CategoryColumn
 from signatura.model.genes import GeneValues
 from signatura.model.identity import printed_names
 from signatura.model.pipeline import Pipeline
@@ -19,7 +24,7 @@ from signatura.outcomes import Outcome
 from signatura.results.expression import Batches, ChosenGenes, ExpressionSamples, MedianSplit
 from signatura.results.records import FitRecord, Screening, SelectionFrequencies
 from signatura.stats.intervals import Z_95
-from signatura.study.study import APPARENT, VALIDATION
+from signatura.study.study import APPARENT
 from signatura.validate.scored import FittedOutcome, Run
 
 MOST_GENES = 30
@@ -30,29 +35,30 @@ _PRONOUNCED = 0.25
 
 def describe_samples(run: Run) -> ExpressionSamples | None:
     """Describes the samples of all cohorts, which no fit sees; None if the study has none."""
-    cohorts = {
-        "Development" if name in (APPARENT, VALIDATION) else name: each.members.patients.records
-        for outcome in run.outcomes.values()
-        for name, each in outcome.sets.items()
-    }
-    (_, development), *externals = cohorts.items()
-    if not (expression := development.expression):
+    if ExpressionBlock not in run.patients:
         return None
+    expression = run.patients.block(ExpressionBlock).samples
+    externals = {
+        name: each.block(ExpressionBlock).samples
+        for name, each in run.externals.items()
+        if ExpressionBlock in each
+    }
     shifts = {
         name: shift
-        for name, each in externals
-        if each.expression and (shift := shift_between(expression, each.expression))
+        for name, each in externals.items()
+        if (shift := shift_between(expression, each))
     }
     # One with other probes would leave none to draw.
     comparable = {
         name: each
-        for name, each in cohorts.items()
-        if each.expression
-        and (not each.expression.probes or expression.place.keys() & each.expression.probes)
+        for name, each in {"Development": expression, **externals}.items()
+        if not each.probes or expression.place.keys() & each.probes
     }
     steps = [step for plan in run.plans.values() for _, step in plan.preparers]
     combats = [step for step in steps if isinstance(step, Combat)]
-    batches = _batches(comparable, (combats[0].batch if combats else None) or development.centre)
+    columns = run.patients.columns
+    batch = (combats[0].batch if combats else None) or columns.centre
+    batches = _batches(comparable, columns.categories.get(batch or ""))
     separate = len(batches.names) > len(comparable) and bool(batches.between.max() > _PRONOUNCED)
     return ExpressionSamples(
         summary=expression.summary,
@@ -62,15 +68,12 @@ def describe_samples(run: Run) -> ExpressionSamples | None:
     )
 
 
-def _batches(cohorts: Mapping[str, Records], column: str | None) -> Batches:
+def _batches(expressions: Mapping[str, Expression], column: CategoryColumn | None) -> Batches:
     """`column` divides the first cohort into batches. Each other cohort is one batch."""
-    expressions = {name: each.expression for name, each in cohorts.items() if each.expression}
     x = np.vstack(sketches(*expressions.values()))
     labels = [[name] * len(each.present) for name, each in expressions.items()]
-    first = next(iter(cohorts.values()))
-    if column and (cells := first.levels.get(column)):
-        shown = first.columns[column].shown
-        labels[0] = [" ".join(map(shown, cell or ["unknown"])) for cell in cells]
+    if column:
+        labels[0] = [" ".join(map(column.shown, cell or ["unknown"])) for cell in column.cells]
     present = np.concatenate([each.present for each in expressions.values()])
     batch, names = pd.factorize(np.concatenate(labels)[present])
 

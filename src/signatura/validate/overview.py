@@ -11,7 +11,7 @@ import pandas as pd
 from signatura.cohort.cohort import Cohort, Column
 from signatura.cohort.rare import FEWEST_PATIENTS
 from signatura.learn.training import Training
-from signatura.model.inputs import Needs
+from signatura.measure.needs import Needs
 from signatura.outcomes import Outcome
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.results.patients import TableOne

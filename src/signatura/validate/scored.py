@@ -11,6 +11,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.learn.plan import Plan
 from signatura.learn.record import Fit
 from signatura.learn.training import Training
+from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.model import Model, in_public_order
 from signatura.outcomes import outcome_type
@@ -105,6 +106,9 @@ class Run(Scored):
     study: Study
     plans: dict[str, Plan]
     cohort: Cohort
+    patients: Dataset
+    """Every row of `cohort`, whether or not it has an outcome."""
+    externals: dict[str, Dataset]
     outcomes: dict[str, FittedOutcome]
     agreement: Agreement
     """The agreement between readers on all patients. No fit uses it."""

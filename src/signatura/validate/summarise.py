@@ -8,7 +8,7 @@ from operator import itemgetter
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.rare import FEWEST_PATIENTS
-from signatura.model.inputs import Needs
+from signatura.measure.needs import Needs
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome

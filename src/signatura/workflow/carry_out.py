@@ -33,6 +33,8 @@ def carry_out(prepared: Prepared, jobs: int | None) -> Run:
         study=prepared.study,
         plans=prepared.plans,
         cohort=prepared.cohort,
+        patients=prepared.patients,
+        externals={name: each.patients for name, each in prepared.externals.items()},
         outcomes=outcomes,
         agreement=agreement,
     )

@@ -1,18 +1,23 @@
 """What would make a result wrong or misleading, though every file can be read."""
 
 from collections.abc import Iterator, Mapping
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from signatura.arrays import Floats, Ints
+from signatura.cohort.cohort import Cohort
+from signatura.cohort.text import normalise
 from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
+from signatura.learn.preparers.combat import Combat
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock, ImageBlock
 from signatura.measure.needs import Needs
-from signatura.problems import Findings, InputError, listing
+from signatura.model.columns import MOST_LEVELS
+from signatura.problems import Findings, InputError, did_you_mean, listing
 
 FEWEST_EVENTS = 5
 MOST_BOOTSTRAP_PARAMETERS = 20
@@ -30,6 +35,45 @@ def require_events(training: Training, who: str, fewest: int = FEWEST_EVENTS) ->
             f"{who} has {events} patients with the event and {others} without, and needs at least "
             f"{fewest}. Check `positive`, `keep` and any `by`."
         )
+
+
+def refuse_unusable_columns(plan: Plan, cohort: Cohort) -> None:
+    """Checks a bound plan's columns against the cells of every row, which no step may see."""
+    findings = Findings()
+    for name, step in (*plan.sources, *plan.preparers):
+        place = ("signatures", plan.name, name)
+        collecting = partial(findings.collecting, f"signatures.{plan.name}, {name}", place=place)
+        for column in step.needs.columns:
+            with collecting():
+                _require_few_levels(column, cohort)
+        if isinstance(step, Combat):
+            with collecting():
+                _require_batches(step, cohort)
+    findings.raise_errors()
+
+
+def _require_few_levels(name: str, cohort: Cohort) -> None:
+    if cohort.columns[name].kind != "category":
+        return
+    levels, known = cohort.table[name].nunique(), cohort.table[name].count()
+    if levels > min(MOST_LEVELS, max(known / 2, 8)):
+        raise InputError(
+            f"'{name}' has {levels} different texts in {known} rows, too many for a "
+            "category. Remove it, or merge its values with `map` under `variables`.",
+            heading="",
+            column=name,
+        )
+
+
+def _require_batches(step: Combat, cohort: Cohort) -> None:
+    batch = cohort.header(step.batch or cohort.spec.centre or "")
+    _require_few_levels(batch, cohort)
+    values = sorted(set(cohort.texts(batch)) - {""})
+    if len(values) > MOST_LEVELS:
+        raise InputError(f"'{batch}' has {len(values)} values, too many to be batches.")
+    if step.reference and normalise(step.reference) not in map(normalise, values):
+        hint = did_you_mean(step.reference, values)
+        raise InputError(f"no patient's '{batch}' is '{step.reference}'. {hint}")
 
 
 def warn_of_weak_inputs(

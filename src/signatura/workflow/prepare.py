@@ -1,13 +1,16 @@
 """Reads a study and its cohorts, and finds every problem before any long work."""
 
 from functools import partial
+from pathlib import Path
+
+import numpy as np
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
 from signatura.learn.plan import Plan, check_references
 from signatura.learn.steps import Schema
-from signatura.measure.blocks import ColumnBlock, ExpressionBlock, ImageBlock
-from signatura.measure.dataset import load_dataset
+from signatura.measure.blocks import ColumnBlock
+from signatura.measure.dataset import Dataset, load_dataset
 from signatura.measure.needs import Needs
 from signatura.problems import Findings, InputError
 from signatura.study.file import StudyLike, read_study, study_encoding_doubt
@@ -53,15 +56,14 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     clinical = clinical_columns(cohort, {*needs.columns, *in_tables})
 
     patients = load_dataset(cohort, needs, findings, jobs)
-    found = patients.block(ImageBlock).found if ImageBlock in patients else {}
-    scans = {key: list(each) for key, each in found.items()}
-    expression = patients.block(ExpressionBlock).samples if ExpressionBlock in patients else None
-    schema = Schema(cohort, scans, folder, _reserved_columns(study, cohort), expression)
+    schema = _schema(study, folder, cohort, patients)
     bound = {}
     for name, plan in plans.items():
         with findings.collecting():
-            bound[name] = plan.bind(schema)
-            for remark in (each for _, source in bound[name].sources for each in source.remarks):
+            resolved = plan.bind(schema)
+            hazards.refuse_unusable_columns(resolved, cohort)
+            bound[name] = resolved
+            for remark in (each for _, source in resolved.sources for each in source.remarks):
                 findings.warn(remark, place=("signatures", name))
     needs = Needs.of_all(plan.needs for plan in bound.values())
     # Binding has resolved the patterns among the columns.
@@ -105,10 +107,16 @@ def _parse_steps(study: Study, findings: Findings) -> tuple[dict[str, Plan], dic
     return plans, yardsticks
 
 
-def _reserved_columns(study: Study, cohort: Cohort) -> frozenset[str]:
+def _schema(study: Study, folder: Path, cohort: Cohort, patients: Dataset) -> Schema:
     named = [cohort.spec.id, cohort.spec.patient, scheme_of(study.validation).marking_column]
     reserved = {header for name in named if name for header in cohort.matching(name)}
-    return frozenset(reserved.union(*(each.columns for each in cohort.outcomes.values())))
+    no_rows = np.arange(0)
+    return Schema(
+        folder=folder,
+        reserved=frozenset(reserved.union(*(each.columns for each in cohort.outcomes.values()))),
+        outcomes={name: each.values[no_rows] for name, each in cohort.outcomes.items()},
+        blocks={kind: block.schema(cohort) for kind, block in patients.blocks.items()},
+    )
 
 
 def _split(prepared: Prepared, outcome: str) -> None:

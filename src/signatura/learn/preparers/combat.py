@@ -12,13 +12,12 @@ from signatura.learn.steps import FitError, Preparer, Schema
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.needs import Needs
-from signatura.model.columns import MOST_LEVELS
 from signatura.model.features import Features
 from signatura.model.harmonise import Harmonise, batch_numbers, batches_in
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Transform
-from signatura.problems import InputError, did_you_mean, listing
+from signatura.problems import InputError, listing
 from signatura.stats.combat import fit_combat
 from signatura.study.spec import OneOrMany, Text
 
@@ -46,16 +45,10 @@ class Combat(Preparer):
         def columns(names: tuple[str, ...]) -> tuple[str, ...]:
             return Columns(names=names).bind(schema).names if names else ()
 
-        centre = schema.cohort.spec.centre
+        centre = schema.columns.centre
         if not (self.batch or centre):
             raise InputError("name the `batch` column, or give the cohort a `centre`.")
         batch = columns((self.batch or centre or "",))[0]
-        values = sorted(set(schema.cohort.texts(batch)) - {""})
-        if len(values) > MOST_LEVELS:
-            raise InputError(f"'{batch}' has {len(values)} values, too many to be batches.")
-        if self.reference and normalise(self.reference) not in map(normalise, values):
-            hint = did_you_mean(self.reference, values)
-            raise InputError(f"no patient's '{batch}' is '{self.reference}'. {hint}")
         bound = {"covariates": columns(self.covariates), "leave": columns(self.leave)}
         return self.model_copy(update={**bound, "batch": None if batch == centre else batch})
 

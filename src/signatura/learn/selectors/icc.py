@@ -7,6 +7,7 @@ from pydantic import Field
 
 from signatura.learn.reproducibility import FEWEST_REREAD, feature_agreement
 from signatura.learn.steps import Candidates, DropFeatures, FitError, Schema, Selection, Selector
+from signatura.measure.blocks import ImageBlock
 from signatura.problems import InputError
 
 
@@ -19,7 +20,7 @@ class Icc(Selector):
     above: Annotated[float, Field(gt=0, lt=1)] = 0.75
 
     def bind(self, schema: Schema) -> Self:
-        if not any(any(scans) for (_, reader), scans in schema.scans.items() if reader != "mask"):
+        if not (ImageBlock in schema and schema.of(ImageBlock).outlined_twice):
             raise InputError(
                 "no patient has a `second_mask` or `repeat_mask`. Give some, or remove this step."
             )

@@ -6,7 +6,7 @@ import pandas as pd
 from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
 
 from signatura.learn.steps import Candidates, Schema, Selection, Selector, parse_step
-from signatura.model.inputs import Needs
+from signatura.measure.needs import Needs
 from signatura.outcomes import Outcome
 from signatura.problems import InputError
 from signatura.results.records import AnyRecord, Votes

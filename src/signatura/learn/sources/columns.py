@@ -11,7 +11,7 @@ from signatura.learn.steps import Offer, Schema, Source
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.needs import Needs
-from signatura.model.columns import MOST_LEVELS, SheetColumns
+from signatura.model.columns import SheetColumns
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.spec import OneOrMany, Text
 
@@ -43,27 +43,17 @@ class Columns(Source):
 
 
 def _predictors(given: str, schema: Schema) -> list[str]:
-    cohort = schema.cohort
-    names = cohort.matching(given)
+    sheet = schema.columns
+    names = sheet.matching(given)
     if [normalise(name) for name in names] != [normalise(given)]:
         names = [name for name in names if name not in schema.reserved]
     if not names:
-        raise InputError(f"no column matches '{given}'. {did_you_mean(given, cohort.columns)}")
+        raise InputError(f"no column matches '{given}'. {did_you_mean(given, sheet.kinds)}")
     for name in names:
-        kind = cohort.columns[name].kind
-        if any(name in outcome.columns for outcome in cohort.outcomes.values()):
+        if name in sheet.of_outcomes:
             raise InputError(f"'{name}' is part of an outcome, so it cannot predict. Remove it.")
-        if kind == "date":
+        if sheet.kinds[name] == "date":
             raise InputError(f"'{name}' holds dates. Put a number, such as an age, in its place.")
-        if cohort.identifies(name):
+        if name in sheet.identifying:
             raise InputError(f"'{name}' is or comes from the ID, so it cannot predict. Remove it.")
-        if kind == "category":
-            levels, known = cohort.table[name].nunique(), cohort.table[name].count()
-            if levels > min(MOST_LEVELS, max(known / 2, 8)):
-                raise InputError(
-                    f"'{name}' has {levels} different texts in {known} rows, too many for a "
-                    "category. Remove it, or merge its values with `map` under `variables`.",
-                    heading="",
-                    column=name,
-                )
     return names

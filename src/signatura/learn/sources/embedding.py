@@ -7,11 +7,11 @@ from pydantic import PrivateAttr
 from signatura.learn.sources.images import ImageSource
 from signatura.learn.steps import Schema
 from signatura.measure.backbones import Backbone, Embedded
+from signatura.measure.blocks.images import ImageSchema
 from signatura.measure.crops import Margin, Side
 from signatura.measure.measurement import Measurement
 from signatura.nets.settings import UNTRAINED
 from signatura.problems import InputError, listing
-from signatura.study.images import Modality
 from signatura.study.spec import Text
 
 DEFAULT_BACKBONE = "densenet121.tv_in1k"
@@ -38,11 +38,11 @@ class Embedding(ImageSource):
         loaded._frozen = name, Backbone.of(layout, weights)
         return super(Embedding, loaded).bind(schema)
 
-    def measurement(
-        self, image: str, modality: Modality, dimensions: int, schema: Schema
-    ) -> Measurement:
+    def measurement(self, image: ImageSchema, schema: Schema) -> Measurement:
         backbone = self._frozen[1]
-        return Embedded(image=image, shape=backbone.shape, margin=self.margin, backbone=backbone)
+        return Embedded(
+            image=image.name, shape=backbone.shape, margin=self.margin, backbone=backbone
+        )
 
     def describe(self) -> str:
         return (

@@ -37,14 +37,14 @@ class Genes(Source):
         return Needs.of(ExpressionBlock)
 
     def bind(self, schema: Schema) -> Self:
-        if self.names == _ALL or schema.expression is None:
+        if self.names == _ALL or ExpressionBlock not in schema:
             return self
-        expression = schema.expression
+        expression = schema.of(ExpressionBlock)
         genes = filter(None, expression.genes)
         known = {gene.casefold(): gene for gene in genes}
         # A gene also goes by the name of its row, such as its Ensembl ID with any version.
         for name in self.names:
-            if name in expression.place and (gene := expression.genes[expression.place[name]]):
+            if name in expression.probes and (gene := expression.genes[expression.probes[name]]):
                 known.setdefault(name.casefold(), gene)
         if unknown := [name for name in self.names if name.casefold() not in known]:
             raise InputError(

@@ -14,17 +14,18 @@ from signatura.arrays import Floats
 from signatura.learn.blurring import smoothed, smoothed_labels
 from signatura.learn.habitat_clusters import NEAR_ENOUGH, Clustering, learn_clusters
 from signatura.learn.record import Fit
-from signatura.learn.sources.images import image_kind, in_pixels
 from signatura.learn.steps import FitError, Offer, Schema, Source
 from signatura.learn.training import Training
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.habitats import LOCAL_FEATURES, Grid, HabitatFeatures, TumourFeatures
 from signatura.measure.mosaic import Interpolator
+from signatura.measure.needs import Needs
 from signatura.measure.radiomics import RadiomicsSettings
 from signatura.measure.radiomics.filter_settings import LaplacianOfGaussian
 from signatura.measure.radiomics.names import expanded
 from signatura.measure.radiomics.unused import unused_settings
 from signatura.measure.voxel_sample import MOST_SAMPLED, VoxelSample
-from signatura.model.inputs import ImageFeatures, Needs
+from signatura.model.inputs import ImageFeatures
 from signatura.problems import InputError, listing
 from signatura.results.records import HabitatClusters, HabitatExample
 from signatura.study.images import Modality
@@ -79,7 +80,7 @@ class Habitats(Source):
     def needs(self) -> Needs:
         groups = self._groups if self._settings and self.resample else []
         pairs = [self._measurements(images, self.resample or 0) for images in groups]
-        return Needs(images=self.image_names, measurements=tuple(m for ms in pairs for m in ms))
+        return Needs.of(ImageBlock, self.image_names, (each for pair in pairs for each in pair))
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -94,9 +95,9 @@ class Habitats(Source):
         return [self.image_names] if self.jointly else [(name,) for name in self.image_names]
 
     def bind(self, schema: Schema) -> Self:
-        settings = {}
+        images, settings = schema.of(ImageBlock), {}
         for image in self.image_names:
-            modality, dimensions = image_kind(image, schema)
+            modality, dimensions = images[image].spec.modality, images[image].geometry.dimensions
             if dimensions != 3 or modality not in ("pet", "ct"):
                 raise InputError(
                     f"'{image}' is no PET or CT volume. Habitats need values that mean the same "
@@ -105,7 +106,9 @@ class Habitats(Source):
             settings[image] = self._resolved(modality)
         bound = self.model_copy()
         bound._settings = settings
-        bound._units = {name: "pixels" if in_pixels(name, schema) else "mm" for name in settings}
+        bound._units = {
+            name: "mm" if images[name].geometry.spacing_known else "pixels" for name in settings
+        }
         return bound
 
     def _resolved(self, modality: Modality) -> RadiomicsSettings:
@@ -145,7 +148,8 @@ class Habitats(Source):
         patients, inputs = training.patients, []
         counts, centres, examples = [], [], list[HabitatExample]()
         for images in self._groups:
-            sides = [scan.inspection.voxel_side for scan in patients.scans(images[0]) if scan]
+            scans = patients.block(ImageBlock).scans(images[0])
+            sides = [scan.inspection.voxel_side for scan in scans if scan]
             spacing = self.resample or float(f"{median_low(sides or [1]):.2g}")
             sample, whole = self._measurements(images, spacing)
             seed = int(training.rng("habitats").integers(2**31))
@@ -224,7 +228,8 @@ def _centres(measurement: HabitatFeatures, features: tuple[str, ...]) -> pd.Data
 def _examples(measurement: HabitatFeatures, training: Training) -> Iterator[HabitatExample]:
     """A few lesions, spread over the larger half of the training tumours."""
     images = measurement.images
-    rows = [row for row in zip(*map(training.patients.scans, images), strict=True) if all(row)]
+    scans = map(training.patients.block(ImageBlock).scans, images)
+    rows = [row for row in zip(*scans, strict=True) if all(row)]
     rows.sort(key=lambda row: -row[0].inspection.voxels)
     shown = rows[: len(rows) // 2 + 1 : max(1, len(rows) // (2 * SHOWN_LESIONS))][:SHOWN_LESIONS]
     for first, *others in shown:

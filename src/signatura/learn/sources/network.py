@@ -17,6 +17,7 @@ from signatura.learn.sources.images import ImageSource
 from signatura.learn.steps import FitError, Offer, Schema
 from signatura.learn.training import INNER_FOLDS, Training
 from signatura.measure.backbones import Backbone, libraries_of
+from signatura.measure.blocks.images import ImageSchema
 from signatura.measure.crops import Crop, Margin, Side, not_huge
 from signatura.model.features import Features
 from signatura.model.network import NetworkFeatures, stacked
@@ -24,7 +25,6 @@ from signatura.nets.settings import UNTRAINED, Layout, Schedule, dimensions_of
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, listing
 from signatura.results.records import NetworkTraining
-from signatura.study.images import Modality
 from signatura.study.spec import OneOrMany, Text
 
 LONG_SECONDS = 3600
@@ -83,10 +83,12 @@ class Network(ImageSource):
     def libraries(self) -> tuple[str, ...]:
         return tuple(library for name in self.backbone for library in libraries_of(name))
 
-    def measurement(self, image: str, modality: Modality, dimensions: int, schema: Schema) -> Crop:
-        if dimensions < len(self.shape):
-            raise InputError(f"'{self.backbone[0]}' takes volumes, and '{image}' is a picture.")
-        return Crop(image=image, shape=self.shape, margin=self.margin)
+    def measurement(self, image: ImageSchema, schema: Schema) -> Crop:
+        if image.geometry.dimensions < len(self.shape):
+            raise InputError(
+                f"'{self.backbone[0]}' takes volumes, and '{image.name}' is a picture."
+            )
+        return Crop(image=image.name, shape=self.shape, margin=self.margin)
 
     def bind(self, schema: Schema) -> Self:
         bound = super().bind(schema)

@@ -1,7 +1,5 @@
 """Radiomic features of each image's region."""
 
-from dataclasses import replace
-from statistics import mode
 from typing import Self
 
 from pydantic import PrivateAttr
@@ -9,12 +7,14 @@ from pydantic import PrivateAttr
 from signatura.folders import inside
 from signatura.learn.sources.images import ImageSource
 from signatura.learn.steps import Schema
+from signatura.learn.training import Training
+from signatura.measure.blocks import ImageBlock
+from signatura.measure.blocks.images import ImageSchema, usual_thickness
 from signatura.measure.measurement import Measurement
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics import RadiomicsSettings
-from signatura.measure.radiomics.request import Geometry, Request
+from signatura.measure.radiomics.request import Request
 from signatura.problems import InputError, listing, locating
-from signatura.study.images import Modality
 
 
 class Radiomics(ImageSource, RadiomicsSettings):
@@ -31,40 +31,39 @@ class Radiomics(ImageSource, RadiomicsSettings):
         bound._remarks = tuple(
             f"radiomics of '{image}': {remark}"
             for image in self.image_names
-            for remark in self._resolved(image, schema)[1]
+            for remark in self._resolved(schema.of(ImageBlock)[image], schema)[1]
         )
         return bound
 
-    def measurement(
-        self, image: str, modality: Modality, dimensions: int, schema: Schema
-    ) -> Measurement:
+    def measurement(self, image: ImageSchema, schema: Schema) -> Measurement:
         settings = self._resolved(image, schema)[0]
-        if settings.dimensions == dimensions:
-            return RadiomicFeatures(image=image, settings=settings)
-        stated = [scan.inspection.thickness for scan in schema.scans[image, "mask"] if scan]
-        return RadiomicFeatures(
-            image=image, settings=settings, thickness=mode(filter(None, stated))
-        )
+        if settings.dimensions == image.geometry.dimensions:
+            return RadiomicFeatures(image=image.name, settings=settings)
+        return RadiomicFeatures(image=image.name, settings=settings, thickness=image.thickness)
 
-    def _resolved(self, image: str, schema: Schema) -> tuple[RadiomicsSettings, tuple[str, ...]]:
-        request, spec = self._request(schema), schema.cohort.spec.images[image]
+    def fitted(self, measurement: Measurement, training: Training) -> Measurement:
+        """A picture that is measured as a volume borrows the training pictures' thickness."""
+        assert isinstance(measurement, RadiomicFeatures)
+        scans = training.patients.block(ImageBlock).scans(measurement.image)
+        pictures = [each.inspection for each in scans if each and each.inspection.dimensions == 2]
+        if measurement.settings.dimensions == 2 or not pictures:
+            return measurement
+        return measurement.model_copy(update={"thickness": usual_thickness(pictures)})
+
+    def _resolved(
+        self, image: ImageSchema, schema: Schema
+    ) -> tuple[RadiomicsSettings, tuple[str, ...]]:
+        request, spec = self._request(schema), image.spec
         if (label := request.settings.label) not in (None, spec.label or 1):
             raise InputError(
                 f"the settings ask for label {label}. In a study, the image says which "
-                f"label is read: add `label: {label}` under cohort.images.{image}.",
+                f"label is read: add `label: {label}` under cohort.images.{image.name}.",
                 heading="",
-                image=image,
+                image=image.name,
             )
-        seen = [scan.inspection for scan in schema.scans[image, "mask"] if scan]
-        in_pixels = spec.spacing == "pixels"
-        found = [
-            Geometry(i.dimensions, i.one_slice, i.spacing_known, i.converted, in_pixels)
-            for i in seen
-        ]
-        usual = mode(found)
-        with locating(image=image):
-            settings, remarks = request.resolved(spec.modality, usual)
-        if request.from_file and replace(usual, one_slice=not usual.one_slice) in found:
+        with locating(image=image.name):
+            settings, remarks = request.resolved(spec.modality, image.geometry)
+        if request.from_file and image.mixed:
             remarks += (
                 "Some files are 2D pictures and some are volumes of one slice, for which "
                 f"PyRadiomics gives other columns. All are measured in {settings.dimensions}D.",

@@ -23,9 +23,9 @@ class InputFormat(Part):
     Its `kind` is that of its block.
     """
 
+    @abstractmethod
     def describe(self, names: Sequence[str], cohort: CohortSpec) -> dict[str, str]:
         """Returns, for the model's card, each input that a new patient needs and its form."""
-        return {}
 
 
 @dataclass(frozen=True)

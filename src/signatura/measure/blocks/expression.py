@@ -13,12 +13,18 @@ from signatura.cohort.expression.names import Places
 from signatura.cohort.expression.samples import Expression, shift_between, twin_rows
 from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, taken
 from signatura.problems import Findings, listing
+from signatura.prose import series
+from signatura.study.cohort import CohortSpec
 
 
 class ExpressionFormat(InputFormat):
     kind: ClassVar[str] = "expression"
 
     assay: Assay
+
+    def describe(self, names: Sequence[str], cohort: CohortSpec) -> dict[str, str]:
+        probes = f", with the rows {series(names)}" if names else ""
+        return {"Gene expression": f"{self.assay}{probes}"}
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class ExpressionBlock(InputBlock[ExpressionSchema]):
     """Its `names` are the probes that a matrix must have."""
 
     kind: ClassVar[str] = "expression"
+    format_type: ClassVar[type[InputFormat]] = ExpressionFormat
     title: ClassVar[str] = "gene expression"
     copy_words: ClassVar[tuple[str, str]] = "expression", "samples"
     change_words: ClassVar[str] = "The gene expression has changed"

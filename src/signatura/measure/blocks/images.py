@@ -19,13 +19,29 @@ from signatura.measure.radiomics.request import Geometry
 from signatura.measure.scans import Scan, absent_columns, attempt, find_scans, has_image
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, did_you_mean, listing, located
-from signatura.study.images import ImageSpec
+from signatura.prose import series
+from signatura.study.cohort import CohortSpec
+from signatura.study.images import ImageSpec, SpacingColumn
 
 
 class ImageFormat(InputFormat):
     kind: ClassVar[str] = "images"
 
     images: dict[str, ImageKind]
+
+    def describe(self, names: Sequence[str], cohort: CohortSpec) -> dict[str, str]:
+        return {name: self._form(name, cohort.images[name]) for name in names}
+
+    def _form(self, name: str, spec: ImageSpec) -> str:
+        form = f"an image ({spec.modality}) with "
+        form += f"the masks of {spec.drawn_on}" if spec.drawn_on else "its mask"
+        if spec.columns:
+            form += f", found by the columns {series(spec.columns)}"
+        if isinstance(spec.spacing, SpacingColumn):
+            form += f"; {spec.spacing.column} is the pixel size in {spec.spacing.unit}"
+        elif not self.images[name].spacing_known:
+            form += "; lengths are in pixels"
+        return form
 
 
 @dataclass(frozen=True)
@@ -38,8 +54,8 @@ class ImageSchema:
     """That of most files. All have the same `dimensions` and `spacing_known`."""
     mixed: bool
     """Whether some files are 2D pictures and some are volumes of one slice."""
-    thickness: float | None
-    """The slice thickness of pictures, if all files that state one agree."""
+    thickness: float
+    """The slice thickness that most pictures state. A fit takes its own rows' instead."""
 
     @classmethod
     def of(cls, name: str, spec: ImageSpec, seen: Sequence[Inspection]) -> Self:
@@ -48,9 +64,9 @@ class ImageSchema:
             Geometry(i.dimensions, i.one_slice, i.spacing_known, i.converted, in_pixels)
             for i in seen
         ]
-        usual, stated = mode(found), {each.thickness for each in seen if each.thickness}
+        usual = mode(found)
         mixed = replace(usual, one_slice=not usual.one_slice) in found
-        return cls(name, spec, usual, mixed, stated.pop() if len(stated) == 1 else None)
+        return cls(name, spec, usual, mixed, usual_thickness(seen))
 
 
 @dataclass(frozen=True)
@@ -75,6 +91,7 @@ class ImagesSchema:
 @dataclass(frozen=True, eq=False)
 class ImageBlock(InputBlock[ImagesSchema]):
     kind: ClassVar[str] = "images"
+    format_type: ClassVar[type[InputFormat]] = ImageFormat
     title: ClassVar[str] = "images"
     copy_words: ClassVar[tuple[str, str]] = "picture", "pictures"
     change_words: ClassVar[str] = "An image or a mask has changed"
@@ -189,6 +206,11 @@ class ImageBlock(InputBlock[ImagesSchema]):
         ]
         pairs = (sorted((seen[a][:2], seen[b][:2])) for a, b in find_copies([s[2] for s in seen]))
         return sorted({(a[1], b[1]) for a, b in pairs if b[0] - a[0] == len(sides) - 1})
+
+
+def usual_thickness(seen: Iterable[Inspection]) -> float:
+    """Returns the slice thickness that most of these pictures state, or 1 mm if none does."""
+    return mode([each.thickness for each in seen if each.thickness] or [1.0])
 
 
 def _defined(images: Iterable[str], loading: Loading) -> list[str]:

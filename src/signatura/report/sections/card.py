@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
+from signatura.measure.blocks.base import InputFormat
+from signatura.measure.needs import Needs
+from signatura.model.model import Model
 from signatura.parts import Part, parts_within
 from signatura.report import words
 from signatura.report.outline import Block, Section, Table, Text
@@ -10,7 +13,6 @@ from signatura.report.sections.groups import cut_off_table
 from signatura.report.sections.rare import rare_values
 from signatura.report.sections.summary import cautions, headline_table
 from signatura.report.subject import StudySubject
-from signatura.study.images import SpacingColumn
 
 _FORMS = {"number": "a number", "yes/no": "yes or no", "several": "several values in a cell"}
 
@@ -37,10 +39,7 @@ def card(subjects: Sequence[StudySubject]) -> list[Section]:
 def _inputs(subject: StudySubject) -> Iterator[Block]:
     results, model = subject.results, subject.results.model
 
-    def users(kind: str, name: str) -> str:
-        needing = (k for _, k, s in model.signatures() if name in getattr(s.pipeline.needs, kind))
-        return words.series(results.labels[each] for each in dict.fromkeys(needing))
-
+    needs = [(results.labels[name], each.pipeline.needs) for _, name, each in model.signatures()]
     rows = [
         [name, "the row's or patient's ID", "all"]
         for name in filter(None, dict.fromkeys([model.cohort.id, model.cohort.patient]))
@@ -50,29 +49,24 @@ def _inputs(subject: StudySubject) -> Iterator[Block]:
         if sources := model.cohort.sources(name):
             form += f", derived from the column {sources[-1]}"
         label = "" if column.label == name else f"{column.label}: "
-        rows.append([name, label + form, users("columns", name)])
-    for name in model.needs.images:
-        spec = model.cohort.images[name]
-        form = f"an image ({spec.modality}) with "
-        form += f"the masks of {spec.drawn_on}" if spec.drawn_on else "its mask"
-        if spec.columns:
-            form += f", found by the columns {words.series(spec.columns)}"
-        if isinstance(spec.spacing, SpacingColumn):
-            form += f"; {spec.spacing.column} is the pixel size in {spec.spacing.unit}"
-        elif not model.images[name].spacing_known:
-            form += "; lengths are in pixels"
-        rows.append([name, form, users("images", name)])
-    if model.assay:
-        needing = (k for _, k, s in model.signatures() if s.pipeline.needs.expression)
-        labels = words.series(results.labels[each] for each in dict.fromkeys(needing))
-        probes = f", with the rows {words.series(model.needs.probes)}" if model.needs.probes else ""
-        rows.append(["Gene expression", f"{model.assay}{probes}", labels])
+        users = dict.fromkeys(user for user, own in needs if name in own.columns)
+        rows.append([name, label + form, words.series(users)])
+    for stored in model.formats:
+        asked = [(user, _forms(stored, own, model)) for user, own in needs]
+        for name, form in _forms(stored, model.needs, model).items():
+            users = dict.fromkeys(user for user, own in asked if name in own)
+            rows.append([name, form, words.series(users)])
     note = "A missing value is imputed and flagged. Without a whole column, there is no score."
     yield Table(
         "What a new sheet needs", ["Input", "Form", "Used by"], rows, [note], text_columns=3
     )
     yield from rare_values(results)
     yield from map(Text, subject.development.radiomics)
+
+
+def _forms(stored: InputFormat, needs: Needs, model: Model) -> dict[str, str]:
+    names = needs.names.get(stored.kind)
+    return {} if names is None else stored.describe(names, model.cohort)
 
 
 def _outcome(subject: StudySubject) -> Iterator[Block]:
