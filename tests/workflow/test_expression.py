@@ -136,6 +136,12 @@ def test_the_report_warns_of_the_shift_and_its_figures_are_legible(developed):
     assert [faults(*drawn_texts(each)) for each in [*figures[:3], figures[-1]]] == [[]] * 4
 
 
+def test_the_samples_dots_are_not_in_the_order_of_the_sheet(developed):
+    dots = saved_subject(developed[1], "pfs").development.expression.batches.components
+    assert dots["first"].is_monotonic_increasing
+    assert list(dots.index) == list(range(len(dots)))
+
+
 def test_places_are_filled_tier_by_tier(tmp_path):
     folder = write_cohort(tmp_path, make_sheet(columns=30))
     settings = {"top": 25, "bootstraps": 40, "l1_ratio": 1, "penalty_ratio": 0.3, "reserve": 0.35}

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from saved import saved_subject
 from scipy.optimize import minimize_scalar
+from scipy.stats import CensoredData, ecdf
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
@@ -76,4 +77,8 @@ def test_patients_without_a_sample_are_in_no_genes_curve_or_ratio(tmp_path):
         assert ratios.loc[gene, ["patients", "ratio"]].tolist() == pytest.approx(
             [count, ratio], 1e-3
         )
-        assert panels[gene][1].groupby("group")["at_risk"].max().tolist() == [count / 2] * 2
+        for above, curve in panels[gene][1].groupby("group"):
+            half = SHEET[:count][(values > np.median(values)) == above]
+            peer = ecdf(CensoredData.right_censored(half["months"], half["event"] == 0)).sf
+            assert list(curve["survival"]) == pytest.approx(peer.evaluate(curve["time"]))
+        assert panels[gene][1]["group"].nunique() == 2
