@@ -6,7 +6,7 @@ from signatura.frames import Frame
 from signatura.results.agreement import ReaderAgreement
 from signatura.results.expression import ExpressionSamples
 from signatura.results.learners import FoldSpread
-from signatura.results.methods import ColumnDescription, MaskDescription, PlanDescription, Software
+from signatura.results.methods import InputDescription, MaskDescription, PlanDescription, Software
 from signatura.results.signature import SignatureResult
 from signatura.study.report import SelectionSpec
 
@@ -42,8 +42,8 @@ class Development:
     """Each external cohort, and whether the user declared it independent of development."""
     several_rows: bool
     """Whether any patient has more than one row."""
-    columns: dict[str, ColumnDescription]
-    """The columns that the locked model needs."""
+    inputs: tuple[InputDescription, ...]
+    """What the locked model needs of a new patient."""
     candidate_kinds: tuple[str, ...]
     """The kinds of column among the candidate features, such as `ordinal`."""
     masks: dict[str, MaskDescription]

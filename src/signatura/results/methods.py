@@ -60,15 +60,15 @@ class MaskDescription:
     """The SUV, or the percentage of its own SUVmax, to which each lesion was refined."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class ColumnDescription:
-    """The values that one column of a new sheet may hold."""
+@dataclass(frozen=True)
+class InputDescription:
+    """One thing that a new patient must have, such as a column or an image."""
 
-    label: str
-    kind: str
-    """`yes/no`, `number`, `ordinal`, `category` or `several`."""
-    levels: tuple[str, ...]
-    """The levels of an ordinal or a category. A rare one has its stand-in name."""
+    name: str
+    form: str
+    """The form that it must have, in words. A rare level appears under its stand-in name."""
+    used_by: tuple[str, ...]
+    """The labels of the signatures that need it."""
 
 
 @dataclass(frozen=True, kw_only=True)

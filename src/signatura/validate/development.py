@@ -3,7 +3,6 @@
 import platform
 from importlib.metadata import version
 
-from signatura.cohort.cohort import Cohort
 from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.selectors.icc import Icc
 from signatura.learn.training import INNER_FOLDS
@@ -13,7 +12,7 @@ from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics.description import describe_extraction
 from signatura.results.agreement import ReaderAgreement
 from signatura.results.development import Development, OutcomeDevelopment
-from signatura.results.methods import ColumnDescription, MaskDescription, Software
+from signatura.results.methods import MaskDescription, Software
 from signatura.stats.sample_size import ASSUMED_R2
 from signatura.study.images import CarriedMask, ImageSpec
 from signatura.study.study import APPARENT, VALIDATION
@@ -21,6 +20,7 @@ from signatura.validate.by_fold import spread_over_folds
 from signatura.validate.describe.sample_size import sample_sizes
 from signatura.validate.explain.signature import explain_signatures
 from signatura.validate.expression import describe_samples
+from signatura.validate.inputs import describe_inputs
 from signatura.validate.scored import Run
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Numba", "Matplotlib")
@@ -47,7 +47,7 @@ def describe_development(run: Run) -> Development:
         most_unpenalised=MOST_UNPENALISED,
         external={name: each.independent for name, each in study.externals.items()},
         several_rows=any(patients.row_counts.max() > 1 for patients in everyone),
-        columns={name: _column(cohort, name) for name in run.model.needs.columns},
+        inputs=tuple(describe_inputs(run)),
         candidate_kinds=tuple(sorted(kinds)),
         masks={name: describe_masks(images[name]) for name in [*lenders, *measured]},
         pet_images=tuple(name for name in measured if images[name].modality == "pet"),
@@ -84,13 +84,6 @@ def _of_outcome(run: Run, name: str) -> OutcomeDevelopment:
         sample_sizes=sample_sizes(result.fits, run.plans, training, r2 or ASSUMED_R2),
         r2_given=bool(r2),
     )
-
-
-def _column(cohort: Cohort, name: str) -> ColumnDescription:
-    column = cohort.columns[name]
-    levels = cohort.table[name].cat.categories if column.kind in ("ordinal", "category") else ()
-    kind = "yes/no" if column.yes_no else column.kind
-    return ColumnDescription(label=column.label, kind=kind, levels=tuple(map(str, levels)))
 
 
 def _agreement(run: Run) -> ReaderAgreement | None:

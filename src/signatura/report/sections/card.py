@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from signatura.measure.blocks.base import InputFormat
-from signatura.measure.needs import Needs
-from signatura.model.model import Model
 from signatura.parts import Part, parts_within
 from signatura.report import words
 from signatura.report.outline import Block, Section, Table, Text
@@ -13,8 +10,6 @@ from signatura.report.sections.groups import cut_off_table
 from signatura.report.sections.rare import rare_values
 from signatura.report.sections.summary import cautions, headline_table
 from signatura.report.subject import StudySubject
-
-_FORMS = {"number": "a number", "yes/no": "yes or no", "several": "several values in a cell"}
 
 
 def card(subjects: Sequence[StudySubject]) -> list[Section]:
@@ -38,35 +33,18 @@ def card(subjects: Sequence[StudySubject]) -> list[Section]:
 
 def _inputs(subject: StudySubject) -> Iterator[Block]:
     results, model = subject.results, subject.results.model
-
-    needs = [(results.labels[name], each.pipeline.needs) for _, name, each in model.signatures()]
     rows = [
         [name, "the row's or patient's ID", "all"]
         for name in filter(None, dict.fromkeys([model.cohort.id, model.cohort.patient]))
     ]
-    for name, column in subject.development.columns.items():
-        form = _FORMS.get(column.kind) or words.series(column.levels, "or")
-        if sources := model.cohort.sources(name):
-            form += f", derived from the column {sources[-1]}"
-        label = "" if column.label == name else f"{column.label}: "
-        users = dict.fromkeys(user for user, own in needs if name in own.columns)
-        rows.append([name, label + form, words.series(users)])
-    for stored in model.formats:
-        asked = [(user, _forms(stored, own, model)) for user, own in needs]
-        for name, form in _forms(stored, model.needs, model).items():
-            users = dict.fromkeys(user for user, own in asked if name in own)
-            rows.append([name, form, words.series(users)])
+    inputs = subject.development.inputs
+    rows += [[each.name, each.form, words.series(each.used_by)] for each in inputs]
     note = "A missing value is imputed and flagged. Without a whole column, there is no score."
     yield Table(
         "What a new sheet needs", ["Input", "Form", "Used by"], rows, [note], text_columns=3
     )
     yield from rare_values(results)
     yield from map(Text, subject.development.radiomics)
-
-
-def _forms(stored: InputFormat, needs: Needs, model: Model) -> dict[str, str]:
-    names = needs.names.get(stored.kind)
-    return {} if names is None else stored.describe(names, model.cohort)
 
 
 def _outcome(subject: StudySubject) -> Iterator[Block]:
