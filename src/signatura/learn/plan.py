@@ -22,7 +22,7 @@ from signatura.learn.steps import (
 )
 from signatura.measure.needs import Needs
 from signatura.model.identity import COLUMN, SCORE, Feature
-from signatura.outcomes import Outcome, Survival
+from signatura.outcomes import Outcome
 from signatura.problems import Findings, InputError, did_you_mean
 from signatura.results.methods import PlanDescription, StepDescription
 from signatura.study.signatures import Named, RiskGroups, SignatureSpec
@@ -132,7 +132,7 @@ class Plan:
             for name, step in steps:
                 place = ("signatures", self.name, name)
                 with findings.collecting(f"signatures.{self.name}, {name}", place=place):
-                    for outcome in set(self.outcomes) & set(outcomes):
+                    for outcome in filter(outcomes.__contains__, self.outcomes):
                         _check_outcome(step, outcome, outcomes[outcome])
                     require(*step.libraries)
                     done.append((name, step.bind(schema)))
@@ -197,8 +197,7 @@ def _named(given: Mapping[str, object]) -> list[Named]:
 def _check_outcome(step: Step, name: str, outcome: Outcome) -> None:
     if not step.suits(outcome):
         raise InputError(
-            f"this cannot learn the {'binary' if outcome.labels else 'survival'} outcome '{name}'. "
+            f"this cannot learn the {outcome.name} outcome '{name}'. "
             "Choose another, or limit the signature with `outcomes`."
         )
-    if isinstance(outcome, Survival):
-        require(*step.survival_libraries)
+    require(*step.libraries_for(outcome))

@@ -67,8 +67,6 @@ class Step(Spec, ABC):
     """The setting that a bare value stands for, as in `{correlation: 0.9}`."""
     outcome_types: ClassVar[tuple[type[Outcome], ...]] = ()
     """The types that it can learn. With none, it asks only what every `Outcome` supplies."""
-    survival_libraries: ClassVar[tuple[str, ...]] = ()
-    """Like `libraries`, but needed only for a survival outcome."""
     gives_scores: ClassVar[bool] = False
     """Whether it offers the scores of other signatures as features."""
 

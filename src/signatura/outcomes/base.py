@@ -60,7 +60,6 @@ class Outcome(ABC):
     """The name by which a step says that it can learn this type."""
     regression_name: ClassVar[str]
     """The learner that is its plain regression. A saved model names its risk scale so."""
-    ratio_name: ClassVar[str]
     headline_metric: ClassVar[str]
     wording: ClassVar[Wording]
     has_time: ClassVar[bool] = False
@@ -128,10 +127,6 @@ class Outcome(ABC):
         """The rows that limit what can be learned: the events, or the controls if fewer."""
         controls = (np.count_nonzero(status.controls) for status in self.classified)
         return int(min([self.event.sum(), *controls]))
-
-    @property
-    def labels(self) -> tuple[Status, ...]:
-        return self.classified
 
     # Regression and loss
 

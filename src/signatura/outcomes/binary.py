@@ -30,7 +30,6 @@ if TYPE_CHECKING:
 class Binary(Outcome):
     name: ClassVar[str] = "binary"
     regression_name: ClassVar[str] = "logistic"
-    ratio_name: ClassVar[str] = "odds ratio"
     headline_metric: ClassVar[str] = "auc"
     wording: ClassVar[Wording] = Wording(
         definition="The outcome {name} is binary, and a patient has the event if {event}.",

@@ -43,7 +43,6 @@ class Survival(Outcome):
 
     name: ClassVar[str] = "survival"
     regression_name: ClassVar[str] = "cox"
-    ratio_name: ClassVar[str] = "hazard ratio"
     headline_metric: ClassVar[str] = "c_index"
     has_time: ClassVar[bool] = True
     has_intercept: ClassVar[bool] = False

@@ -49,7 +49,6 @@ class TreeEnsemble(Tuned):
     """A learner that has another estimator for each type of outcome."""
 
     estimators: ClassVar[Mapping[type[Outcome], Estimator]]
-    survival_libraries: ClassVar[tuple[str, ...]] = ("sksurv",)
 
     trees: TreeCount
     _enough_trees: int | None = None

@@ -36,7 +36,8 @@ def cut_markers(
         sign = 1 if theirs.concordance(values[known]) >= 0.5 else -1
         score = sign * values[known]
         cut = sign * theirs.youden_cut(score)
-        youden = 2 * theirs.concordance(1.0 * (score > sign * cut)) - 1 if theirs.labels else np.nan
+        above = 1.0 * (score > sign * cut)
+        youden = 2 * theirs.concordance(above) - 1 if theirs.classified else np.nan
         cuts.append((column.label, cut, theirs.concordance(score), youden))
         levels = [f"≤ {cut:.6g}", f"> {cut:.6g}"]
         table[name] = pd.Categorical.from_codes(np.where(known, values > cut, -1), pd.Index(levels))
