@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
+from itertools import combinations, compress
 from typing import Self
 
 import numpy as np
@@ -133,21 +134,21 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
 
 def _refuse_two_versions(signature: str, offers: list[Offer]) -> None:
     """A feature that two sources give enters once, so both must have measured it in one way."""
-    seen: dict[Feature, tuple[Features, int]] = {}
-    for features in (offer.features for offer in offers if len(offers) > 1):
-        for place, feature in enumerate(features.identities):
-            first, first_place = seen.setdefault(feature, (features, place))
-            if first is features or feature.source == COLUMN:
-                continue
-            pair = np.column_stack([first.values[:, first_place], features.values[:, place]])
-            pair = pair[~np.isnan(pair).any(axis=1)]
-            if (pair[:, 0] == pair[:, 1]).sum() < _LEAST_AGREEMENT * len(pair):
-                raise InputError(
-                    "two of its sources each have their own "
-                    f"'{feature}'. Give one of them its image under another name, or stack their "
-                    "`scores`.",
-                    place=("signatures", signature),
-                )
+    for first, second in combinations((offer.features for offer in offers), 2):
+        shared = [
+            each for each in {*first.identities} & {*second.identities} if each.source != COLUMN
+        ]
+        if not shared:
+            continue
+        ours, theirs = first.taking(shared).values, second.taking(shared).values
+        known = np.count_nonzero(~np.isnan(ours + theirs), axis=0)
+        differing = (ours == theirs).sum(axis=0) < _LEAST_AGREEMENT * known
+        if differing.any():
+            raise InputError(
+                f"two of its sources each have their own '{min(compress(shared, differing))}'. "
+                "Give one of them its image under another name, or stack their `scores`.",
+                place=("signatures", signature),
+            )
 
 
 def _imputed(offers: list[Offer], upstream: Mapping[str, Fit]) -> frozenset[Feature]:

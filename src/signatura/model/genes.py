@@ -12,7 +12,7 @@ from signatura.measure.blocks import ExpressionBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.identity import GENE, Feature
+from signatura.model.identity import GENE, Feature, features_of
 from signatura.model.inputs import Input
 from signatura.parts import Array, Part
 from signatura.stats.rma import by_group, median, to_reference
@@ -72,8 +72,8 @@ class GeneValues(Input):
         return Needs.of(ExpressionBlock, () if self.rma else self.probes)
 
     @property
-    def outputs(self) -> list[Feature]:
-        return [Feature(GENE, name) for name in self.names]
+    def outputs(self) -> tuple[Feature, ...]:
+        return features_of(GENE, self.names)
 
     def features(self, patients: Dataset) -> Features:
         expression = patients.block(ExpressionBlock).samples

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias
@@ -53,6 +54,12 @@ class Feature(NamedTuple):
         if self.level:
             return f"{name}={self.level}"
         return f"{name} missing" if self.missing else name
+
+
+@lru_cache(maxsize=16)
+def features_of(source: str, variables: tuple[str, ...], image: str = "") -> tuple[Feature, ...]:
+    """Returns a feature for each variable. Every fit of a wide table shares the same objects."""
+    return tuple(Feature(source, variable, image) for variable in variables)
 
 
 def printed_names(features: Iterable[Feature], columns: Collection[str] = ()) -> list[str]:

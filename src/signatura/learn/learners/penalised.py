@@ -136,9 +136,8 @@ def _separating(candidates: Candidates) -> list[Feature]:
 
 
 def _penalty_factors(candidates: Candidates, separating: list[Feature]) -> Floats:
-    factors, terms = (~candidates.forced).astype(float), candidates.features.by_variable()
-    for term in separating:
-        factors[terms[term]] = SEPARATING_FACTOR
+    factors = (~candidates.forced).astype(float)
+    factors[candidates.features.among(set(separating))] = SEPARATING_FACTOR
     return factors
 
 
