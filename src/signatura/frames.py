@@ -98,7 +98,6 @@ class _Table(Part):
     header: _Labels
     index: _Labels
     columns: list[_Column]
-    attrs: dict[str, _Cell]
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> Self:
@@ -106,7 +105,6 @@ class _Table(Part):
             header=_Labels.of(table.columns),
             index=_Labels.of(table.index),
             columns=[_column(values) for _, values in table.items()],
-            attrs={str(key): _stored(value) for key, value in table.attrs.items()},
         )
 
     def restored(self) -> pd.DataFrame:
@@ -115,7 +113,6 @@ class _Table(Part):
         columns = (pd.Series(each, dtype=each.dtype) for each in values)
         table = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(len(index)))
         table.index, table.columns = index, self.header.restored()
-        table.attrs = {key: _restored(cell) for key, cell in self.attrs.items()}
         return table
 
 

@@ -57,7 +57,6 @@ def contents(folder):
 def assert_same(one, other):
     if isinstance(one, pd.DataFrame):
         pd.testing.assert_frame_equal(one, other, check_exact=True)
-        assert one.attrs == other.attrs
     elif is_dataclass(one) or isinstance(one, BaseModel):
         assert type(one) is type(other)
         for name in [each.name for each in fields(one)] if is_dataclass(one) else dict(one):
