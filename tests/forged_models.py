@@ -6,6 +6,7 @@ from safetensors.numpy import load_file, save_file
 
 import signatura
 from signatura.model.model import fingerprint_of
+from signatura.model.storage import FORMAT
 
 
 def opened(folder, signature):
@@ -17,8 +18,8 @@ def opened(folder, signature):
     return content, load_file(folder / "model" / "arrays.safetensors")
 
 
-def forged(folder, content, arrays):
-    document = {"format": 1, "model": content, "fingerprint": fingerprint_of(content)}
+def forged(folder, content, arrays, version=FORMAT.version):
+    document = {"format": version, "model": content, "fingerprint": fingerprint_of(content)}
     (folder / "model.json").write_text(json.dumps(document))
     save_file(arrays, folder / "arrays.safetensors")
     return signatura.load_model(folder)

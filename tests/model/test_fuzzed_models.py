@@ -68,7 +68,7 @@ def test_any_edit_gives_scores_or_a_message_in_little_memory(tmp_path, signature
     if signature in DEEP:
         pytest.importorskip("timm")
     folder = Path(__file__).parent / KEPT[signature]
-    forged(tmp_path, *opened(folder, signature)).predict(folder / "new.csv", jobs=1)
+    forged(tmp_path, *opened(folder, signature), 1).predict(folder / "new.csv", jobs=1)
     scored = 0
     tracemalloc.start()
     try:
@@ -80,7 +80,7 @@ def test_any_edit_gives_scores_or_a_message_in_little_memory(tmp_path, signature
             for _ in range(1 + seed % 2):
                 mutate(*edited, rng)
             with suppress(signatura.InputError):
-                scored += len(forged(tmp_path, *edited).predict(folder / "new.csv", jobs=1)) > 0
+                scored += len(forged(tmp_path, *edited, 1).predict(folder / "new.csv", jobs=1)) > 0
             assert tracemalloc.get_traced_memory()[1] < 500e6, seed
     finally:
         tracemalloc.stop()

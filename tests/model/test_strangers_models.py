@@ -77,7 +77,7 @@ def test_a_file_that_holds_no_model_is_refused(folder, tmp_path, text):
         signatura.load_model(tmp_path)
 
 
-@pytest.mark.parametrize("place", ["scorers.Linear.score", "storage.name_of"])
+@pytest.mark.parametrize("place", ["scorers.Linear.score", "documents.name_of"])
 def test_a_bug_of_ours_is_not_blamed_on_the_model(folder, monkeypatch, place):
     monkeypatch.setattr(f"signatura.model.{place}", lambda *_: int("planted"))
     with pytest.raises(ValueError, match="planted"):

@@ -163,10 +163,10 @@ def test_another_unit_is_asked_for_and_then_converted(model, tmp_path, unit, fac
     assert check_external(tmp_path, other, outcomes={"os": {"unit": unit}}).ok
 
 
-def test_a_model_of_format_1_asks_by_its_horizons(model, tmp_path):
+def test_a_model_with_no_recording_as_in_format_1_asks_by_its_horizons(model, tmp_path):
     document = json.loads((model / "model.json").read_text(encoding="utf-8"))
     del document["model"]["outcomes"]["os"]["recording"]
-    document |= {"format": 1, "fingerprint": fingerprint_of(document["model"])}
+    document |= {"fingerprint": fingerprint_of(document["model"])}
     (tmp_path / "model.json").write_text(json.dumps(document), encoding="utf-8")
     (tmp_path / "arrays.safetensors").write_bytes((model / "arrays.safetensors").read_bytes())
     sheet = with_ldh(seed=1)
