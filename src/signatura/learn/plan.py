@@ -123,7 +123,7 @@ class Plan:
         return [*(Feature(COLUMN, name) for name in columns), *scores]
 
     def bind(self, schema: Schema) -> Self:
-        """With each step checked against the cohort, and its settings resolved."""
+        """Returns the plan with each step checked against the schema, and its settings resolved."""
         findings = Findings()
         outcomes = schema.outcomes
 
@@ -135,7 +135,9 @@ class Plan:
                     for outcome in filter(outcomes.__contains__, self.outcomes):
                         _check_outcome(step, outcome, outcomes[outcome])
                     require(*step.libraries)
-                    done.append((name, step.bind(schema)))
+                    # An input that could not be loaded has been reported already.
+                    loaded = all(block in schema for block in step.needs.blocks)
+                    done.append((name, step.bind(schema) if loaded else step))
             return tuple(done)
 
         plan = replace(

@@ -37,15 +37,15 @@ class Training:
         return replace(self, patients=self.patients.copy())
 
     def rng(self, purpose: str) -> np.random.Generator:
-        """A stream of its own for each purpose, so that no step's draws depend on another's."""
+        """Returns a random stream for this purpose, so that no step's draws depend on another's."""
         return np.random.default_rng([self.seed, zlib.crc32(purpose.encode())])
 
     def folds(self, count: int = INNER_FOLDS) -> Ints:
-        """The inner fold of each row. Every step that asks for `count` folds gets the same."""
+        """Returns each row's inner fold. Every step that asks for `count` folds gets the same."""
         return deal_folds(self.patients.groups, self.outcome.event, count, self.rng("folds"))
 
     @property
     def patient_outcome(self) -> Outcome:
-        """One value for each patient, with the weight of all her rows."""
+        """The outcome with one value for each patient, which has the weight of all her rows."""
         starts = self.patients.first_rows
         return self.outcome[starts].recounted(np.add.reduceat(self.outcome.case_weight, starts))

@@ -11,10 +11,9 @@ from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.measure.blocks import ColumnBlock, ImageBlock, InputBlock
-from signatura.measure.blocks.base import InputFormat, Loading, taken
+from signatura.measure.blocks.base import InputFormat, Loading, Refusal, taken
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.needs import Needs
-from signatura.measure.scans import Refusals
 from signatura.problems import Findings
 
 AnyBlock = TypeVar("AnyBlock", bound=InputBlock[Any])
@@ -140,7 +139,7 @@ def load_dataset(
     jobs: int | None,
     *,
     like: Iterable[InputFormat] | None = None,
-    refusals: Refusals | None = None,
+    refusals: list[Refusal] | None = None,
 ) -> Dataset:
     """Loads the needed inputs of a cohort, with each patient as a group of her own.
 
@@ -150,12 +149,18 @@ def load_dataset(
     rows = cohort.rows_with_an_outcome
     loading = Loading(cohort, rows, findings, jobs, like is None, refusals)
     formats = {each.kind: each for each in like or ()}
-    blocks = [each.load(needs[each], formats.get(each.kind), loading) for each in needs.blocks]
+    blocks = {}
+    for each in needs.blocks:
+        if like is not None and each.format_type and each.kind not in formats:
+            continue  # Development could not be loaded, so there is nothing to read this like.
+        with findings.collecting():
+            if block := each.load(needs[each], formats.get(each.kind), loading):
+                blocks[each.kind] = block
     return Dataset(
         row_ids=cohort.ids,
         patient_ids=cohort.patients,
         rows=np.arange(len(cohort.ids)),
         groups=np.unique(cohort.patients, return_inverse=True)[1],
         pooling=cohort.spec.per_patient,
-        blocks={block.kind: block for block in blocks if block is not None},
+        blocks=blocks,
     )

@@ -14,7 +14,7 @@ class ImageKind(Part):
     dimensions: int
     spacing_known: bool
     usual_pixels: tuple[float, float] | None = None
-    """In mm, in development, where they were a scanner's."""
+    """The usual range of development's pixel sizes in mm, if they came from a scanner."""
     converted: bool = False
     """Whether every pixel size in development was only a converter's default."""
     strict: bool = False

@@ -33,7 +33,7 @@ class Scan:
     inspection: Inspection
 
     def compute(self, key: object, work: Callable[..., Value], *others: "Scan") -> Value:
-        """`work` of this scan's region and any others', cached by the files' content and `key`."""
+        """Returns `work` of the scans' regions. It is cached by the files' content and `key`."""
         scans = (self, *others)
         content = "".join(scan.fingerprint for scan in scans)
         return cached("measurements", digest(content, key), lambda: work(*map(Scan.region, scans)))
@@ -44,8 +44,6 @@ class Scan:
 
 Scans: TypeAlias = dict[tuple[str, Reader], list[Scan | None]]
 """By image and reader, one entry for each row of a cohort; None where the row has none."""
-Refusals: TypeAlias = dict[tuple[str, int], str]
-"""By image and row, why its files cannot be used."""
 
 
 def find_scans(
@@ -57,11 +55,12 @@ def find_scans(
     readers: Sequence[Reader] = ("mask",),
     jobs: int | None,
     lenient: Collection[str] = (),
-    refusals: Refusals | None = None,
+    refusals: dict[tuple[str, int], str] | None = None,
 ) -> Scans:
-    """Absurd sizes and unfilled outlines are errors, but only warnings in the `lenient` images.
+    """Finds and inspects these images in these rows.
 
-    A row's bad file is an error too, unless there are `refusals` to note it in.
+    Absurd sizes and unfilled outlines are errors, but only warnings in the `lenient` images.
+    A row's bad file is an error too, unless there are `refusals` to note it in, by image and row.
     """
     scans: Scans = {}
     refused: list[tuple[str, int, InputError]] = []
@@ -119,7 +118,7 @@ def find_scans(
 
 
 def has_image(cohort: Cohort, image: str) -> bool:
-    """False if the cohort has no way to this image, or if not one of the files it names exists."""
+    """Whether the cohort defines this image, and at least one of the files that it names exists."""
     if image not in cohort.spec.images or absent_columns(cohort, image):
         return False
     refused = False
@@ -133,14 +132,14 @@ def has_image(cohort: Cohort, image: str) -> bool:
 
 
 def absent_columns(cohort: Cohort, image: str) -> list[str]:
-    """Those that the image and its first mask need, and the sheet lacks."""
+    """Returns the columns that the image and its first mask need, and the sheet lacks."""
     once = {"second_mask": None, "repeat_mask": None}
     specs = [spec.model_copy(update=once) for spec in _specs(cohort, image)]
     return [name for spec in specs for name in spec.columns if not cohort.matching(name)]
 
 
 def _specs(cohort: Cohort, image: str) -> list[ImageSpec]:
-    """The image's own and, if its mask is carried over, that of the image it was drawn on."""
+    """Returns the image's settings, and those of any image that its mask is carried from."""
     images = cohort.spec.images
     return [images[name] for name in (image, images[image].drawn_on) if name in images]
 
@@ -156,7 +155,7 @@ def attempt(work: Callable[..., Value], arguments: tuple[object, ...]) -> Value 
 def _locate(
     cohort: Cohort, image: str, reader: Reader, row: int, *, sized: bool = True
 ) -> Case | None:
-    """Unless `sized`, only the files are looked for, whatever the row's pixel size."""
+    """Finds one row's files. Unless `sized`, the row's pixel size is not read."""
     spec = cohort.spec.images[image]
     cells = {
         name: cohort.cells[cohort.header(name)].iloc[row] if cohort.matching(name) else ""

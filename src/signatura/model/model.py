@@ -13,11 +13,9 @@ from pydantic import Field, PrivateAttr
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import find_given
 from signatura.cohort.load import load_cohort
-from signatura.measure.blocks import ImageBlock
-from signatura.measure.blocks.base import InputFormat
+from signatura.measure.blocks.base import InputFormat, Refusal
 from signatura.measure.dataset import Dataset, load_dataset
 from signatura.measure.needs import Needs
-from signatura.measure.scans import Refusals
 from signatura.measure.versions import changes_since
 from signatura.model.observed import Observed, odd_values
 from signatura.model.reach import confine
@@ -41,10 +39,10 @@ class OutcomeModel(Part):
     patients: int
     events: int
     inputs: dict[str, InputSummary]
-    """By signature. Like the two counts, of the patients that it was fitted to."""
+    """Each signature's inputs among the patients that it was fitted to."""
     recording: Recording = Recording()
     observed: dict[str, Observed] = Field(default_factory=dict)
-    """By column of numbers."""
+    """What each column of numbers held in training."""
 
 
 class Model(Part):
@@ -68,7 +66,7 @@ class Model(Part):
         return self._stored_fingerprint or fingerprint_of(json.loads(self.model_dump_json()))
 
     def signatures(self) -> Iterator[tuple[str, str, Signature]]:
-        """Each with its outcome's name and its own."""
+        """Yields each signature, after its outcome's name and its own."""
         for outcome, model in self.outcomes.items():
             for name, signature in model.signatures.items():
                 yield outcome, name, signature
@@ -105,7 +103,7 @@ class Model(Part):
             spec = spec.model_copy(
                 update={"expression": spec.expression.at(find_given(expression))}
             )
-        findings, refusals = Findings(), Refusals()
+        findings, refusals = Findings(), list[Refusal]()
         reader = self.model_copy(update={"cohort": spec})
         cohort, patients = reader.read(sheet, Path(folder), findings, refusals, allow, jobs)
         tables = [
@@ -124,7 +122,7 @@ class Model(Part):
         sheet: Sheet,
         folder: Path,
         findings: Findings,
-        refusals: Refusals,
+        refusals: list[Refusal],
         allow: Sequence[str | Path] = (),
         jobs: int | None = 1,
     ) -> tuple[Cohort, Dataset]:
@@ -176,7 +174,7 @@ def _flagged_predictions(
     observed: Mapping[str, Observed],
     patients: Dataset,
     cohort: Cohort,
-    refusals: Refusals,
+    refusals: list[Refusal],
 ) -> pd.DataFrame:
     needs, owners = signature.pipeline.needs, patients.owners
     if lacking := patients.lacking(needs):
@@ -196,11 +194,8 @@ def _flagged_predictions(
     table.loc[table["score"].isna(), "flags"] = f"{NOT_SCORABLE}: every input is missing"
     # A bad file is never imputed, as a missing one is.
     unread = {
-        owners[row]: {
-            "id": cohort.patients[row],
-            "flags": f"{NOT_SCORABLE}: image '{image}': {why}",
-        }
-        for (image, row), why in refusals.items()
-        if image in needs[ImageBlock]
+        owners[row]: {"id": patients.patient_ids[row], "flags": f"{NOT_SCORABLE}: {reason}"}
+        for kind, name, row, reason in refusals
+        if name in needs.names.get(kind, ())
     }
     return pd.concat([table.drop(index=list(unread)), pd.DataFrame.from_dict(unread, "index")])

@@ -56,7 +56,8 @@ def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> Externa
         patients = load_external(cohort, needs, prepared.patients.formats(), findings, jobs)
         _check_overlap(prepared, cohort, patients, overruled, findings)
         for kind, block in patients.blocks.items():
-            block.compare_with(prepared.patients.blocks[kind], findings)
+            if ours := prepared.patients.blocks.get(kind):
+                block.compare_with(ours, findings)
         named = with_measures(cohort, needs, patients, blank=True)
         present = {
             title: each
@@ -116,7 +117,7 @@ def _expected(prepared: Prepared, study: Study) -> Expectations:
 
 
 def _without_rules_on_ids(study: Study, cohort: Cohort) -> Study:
-    """In another sheet, an ID means another patient."""
+    """Drops the rules of `keep` that name IDs, which mean other patients in another sheet."""
 
     def general(spec: CohortSpec | OutcomeSpec) -> CohortSpec | OutcomeSpec:
         keep = {name: rule for name, rule in spec.keep.items() if not cohort.identifies(name)}
@@ -138,7 +139,8 @@ def _check_overlap(
     equal = equal_rows(predictors, prepared.cohort, cohort)
     copies = {"patients": _rows_of_one_sheet(prepared, cohort) or equal.proven}
     for kind, block in theirs.blocks.items():
-        copies[block.copy_words[1]] = ours.blocks[kind].copies(block)
+        if kind in ours.blocks:
+            copies[block.copy_words[1]] = ours.blocks[kind].copies(block)
     for what, pairs in copies.items():
         if pairs and overruled:
             findings.warn(
@@ -158,7 +160,7 @@ def _check_overlap(
 
 
 def _rows_of_one_sheet(prepared: Prepared, external: Cohort) -> Pairs:
-    """Two hospitals may both count from 1, but within one sheet an ID is one patient's."""
+    """Returns the pairs of rows with one ID, if both cohorts come from the same sheet."""
     both = prepared.cohort, external
     if len({(prepared.folder / each.spec.sheet[0]).resolve() for each in both}) > 1:
         return []

@@ -79,7 +79,7 @@ def _require_batches(step: Combat, cohort: Cohort) -> None:
 def warn_of_weak_inputs(
     everyone: Training, outcome: str, plans: Mapping[str, Plan], findings: Findings
 ) -> None:
-    """These look at all patients, so they only ever warn: no fit hears of them."""
+    """Warns of inputs that are mostly missing or give the outcome away. No fit uses this."""
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
     for block in (ColumnBlock, ImageBlock):  # Absent expression is told of as it is loaded.
@@ -117,7 +117,7 @@ def _giveaways(everyone: Training, columns: tuple[str, ...]) -> Iterator[str]:
 
 
 def _event_rate_of_kind(kinds: Ints, event: Floats) -> Floats:
-    """Each value as its event rate. A rare one, which would fit by chance, says nothing."""
+    """Replaces each value by its event rate, and a rare value by the overall rate."""
     sizes = np.bincount(kinds)
     return np.where(sizes >= 5, np.bincount(kinds, event) / sizes, event.mean())[kinds]
 
@@ -134,8 +134,11 @@ def _largest_pure_kind(kinds: Ints, event: Floats) -> int:
 def refuse_flexible_bootstrap(
     plans: Mapping[str, Plan], columns: ColumnBlock, findings: Findings
 ) -> None:
-    """A flexible model remembers the patients that a resample shares with the cohort, and the
-    correction then falls far short: nearest neighbours get 0.82 on pure noise."""
+    """Refuses the bootstrap for all but small regressions.
+
+    A flexible model remembers the patients that a resample shares with the cohort, and the
+    correction then falls far short: nearest neighbours get 0.82 on pure noise.
+    """
     for name, plan in plans.items():
         parameters = sum(
             max(len(columns.categories[column].levels) - 1, 1)

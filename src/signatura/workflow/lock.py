@@ -102,7 +102,7 @@ def _portable(spec: ImageSpec, folder: Path) -> ImageSpec:
 
 
 def _relative(pattern: str, folder: Path) -> str:
-    """An absolute pattern from the sheet's folder on, or else from its first `{Column}` on."""
+    """Shortens an absolute pattern to start at the sheet's folder, or at its first `{Column}`."""
     if not PureWindowsPath(pattern).root:
         return pattern
     for home in (folder.absolute(), folder.resolve()):

@@ -23,7 +23,7 @@ from signatura.workflow.projection import labels_png
 
 
 def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: int | None) -> None:
-    """`needs` are the locked model's: of an external cohort, nothing else was measured."""
+    """Writes the folder. Of an external cohort, it holds only what the locked model `needs`."""
     studied = Needs.of_all([prepared.needs, needs])
     _write_cohort(prepared.cohort, prepared.patients, studied, folder, jobs)
     used = (*studied.columns, *prepared.study.report.columns)
@@ -38,7 +38,7 @@ def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: in
 
 
 def file_name(text: str) -> str:
-    """Safe on every system, and distinct for distinct texts."""
+    """Returns a file name that is safe on every system, and differs for different texts."""
     safe = re.sub(r"[^\w\- ]", "_", text).strip()[:80]
     reserved = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", safe, re.IGNORECASE)
     return safe if safe == text and not reserved else f"{safe}-{digest(text)[:6]}"
@@ -54,7 +54,7 @@ def _write_splits(prepared: Prepared, folder: Path) -> None:
 
 
 def _write_rare_values(cohort: Cohort, used: Iterable[str], folder: Path) -> None:
-    """What the names in the shareable files stand for."""
+    """Writes which rare text each name in the shareable files stands for."""
     headers = cohort.matching_any(used)
     rows = [(k, name, text) for k in headers for text, name in cohort.columns[k].hidden.items()]
     if rows:
@@ -105,7 +105,7 @@ def _write_cohort(
 
 
 def _row_names(cohort: Cohort) -> list[str]:
-    """As file names. A one-to-many join repeats an ID: its later rows are numbered."""
+    """Returns a file name for each row. Where an ID repeats, its later rows are numbered."""
     ids = pd.Series(cohort.ids)
     numbers = ids.groupby(ids.str.casefold()).cumcount() + 1
     return [file_name(f"{i} - row {n}" if n > 1 else i) for i, n in zip(ids, numbers, strict=True)]

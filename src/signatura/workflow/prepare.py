@@ -34,7 +34,10 @@ from signatura.workflow.value_checks import (
 
 
 def prepare(given: StudyLike, jobs: int | None) -> Prepared:
-    """Raises `InputError` only where the study or its sheet cannot be read at all."""
+    """Returns the study ready to be fitted, with its problems among the `findings`.
+
+    It raises an `InputError` only if the study or its sheet cannot be read at all.
+    """
     study, folder = read_study(given)
     findings = Findings()
     if doubt := study_encoding_doubt(given):

@@ -23,12 +23,12 @@ class External:
     cohort: Cohort
     patients: Dataset
     yardsticks: dict[str, Yardstick]
-    """Those whose columns it has."""
+    """The established scores whose columns this cohort has."""
 
 
 @dataclass
 class Prepared:
-    """Whole only if `findings` holds no error."""
+    """What `prepare` returns. It is complete only if `findings` holds no error."""
 
     study: Study
     folder: Path
@@ -65,13 +65,13 @@ class Prepared:
 
 
 def members(cohort: Cohort, patients: Dataset, outcome: str, seed: int) -> Training:
-    """The rows that have this outcome."""
+    """Returns the rows that have this outcome, with their values of it."""
     known = cohort.outcomes[outcome]
     return Training(patients[known.rows], known.values, seed)
 
 
 def exclusions_of(cohort: Cohort) -> list[tuple[str, Exclusion]]:
-    """Each with the outcome that it applies to, or `all`."""
+    """Returns each exclusion with the outcome that it applies to, or `all`."""
     by_outcome = [("all", cohort.exclusions)]
     by_outcome += [(name, each.exclusions) for name, each in cohort.outcomes.items()]
     return [(name, each) for name, exclusions in by_outcome for each in exclusions]

@@ -39,7 +39,8 @@ class Naming:
         return naming
 
     def named(self, cohort: Cohort, first: Ints | None = None) -> Cohort:
-        """With each column's `hidden`. No other row has a say in the levels of the rows `first`."""
+        """Returns the cohort with its rare levels named. Those of the rows `first` are named from
+        these rows alone."""
         columns, everyone = dict(cohort.columns), np.arange(len(cohort.ids))
         for name, column in cohort.columns.items():
             if column.kind not in ("category", "several"):
@@ -78,7 +79,7 @@ def with_columns_of(cohort: Cohort, patients: Dataset) -> Dataset:
 
 
 def as_shown(cohort: Cohort) -> Cohort:
-    """For the results: with each rare level's name in the place of its text."""
+    """Returns a copy of the cohort in which each rare level's name replaces its text."""
     table, columns = cohort.table.copy(deep=False), dict(cohort.columns)
     for name, column in cohort.columns.items():
         if not column.hidden:

@@ -27,7 +27,7 @@ class EqualRows(NamedTuple):
     proven: Pairs
     likely: Pairs
     possible: Pairs
-    """Too doubtful to ask about, but it costs nothing to keep them in one fold."""
+    """Pairs that are too doubtful to ask about, and are only kept in one fold."""
 
 
 def with_twins_grouped(

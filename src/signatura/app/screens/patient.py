@@ -71,7 +71,7 @@ def score() -> str:
         try:
             model = uploads.receive(model, case_id)
             predictions = model.predict(sheet, folder=uploads.folder, jobs=1)
-            _, patient = model.read(sheet, uploads.folder, Findings(), {})
+            _, patient = model.read(sheet, uploads.folder, Findings(), [])
             parts = drivers(model, patient)
         except InputError as error:
             raise InputError(*map(uploads.worded, error.problems)) from None

@@ -37,7 +37,7 @@ class Genes(Source):
         return Needs.of(ExpressionBlock)
 
     def bind(self, schema: Schema) -> Self:
-        if self.names == _ALL or ExpressionBlock not in schema:
+        if self.names == _ALL:
             return self
         expression = schema.of(ExpressionBlock)
         genes = filter(None, expression.genes)
@@ -113,7 +113,7 @@ def fit_rma(expression: Expression, probe_sets: Ints) -> tuple[FrozenRma, Floats
 
 
 def _moments(values: Floats) -> tuple[Floats, Floats]:
-    """Each column's mean and SD. A missing value counts as the mean, which it will be near."""
+    """Returns each column's mean and SD. A missing value counts as the mean."""
     known = ~np.isnan(values)
     means = values.sum(axis=0, where=known) / known.sum(axis=0).clip(min=1)
     squares = np.zeros(len(means))

@@ -3,11 +3,10 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
 
 from signatura.arrays import Bools, Ints
 from signatura.cohort.cohort import Cohort
-from signatura.measure.scans import Refusals
 from signatura.parts import Part
 from signatura.problems import Findings
 from signatura.study.cohort import CohortSpec
@@ -15,6 +14,15 @@ from signatura.study.cohort import CohortSpec
 Pairs: TypeAlias = list[tuple[int, int]]
 BlockSchema = TypeVar("BlockSchema")
 Item = TypeVar("Item")
+
+
+class Refusal(NamedTuple):
+    """A file of one new patient that cannot be used. She gets no score that would need it."""
+
+    kind: str
+    name: str
+    row: int
+    reason: str
 
 
 class InputFormat(Part):
@@ -39,7 +47,7 @@ class Loading:
     jobs: int | None
     development: bool
     """Whether a model will be fitted to this cohort. Any other cohort may lack an input."""
-    refusals: Refusals | None
+    refusals: list[Refusal] | None
     """Given when new patients are scored. A bad file is noted here, and costs only its own row."""
 
     @property
@@ -68,9 +76,10 @@ class InputBlock(ABC, Generic[BlockSchema]):
     @classmethod
     @abstractmethod
     def load(cls, names: Sequence[str], like: Any, loading: Loading) -> Self | None:
-        """Reads every row of the cohort, or returns None if the cohort has no such input.
+        """Reads every row of the cohort, or raises an `InputError`.
 
-        `like` is development's `format`, or None in development itself.
+        `like` is development's `format`, or None in development itself. Any other cohort may have
+        no such input at all, which gives None.
         """
 
     @abstractmethod

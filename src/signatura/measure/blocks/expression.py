@@ -12,7 +12,7 @@ from signatura.cohort.expression.load import has_expression, load_expression
 from signatura.cohort.expression.names import Places
 from signatura.cohort.expression.samples import Expression, shift_between, twin_rows
 from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, taken
-from signatura.problems import Findings, listing
+from signatura.problems import Findings, listing, locating
 from signatura.prose import series
 from signatura.study.cohort import CohortSpec
 
@@ -52,13 +52,11 @@ class ExpressionBlock(InputBlock[ExpressionSchema]):
     def load(
         cls, names: Sequence[str], like: ExpressionFormat | None, loading: Loading
     ) -> Self | None:
-        cohort, findings = loading.cohort, loading.findings
-        if loading.development or (like and has_expression(cohort)):
-            place = ("cohort", "expression") if loading.development else ("expression",)
-            with findings.collecting(place=place):
-                assay = like.assay if like else None
-                return cls(load_expression(cohort, findings, loading.jobs, like=assay))
-        return None
+        cohort, assay = loading.cohort, like.assay if like else None
+        if like and not has_expression(cohort):
+            return None
+        with locating(place=("expression",) if like else ("cohort", "expression")):
+            return cls(load_expression(cohort, loading.findings, loading.jobs, like=assay))
 
     def take(self, rows: Ints) -> Self:
         values, digests = taken(self.samples.values, rows), taken(self.samples.digests, rows)

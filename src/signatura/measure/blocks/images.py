@@ -12,7 +12,7 @@ from signatura.arrays import Bools, Ints
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Inspection, Reader, find_copies
-from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, taken
+from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, Refusal, taken
 from signatura.measure.kinds import ImageKind
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.radiomics.request import Geometry
@@ -110,6 +110,7 @@ class ImageBlock(InputBlock[ImagesSchema]):
         cohort, findings = loading.cohort, loading.findings
         stored = like.images if like else {}
         images = _defined(names, loading) if loading.development else _at_hand(names, loading)
+        unread: dict[tuple[str, int], str] = {}
         found = find_scans(
             cohort,
             images,
@@ -118,8 +119,13 @@ class ImageBlock(InputBlock[ImagesSchema]):
             readers=get_args(Reader) if loading.development else ("mask",),
             jobs=loading.jobs,
             lenient=[image for image, kind in stored.items() if not kind.strict],
-            refusals=loading.refusals,
+            refusals=None if loading.refusals is None else unread,
         )
+        if loading.refusals is not None:
+            loading.refusals.extend(
+                Refusal(cls.kind, image, row, f"image '{image}': {why}")
+                for (image, row), why in unread.items()
+            )
         kinds = {}
         for image in images:
             if kind := stored.get(image) or ImageKind.commonest(found[image, "mask"]):
