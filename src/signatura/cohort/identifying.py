@@ -9,6 +9,7 @@ from signatura.cohort.names import any_of, words
 
 FEW_VALUES = 12
 FEWEST_SERIALS = 50
+CONTACT_DETAILS = "contact details"
 BY_NAME = {
     "names": any_of(
         r"^((patient|pt|subject|first|last|given|family|full|middle|maiden|sur|fore) ?)?names?$"
@@ -19,7 +20,7 @@ BY_NAME = {
         r"dob|^d o b$|(date|day) of birth|birth ?(date|day|dt)|^born$|brthdtc?"
         r"|生日|出生(日期|年月)\w*"
     ),
-    "contact details": any_of(
+    CONTACT_DETAILS: any_of(
         r"(tele|cell)?phone|tel|mobile|fax|e ?mail|address|zip ?(code)?|post(al)? ?code"
         r"|\w*(电话|手机|地址|住址|联系方式)\w*"
     ),
@@ -53,13 +54,13 @@ def why_identifying(name: str, cells: Collection[str]) -> str | None:
         return None
     named = named_as(name)
     # TEL-AML1 is no telephone, and the size of a mobile mass is none either.
-    if named and not (named == "contact details" and _mostly(counts, MEASURED.fullmatch)):
+    if named and not (named == CONTACT_DETAILS and _mostly(counts, MEASURED.fullmatch)):
         return named
     # Five digits could be Excel's count of days, but are more often a measurement.
     if _mostly(counts, lambda text: len(text) > 5 and readings(text, numbers=len(text) == 8)):
         return "dates"
     if _mostly(counts, CONTACT.fullmatch):
-        return "contact details"
+        return CONTACT_DETAILS
     if _are_codes(counts) or _are_serials(counts):
         return "ID numbers"
     if not numbers and len(counts) > max(FEW_VALUES, 0.9 * len(cells)):

@@ -18,7 +18,7 @@ from signatura.cohort.headers import VALUE, Header, cell_at, filled, find_header
 from signatura.cohort.numbers import usual_marks
 from signatura.cohort.text import is_missing, is_no_id, normalise
 from signatura.cohort.worksheets import SheetLayout
-from signatura.problems import Findings, InputError, listing
+from signatura.problems import Findings, InputError, listing, located
 
 TOTAL = re.compile(
     r"(grand |sub-?)?totals?|\S+ total|(zwischen|gesamt)?summe|gesamt(ergebnis)?|итого|всего"
@@ -101,12 +101,12 @@ def find_sheet(grids: list[Grid], file: str, key: Collection[str], findings: Fin
     width = len(header.names)
     rows = [row[:width] + [""] * (width - len(row)) for row in body.values()]
     names = [name or f"column {number}" for number, name in enumerate(header.names, 1)]
-    named, clashes = [], {}
+    named, clashes = [], dict[str, str]()
     for column, cells in enumerate(map(list, zip(*rows, strict=True))):
         if header.names[column] or any(cells):
             named.append((names[column], cells))
         if problem := _distrusted(grid.layout, column, list(body), cells):
-            clashes[names[column]] = f"{grid.name}, column '{names[column]}': {problem}"
+            clashes[names[column]] = located(problem, file=grid.name, column=names[column])
     mark, group = usual_marks(rows)
     aliases = {alias: names[column] for alias, column in header.aliases.items()}
     epoch = grid.layout.epoch

@@ -256,7 +256,7 @@ class _Writer:
     def _comma(self, opening: int, before: str, added: str) -> str:
         """The separator before a new entry between brackets. It breaks a line that is too long."""
         margin = " " * (opening - self._line_start(opening))
-        line = LINE_END.split(margin + before)[-1]
+        line = LINE_END.split(margin + before[-LONGEST_LINE:])[-1]
         return ", " if len(f"{line}, {added},") <= LONGEST_LINE else f",{self.newline}{margin}"
 
     def _lines(self, value: Any, indent: str) -> str:
