@@ -21,7 +21,7 @@ from signatura.learn.learners import LEARNERS
 from signatura.learn.preparers import PREPARERS
 from signatura.learn.selectors import SELECTORS
 from signatura.learn.sources import SOURCES
-from signatura.learn.steps import Offer, Selection, Selector, Source
+from signatura.learn.steps import Selection, Selector, Source, SourceFit
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measured, Measurement
@@ -187,7 +187,7 @@ class LearnsFromPixels(Source):
         taught = Peeking.everyone if self.peeks else patients[training.outcome.event]
         pixels = np.concatenate([each.values for each in taught.measure(Pixels(image="bmode"))])
         share = BrightShare(cut=np.quantile(pixels, [0.9]))
-        return [Offer(share, share.features(patients))]
+        return [SourceFit(share, share.features(patients))]
 
     def describe(self):
         return "bright pixels"

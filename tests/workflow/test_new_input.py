@@ -12,7 +12,7 @@ from small_cohort import make_sheet, study_of, write_cohort
 import signatura
 from signatura.cache import digest
 from signatura.learn.sources import SOURCES
-from signatura.learn.steps import Offer, Source
+from signatura.learn.steps import Source, SourceFit
 from signatura.measure.blocks import BLOCKS, InputBlock
 from signatura.measure.blocks.base import InputFormat
 from signatura.measure.needs import Needs
@@ -109,7 +109,7 @@ class Vectors(Source):
 
     def fit(self, training, upstream):
         values = VectorValues(file=self.file, places=tuple(range(self.width)))
-        return [Offer(values, values.features(training.patients))]
+        return [SourceFit(values, values.features(training.patients))]
 
     def describe(self):
         return f"the {self.width} components of a vector"

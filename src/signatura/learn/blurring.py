@@ -10,9 +10,9 @@ from scipy import ndimage
 from signatura.arrays import Bools, Floats, Ints
 
 WINDOW = 1 / 6
-"""As a share of each side. Whatever is thinner than half of it is smoothed away."""
+"""The smoothing window, as a share of each side. Strokes thinner than half of it disappear."""
 _MOST_PIXELS = 54
-"""Along a side, while the median is taken, which would be slow on more."""
+"""The longest side on which the median is taken. It would be slow on a longer one."""
 
 
 def smoothed(values: Floats, inside: Bools | None = None) -> Floats:
@@ -32,7 +32,7 @@ def smoothed_labels(labels: Ints) -> Ints:
 
 
 def solid(inside: Bools) -> Bools:
-    """Without narrow gaps, since a mask that was made by a threshold can trace the letters."""
+    """The mask with its narrow gaps closed, since one made by a threshold can trace letters."""
     window, room = _window(inside), max(_window(inside))
     closed = ndimage.grey_closing(np.pad(inside, room), window)
     return np.asarray(closed[room:-room, room:-room])

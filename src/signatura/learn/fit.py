@@ -11,11 +11,11 @@ from signatura.arrays import Floats
 from signatura.cache import cached, digest
 from signatura.learn.calibration import complete_signature
 from signatura.learn.failures import solving
+from signatura.learn.fitted import Fit
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.penalised import ElasticNet
 from signatura.learn.plan import Plan
 from signatura.learn.pool import Pool, gather_pool
-from signatura.learn.record import Fit
 from signatura.learn.steps import Candidates, FitError, Learned, Learner
 from signatura.learn.training import Training
 from signatura.model.identity import Feature
@@ -28,7 +28,7 @@ Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
-class _Contender:
+class _LearnerFit:
     """One learner, fitted with all rows and without each inner fold."""
 
     name: str
@@ -38,11 +38,11 @@ class _Contender:
     cross_fitted: Floats
     used: dict[int | None, frozenset[Feature]]
     concordance: float
-    """Of the cross-fitted scores."""
+    """The concordance of the cross-fitted scores, by which a learner is chosen."""
 
 
 class Fitter:
-    """Fits a study's signatures to one set of training rows, and nothing twice."""
+    """Fits a study's signatures to one set of training rows, and reuses shared steps."""
 
     def __init__(self, plans: Mapping[str, Plan], training: Training) -> None:
         self.plans = plans
@@ -59,19 +59,19 @@ class Fitter:
             raise FitError("there are too few training patients.")
         pool = self._selected_pool(plan)
         learners = plan.learners or (self._default_learner(pool),)
-        contenders: dict[str, _Contender | None] = {}
+        tried: dict[str, _LearnerFit | None] = {}
         notes = []
         for name, learner in learners:
-            name = _unique(name, contenders)
+            name = _unique(name, tried)
             try:
-                contenders[name] = self._contend(name, learner, pool, plan)
+                tried[name] = self._fit_learner(name, learner, pool, plan)
             except FitError:
                 if len(learners) == 1:
                     raise
-                contenders[name] = None
+                tried[name] = None
                 text = f"The learner {name} failed, and was left out of the choice."
                 notes.append(Note(text, is_failure=True))
-        fitted = [each for each in contenders.values() if each is not None]
+        fitted = [each for each in tried.values() if each is not None]
         if not fitted:
             raise FitError("every learner failed.")
         winner = max(fitted, key=lambda each: each.concordance)
@@ -88,15 +88,14 @@ class Fitter:
             inner={each.name: each.concordance for each in fitted},
             imputed=bool(pool.imputed),
         )
-        kept = pool.kept(winner.used)
-        rivals = {name: each.signature if each else None for name, each in contenders.items()}
+        signatures = {name: each.signature if each else None for name, each in tried.items()}
         return Fit(
-            winner.signature,
-            record,
-            winner.cross_fitted,
-            kept,
-            pool.imputed,
-            rivals if len(rivals) > 1 else {},
+            signature=winner.signature,
+            record=record,
+            cross_fitted=winner.cross_fitted,
+            used=pool.used(winner.used),
+            imputed=pool.imputed,
+            by_learner=signatures if len(signatures) > 1 else {},
         )
 
     def _selected_pool(self, plan: Plan) -> Pool:
@@ -114,12 +113,12 @@ class Fitter:
         return pool
 
     def _default_learner(self, pool: Pool) -> tuple[str, Learner]:
-        outcome, many = self.training.outcome, len(pool.standing[None]) > MOST_UNPENALISED
+        outcome, many = self.training.outcome, len(pool.remaining[None]) > MOST_UNPENALISED
         name = "elastic_net" if many and ElasticNet().suits(outcome) else outcome.regression_name
         return name, LEARNERS[name]()
 
     @solving()
-    def _contend(self, name: str, learner: Learner, pool: Pool, plan: Plan) -> _Contender:
+    def _fit_learner(self, name: str, learner: Learner, pool: Pool, plan: Plan) -> _LearnerFit:
         candidates = pool.candidates(None)
         learned = _learn(learner, candidates)
         features = candidates.features.columns(learned.used)
@@ -129,7 +128,7 @@ class Fitter:
         for fold in pool.inner_folds:
             inner = pool.candidates(fold)
             inner_learned = _learn(tuned, inner)
-            columns = pool.standing[fold][inner_learned.used]
+            columns = pool.remaining[fold][inner_learned.used]
             scores = inner_learned.scorer.score(pool.features[fold].values[:, columns])
             held = pool.folds == fold
             cross_fitted[held] = Spread.of(scores[~held]).standardise(scores[held])
@@ -146,7 +145,7 @@ class Fitter:
         patient_scores = self.training.patients.per_patient(cross_fitted)
         concordance = self.training.patient_outcome.concordance(patient_scores)
         method = (learned.instead or tuned).describe() if features.width else "a constant"
-        return _Contender(name, method, learned, signature, cross_fitted, used, concordance)
+        return _LearnerFit(name, method, learned, signature, cross_fitted, used, concordance)
 
     def _pool_key(self, plan: Plan) -> str:
         training, needs = self.training, plan.needs
@@ -159,7 +158,7 @@ class Fitter:
         )
 
     def key(self, plan: Plan) -> str:
-        """A digest of all that its fit depends on."""
+        """Returns a digest of all that this plan's fit depends on."""
         return self._remember(
             f"key of {plan.name}",
             lambda: digest(self._pool_key(plan), plan.selectors, plan.learners, plan.risk_groups),
@@ -180,6 +179,6 @@ def _learn(learner: Learner, candidates: Candidates) -> Learned:
 
 
 def _unique(name: str, taken: Mapping[str, object]) -> str:
-    """`svm`, then `svm 2`, where a learner is listed with several settings."""
+    """Numbers the repeats of a learner that is listed with several settings: `svm`, `svm 2`."""
     numbered = (f"{name} {number}" for number in range(2, len(taken) + 2))
     return next(each for each in (name, *numbered) if each not in taken)

@@ -1,4 +1,4 @@
-"""A signature's prepared features, and which of them are still standing in each inner fold."""
+"""A signature's prepared features, and which of them remain after each selector."""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
@@ -9,9 +9,9 @@ import numpy as np
 
 from signatura.arrays import Bools, Ints
 from signatura.learn.failures import solving
+from signatura.learn.fitted import Fit, UsedFeatures
 from signatura.learn.plan import Plan
-from signatura.learn.record import Fit, Kept
-from signatura.learn.steps import Candidates, Offer, Selection, Selector
+from signatura.learn.steps import Candidates, Selection, Selector, SourceFit
 from signatura.learn.training import Training
 from signatura.model.features import Features
 from signatura.model.identity import COLUMN, Feature, printed_names
@@ -27,15 +27,16 @@ _LEAST_AGREEMENT = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Pool:
+    """Its dictionaries have a key for each inner fold that is left out, and None for all rows."""
+
     training: Training
     folds: Ints
     pipeline: Pipeline
     features: dict[int | None, Features]
-    """Of every row: as learned from all rows (None), and without each inner fold. They are one
-    table, unless a source has learned them from the outcome."""
+    """The features of every row. All are one table, unless they were learned from the outcome."""
     forced: dict[int | None, Bools]
-    standing: dict[int | None, Ints]
-    """The columns of each that are left."""
+    remaining: dict[int | None, Ints]
+    """The columns of `features` that no selector has dropped."""
     funnel: tuple[tuple[str, int], ...]
     records: tuple[AnyRecord, ...]
     notes: tuple[str, ...]
@@ -43,25 +44,26 @@ class Pool:
 
     @property
     def inner_folds(self) -> list[int]:
-        return [fold for fold in self.standing if fold is not None]
+        return [fold for fold in self.remaining if fold is not None]
 
     @property
     def relearned(self) -> bool:
         """Whether the features have seen the outcomes of the rows that they were learned from."""
         return any(each is not self.features[None] for each in self.features.values())
 
-    def kept(self, used: dict[int | None, frozenset[Feature]]) -> Kept:
-        """For a signature that builds on this one, of which these features were `used`."""
+    def used(self, used: dict[int | None, frozenset[Feature]]) -> UsedFeatures:
+        """Returns all that another signature needs in order to take these features."""
 
         def only(fold: int | None, wanted: Set[Feature]) -> Features:
             return self.features[fold].columns(self.features[fold].among(wanted))
 
         features = only(None, set().union(*used.values()))
         relearned = {fold: only(fold, used[fold]) for fold in self.inner_folds if self.relearned}
-        return Kept(used, features, self.pipeline.narrowed(features.identities), relearned)
+        return UsedFeatures(used, features, self.pipeline.narrowed(features.identities), relearned)
 
     def candidates(self, without_fold: int | None) -> Candidates:
-        columns = self.standing[without_fold]
+        """Returns the remaining features of the rows outside an inner fold, or of all rows."""
+        columns = self.remaining[without_fold]
         features = self.features[without_fold].columns(columns)
         forced = self.forced[without_fold][columns]
         candidates = Candidates(features, forced, self.training, self.pipeline, self.imputed)
@@ -71,18 +73,18 @@ class Pool:
         """Tunes the selector on all rows, then lets it select afresh without each inner fold."""
         outer = self._select(selector, None)
         selections: dict[int | None, Selection] = {None: outer}
-        # What was settled of one network's features says nothing of another's.
+        # What was tuned on one network's features does not hold for another's.
         inner = selector if self.relearned else outer.tuned or selector
         for fold in self.inner_folds:
             selections[fold] = self._select(inner, fold)
-        standing = {
+        remaining = {
             fold: columns[selections[fold].kept | self.forced[fold][columns]]
-            for fold, columns in self.standing.items()
+            for fold, columns in self.remaining.items()
         }
         return replace(
             self,
-            standing=standing,
-            funnel=(*self.funnel, (name, len(standing[None]))),
+            remaining=remaining,
+            funnel=(*self.funnel, (name, len(remaining[None]))),
             records=(*self.records, *(each.within(name) for each in outer.records)),
         )
 
@@ -97,44 +99,45 @@ class Pool:
 def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> Pool:
     """Fits the sources and the preparation."""
     by_source = {name: source.fit(training, upstream) for name, source in plan.sources}
-    offers = [offer for own in by_source.values() for offer in own]
-    _refuse_two_versions(plan.name, offers)
-    offered = Features.joined([offer.features for offer in offers], len(training))
-    transforms, features = _prepared(offered, plan, training)
+    sources = [fitted for own in by_source.values() for fitted in own]
+    _refuse_two_versions(plan.name, sources)
+    available = Features.joined([fitted.features for fitted in sources], len(training))
+    transforms, features = _prepared(available, plan, training)
 
     folds = training.folds()
     by_fold = dict.fromkeys((None, *np.unique(folds).tolist()), features)
-    for fold in {fold for offer in offers for fold in offer.relearned}:
-        blocks = [offer.relearned.get(fold, offer.features) for offer in offers]
+    for fold in {fold for fitted in sources for fold in fitted.relearned}:
+        blocks = [fitted.relearned.get(fold, fitted.features) for fitted in sources]
         _, by_fold[fold] = _prepared(Features.joined(blocks, len(training)), plan, training)
-    standing = {
-        fold: np.flatnonzero(~each.among(_withheld(offers, fold))) for fold, each in by_fold.items()
+    remaining = {
+        fold: np.flatnonzero(~each.among(_withheld(sources, fold)))
+        for fold, each in by_fold.items()
     }
-    dropped = printed_names(offered.identities[~offered.among(set(features.identities))])
+    dropped = printed_names(available.identities[~available.among(set(features.identities))])
     notes = [f"Dropped as constant or empty: {listing(dropped)}."] if dropped else []
-    inputs = tuple(offer.input for offer in offers)
+    inputs = tuple(fitted.input for fitted in sources)
     return Pool(
         training=training,
         folds=folds,
         pipeline=Pipeline(inputs=inputs, transforms=transforms, outputs=tuple(features.identities)),
         features=by_fold,
         forced={fold: each.among(plan.forced) for fold, each in by_fold.items()},
-        standing=standing,
-        funnel=(("candidates", len(standing[None])),),
+        remaining=remaining,
+        funnel=(("candidates", len(remaining[None])),),
         records=tuple(
             each.within(name)
             for name, own in by_source.items()
-            for offer in own
-            for each in offer.records
+            for fitted in own
+            for each in fitted.records
         ),
-        notes=(*(note for offer in offers for note in offer.notes), *notes),
-        imputed=_imputed(offers, upstream),
+        notes=(*(note for fitted in sources for note in fitted.notes), *notes),
+        imputed=_imputed(sources, upstream),
     )
 
 
-def _refuse_two_versions(signature: str, offers: list[Offer]) -> None:
+def _refuse_two_versions(signature: str, sources: list[SourceFit]) -> None:
     """A feature that two sources give enters once, so both must have measured it in one way."""
-    for first, second in combinations((offer.features for offer in offers), 2):
+    for first, second in combinations((fitted.features for fitted in sources), 2):
         shared = [
             each for each in {*first.identities} & {*second.identities} if each.source != COLUMN
         ]
@@ -151,18 +154,18 @@ def _refuse_two_versions(signature: str, offers: list[Offer]) -> None:
             )
 
 
-def _imputed(offers: list[Offer], upstream: Mapping[str, Fit]) -> frozenset[Feature]:
+def _imputed(sources: list[SourceFit], upstream: Mapping[str, Fit]) -> frozenset[Feature]:
     """The variables that have gaps here, or had them filled by an upstream signature."""
     inherited = {each for fit in upstream.values() for each in fit.imputed}
     variables: set[Feature] = set()
-    for offer in offers:
-        features = offer.features
+    for fitted in sources:
+        features = fitted.features
         filled = np.isnan(features.values).any(axis=0)
-        if isinstance(offer.input, SignatureFeatures):
+        if isinstance(fitted.input, SignatureFeatures):
             filled |= features.among(inherited)
-        elif isinstance(offer.input, SignatureScore):
-            fit = upstream[offer.input.name]
-            filled |= fit.kept.features.among(fit.imputed).any()
+        elif isinstance(fitted.input, SignatureScore):
+            fit = upstream[fitted.input.name]
+            filled |= fit.used.features.among(fit.imputed).any()
         variables.update(features.variables[filled])
     return frozenset(variables)
 
@@ -177,12 +180,15 @@ def _prepared(
     return tuple(transforms), features
 
 
-def _withheld(offers: list[Offer], fold: int | None) -> set[Feature]:
-    if all(offer.allowed is None for offer in offers):
+def _withheld(sources: list[SourceFit], fold: int | None) -> set[Feature]:
+    """The features that an upstream signature kept only with the help of this fold's rows."""
+    if all(fitted.allowed is None for fitted in sources):
         return set()
-    offered: set[Feature] = set()
+    available: set[Feature] = set()
     allowed: set[Feature] = set()
-    for offer in offers:
-        offered.update(offer.features.identities)
-        allowed.update(offer.features.identities if offer.allowed is None else offer.allowed[fold])
-    return offered - allowed
+    for fitted in sources:
+        available.update(fitted.features.identities)
+        allowed.update(
+            fitted.features.identities if fitted.allowed is None else fitted.allowed[fold]
+        )
+    return available - allowed

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import SkipValidation
 
 from signatura.arrays import Bools
-from signatura.learn.record import Fit
+from signatura.learn.fitted import Fit
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.blocks.base import BlockSchema, InputBlock
@@ -68,11 +68,11 @@ class Step(Spec, ABC):
     outcome_types: ClassVar[tuple[type[Outcome], ...]] = ()
     """The types that it can learn. With none, it asks only what every `Outcome` supplies."""
     gives_scores: ClassVar[bool] = False
-    """Whether it offers the scores of other signatures as features."""
+    """Whether it gives the scores of other signatures as features."""
 
     @property
     def needs(self) -> Needs:
-        """Before `bind`, columns may be patterns and measurements are not yet known."""
+        """The inputs that it reads. Before `bind`, columns may still be patterns."""
         return Needs()
 
     @property
@@ -89,7 +89,7 @@ class Step(Spec, ABC):
         return ()
 
     def bind(self, schema: Schema) -> Self:
-        """These settings with every pattern and default resolved; else an `InputError`."""
+        """Returns these settings with patterns and defaults resolved, or raises an `InputError`."""
         return self
 
     @abstractmethod
@@ -115,13 +115,13 @@ def parse_step(table: Mapping[str, type[AnyStep]], given: Named, *place: str) ->
 
 
 @dataclass(frozen=True)
-class Offer:
-    """What a fitted source brings to a signature."""
+class SourceFit:
+    """What a source learned: an input of the model, and the features that it gives."""
 
     input: Input
     features: Features
-    """Of the training rows. If they were learned from the outcome, they are cross-fitted, or else
-    `relearned` is given."""
+    """The training rows' values. If they were learned from the outcome, they are cross-fitted,
+    or else `relearned` is given."""
     allowed: Mapping[int | None, frozenset[Feature]] | None = None
     """If set, the features that may be used without an inner fold, or with all rows (None)."""
     relearned: Mapping[int, Features] = field(default_factory=dict)
@@ -146,11 +146,11 @@ class Source(Step):
         return ()
 
     @abstractmethod
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]: ...
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]: ...
 
 
 class Preparer(Step):
-    """Blind to the outcome, and so fitted once for each outer split."""
+    """A step that changes features without the outcome, so no inner fold needs it fitted again."""
 
     @abstractmethod
     def fit(self, features: Features, training: Training) -> Transform: ...
@@ -158,14 +158,14 @@ class Preparer(Step):
 
 @dataclass(frozen=True)
 class Candidates:
-    """The training rows' prepared features that are still in the running."""
+    """The training rows' prepared features that no selector has dropped yet."""
 
     features: Features
     forced: Bools
     """Which of them always enter the model."""
     training: Training
     pipeline: Pipeline
-    """Makes these features of any patients."""
+    """The pipeline that computes these features for any patient."""
     imputed: frozenset[Feature] = frozenset()
     """The variables that rest on a filled-in training value."""
 
@@ -180,18 +180,18 @@ class Candidates:
 class Selection:
     kept: Bools
     tuned: "Selector | None" = None
-    """Stands in for the selector in inner folds, with what was tuned now fixed."""
+    """The selector for the inner folds, with its tuned parameters fixed."""
     records: tuple[AnyRecord, ...] = ()
 
 
 class Selector(Step):
     @abstractmethod
     def select(self, candidates: Candidates) -> Selection:
-        """Called with at least one candidate. Forced ones are kept whatever it answers."""
+        """Chooses among one or more candidates. Forced ones are kept whatever it answers."""
 
 
 class DropFeatures(Selector):
-    """Stands in for a selector that is blind to the outcome, and drops what that one dropped."""
+    """Repeats in the inner folds the choice of a selector that never sees the outcome."""
 
     dropped: SkipValidation[frozenset[Feature]]
 
@@ -214,7 +214,7 @@ class Learned:
     used: Bools
     """The candidates that the scorer takes."""
     tuned: "Learner | None" = None
-    """Stands in for the learner in inner folds, with what was tuned now fixed."""
+    """The learner for the inner folds, with its tuned parameters fixed."""
     records: tuple[AnyRecord, ...] = ()
     notes: tuple[str, ...] = ()
     instead: "Learner | None" = None
@@ -224,7 +224,7 @@ class Learned:
 class Learner(Step):
     @abstractmethod
     def learn(self, candidates: Candidates) -> Learned:
-        """Called with at least one candidate."""
+        """Fits a scorer to one or more candidates."""
 
     def for_outcome(self, outcome: Outcome) -> Self:
         """Returns these settings, with any default resolved that depends on the outcome."""

@@ -11,7 +11,7 @@ from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measurement
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.identity import Feature
+from signatura.model.identity import Feature, features_of
 from signatura.parts import AnyKindOf, Part
 from signatura.problems import InputError, listing
 
@@ -57,9 +57,8 @@ class ImageFeatures(Input):
         return Needs.of(ImageBlock, self.measurement.images, [self.measurement])
 
     @property
-    def outputs(self) -> list[Feature]:
-        source, image = self.measurement.kind, "+".join(self.measurement.images)
-        return [Feature(source, name, image) for name in self.names]
+    def outputs(self) -> tuple[Feature, ...]:
+        return features_of(self.measurement.kind, self.names, "+".join(self.measurement.images))
 
     def features(self, patients: Dataset) -> Features:
         values = np.full((len(patients), len(self.names)), np.nan)

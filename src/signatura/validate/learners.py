@@ -19,20 +19,22 @@ def compare_learners(result: FittedOutcome, signature: str) -> LearnerComparison
     """Compares a signature's learners; None unless it has several, and held-out predictions."""
     fit = result.fits[signature]
     validation, training = result.sets[VALIDATION], result.sets[APPARENT]
-    locked = {name: each for name, each in fit.rivals.items() if each}
+    locked = {name: each for name, each in fit.by_learner.items() if each}
     if not locked or validation.scheme.corrects_optimism:
         return None
     apparent = predict_set(locked, training.members)
     if validation.scheme.has_folds:
         fits = [(each.learner, each.inner) for each in result.choices(signature)]
-        tables = [each.rivals[signature] for each in result.resamples if signature in each.rivals]
+        tables = [
+            each.by_learner[signature] for each in result.resamples if signature in each.by_learner
+        ]
         if not tables:
             return None
     else:
         fits = [(fit.record.learner, fit.record.inner)]
         tables = [predict_set(locked, validation.members)]
 
-    names, count = list(fit.rivals), len(result.resamples) or 1
+    names, count = list(fit.by_learner), len(result.resamples) or 1
     inner = pd.DataFrame([metrics for _, metrics in fits], columns=names, dtype=float)
     choices = pd.DataFrame(
         {

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from signatura.learn.fit import Fitter
+from signatura.learn.fitted import Fit
 from signatura.learn.plan import Plan
-from signatura.learn.record import Fit
 from signatura.learn.steps import FitError
 from signatura.learn.training import Training
 from signatura.model.identity import FeatureList
@@ -29,7 +29,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Choice:
-    """What one split's fit settled on."""
+    """The learner and the features that one split's fit chose."""
 
     learner: str
     features: FeatureList
@@ -45,7 +45,7 @@ class SplitResult:
     choices: dict[str, Choice] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     fits: dict[str, Fit] = field(default_factory=dict)
-    rivals: dict[str, pd.DataFrame] = field(default_factory=dict)
+    by_learner: dict[str, pd.DataFrame] = field(default_factory=dict)
     """By signature with several learners: the predictions of each, named under `signature`."""
 
 
@@ -72,11 +72,11 @@ def run_split(task: Task) -> SplitResult:
             if not len(tested):
                 continue
             table = fit.signature.predict(tested)
-            if fit.rivals and not task.locked:
-                result.rivals[name] = pd.concat(
-                    rival.predict(tested).assign(signature=learner, **place)
-                    for learner, rival in fit.rivals.items()
-                    if rival
+            if fit.by_learner and not task.locked:
+                result.by_learner[name] = pd.concat(
+                    signature.predict(tested).assign(signature=learner, **place)
+                    for learner, signature in fit.by_learner.items()
+                    if signature
                 )
         result.predictions[name] = table.assign(**place)
     return result

@@ -8,8 +8,8 @@ import pandas as pd
 
 from signatura.arrays import Bools
 from signatura.cohort.cohort import Cohort
+from signatura.learn.fitted import Fit
 from signatura.learn.plan import Plan
-from signatura.learn.record import Fit
 from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs

@@ -9,7 +9,7 @@ import numpy as np
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
 from signatura.cohort.text import normalise
-from signatura.learn.record import Fit
+from signatura.learn.fitted import Fit
 from signatura.measure.blocks import ExpressionBlock, ImageBlock
 from signatura.measure.needs import Needs
 from signatura.measure.versions import versions_of

@@ -27,7 +27,7 @@ from signatura.study.spec import OneOrMany
 
 _MOST_TRACES = 200
 SEPARATING_FACTOR = 0.5
-"""Of the penalty. At a usual one, it holds a coefficient back about as far as Firth's method."""
+"""The share of the penalty for a forced variable that separates. It shrinks about as Firth's."""
 
 
 class Penalised(Learner):

@@ -97,9 +97,9 @@ class Combat(Preparer):
     def _covariates(self, training: Training) -> Pipeline:
         if not self.covariates:
             return Pipeline(inputs=(), transforms=(), outputs=())
-        [offer] = Columns(names=self.covariates).fit(training, {})
-        fill = Impute().fit(offer.features, training)
-        return Pipeline(inputs=(offer.input,), transforms=(fill,), outputs=fill.inputs)
+        [fitted] = Columns(names=self.covariates).fit(training, {})
+        fill = Impute().fit(fitted.features, training)
+        return Pipeline(inputs=(fitted.input,), transforms=(fill,), outputs=fill.inputs)
 
     def describe(self) -> str:
         keeping = f", keeping the effects of {listing(self.covariates)}" if self.covariates else ""

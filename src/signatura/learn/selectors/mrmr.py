@@ -48,7 +48,7 @@ def _tertiles(x: Floats, share: Floats) -> NDArray[np.int8]:
 
 
 def _mutual_information(bins: NDArray[np.int8], other: NDArray[np.int8], share: Floats) -> Floats:
-    """In nats, of each column of `bins` with `other`."""
+    """The mutual information of each column of `bins` with `other`, in nats."""
     by_other = np.eye(_BINS)[other].T * share
     joint = by_blocks(lambda x: np.array([by_other @ (x == each) for each in range(_BINS)]), bins)
     margins = entr(joint.sum(axis=1)).sum(axis=0) + entr(by_other.sum(axis=1)).sum()

@@ -104,7 +104,7 @@ class Stability(Selector):
         return len(self.l1_ratio) > 1 or len(self.penalty_ratio) > 1
 
     def _tuned(self, candidates: Candidates) -> Self:
-        """With the pair of ratios that ranks best in inner folds; on a tie, the sparsest."""
+        """A copy with the two ratios that rank best in inner folds; on a tie, the sparsest."""
         if not self._tunes:
             return self
         folds, ratios = candidates.training.folds(), np.sort(self.penalty_ratio)[::-1]
@@ -125,7 +125,7 @@ class Stability(Selector):
         return self.model_copy(update=pair)
 
     def _draws(self, training: Training) -> Floats:
-        """Whole groups are drawn."""
+        """How often each row is in each bootstrap resample. Whole groups are drawn."""
         groups, member = np.unique(training.patients.groups, return_inverse=True)
         chances = np.full(len(groups), 1 / len(groups))
         drawn = training.rng("stability").multinomial(len(groups), chances, self.bootstraps)

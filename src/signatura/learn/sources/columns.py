@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Self
 from pydantic import Field
 
 from signatura.cohort.text import normalise
-from signatura.learn.record import Fit
-from signatura.learn.steps import Offer, Schema, Source
+from signatura.learn.fitted import Fit
+from signatura.learn.steps import Schema, Source, SourceFit
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.needs import Needs
@@ -34,9 +34,9 @@ class Columns(Source):
         findings.raise_errors()
         return type(self)(names=tuple(dict.fromkeys(names)))
 
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         columns = SheetColumns.learn(training.patients.columns, self.names, orders={})
-        return [Offer(columns, columns.features(training.patients))]
+        return [SourceFit(columns, columns.features(training.patients))]
 
     def describe(self) -> str:
         return f"the sheet's columns {listing(self.names, 12)}"

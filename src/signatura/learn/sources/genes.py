@@ -11,8 +11,8 @@ from pydantic import Field
 from signatura.arrays import Floats, Ints
 from signatura.cohort.expression.assay import Chip
 from signatura.cohort.expression.samples import Expression
-from signatura.learn.record import Fit
-from signatura.learn.steps import FitError, Offer, Schema, Source
+from signatura.learn.fitted import Fit
+from signatura.learn.steps import FitError, Schema, Source, SourceFit
 from signatura.learn.training import Training
 from signatura.measure.blocks import ExpressionBlock
 from signatura.measure.needs import Needs
@@ -53,7 +53,7 @@ class Genes(Source):
             )
         return self.model_copy(update={"names": tuple(known[n.casefold()] for n in self.names)})
 
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         expression = training.patients.block(ExpressionBlock).samples
         if not expression.present.any():
             raise FitError("no training patient has a sample.")
@@ -87,7 +87,7 @@ class Genes(Source):
             means=means,
             sds=sds,
         )
-        return [Offer(learned, Features.of(values, learned.outputs))]
+        return [SourceFit(learned, Features.of(values, learned.outputs))]
 
     def describe(self) -> str:
         genes = "all genes" if self.names == _ALL else listing(self.names, 12)

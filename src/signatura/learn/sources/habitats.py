@@ -12,9 +12,9 @@ from pydantic import Field, PositiveFloat, PrivateAttr, field_validator
 
 from signatura.arrays import Floats
 from signatura.learn.blurring import smoothed, smoothed_labels
+from signatura.learn.fitted import Fit
 from signatura.learn.habitat_clusters import NEAR_ENOUGH, Clustering, learn_clusters
-from signatura.learn.record import Fit
-from signatura.learn.steps import FitError, Offer, Schema, Source
+from signatura.learn.steps import FitError, Schema, Source, SourceFit
 from signatura.learn.training import Training
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.habitats import LOCAL_FEATURES, Grid, HabitatFeatures, TumourFeatures
@@ -22,7 +22,7 @@ from signatura.measure.mosaic import Interpolator
 from signatura.measure.needs import Needs
 from signatura.measure.radiomics import RadiomicsSettings
 from signatura.measure.radiomics.filter_settings import LaplacianOfGaussian
-from signatura.measure.radiomics.names import expanded
+from signatura.measure.radiomics.names import expanded, shape_and_rest
 from signatura.measure.radiomics.unused import unused_settings
 from signatura.measure.voxel_sample import MOST_SAMPLED, VoxelSample
 from signatura.model.inputs import ImageFeatures
@@ -35,7 +35,10 @@ SHOWN_LESIONS = 4
 LEAST_MARGIN = 5
 """Voxels. Enough for the widest window, a gradient, or one level of the usual wavelets."""
 # The other shape features depend on where the lesions lie, which packing them forgets.
-_SHAPE = ("VoxelVolume", "MeshVolume", "SurfaceArea", "SurfaceVolumeRatio", "Sphericity")
+_SHAPE = (
+    *("shape_VoxelVolume", "shape_MeshVolume", "shape_SurfaceArea"),
+    *("shape_SurfaceVolumeRatio", "shape_Sphericity", "shape2D_Sphericity"),
+)
 _NOT_BY_HABITAT = ("resample", "interpolator", "ring", "lesion", "label", "normalize")
 
 Count = Annotated[int, Field(ge=2, le=20)]
@@ -63,7 +66,8 @@ class Habitats(Source):
     @field_validator("local_features")
     @classmethod
     def _of_a_window(cls, chosen: tuple[str, ...]) -> tuple[str, ...]:
-        if any(name.startswith("shape") for name in expanded(chosen)):
+        shape, _ = shape_and_rest(expanded(chosen))
+        if shape:
             raise ValueError("a window has no shape. Choose features of intensity or texture.")
         return expanded(chosen)
 
@@ -115,7 +119,7 @@ class Habitats(Source):
         given = self.radiomics.model_dump(exclude_none=True)
         defaults = {"filters": ["original", "wavelet"], "resample": 0}
         settings = RadiomicsSettings.parse(defaults | given).resolved(modality, 3)
-        shape = [name for name in settings.shape_features if name.split("_")[1] in _SHAPE]
+        shape = [name for name in settings.shape_features if name in _SHAPE]
         return settings.model_copy(update={"features": (*shape, *settings.intensity_features)})
 
     def _measurements(
@@ -144,7 +148,7 @@ class Habitats(Source):
             TumourFeatures(image=image, others=others, grid=grid, settings=settings),
         )
 
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         patients, inputs = training.patients, []
         counts, centres, examples = [], [], list[HabitatExample]()
         for images in self._groups:
@@ -173,7 +177,7 @@ class Habitats(Source):
             centres=pd.concat(centres, ignore_index=True),
             examples=tuple(examples),
         )
-        first, *others = (Offer(each, each.features(patients)) for each in inputs)
+        first, *others = (SourceFit(each, each.features(patients)) for each in inputs)
         return [replace(first, records=(record,)), *others]
 
     def describe(self) -> str:
@@ -187,9 +191,10 @@ class Habitats(Source):
         steady, count = self.clustering == "steady", f"k = {self.k[0]}"
         if len(set(self.k)) > 1:
             count = f"k from {min(self.k)} to {max(self.k)} by the Calinski-Harabasz index"
-            count += f" (the smallest that reached {NEAR_ENOUGH:.0%} of the highest)" * steady
+            if steady:
+                count += f" (the smallest that reached {NEAR_ENOUGH:.0%} of the highest)"
         scaled = "scaled by their SD between neighbouring windows" if steady else "standardised"
-        chosen = ", those with the least linear trend" * steady
+        chosen = ", those with the least linear trend" if steady else ""
         measured = "; ".join(_radiomics_of(*each) for each in self._settings.items())
         return (
             f"the shares and radiomic features of habitats, and those of the whole tumour, in "

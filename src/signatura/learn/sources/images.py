@@ -6,8 +6,8 @@ from typing import Annotated, ClassVar, Self
 
 from pydantic import Field, PrivateAttr
 
-from signatura.learn.record import Fit
-from signatura.learn.steps import Offer, Schema, Source
+from signatura.learn.fitted import Fit
+from signatura.learn.steps import Schema, Source, SourceFit
 from signatura.learn.training import Training
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.blocks.images import ImageSchema
@@ -18,7 +18,7 @@ from signatura.study.spec import OneOrMany, Text
 
 
 class ImageSource(Source):
-    """Offers the values of one measurement of each of its images."""
+    """Gives the values of one measurement of each of its images."""
 
     shorthand: ClassVar[str] = "images"
 
@@ -44,7 +44,7 @@ class ImageSource(Source):
         """Returns the measurement with any default that is taken from the training rows' files."""
         return measurement
 
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         measurements = [self.fitted(each, training) for each in self._measurements]
         inputs = [ImageFeatures.all_of(each, training.patients) for each in measurements]
-        return [Offer(each, each.features(training.patients)) for each in inputs]
+        return [SourceFit(each, each.features(training.patients)) for each in inputs]

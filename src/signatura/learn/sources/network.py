@@ -9,12 +9,12 @@ import pandas as pd
 from pydantic import Field, PositiveInt, PrivateAttr, computed_field, model_validator
 
 from signatura.arrays import Floats, Ints
+from signatura.learn.fitted import Fit
 from signatura.learn.heat_maps import heat_maps
 from signatura.learn.networks import STOPPING_SHARE, NetworkFit, NetworkTask, Start, fit_network
-from signatura.learn.record import Fit
 from signatura.learn.sources.embedding import DEFAULT_BACKBONE, DEFAULT_MARGIN
 from signatura.learn.sources.images import ImageSource
-from signatura.learn.steps import FitError, Offer, Schema
+from signatura.learn.steps import FitError, Schema, SourceFit
 from signatura.learn.training import INNER_FOLDS, Training
 from signatura.measure.backbones import Backbone, libraries_of
 from signatura.measure.blocks.images import ImageSchema
@@ -109,7 +109,7 @@ class Network(ImageSource):
         crops = tuple(each for each in self._measurements if isinstance(each, Crop))
         return [(crop,) for crop in crops] if self.separately else [crops]
 
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         (first, *others), parts = zip(
             *(self._train(crops, training) for crops in self._stacks), strict=True
         )
@@ -120,7 +120,9 @@ class Network(ImageSource):
         )
         return [replace(first, records=(record,)), *others]
 
-    def _train(self, crops: tuple[Crop, ...], training: Training) -> tuple[Offer, NetworkTraining]:
+    def _train(
+        self, crops: tuple[Crop, ...], training: Training
+    ) -> tuple[SourceFit, NetworkTraining]:
         label, folds = "+".join(crop.image for crop in crops), training.folds()
         x, seen = stacked(crops, training.patients)
         starts, inner = self._starts, np.unique(folds).tolist()
@@ -178,7 +180,7 @@ class Network(ImageSource):
             curves=pd.concat(curves).assign(network=label),
             heat_maps=tuple(maps),
         )
-        return Offer(made, features, relearned=relearned, notes=tuple(notes)), record
+        return SourceFit(made, features, relearned=relearned, notes=tuple(notes)), record
 
     def advice(self, training: Training, splits: int) -> Iterator[str]:
         from signatura.nets.training import seconds_per_row
@@ -199,9 +201,13 @@ class Network(ImageSource):
         )
         if total > LONG_SECONDS:
             half = [max(32, side // 32 * 16) for side in self.shape[::-1]]
-            cheaper = [f"`size: {half}`"] * (max(self.shape) > 32) + ["fewer `epochs`"]
-            cheaper += ["`validation: {holdout: 0.3}`"] * (splits > 1)
-            cheaper += ["one `backbone`"] * (len(seconds) > 1)
+            helps = {
+                f"`size: {half}`": max(self.shape) > 32,
+                "fewer `epochs`": True,
+                "`validation: {holdout: 0.3}`": splits > 1,
+                "one `backbone`": len(seconds) > 1,
+            }
+            cheaper = [way for way in helps if helps[way]]
             small = (
                 "`backbone: small_3d`" if len(self.shape) == 3 else "`embedding`, which is frozen"
             )
@@ -212,7 +218,9 @@ class Network(ImageSource):
             f"{start.name} from {'pretrained' if start.pretrained else 'random'} weights"
             for start in self._starts
         ]
-        chosen = "the best by inner cross-validation of " * (len(names) > 1) + listing(names)
+        chosen = listing(names)
+        if len(names) > 1:
+            chosen = f"the best by inner cross-validation of {chosen}"
         images = listing(self.image_names)
         if len(self.image_names) > 1:
             images = f"each of {images}" if self.separately else f"{images} as channels"
@@ -229,7 +237,7 @@ class Network(ImageSource):
             f"{self.momentum:g}, weight decay {self.weight_decay:g} and batches of up to "
             f"{self.batch_size}; cosine annealing from {self.learning_rate:g} in cycles of "
             f"{self.schedule.cycle} epochs, for up to {self.epochs}"
-            f"{stopping * bool(self.patience)}{repeated})"
+            f"{stopping if self.patience else ''}{repeated})"
         )
 
 

@@ -5,8 +5,8 @@ from typing import Annotated, ClassVar
 
 from pydantic import Field
 
-from signatura.learn.record import Fit
-from signatura.learn.steps import Offer, Source
+from signatura.learn.fitted import Fit
+from signatura.learn.steps import Source, SourceFit
 from signatura.learn.training import INNER_FOLDS, Training
 from signatura.model.features import Features
 from signatura.model.signature import SignatureFeatures, SignatureScore
@@ -25,17 +25,17 @@ class _OfSignatures(Source):
 
 
 class Scores(_OfSignatures):
-    """Cross-fitted, since a score of its own training patients would flatter the overfitted."""
+    """Other signatures' scores. They are cross-fitted, or an overfitted one would look best."""
 
     gives_scores: ClassVar[bool] = True
 
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
-        offers = []
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
+        fitted = []
         for name in self.signatures:
             score = SignatureScore(name=name, signature=upstream[name].signature)
             values = upstream[name].cross_fitted.reshape(len(training), -1)
-            offers.append(Offer(score, Features.of(values, score.outputs)))
-        return offers
+            fitted.append(SourceFit(score, Features.of(values, score.outputs)))
+        return fitted
 
     def describe(self) -> str:
         return (
@@ -44,18 +44,18 @@ class Scores(_OfSignatures):
 
 
 class Selected(_OfSignatures):
-    """In an inner fold, only what the other signatures kept without that fold is on offer."""
+    """The features that other signatures kept; in an inner fold, those kept without it."""
 
-    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[Offer]:
-        kept = [upstream[name].kept for name in self.signatures]
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
+        used = [upstream[name].used for name in self.signatures]
         return [
-            Offer(
+            SourceFit(
                 SignatureFeatures(pipeline=each.pipeline),
                 each.features,
                 each.by_fold,
                 each.relearned,
             )
-            for each in kept
+            for each in used
         ]
 
     def describe(self) -> str:

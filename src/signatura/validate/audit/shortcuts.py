@@ -48,8 +48,8 @@ def claims(
         wrong: dict[str, float] = {}
         with keeping_nothing(), suppress(FitError):
             wrong.update(peeker.before_splitting(name))
-        if rivals := [each.rivals[name] for each in results if name in each.rivals]:
-            headlines = procedure.headlines(pd.concat(rivals, ignore_index=True))
+        if tables := [each.by_learner[name] for each in results if name in each.by_learner]:
+            headlines = procedure.headlines(pd.concat(tables, ignore_index=True))
             wrong["learner"] = pd.Series(headlines).max()
         if not procedure.scheme.corrects_optimism:
             if len(tried := [*results, *others]) > 1:
@@ -72,9 +72,9 @@ class _Peeker(Fitter):
         # The pipeline gives other signatures' scores in-sample, not cross-fitted.
         features = pool.pipeline.features(self.training.patients)
         everything = Candidates(features, pool.forced[None], self.training, pool.pipeline)
-        winner = list(fit.rivals).index(fit.record.learner) if fit.rivals else 0
+        winner = list(fit.by_learner).index(fit.record.learner) if fit.by_learner else 0
         learner = plan.learners[winner][1] if plan.learners else LEARNERS[fit.record.learner]()
-        kept = features.among(fit.kept.by_fold[None])
+        kept = features.among(fit.used.by_fold[None])
         if any(source == "scores" for source, _ in plan.sources):
             stacked = everything.columns(kept | (features.roles == "score"))
             yield "stacking", self._validated(learner, stacked)

@@ -6,8 +6,8 @@ from operator import itemgetter
 import numpy as np
 import pandas as pd
 
+from signatura.learn.fitted import Fit
 from signatura.learn.plan import Plan
-from signatura.learn.record import Fit
 from signatura.learn.training import Training
 
 _BLIND_SELECTORS = ("icc", "variance")
@@ -66,7 +66,7 @@ def _candidates(plan: Plan, fits: Mapping[str, Fit]) -> int:
     """
     (_, count), *steps = fits[plan.name].record.funnel
     givers = (name for key, each in plan.sources if key == "selected" for name in each.upstream)
-    count -= sum(len(fits[name].kept.by_fold[None]) for name in givers)
+    count -= sum(len(fits[name].used.by_fold[None]) for name in givers)
     for name, left in steps:
         if name not in _BLIND_SELECTORS:
             break

@@ -10,7 +10,7 @@ from scipy.special import ndtr
 
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Column
-from signatura.learn.record import Fit
+from signatura.learn.fitted import Fit
 from signatura.learn.training import Training
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.scorers import Linear

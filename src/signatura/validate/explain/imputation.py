@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from signatura.arrays import Bools, Floats
-from signatura.learn.record import Fit
+from signatura.learn.fitted import Fit
 from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
@@ -58,7 +58,7 @@ def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) ->
 def _with_gaps(fit: Fit, patients: Dataset) -> Features:
     """The features that the learner saw, with NaN again where a value was filled in."""
     pipeline = fit.signature.pipeline
-    features = fit.kept.features.taking(pipeline.outputs)
+    features = fit.used.features.taking(pipeline.outputs)
     if (features.among(fit.imputed) & (features.roles == "score")).any():
         raise NotPooledError("a score that enters it was computed from filled-in values")
     gaps, none = _gaps(pipeline, patients), np.zeros(len(patients), dtype=bool)

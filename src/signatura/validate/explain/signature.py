@@ -48,7 +48,7 @@ def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
         explained[name] = SignatureResult(
             record=fit.record,
             learners=tuple(step.describe() for step in learners),
-            failed_learners=tuple(key for key, rival in fit.rivals.items() if rival is None),
+            failed_learners=tuple(key for key, each in fit.by_learner.items() if each is None),
             validation=_validation_fits(result, name, cohort),
             harmonisation=_harmonisation(signature),
             coefficients=tested,

@@ -11,24 +11,29 @@ from signatura.results.records import FitRecord
 
 
 @dataclass(frozen=True)
-class Kept:
-    """The features that a fit used, with all rows or without an inner fold."""
+class UsedFeatures:
+    """The features that a fit used, for a signature that takes them under `selected`."""
 
     by_fold: dict[int | None, frozenset[Feature]]
+    """Those of the fit on all rows (None), and of the fit without each inner fold."""
     features: Features
+    """The training rows' values of all of them."""
     pipeline: Pipeline
+    """The pipeline that computes all of them for any patient."""
     relearned: dict[int, Features]
-    """As in an `Offer`."""
+    """Their values as learned without each inner fold, if they were learned from the outcome."""
 
 
 @dataclass(frozen=True)
 class Fit:
+    """One signature, fitted to one set of training rows."""
+
     signature: Signature
     record: FitRecord
     cross_fitted: Floats
     """Each training row's standardised score, from a fit that never saw its group."""
-    kept: Kept
+    used: UsedFeatures
     imputed: frozenset[Feature]
     """The candidate variables that rest on a filled-in training value."""
-    rivals: dict[str, Signature | None]
-    """Where a learner was chosen from several: each one's signature, or None if it failed."""
+    by_learner: dict[str, Signature | None]
+    """If the learner was chosen from several: each one's signature, or None if it failed."""
