@@ -39,5 +39,5 @@ class Measurement(Part):
     def measure(self, region: Region) -> Measured: ...
 
     def preview(self, region: Region) -> dict[str, float]:
-        """Quick figures for `check` to show. Raises what `measure` would refuse at once."""
+        """Returns quick numbers for `check`. It raises what `measure` would refuse at once."""
         return {}

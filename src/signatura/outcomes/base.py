@@ -63,7 +63,7 @@ class Outcome(ABC):
     headline_metric: ClassVar[str]
     wording: ClassVar[Wording]
     has_time: ClassVar[bool] = False
-    """Whether it is itself a time to an event, and so is followed over time."""
+    """Whether it is itself a time to an event, and so has Kaplan-Meier curves."""
     has_intercept: ClassVar[bool] = True
     """Whether its regression has an intercept, rather than a baseline that is fitted apart."""
     calibration_groups: ClassVar[int] = 10
@@ -74,7 +74,7 @@ class Outcome(ABC):
 
     @classmethod
     def event_values(cls, definition: OutcomeSpec) -> tuple[str, ...]:
-        """The values of the status column that are an event. None stands for yes or 1."""
+        """The values of the status column that are an event. With none, yes or 1 is."""
         return definition.positive
 
     @classmethod

@@ -27,6 +27,8 @@ class RegressionTables:
     """
 
     ratio_name: str
+    has_time: bool
+    """Whether the models are of a time to an event, and so test proportional hazards."""
     univariable: Frame
     multivariable: Frame
     """Empty if no such model can be fitted; a note says why."""

@@ -15,7 +15,7 @@ from signatura.workflow.prepared import Prepared
 
 def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
     patients, findings = prepared.patients, prepared.findings
-    figures: list[tuple[str, str, float]] = [
+    numbers: list[tuple[str, str, float]] = [
         (image, name, value)
         for image in prepared.needs[ImageBlock]
         for scan in filter(None, patients.block(ImageBlock).scans(image))
@@ -38,7 +38,7 @@ def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
                 for problem in result.problems:
                     findings.error(problem, patient=row_id, image=image)
                 continue
-            figures += [(image, name, value) for name, value in result.items()]
+            numbers += [(image, name, value) for name, value in result.items()]
             flat += [row_id] * (result.get("grey levels") == 1)
         if flat:
             untextured = (
@@ -46,8 +46,8 @@ def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
                 "lower `bin_width` or give a `bin_count`."
             )
             findings.warn(about(untextured, image=image))
-    figures.sort(key=lambda figure: figure[0])
-    table = pd.DataFrame(figures, columns=["image", "figure", "value"]).astype({"value": float})
+    numbers.sort(key=lambda row: row[0])
+    table = pd.DataFrame(numbers, columns=["image", "figure", "value"]).astype({"value": float})
     values = table.groupby(["image", "figure"], sort=False)["value"]
     summary = {"lowest": values.min(), "median": values.median(), "highest": values.max()}
     return pd.DataFrame({"cases": values.size(), **summary}).reset_index()

@@ -77,7 +77,7 @@ def _lines(table: pd.DataFrame) -> Iterator[_Line]:
 def _ratio_table(subject: StudySubject, title: str, table: pd.DataFrame) -> Table:
     together, selected = title == "Multivariable", bool(table["after_selection"].any())
     tests = {"Bonferroni": "p_bonferroni", "BH": "p_benjamini_hochberg"}
-    if together and subject.result.survival:
+    if together and subject.result.regressions.has_time:
         tests["PH p"] = "schoenfeld_p"
     lines = []
     for _, mark, whole, own in _lines(table):

@@ -68,6 +68,7 @@ def regression_tables(
         )
     return RegressionTables(
         outcome.wording.ratio,
+        outcome.has_time,
         _table([term for terms in alone.values() for term in terms], forced, selected=False),
         _table(together, forced, selected=limit is not None or spec.select.stepwise),
         tuple(dict.fromkeys(notes)),

@@ -66,11 +66,9 @@ def strip(sample: Sample) -> Rows:
         score = ((score - folds.transform("mean")) / folds.transform("std")).where(varies, 0)
     order = np.lexsort((sample.risk_group, score))
     order = order[sample.outcome.weight[order] > 0]
-    outcome = sample.outcome
-    time = (
-        outcome.survival.time if outcome.has_time and outcome.survival else np.full(len(score), nan)
-    )
-    columns = score.to_numpy(), sample.risk_group, outcome.event, time
+    survival = sample.outcome.survival if sample.outcome.has_time else None
+    time = np.full(len(score), nan) if survival is None else survival.time
+    columns = score.to_numpy(), sample.risk_group, sample.outcome.event, time
     yield from zip(range(1, len(order) + 1), *(column[order] for column in columns), strict=True)
 
 
