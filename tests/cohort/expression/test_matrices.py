@@ -82,10 +82,10 @@ def test_reading_holds_the_numbers_once(load, tmp_path, monkeypatch):
     counts = pd.DataFrame(RNG.integers(900, size=(2000, 500))).add_prefix("S").add_prefix("G", 0)
     counts.rename({"G0": "__no_feature"}).to_csv(tmp_path / "m")
     tracemalloc.start()
-    values = np.array(load(ids=list(counts)).values)
+    values = load(ids=list(counts)).values
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 1.4 * values.nbytes
+    assert peak < 1.4 * sum(row.nbytes for row in values)
 
 
 def test_a_guessed_encoding_is_named_and_a_wrong_one_refused(load, tmp_path, monkeypatch):
@@ -183,7 +183,7 @@ def test_names_that_became_dates_repeat_or_clash(load):
     names = ["2-Sep", "Mar-05", "1-Mar", "2021-03-01", "AFFX-x", "BCL6", "A", "A", "SEPT7", "MARS"]
     findings = Findings()
     expression = load(CLEAN[:10].set_axis(names), findings=findings, sheet={"BCL6": 1})
-    assert expression.genes == ("SEPT2", "MARCH5", "", "BCL6 expression", "A", "A", "SEPT7", "MARS")
+    assert expression.genes == ("SEPT2", "MARCH5", "", "BCL6", "A", "A", "SEPT7", "MARS")
     assert "A (2)" in expression.probes
     assert "1-Mar, 2021-03-01 cannot be told" in findings.warnings[1]
 

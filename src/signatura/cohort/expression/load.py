@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from signatura.arrays import Bools, Ints
+from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.affymetrix import read_cdf, read_cel
@@ -102,7 +102,11 @@ def load_expression(
         cdf = _path(cohort, spec.cdf) if spec.cdf else None
         read = _read_arrays(path, samples, cdf, like, findings, jobs)
     else:
-        read = _read_matrix(on_disk(path), samples, cohort, spec, like, findings)
+        transform, matrix = _read_matrix(on_disk(path), samples, cohort, spec, like, findings)
+        values = _moved_into_rows(matrix.values)
+        read = _Read(
+            transform, matrix.probes, values, matrix.match, matrix.symbols, matrix.platform
+        )
     present = _present(read.values)
     if absent := list(compress(cohort.ids, ~present)):
         warning = f"{path.name} has no sample for {listing(absent)}. Their genes are imputed."
@@ -159,7 +163,7 @@ def _read_matrix(
     spec: ExpressionSpec,
     like: Assay | None,
     findings: Findings,
-) -> _Read:
+) -> tuple[LogTransform, Matrix]:
     like = like if isinstance(like, LogTransform) else None
     matrix = read_matrix(
         file, samples, findings, like.library if like else (), cohort.spec.encoding
@@ -192,8 +196,16 @@ def _read_matrix(
         elif spec.scale == "log" and look in ("linear", "counts"):
             findings.warn(f"{file.name} seems to hold {LOOKS[look]}, but its `scale` says log.")
     scaling.take_logs(matrix.values, probes, file.name)
-    values = tuple(row.copy() for row in matrix.values)
-    return _Read(scaling, matrix.probes, values, matrix.match, matrix.symbols, matrix.platform)
+    return scaling, matrix
+
+
+def _moved_into_rows(table: Floats) -> tuple[Floats, ...]:
+    """Empties a table that has no views into one array for each row, so none is held twice."""
+    table, rows = np.require(table, requirements=["C", "OWNDATA"]), []
+    while len(table):
+        rows.append(table[-1].copy())
+        table.resize((len(table) - 1, table.shape[1]), refcheck=False)
+    return tuple(reversed(rows))
 
 
 def _refuse_impossible(matrix: Matrix, file: str, scale: Scale | None) -> None:
