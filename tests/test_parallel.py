@@ -4,7 +4,9 @@ import os
 import signal
 from functools import partial
 
+import numpy as np
 import pytest
+from joblib.externals.loky import get_reusable_executor
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
@@ -50,6 +52,24 @@ def test_a_users_mistake_comes_back_as_it_was_raised(spread):
     with pytest.raises(signatura.InputError) as refusal:
         spread(refuse, range(2))
     assert refusal.value.problems == ("first", "second")
+
+
+def test_workers_share_the_expression_of_more_patients_than_the_usual_limit_of_open_files():
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    samples = [np.full(54_000, float(number)) for number in range(300)]
+    get_reusable_executor().shutdown()  # Workers inherit the limit as they start.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        shared = map_tasks(
+            lambda rows: sum(isinstance(row, np.memmap) for row in rows),
+            [samples, samples],
+            jobs=2,
+            title="",
+        )
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert shared == [300, 300]
 
 
 def test_a_task_that_kills_every_worker_ends_with_a_message():

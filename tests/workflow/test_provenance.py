@@ -54,8 +54,10 @@ def test_one_value_is_a_change_and_the_order_of_rows_in_a_sheet_is_none(study, n
 def test_the_record_holds_only_digests_and_a_later_format_is_unknown(study):
     file = study.with_name(FILE)
     record = json.loads(file.read_text())
-    digests = [value for key, value in record.items() if key not in ("format", "version")]
-    assert [len(bytes.fromhex(each)) for each in digests] == [32] * 5
+    apart = ("format", "version", "inputs")
+    digests = [value for key, value in record.items() if key not in apart]
+    digests += record["inputs"].values()
+    assert [len(bytes.fromhex(each)) for each in digests] == [32] * 6
     for content in (json.dumps(record | {"format": 2}), "{"):
         file.write_text(content)
         assert Provenance.load(study.parent) is None

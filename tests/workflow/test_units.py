@@ -38,8 +38,8 @@ def folder(tmp_path_factory):
     return write_cohort(tmp_path_factory.mktemp("units"), sheet, pictures=True)
 
 
-def as_nifti(folder, spacing, slices=1, axis=2):
-    for path in folder.glob("scans/*.png"):
+def as_nifti(folder, spacing, slices=1, axis=2, of=""):
+    for path in folder.glob(f"scans/{of}*.png"):
         plane = np.expand_dims(np.array(Image.open(path).convert("L")).T, axis)
         values = np.repeat(plane if "_" in path.stem else plane / 20, slices, axis)
         nibabel.save(nibabel.Nifti1Image(values, np.diag([*spacing, 1])), path.with_suffix(".nii"))
@@ -241,7 +241,21 @@ def test_a_model_of_single_slices_lends_their_thickness_and_refuses_a_false_size
         results.model.predict(NEW, folder=folder, jobs=1)
 
 
+def test_no_held_out_picture_has_a_say_in_the_thickness_that_is_lent(folder):
+    """The 12 held-out pictures outnumber those of any one thickness in training."""
+    as_nifti(folder, (0.25, 0.25, 9))
+    trained = [number for number in range(PATIENTS) if number % 3]
+    for number, thickness in zip(trained, [2] * 10 + [3] * 7 + [4] * 7, strict=True):
+        as_nifti(folder, (0.25, 0.25, thickness), of=f"P{number:03}")
+    (folder / "params.yaml").write_text("featureClass: {shape: [VoxelVolume]}", encoding="utf-8")
+    signature = {"radiomics": {"images": "b", "params": str(folder / "params.yaml")}}
+    [measurement] = develop(folder, NIFTI, signature).model.needs.measurements
+    assert measurement.thickness == 2
+
+
 def test_a_released_model_in_a_wrong_unit_scores_with_a_warning():
     kept = Path(__file__).parents[1] / "model" / "format_1_pixels"
-    [warning] = signatura.predict(kept / "model", kept / "new.csv", jobs=1).attrs["warnings"]
+    table = signatura.predict(kept / "model", kept / "new.csv", jobs=1)
+    corrected, warning = table.attrs["warnings"]
+    assert "was corrected" in corrected
     assert "too small" in warning

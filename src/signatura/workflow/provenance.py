@@ -19,7 +19,7 @@ from signatura.workflow.prepare import prepare
 from signatura.workflow.prepared import Prepared
 
 FILE = "provenance.json"
-FORMAT = 2
+FORMAT = 1
 
 
 class Provenance(BaseModel):
