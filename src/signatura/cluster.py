@@ -23,9 +23,16 @@ _SECONDS_TO_WAIT = 600
 
 @contextmanager
 def on_cluster(address: str | None) -> Iterator[None]:
-    """Within the block, work goes to the Dask scheduler at `address`, or stays here if None.
+    """Sends the work of the functions that are called within the block to a Dask cluster.
 
-    `address` is such as `tcp://127.0.0.1:8786`, or the path of a scheduler file.
+    Args:
+        address: The scheduler's address, such as `tcp://127.0.0.1:8786`, or the path of its
+            scheduler file. With None, the work stays on this computer.
+
+    Example:
+        >>> import signatura
+        >>> with signatura.on_cluster("scheduler.json"):
+        ...     results = signatura.run("study.yaml")
     """
     if address is None:
         yield

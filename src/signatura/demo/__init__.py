@@ -42,7 +42,23 @@ def run_demo(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Demo:
-    """Writes a synthetic cohort to `out/cohort`, and its results to `out/results`."""
+    """Makes a synthetic cohort with a known truth, and runs its study.
+
+    Args:
+        recipe: `basic`, or the name of a recipe.
+        out: The folder that gets the cohort under `cohort` and the results under `results`.
+        seed: Each seed gives its own cohort.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        The path of the `study`, a `note` on what was planted, and the `results` of `run`.
+
+    Example:
+        >>> import signatura
+        >>> demo = signatura.run_demo("basic", "demo")
+        >>> demo.study.as_posix()
+        'demo/cohort/study.yaml'
+    """
     if recipe not in DEMOS:
         raise InputError(f"There is no demo '{recipe}'. {did_you_mean(recipe, DEMOS)}")
     study = Path(out, "cohort", "study.yaml")

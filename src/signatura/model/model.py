@@ -89,14 +89,28 @@ class Model(Part):
         encoding: str | None = None,
         jobs: int | None = None,
     ) -> pd.DataFrame:
-        """One row for each patient, outcome and signature, from raw files.
+        """Scores new patients from their raw files. They need no outcome.
 
-        `sheet` is a file, several to join, or a DataFrame whose images lie under `folder`. No
-        outcome column is needed. `flags` tells what was imputed, new or out of range; a score is
-        empty where the signature's inputs are absent or unreadable. `expression` takes the place of
-        the file that development had beside its sheet. The model's patterns may find images only
-        under the sheet's folder and those in `allow`. `encoding` is that of text files, as in a
-        study. The table's `attrs["warnings"]` tells of the sheet.
+        Args:
+            sheet: The new patients, as a file, several files to join, or a DataFrame.
+            expression: The new patients' expression, if it is not named as development's file was.
+            folder: The folder in which a DataFrame's images lie.
+            allow: Further folders in which the model may look for images, beside the sheet's own.
+            encoding: The encoding of text files, such as `big5`. By default it is detected.
+            jobs: How many processes to use, by default one for each core. No result depends on it.
+
+        Returns:
+            A row for each patient, outcome and signature. `flags` tells what was imputed, new or
+            out of range. A score is empty where the signature's inputs are absent or unreadable.
+            The table's `attrs["warnings"]` has the warnings on the whole sheet.
+
+        Example:
+            >>> import signatura
+            >>> import pandas as pd
+            >>> model = signatura.load_model("results/model")
+            >>> scores = model.predict(pd.read_csv("new.csv").head(3))
+            >>> scores["id"].nunique()
+            3
         """
         spec = CohortSpec.parse(self.cohort.model_dump() | {"encoding": encoding})
         if expression is not None and spec.expression:

@@ -23,7 +23,23 @@ def save_model(model: Model, folder: Path) -> None:
 
 
 def load_model(folder: str | Path) -> Model:
-    """The locked model in `folder`: a run's `model` folder."""
+    """Opens a locked model. This runs no code from its files.
+
+    Args:
+        folder: The `model` folder of a run.
+
+    Returns:
+        The model, with its `predict` method and its `fingerprint`.
+
+    Raises:
+        InputError: The folder holds no model, a damaged one, or one of a later format.
+
+    Example:
+        >>> import signatura
+        >>> model = signatura.load_model("results/model")
+        >>> len(model.fingerprint)
+        12
+    """
     folder = Path(folder)
     if absent := [file.name for file in FORMAT.files(folder) if not file.is_file()]:
         inside = folder / "model"

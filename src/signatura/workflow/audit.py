@@ -52,10 +52,25 @@ def audit(
     jobs: int | None = None,
     announce: Callable[[str], object] | None = None,
 ) -> Audit:
-    """Validates the study on its real outcomes and on `shuffles` shuffles, and reports to `out`.
+    """Tests a study against chance, against common shortcuts, and against confounders.
 
-    `repeats` replaces the study's repeats of cross-validation, for both alike. `confounders` are
-    further columns to test as such. `announce` is told the cost before the long work.
+    Args:
+        study: A study file, or its content as a mapping.
+        out: The folder for the audit's report. Without it, nothing is written.
+        shuffles: How often the whole validation is repeated with the outcomes shuffled.
+        repeats: The repeats of cross-validation, in place of the study's own.
+        confounders: Further columns to test as confounders.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+        announce: A function that is told the expected cost before the long work begins.
+
+    Returns:
+        The tables `chance`, `shuffles`, `shortcuts`, `confounders` and `learning`.
+
+    Example:
+        >>> import signatura
+        >>> audited = signatura.audit("study.yaml", shuffles=19)
+        >>> int(audited.chance["shuffles"].max())
+        19
     """
     if min(shuffles, repeats or 1) < 1:
         raise InputError("An audit needs at least one shuffle and one repeat.")

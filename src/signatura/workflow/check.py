@@ -39,7 +39,23 @@ class Checked:
 
 
 def check(study: StudyLike, *, jobs: int | None = None) -> Checked:
-    """Never raises for a user's mistake: the mistakes are in `errors`."""
+    """Reads a study and its files as `run` would, and lists every problem without fitting.
+
+    Args:
+        study: A study file, or its content as a mapping.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        The `errors` and `warnings`, and tables that show how the files were read. A user's mistake
+        is never raised.
+
+    Example:
+        >>> import signatura
+        >>> signatura.check("study.yaml").ok
+        True
+        >>> len(signatura.check("no such study.yaml").errors)
+        1
+    """
     try:
         prepared = prepare(study, jobs)
     except InputError as error:

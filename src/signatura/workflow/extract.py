@@ -41,14 +41,31 @@ def extract(
     encoding: str | None = None,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """One row for each case: the batch's own columns, `Problem`, `Notes`, then the features.
+    """Computes the radiomic features of one case, or of a batch.
 
-    Give an image and its mask, or a sheet or DataFrame with `Image` and `Mask` columns and, if
-    need be, `Label`, `Structure` and `Frame`. A sheet's paths start from its folder. `params` is
-    a PyRadiomics parameter file, or a study's `radiomics` settings as a mapping; what it leaves
-    open is taken from `modality`, or else from PyRadiomics. `reading` holds keys of a study's
-    image, such as `label`; its `spacing` is a pixel's size in mm, or `pixels`. `encoding` is the
-    sheet's. In a batch, a bad case gets a `Problem` and loses no other.
+    Args:
+        image: An image file or DICOM folder. For a batch, give a sheet or DataFrame with the
+            columns `Image` and `Mask` and, if need be, `Label`, `Structure` and `Frame`. A sheet's
+            paths start from its folder.
+        mask: The mask of a single image.
+        params: A PyRadiomics parameter file, or a study's `radiomics` settings as a mapping.
+        modality: The modality, such as `us` or `pet`, whose defaults fill what `params` leaves
+            open. Without it, PyRadiomics' defaults do.
+        reading: Keys of a study's image, such as `label`. Its `spacing` is a pixel's size in mm, or
+            `pixels`.
+        encoding: The encoding of text files, such as `big5`. By default it is detected.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        A row for each case: the batch's own columns, `Problem`, `Notes`, and then the features. In
+        a batch, a bad case gets a `Problem` and the others are still measured.
+
+    Example:
+        >>> import signatura
+        >>> settings = {"filters": "original", "features": "firstorder_Mean"}
+        >>> features = signatura.extract("bmode.png", "mask.png", params=settings, modality="us")
+        >>> features.columns[-1]
+        'original_firstorder_Mean'
     """
     if isinstance(params, str | Path):
         request = Request.of_file(Path(params))

@@ -29,9 +29,22 @@ def pet(
     exclude: str | Path | None = None,
     reading: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """One row: `Image`, `Mask`, `Notes`, then `suv_max` and the other measures.
+    """Measures the SUV, MTV, TLG and Dmax of the lesions in one PET scan.
 
-    `reading` holds keys of a study's image, such as `structure`, `keep`, `threshold` and `suv`.
+    Args:
+        image: A DICOM folder, or a volume whose values are SUV.
+        mask: The lesions' mask.
+        exclude: A mask of regions to leave out, such as the bladder.
+        reading: Keys of a study's image, such as `structure`, `keep`, `threshold` and `suv`.
+
+    Returns:
+        One row: `Image`, `Mask`, `Notes`, then `suv_max` and the other measures. Volumes are in mL.
+
+    Example:
+        >>> import signatura
+        >>> measures = signatura.pet("pet.nii.gz", "lesions.nii.gz")
+        >>> {"suv_max", "mtv", "tlg"} <= set(measures.columns)
+        True
     """
     case = _case(image, mask, reading)
     case.reading.check_exclusion(exclude)
@@ -53,10 +66,25 @@ def propose_lesions(
     *,
     reading: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """Writes all uptake of SUV 4 or more as a label map (NIfTI) and a numbered picture (PNG).
+    """Outlines all uptake with an SUV of 4 or more, for a reader to choose the lesions from.
 
-    Much of it is normal, such as brain and bladder, so nothing is summed. Each row has a
-    candidate's `label, candidate_ml, candidate_suv_max` and its place (LPS), from the head down.
+    Much of it is normal, such as the brain and the bladder, so nothing is summed.
+
+    Args:
+        image: A DICOM folder, or a volume whose values are SUV.
+        labels: The NIfTI file to write, with a label for each candidate.
+        picture: The PNG file to write, with the candidates numbered.
+        reading: Keys of a study's image, such as `suv`.
+
+    Returns:
+        A row for each candidate, from the head down: `label`, `candidate_ml`, `candidate_suv_max`
+        and its place (LPS).
+
+    Example:
+        >>> import signatura
+        >>> candidates = signatura.propose_lesions("pet.nii.gz", "labels.nii.gz", "labels.png")
+        >>> bool(candidates["candidate_suv_max"].min() >= 4)
+        True
     """
     from signatura.workflow.projection import projection_png
 

@@ -18,7 +18,25 @@ def predict(
     encoding: str | None = None,
     jobs: int | None = None,
 ) -> pd.DataFrame:
-    """`Model.predict` of the model in that folder."""
+    """Scores new patients from their raw files, with the locked model in a folder.
+
+    Args:
+        model: The `model` folder of a run.
+        sheet: The new patients, as a file, several files to join, or a DataFrame.
+        expression: The new patients' expression, if it is not named as development's file was.
+        allow: Further folders in which the model may look for images, beside the sheet's own.
+        encoding: The encoding of text files, such as `big5`. By default it is detected.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        The table that `Model.predict` describes.
+
+    Example:
+        >>> import signatura
+        >>> scores = signatura.predict("results/model", "new.csv")
+        >>> list(scores.columns[:4])
+        ['id', 'outcome', 'signature', 'score']
+    """
     return load_model(model).predict(
         sheet, expression=expression, allow=allow, encoding=encoding, jobs=jobs
     )

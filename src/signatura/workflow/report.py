@@ -12,11 +12,20 @@ REPORT_FILES = ("report.html", "tables.xlsx", "tables.docx")
 
 
 def draw_report(folder: str | Path, *, jobs: int | None = None) -> Path:
-    """Draws a report again from its saved results, and returns the path of its page.
+    """Draws a report again from its saved results. No patient's file is read.
 
-    `folder` is one that `run` or `validate_model` wrote. Its page, workbook, Word file, figures and
-    model card are replaced, and its other files stay. No patient's file is read.
-    `jobs` processes draw the figures, by default one for each core.
+    Args:
+        folder: A folder that `run` or `validate_model` wrote. Its page, workbook, Word file,
+            figures and model card are replaced, and its other files stay.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        The path of the page.
+
+    Example:
+        >>> import signatura
+        >>> signatura.draw_report("results").name
+        'report.html'
     """
     folder = Path(folder)
     with writing_to(folder, REPORT_FILES, load_results(folder).command, "figures") as staging:

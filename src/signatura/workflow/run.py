@@ -21,11 +21,24 @@ _ALWAYS_WRITTEN = (
 
 
 def run(study: StudyLike, out: str | Path | None = None, *, jobs: int | None = None) -> Run:
-    """Validates and locks every signature of a study, and writes the results to `out`.
+    """Validates and locks every signature of a study, and writes the results.
 
-    `study` is a study file, or its content as a mapping. Without `out`, nothing is written.
-    `jobs` processes are used, by default one for each core; the results do not depend on it.
-    A user's mistakes raise one `InputError` that lists them all.
+    Args:
+        study: A study file, or its content as a mapping.
+        out: The folder for the model, the report and the tables. Without it, nothing is written.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        The tables `metrics`, `predictions` and `headlines`, the locked `model`, and the `warnings`.
+
+    Raises:
+        InputError: The study or its files have mistakes. Its `problems` lists them all.
+
+    Example:
+        >>> import signatura
+        >>> results = signatura.run("study.yaml", "results")
+        >>> list(results.headlines["set"].unique())
+        ['apparent', 'validation']
     """
     prepared = prepare(study, jobs)
     prepared.findings.raise_errors()

@@ -34,11 +34,23 @@ FILES_PER_TASK = 2000
 def scan(
     folder: str | Path, *, export: Path | None = None, jobs: int | None = None
 ) -> pd.DataFrame:
-    """A row of text for each series and each RTSTRUCT or SEG file that belongs to it.
+    """Lists the patients and series of a PACS export.
 
-    `Image` and `Mask` are paths that a study can use as they are. With `export`, each volume and
-    still picture is also saved there, unless a file of its name exists. A damaged file, and a mask
-    without an image, get a row of their own with a `Problem`.
+    Args:
+        folder: The folder of DICOM files, at any depth.
+        export: A folder in which to save each volume and still picture. No file is replaced.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        A row of text for each series, and for each RTSTRUCT or SEG file that belongs to it. `Image`
+        and `Mask` are paths that a study can use as they are. A damaged file, and a mask without an
+        image, get a row of their own with a `Problem`.
+
+    Example:
+        >>> import signatura
+        >>> series = signatura.scan("dicom")
+        >>> {"Image", "Mask", "Problem"} <= set(series.columns)
+        True
     """
     folder = Path(folder).absolute()
     if not folder.is_dir():

@@ -67,10 +67,27 @@ def validate_model(
     recalibrate: bool = False,
     jobs: int | None = None,
 ) -> OutsideValidation:
-    """Evaluates the model in that folder on `sheet`, as a run does on an external cohort.
+    """Validates a locked model on another hospital's patients. Nothing is fitted to them.
 
-    `settings` is a YAML file, or its content. With `recalibrate`, `out` also gets a new model
-    whose risks are fitted to these patients. `expression` and `allow` are as for `predict`.
+    Args:
+        model: The `model` folder of a run.
+        sheet: The patients with their outcomes, as a file or several files to join.
+        out: The folder for the report and the tables. Without it, nothing is written.
+        settings: A YAML file that says how this sheet differs from development's, or its content.
+        expression: The new patients' expression, if it is not named as development's file was.
+        allow: Further folders in which the model may look for images, beside the sheet's own.
+        recalibrate: Whether to write to `out` a new model whose risks are fitted to these patients.
+        jobs: How many processes to use, by default one for each core. No result depends on it.
+
+    Returns:
+        The same tables as `run` returns, the `model`, and the `warnings`.
+
+    Example:
+        >>> import signatura
+        >>> settings = {"name": "Ours"}
+        >>> results = signatura.validate_model("results/model", "new.csv", settings=settings)
+        >>> list(results.headlines["set"].unique())
+        ['Ours']
     """
     locked, given = load_model(model), _read_settings(settings)
     if out and Path(model).resolve() == Path(out, RECALIBRATED).resolve():

@@ -37,13 +37,26 @@ def init(
     files: str | Path | None = None,
     encoding: str | None = None,
 ) -> list[str]:
-    """Writes the study file `out`, and returns what it leaves for the user to decide.
+    """Drafts a study file from a sheet and the files beside it.
 
-    Several sheets are joined. Images and expression are looked for under `files`, by default the
-    first sheet's folder. `encoding` is that of CSV files, such as `big5`, by default detected.
+    Args:
+        sheet: A sheet, several sheets to join, or a folder that holds a folder of pictures for each
+            class. For a folder, a sheet is written beside `out`, and a warning names the files that
+            were left unused.
+        out: The study file to write.
+        recipe: The recipe whose signatures the draft takes.
+        files: The folder with the images and expression, by default that of the first sheet.
+        encoding: The encoding of text files, such as `big5`. By default it is detected.
 
-    In place of a sheet, give a folder that holds a folder of pictures for each class. A sheet is
-    then written beside `out`, and a warning names the files that were left unused.
+    Returns:
+        The questions that the draft leaves for the user to decide.
+
+    Example:
+        >>> import signatura
+        >>> from pathlib import Path
+        >>> questions = signatura.init("sheet.csv", "draft.yaml")
+        >>> Path("draft.yaml").exists()
+        True
     """
     out = inside(Path(out).absolute())
     if out.exists():
