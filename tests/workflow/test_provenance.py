@@ -57,7 +57,7 @@ def test_the_record_holds_only_digests_and_a_later_format_is_unknown(study):
     apart = ("format", "version", "inputs")
     digests = [value for key, value in record.items() if key not in apart]
     digests += record["inputs"].values()
-    assert [len(bytes.fromhex(each)) for each in digests] == [32] * 6
+    assert [len(bytes.fromhex(each)) for each in digests] == [32] * 5
     for content in (json.dumps(record | {"format": 2}), "{"):
         file.write_text(content)
         assert Provenance.load(study.parent) is None
