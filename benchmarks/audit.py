@@ -17,7 +17,7 @@ import signatura
 from signatura.model.storage import save_model
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.audit.shuffles import against_chance, run_trial
-from signatura.workflow.prepare import prepare
+from signatura.workflow.stages.prepare import prepare
 
 DATA = Path(os.environ.get("SIGNATURA_DATA", Path(__file__).parents[2] / "shared/data")).absolute()
 LYMPHOMA = DATA / "lenz2008-gse10846"

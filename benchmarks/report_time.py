@@ -16,9 +16,9 @@ import yaml
 
 from signatura.model.storage import save_model
 from signatura.validate.summarise import study_results
-from signatura.workflow.carry_out import carry_out
-from signatura.workflow.prepare import prepare
 from signatura.workflow.report import save_and_draw
+from signatura.workflow.stages.fit import fit_and_evaluate
+from signatura.workflow.stages.prepare import prepare
 
 ROOT = Path(__file__).parents[1]
 DATA = Path(os.environ.get("SIGNATURA_DATA", ROOT.parent / "shared" / "data")).resolve()
@@ -42,10 +42,10 @@ def main():
     text = (ROOT / "examples" / "breast-ultrasound.yaml").read_text(encoding="utf-8")
     prepared = prepare(on_data(yaml.safe_load(text)), jobs)
     prepared.findings.raise_errors()
-    carry_out(prepared, jobs)
+    fit_and_evaluate(prepared, jobs)
     with tempfile.TemporaryDirectory() as folder:
         start = clock()
-        results = carry_out(prepared, jobs)
+        results = fit_and_evaluate(prepared, jobs)
         evaluated = clock()
         save_model(results.model, Path(folder, "model"))
         save_and_draw(study_results(results), Path(folder), jobs)

@@ -20,7 +20,7 @@ from signatura.learn.selectors import SELECTORS
 from signatura.learn.steps import Selection, Selector
 from signatura.measure.blocks import ImageBlock
 from signatura.outcomes import Binary
-from signatura.workflow.prepare import prepare
+from signatura.workflow.stages.prepare import prepare
 
 
 @pytest.fixture(autouse=True)

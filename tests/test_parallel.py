@@ -87,7 +87,7 @@ def test_one_job_two_jobs_and_a_cluster_agree_though_a_worker_is_killed(
         return run_split(task)
 
     main, killed = os.getpid(), tmp_path / "killed"
-    monkeypatch.setattr("signatura.workflow.carry_out.run_split", run_or_die)
+    monkeypatch.setattr("signatura.workflow.stages.fit.run_split", run_or_die)
     signatures = {"a": {"columns": "x*", "select": "lasso"}}
     folds = {"folds": 3, "repeats": 1}
     study = study_of(write_cohort(tmp_path, make_sheet()), signatures, ["pfs"], validation=folds)

@@ -2,8 +2,8 @@
 
 import time
 
-from signatura.workflow.prepare import prepare
-from signatura.workflow.provenance import Provenance
+from signatura.workflow.output.provenance import Provenance
+from signatura.workflow.stages.prepare import prepare
 
 STUDY = """\
 cohort: {sheet: patients.csv, id: Case}
@@ -27,7 +27,7 @@ def test_untouched_files_are_not_read_again(client, folder, monkeypatch):
     def visit():
         return client.get("/results", query_string={"study": study}).text
 
-    monkeypatch.setattr("signatura.workflow.provenance.prepare", counted)
+    monkeypatch.setattr("signatura.workflow.output.provenance.prepare", counted)
     monkeypatch.setattr("signatura.app.freshness.CLOCK_STEP", 0)
     monkeypatch.setattr("signatura.app.freshness.TIMEOUT", 60)
     assert ["have not changed" in visit() for _ in range(3)] == [True] * 3

@@ -51,10 +51,12 @@ def study(shared_folder):
     signatura.audit(file, shared_folder / "audit", shuffles=1, jobs=1)
     file.write_text(STUDY)
     run = importlib.import_module("signatura.workflow.run")
-    carry_out = run.carry_out
+    fit = run.fit_and_evaluate
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(
-            run, "carry_out", lambda *a: (file.write_text(OTHER_PREDICTORS), carry_out(*a))[1]
+            run,
+            "fit_and_evaluate",
+            lambda *a: (file.write_text(OTHER_PREDICTORS), fit(*a))[1],
         )
         signatura.run(file, shared_folder / "results", jobs=1)
     file.write_text(STUDY)

@@ -27,7 +27,7 @@ from signatura.measure.blocks.columns import CategoryColumn
 from signatura.measure.dataset import Dataset
 from signatura.outcomes import Outcome
 from signatura.validate.splits import Split
-from signatura.workflow.prepare import prepare
+from signatura.workflow.stages.prepare import prepare
 
 PATIENTS = 61
 """No other length in these studies is the same, so it betrays a list over the whole cohort."""

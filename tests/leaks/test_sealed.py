@@ -31,7 +31,7 @@ from signatura.model.identity import Feature
 from signatura.model.inputs import Input
 from signatura.outcomes import Binary, Survival
 from signatura.parts import Array
-from signatura.workflow import prepare
+from signatura.workflow.stages import prepare
 
 EXAMPLES = Path(__file__).parent / "examples"
 COLUMNS = ["x*", "kind"]
@@ -116,13 +116,13 @@ def test_cut_offs_and_the_choice_of_learner_do_not_leak(leaks, rule):
 @pytest.fixture
 def smuggled(monkeypatch):
     """Hands the whole cohort to a step that cheats, since its arguments do not lead there."""
-    group = prepare.with_twins_grouped
+    group = prepare.with_duplicates_grouped
 
     def keeping(*arguments, **keys):
         monkeypatch.setattr(Peeking, "everyone", group(*arguments, **keys))
         return Peeking.everyone
 
-    monkeypatch.setattr(prepare, "with_twins_grouped", keeping)
+    monkeypatch.setattr(prepare, "with_duplicates_grouped", keeping)
 
 
 class Peeking(Selector):

@@ -16,7 +16,7 @@ from signatura.cohort.images import Case, Region, load_region, locate
 from signatura.measure.pet import PetMeasures
 from signatura.problems import InputError
 from signatura.study.images import ImageSpec
-from signatura.workflow.projection import projection_png
+from signatura.workflow.output.projection import projection_png
 
 FOUR = (4.0, 4.0, 4.0)
 HOT, MILD, BLADDER = np.s_[2:4, 2:4, 2:4], np.s_[12:15, 2:5, 2:5], np.s_[15:17, 2:5, 2:5]

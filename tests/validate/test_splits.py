@@ -8,8 +8,8 @@ from small_cohort import HOLD_OUT, make_sheet, study_of, write_cohort
 
 import signatura
 from signatura.learn.folds import deal_folds
-from signatura.workflow.patient_files import write_patient_files
-from signatura.workflow.prepare import prepare
+from signatura.workflow.output.patient_files import write_patient_files
+from signatura.workflow.stages.prepare import prepare
 
 SIGNATURES = {"a": {"columns": ["x0", "x1"]}}
 

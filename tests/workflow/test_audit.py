@@ -17,7 +17,7 @@ from signatura.measure.blocks import ImageBlock
 from signatura.report.audit import audit_outline
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.audit.shuffles import Trial, against_chance, run_trial
-from signatura.workflow.prepare import prepare
+from signatura.workflow.stages.prepare import prepare
 
 SIGNATURES = {
     "real": {"columns": ["x0", "x1", "x2"]},

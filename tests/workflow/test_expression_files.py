@@ -11,7 +11,7 @@ from small_cohort import make_sheet, study_of, write_cohort
 import signatura
 from signatura.measure.blocks import ExpressionBlock
 from signatura.report.sections.expression import chosen_genes
-from signatura.workflow.prepare import prepare
+from signatura.workflow.stages.prepare import prepare
 
 SHEET = make_sheet(patients=90)
 GENES = [f"G{i}" for i in range(20)]

@@ -16,7 +16,7 @@ from signatura.study.images import PLACEHOLDER, cell_for
 from signatura.study.recipes import RECIPES
 from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided
-from signatura.workflow.prepare import prepare
+from signatura.workflow.stages.prepare import prepare
 
 AGES = [40 + 7 * n % 31 for n in range(30)]
 ANSWERS = {

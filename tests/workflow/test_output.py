@@ -12,8 +12,8 @@ from full_disk import full_disk
 
 from signatura import InputError
 from signatura.report.csv import write_csv
-from signatura.workflow.output import writing_to
-from signatura.workflow.patient_files import file_name
+from signatura.workflow.output.folder import writing_to
+from signatura.workflow.output.patient_files import file_name
 
 FIRST = {"report.html": "first", "patients/a.png": "a", "figures/old.png": "old"}
 

@@ -5,7 +5,7 @@ from image_files import lesion, speckle
 from PIL import Image
 
 from signatura.cohort.images import Region
-from signatura.workflow.overlay import OUTLINE, overlay_png
+from signatura.workflow.output.overlay import OUTLINE, overlay_png
 
 
 def drawn(region):

@@ -14,8 +14,8 @@ import signatura
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.render import pictures
-from signatura.workflow.prepare import prepare
-from signatura.workflow.shown import as_shown
+from signatura.workflow.privacy.rare_levels import redact_cohort
+from signatura.workflow.stages.prepare import prepare
 
 DESIGNS = [{"by": "site"}, {"column": "set", "test": "test"}]
 
@@ -212,7 +212,7 @@ def test_a_cell_spelt_as_a_rare_level_s_name_is_counted_apart_from_it(tmp_path):
     sheet = make_sheet()
     sheet.loc[[1, 2], "kind"], sheet.loc[[0, 3, 6, 9, 12], "kind"] = "lobed", "rare value 1"
     cohort = prepare(study_on(tmp_path, sheet, ["x0", "kind"]), jobs=1).cohort
-    counts = as_shown(cohort).table["kind"].value_counts()
+    counts = redact_cohort(cohort).table["kind"].value_counts()
     assert (counts["rare value 1"], counts["rare value 2"]) == (2, 5)
 
 

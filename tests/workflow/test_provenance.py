@@ -8,8 +8,8 @@ import pytest
 import yaml
 from small_cohort import make_sheet, study_of, write_cohort
 
-from signatura.workflow.prepare import prepare
-from signatura.workflow.provenance import FILE, Provenance
+from signatura.workflow.output.provenance import FILE, Provenance
+from signatura.workflow.stages.prepare import prepare
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import pytest
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
-from signatura.workflow.twins import LIKELY, PROVEN, expected_strangers
+from signatura.workflow.checks.duplicates import LIKELY, PROVEN, expected_strangers
 
 BASE = ["size", "grade", "nodes", "pgr"]
 DERIVED = ["nodes_sq", "pgr_sq", "log_pgr", "bend", "ratio", "total"]

@@ -10,7 +10,7 @@ from threading import Lock, Thread
 from typing import Literal
 
 from signatura.folders import given_folders
-from signatura.workflow.provenance import Provenance
+from signatura.workflow.output.provenance import Provenance
 
 TIMEOUT = 2
 """How many seconds a page waits for the answer, before it shows itself and asks again."""

@@ -26,7 +26,7 @@ from signatura.study.images import ImageSpec
 from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided
 from signatura.workflow.init.files import CHOICES
-from signatura.workflow.patient_files import file_name
+from signatura.workflow.output.patient_files import file_name
 
 
 def as_list(value: object) -> list[Any]:

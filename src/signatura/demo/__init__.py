@@ -14,7 +14,7 @@ from signatura.demo import (
 )
 from signatura.problems import InputError, did_you_mean
 from signatura.validate.scored import Run
-from signatura.workflow.output import writing_to
+from signatura.workflow.output.folder import writing_to
 from signatura.workflow.run import run
 
 # Each writes a cohort and its `study.yaml` into a folder, from a seed, and says what it planted.

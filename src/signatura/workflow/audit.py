@@ -31,12 +31,12 @@ from signatura.validate.audit.shuffles import (
     shortcut_table,
 )
 from signatura.validate.measures import with_measures
-from signatura.workflow.carry_out import fit_splits, measure_everyone
-from signatura.workflow.lock import lock_model
-from signatura.workflow.output import writing_to
-from signatura.workflow.prepare import prepare
-from signatura.workflow.prepared import Prepared
-from signatura.workflow.provenance import Provenance
+from signatura.workflow.output.folder import writing_to
+from signatura.workflow.output.provenance import Provenance
+from signatura.workflow.stages.fit import fit_splits, measure_everyone
+from signatura.workflow.stages.lock import lock_model
+from signatura.workflow.stages.prepare import prepare
+from signatura.workflow.stages.prepared import Prepared
 
 _QUICK = 180
 """Seconds. A first fit as short as this may have been mostly loading and compiling."""

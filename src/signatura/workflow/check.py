@@ -8,10 +8,10 @@ from signatura.cohort.cohort import Cohort
 from signatura.learn.training import INNER_FOLDS
 from signatura.problems import InputError, Problem
 from signatura.study.file import StudyLike
-from signatura.workflow.image_checks import check_images
+from signatura.workflow.checks.images import check_images
 from signatura.workflow.outcome_table import outcome_table
-from signatura.workflow.prepare import prepare
-from signatura.workflow.prepared import Prepared, exclusions_of
+from signatura.workflow.stages.prepare import prepare
+from signatura.workflow.stages.prepared import Prepared, exclusions_of
 
 DEVELOPMENT = "development"
 

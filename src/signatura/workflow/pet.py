@@ -86,7 +86,7 @@ def propose_lesions(
         >>> bool(candidates["candidate_suv_max"].min() >= 4)
         True
     """
-    from signatura.workflow.projection import projection_png
+    from signatura.workflow.output.projection import projection_png
 
     for file in (labels, picture):
         if Path(file).exists():

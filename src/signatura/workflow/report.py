@@ -6,7 +6,7 @@ from signatura.report.outside import write_outside_report
 from signatura.report.study import write_study_report
 from signatura.results.results import OutsideResults, StudyResults
 from signatura.results.storage import load_results, save_results
-from signatura.workflow.output import writing_to
+from signatura.workflow.output.folder import writing_to
 
 REPORT_FILES = ("report.html", "tables.xlsx", "tables.docx")
 

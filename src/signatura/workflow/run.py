@@ -7,12 +7,12 @@ from signatura.report.csv import write_csv
 from signatura.study.file import StudyLike
 from signatura.validate.scored import Run
 from signatura.validate.summarise import study_results
-from signatura.workflow.carry_out import carry_out
-from signatura.workflow.output import writing_to
-from signatura.workflow.patient_files import write_patient_files
-from signatura.workflow.prepare import prepare
-from signatura.workflow.provenance import FILE, Provenance
+from signatura.workflow.output.folder import writing_to
+from signatura.workflow.output.patient_files import write_patient_files
+from signatura.workflow.output.provenance import FILE, Provenance
 from signatura.workflow.report import REPORT_FILES, save_and_draw
+from signatura.workflow.stages.fit import fit_and_evaluate
+from signatura.workflow.stages.prepare import prepare
 
 _ALWAYS_WRITTEN = (
     *REPORT_FILES,
@@ -43,10 +43,10 @@ def run(study: StudyLike, out: str | Path | None = None, *, jobs: int | None = N
     prepared = prepare(study, jobs)
     prepared.findings.raise_errors()
     if out is None:
-        return carry_out(prepared, jobs)
+        return fit_and_evaluate(prepared, jobs)
     with writing_to(Path(out), _ALWAYS_WRITTEN) as folder:
         Provenance.of(prepared).save(folder)
-        results = carry_out(prepared, jobs)
+        results = fit_and_evaluate(prepared, jobs)
         save_model(results.model, folder / "model")
         write_csv(results.metrics, folder / "metrics.csv")
         write_csv(results.predictions, folder / "predictions.csv")

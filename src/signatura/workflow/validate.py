@@ -31,17 +31,17 @@ from signatura.validate.scored import OutsideValidation
 from signatura.validate.sets import evaluate_external
 from signatura.validate.summarise import outside_results
 from signatura.validate.yardsticks import parse_yardstick
-from signatura.workflow import hazards
-from signatura.workflow.external import Expectations, check_external, load_external
-from signatura.workflow.identifiers import ask_of_identifiers
-from signatura.workflow.output import writing_to
-from signatura.workflow.prepared import members
-from signatura.workflow.report import REPORT_FILES, save_and_draw
-from signatura.workflow.shown import Naming, as_shown
-from signatura.workflow.value_checks import (
+from signatura.workflow.checks.identifiers import ask_of_identifiers
+from signatura.workflow.checks.signatures import require_events
+from signatura.workflow.checks.values import (
     clinical_columns,
     suggests_other_event,
 )
+from signatura.workflow.output.folder import writing_to
+from signatura.workflow.privacy.rare_levels import Naming, redact_cohort
+from signatura.workflow.report import REPORT_FILES, save_and_draw
+from signatura.workflow.stages.external import Expectations, check_external, load_external
+from signatura.workflow.stages.prepared import members
 
 _ALWAYS_WRITTEN = (*REPORT_FILES, "metrics.csv", "predictions.csv")
 
@@ -159,7 +159,7 @@ def _evaluated(
     check_external(named, definitions, yardsticks, _expected(model, cohort), findings)
     findings.raise_errors()
     patients.measure_all(needs, jobs)
-    cohort = as_shown(with_measures(cohort, needs, patients))
+    cohort = redact_cohort(with_measures(cohort, needs, patients))
 
     outcomes = {}
     for outcome in cohort.outcomes:
@@ -218,7 +218,7 @@ def _backward_signatures(results: OutsideValidation) -> list[str]:
 def _write_recalibrated(results: OutsideValidation, folder: Path) -> Model:
     sets = {name: each for name, each in results.outcomes.items() if len(each.predictions)}
     for name, each in sets.items():
-        hazards.require_events(each.members, f"To recalibrate '{name}': the sheet")
+        require_events(each.members, f"To recalibrate '{name}': the sheet")
     new = recalibrated(results.model, sets)
     save_model(new, folder)
     return new

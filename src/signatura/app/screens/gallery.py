@@ -12,7 +12,7 @@ from signatura.cohort.load import load_cohort
 from signatura.measure.scans import Scan, find_scans
 from signatura.problems import Findings
 from signatura.study.file import read_study
-from signatura.workflow.overlay import overlay_png
+from signatura.workflow.output.overlay import overlay_png
 
 pages = Blueprint("gallery", __name__)
 

@@ -19,7 +19,7 @@ from signatura.model.storage import load_model
 from signatura.outcomes import outcome_type
 from signatura.problems import Findings, InputError, listing
 from signatura.study.images import SpacingColumn
-from signatura.workflow.drivers import drivers
+from signatura.validate.explain.contributions import contributions
 
 pages = Blueprint("patient", __name__)
 
@@ -72,7 +72,7 @@ def score() -> str:
             model = uploads.receive(model, case_id)
             predictions = model.predict(sheet, folder=uploads.folder, jobs=1)
             _, patient = model.read(sheet, uploads.folder, Findings(), [])
-            parts = drivers(model, patient)
+            parts = contributions(model, patient)
         except InputError as error:
             raise InputError(*map(uploads.worded, error.problems)) from None
     predictions["flags"] = predictions["flags"].map(uploads.with_sent_names)

@@ -21,7 +21,7 @@ from signatura.measure.dataset import Dataset
 from signatura.model.columns import SheetColumns
 from signatura.model.model import Model
 from signatura.parts import parts_within
-from signatura.workflow.prepared import External, Prepared
+from signatura.workflow.stages.prepared import External, Prepared
 
 
 class Naming:
@@ -78,7 +78,7 @@ def with_columns_of(cohort: Cohort, patients: Dataset) -> Dataset:
     return patients.with_block(ColumnBlock.of(cohort, patients.columns.names))
 
 
-def as_shown(cohort: Cohort) -> Cohort:
+def redact_cohort(cohort: Cohort) -> Cohort:
     """Returns a copy of the cohort in which each rare level's name replaces its text."""
     table, columns = cohort.table.copy(deep=False), dict(cohort.columns)
     for name, column in cohort.columns.items():

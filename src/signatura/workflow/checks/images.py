@@ -10,7 +10,7 @@ from signatura.measure.measurement import Measurement
 from signatura.measure.scans import Scan, attempt
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, about, listing
-from signatura.workflow.prepared import Prepared
+from signatura.workflow.stages.prepared import Prepared
 
 
 def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:

@@ -17,9 +17,9 @@ from signatura.measure.scans import Scan
 from signatura.model.inputs import ImageFeatures
 from signatura.parallel import map_tasks
 from signatura.report.csv import write_csv
-from signatura.workflow.overlay import overlay_png
-from signatura.workflow.prepared import Prepared, exclusions_of
-from signatura.workflow.projection import labels_png
+from signatura.workflow.output.overlay import overlay_png
+from signatura.workflow.output.projection import labels_png
+from signatura.workflow.stages.prepared import Prepared, exclusions_of
 
 
 def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: int | None) -> None:

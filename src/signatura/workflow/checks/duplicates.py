@@ -30,7 +30,7 @@ class EqualRows(NamedTuple):
     """Pairs that are too doubtful to ask about, and are only kept in one fold."""
 
 
-def with_twins_grouped(
+def with_duplicates_grouped(
     cohort: Cohort, patients: Dataset, findings: Findings, *, join_likely: bool = True
 ) -> Dataset:
     """Returns the cohort's dataset, with patients who seem to be the same in one group.

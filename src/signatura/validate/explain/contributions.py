@@ -9,7 +9,7 @@ from signatura.model.model import Model
 from signatura.validate.explain.shap import shap_values
 
 
-def drivers(model: Model, patient: Dataset) -> dict[tuple[str, str], "pd.Series[float]"]:
+def contributions(model: Model, patient: Dataset) -> dict[tuple[str, str], "pd.Series[float]"]:
     """By outcome and signature: each variable's SHAP value, from the largest.
 
     They add up to her score less that of a patient with the training mean of every feature. One

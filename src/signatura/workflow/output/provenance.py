@@ -15,8 +15,8 @@ from signatura.measure.blocks import BLOCKS
 from signatura.problems import InputError
 from signatura.study.file import read_study
 from signatura.study.study import Study
-from signatura.workflow.prepare import prepare
-from signatura.workflow.prepared import Prepared
+from signatura.workflow.stages.prepare import prepare
+from signatura.workflow.stages.prepared import Prepared
 
 FILE = "provenance.json"
 FORMAT = 1

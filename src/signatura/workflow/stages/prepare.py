@@ -18,19 +18,24 @@ from signatura.study.study import Study
 from signatura.validate.measures import with_measures
 from signatura.validate.schemes import scheme_of
 from signatura.validate.yardsticks import Yardstick, check_yardsticks, parse_yardstick
-from signatura.workflow import hazards
-from signatura.workflow.external import prepare_external
-from signatura.workflow.identifiers import ask_of_identifiers
-from signatura.workflow.outcome_checks import check_outcomes
-from signatura.workflow.prepared import Prepared, members
-from signatura.workflow.shown import with_rare_levels_named
-from signatura.workflow.twins import with_twins_grouped
-from signatura.workflow.value_checks import (
+from signatura.workflow.checks.duplicates import with_duplicates_grouped
+from signatura.workflow.checks.identifiers import ask_of_identifiers
+from signatura.workflow.checks.outcomes import check_outcomes
+from signatura.workflow.checks.signatures import (
+    refuse_flexible_bootstrap,
+    refuse_unusable_columns,
+    require_events,
+    warn_of_weak_inputs,
+)
+from signatura.workflow.checks.values import (
     ask_of_backward_scores,
     clinical_columns,
     refuse_wild_values,
     with_codes_missing,
 )
+from signatura.workflow.privacy.rare_levels import with_rare_levels_named
+from signatura.workflow.stages.external import prepare_external
+from signatura.workflow.stages.prepared import Prepared, members
 
 
 def prepare(given: StudyLike, jobs: int | None) -> Prepared:
@@ -64,7 +69,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     for name, plan in plans.items():
         with findings.collecting():
             resolved = plan.bind(schema)
-            hazards.refuse_unusable_columns(resolved, cohort)
+            refuse_unusable_columns(resolved, cohort)
             bound[name] = resolved
             for remark in (each for _, source in resolved.sources for each in source.remarks):
                 findings.warn(remark, place=("signatures", name))
@@ -72,7 +77,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     # Binding has resolved the patterns among the columns.
     patients = patients.with_block(ColumnBlock.of(cohort, needs.columns))
     marked = scheme_of(study.validation).marking_column
-    patients = with_twins_grouped(cohort, patients, findings, join_likely=not marked)
+    patients = with_duplicates_grouped(cohort, patients, findings, join_likely=not marked)
     prepared = Prepared(study, folder, findings, cohort, bound, yardsticks, patients, clinical)
 
     described = {*clinical, *clinical_columns(cohort, study.report.columns)}
@@ -90,7 +95,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
             with findings.collecting(f"outcome '{name}'", place=("outcomes", name)):
                 _split(prepared, name)
     if prepared.scheme.corrects_optimism:
-        hazards.refuse_flexible_bootstrap(bound, patients.columns, findings)
+        refuse_flexible_bootstrap(bound, patients.columns, findings)
     for name in study.external:
         with findings.collecting():
             prepared.externals[name] = prepare_external(name, prepared, jobs)
@@ -126,8 +131,8 @@ def _split(prepared: Prepared, outcome: str) -> None:
     study, cohort = prepared.study, prepared.cohort
     everyone = members(cohort, prepared.patients, outcome, study.seed)
     prepared.trainings[outcome] = everyone
-    hazards.require_events(everyone, "the cohort")
-    hazards.warn_of_weak_inputs(everyone, outcome, prepared.plans_for(outcome), prepared.findings)
+    require_events(everyone, "the cohort")
+    warn_of_weak_inputs(everyone, outcome, prepared.plans_for(outcome), prepared.findings)
 
     column = prepared.scheme.marking_column
     if column == "centre" and cohort.spec.centre:
@@ -135,6 +140,6 @@ def _split(prepared: Prepared, outcome: str) -> None:
     texts = cohort.texts(cohort.header(column)) if column else []
     marks = [texts[row] for row in everyone.patients.rows if column]
     splits = prepared.scheme.split(everyone, marks)
-    hazards.require_events(splits.locked.training(everyone), "the training set")
-    hazards.require_events(everyone[splits.tested], "the test set", fewest=1)
+    require_events(splits.locked.training(everyone), "the training set")
+    require_events(everyone[splits.tested], "the test set", fewest=1)
     prepared.splits[outcome] = splits

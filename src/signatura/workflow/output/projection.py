@@ -15,7 +15,7 @@ from signatura.cohort.images import Region
 from signatura.cohort.images.raster import Voxels, bounding_box
 from signatura.report.figures.canvas import COLOURS, style
 from signatura.report.figures.habitats import PALETTE
-from signatura.workflow.overlay import LONGER_SIDE
+from signatura.workflow.output.overlay import LONGER_SIDE
 
 BLACK_SUV = 8
 NUMBER_POINTS, LEADING = 9, 1.2

@@ -15,14 +15,14 @@ from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.study import Study
 from signatura.validate.measures import with_measures
 from signatura.validate.yardsticks import Yardstick, check_yardsticks
-from signatura.workflow.outcome_checks import check_external_outcomes
-from signatura.workflow.prepared import External, Prepared
-from signatura.workflow.twins import equal_rows, with_twins_grouped
-from signatura.workflow.value_checks import (
+from signatura.workflow.checks.duplicates import equal_rows, with_duplicates_grouped
+from signatura.workflow.checks.outcomes import check_external_outcomes
+from signatura.workflow.checks.values import (
     ask_of_backward_scores,
     refuse_other_units,
     refuse_wild_values,
 )
+from signatura.workflow.stages.prepared import External, Prepared
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def load_external(
 ) -> Dataset:
     """Loads a cohort that a model is validated on, in the way that development was loaded."""
     patients = load_dataset(cohort, needs, findings, jobs, like=like)
-    return with_twins_grouped(cohort, patients, findings)
+    return with_duplicates_grouped(cohort, patients, findings)
 
 
 def check_external(

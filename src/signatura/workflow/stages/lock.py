@@ -19,8 +19,8 @@ from signatura.model.recording import Recording
 from signatura.model.summary import InputSummary
 from signatura.study.cohort import Range
 from signatura.study.images import ImageSpec
-from signatura.workflow.prepared import Prepared
-from signatura.workflow.withheld import without_rare_texts
+from signatura.workflow.privacy.redaction import redact_model
+from signatura.workflow.stages.prepared import Prepared
 
 
 def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Model:
@@ -59,7 +59,7 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
         outcomes=outcomes,
         versions=versions_of(needs),
     )
-    return without_rare_texts(model, cohort, prepared.training_rows)
+    return redact_model(model, cohort, prepared.training_rows)
 
 
 def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> OutcomeModel:

@@ -13,12 +13,12 @@ from signatura.validate.measures import with_measures
 from signatura.validate.resample import SplitResult, Task, run_split
 from signatura.validate.scored import FittedOutcome, Run
 from signatura.validate.sets import evaluate_external, evaluate_set, predict_set
-from signatura.workflow.lock import lock_model
-from signatura.workflow.prepared import Prepared, members
-from signatura.workflow.shown import as_shown
+from signatura.workflow.privacy.rare_levels import redact_cohort
+from signatura.workflow.stages.lock import lock_model
+from signatura.workflow.stages.prepared import Prepared, members
 
 
-def carry_out(prepared: Prepared, jobs: int | None) -> Run:
+def fit_and_evaluate(prepared: Prepared, jobs: int | None) -> Run:
     measure_everyone(prepared, jobs)
     fitted = fit_splits(prepared, jobs)
     model = lock_model(prepared, {name: splits[0].fits for name, splits in fitted.items()})
@@ -96,7 +96,7 @@ def _for_results(prepared: Prepared, jobs: int | None) -> Prepared:
     """Each cohort gains its PET measures as columns, and loses the texts of its rare levels."""
 
     def shown(cohort: Cohort, patients: Dataset) -> Cohort:
-        return as_shown(with_measures(cohort, prepared.needs, patients, jobs))
+        return redact_cohort(with_measures(cohort, prepared.needs, patients, jobs))
 
     externals = {
         name: replace(each, cohort=shown(each.cohort, each.patients))

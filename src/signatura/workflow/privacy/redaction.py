@@ -23,7 +23,7 @@ from signatura.parts import Part, rebuilt
 from signatura.study.cohort import AllBut, Bound, Range, Rule, VariableSpec
 
 
-def without_rare_texts(model: Model, cohort: Cohort, trained: Ints) -> Model:
+def redact_model(model: Model, cohort: Cohort, trained: Ints) -> Model:
     """Only the patients of the rows `trained` count, so that no test patient shapes the model."""
     # Of what the model states anyway: a salt must neither vary between runs nor tell anything.
     sizes = [(name, each.patients, each.events) for name, each in model.outcomes.items()]

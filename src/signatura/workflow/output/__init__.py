@@ -1,0 +1,1 @@
+"""Writes the results folder, its record of provenance, and the files that name patients."""

@@ -1,0 +1,1 @@
+"""Keeps the texts that few patients have out of the results and the locked model."""
