@@ -6,7 +6,7 @@ import pytest
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
-from signatura.workflow.checks.duplicates import LIKELY, PROVEN, expected_strangers
+from signatura.workflow.checks.duplicates import LIKELY, PROVEN, expected_by_chance
 
 BASE = ["size", "grade", "nodes", "pgr"]
 DERIVED = ["nodes_sq", "pgr_sq", "log_pgr", "bend", "ratio", "total"]
@@ -47,7 +47,7 @@ def test_strangers_pass_for_one_patient_no_more_often_than_is_claimed(patients):
     least = []
     for seed in range(25):
         sheet = coarse(patients, seed)
-        expected = expected_strangers(sheet[BASE + DERIVED], sheet[["label"]], list(sheet["id"]))
+        expected = expected_by_chance(sheet[BASE + DERIVED], sheet[["label"]], list(sheet["id"]))
         least.append(min(expected.values(), default=1))
     assert min(least) > PROVEN
     assert np.mean(np.array(least) < LIKELY) <= 0.08
@@ -96,5 +96,5 @@ def test_further_rows_and_edited_copies_hide_no_twin(suffix):
     sheet, names = make_sheet(), ["x0", "x1", "x3", "x4", "x5"]
     edited = sheet.head(20).assign(id=lambda s: s["id"] + suffix, x0=0.0)
     table = pd.concat([sheet, edited, sheet.head(1).assign(id="twin")], ignore_index=True)
-    expected = expected_strangers(table[names], table[["label"]], list(table["id"]))
+    expected = expected_by_chance(table[names], table[["label"]], list(table["id"]))
     assert expected[0, len(table) - 1] < PROVEN

@@ -130,6 +130,13 @@ class Cohort:
         rows = {int(row) for outcome in self.outcomes.values() for row in outcome.rows}
         return sorted(rows) if self.outcomes else list(range(len(self.ids)))
 
+    @property
+    def all_exclusions(self) -> list[tuple[str, Exclusion]]:
+        """Each exclusion, after the name of the outcome that it applies to, or `all`."""
+        by_outcome = [("all", self.exclusions)]
+        by_outcome += [(name, each.exclusions) for name, each in self.outcomes.items()]
+        return [(name, each) for name, exclusions in by_outcome for each in exclusions]
+
     def once_a_patient(self, rows: Ints) -> Ints:
         """The positions among `rows` at which a patient has her first."""
         return np.unique(np.array(self.patients)[rows], return_index=True)[1]

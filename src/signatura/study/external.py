@@ -20,7 +20,7 @@ class ExternalSpec:
     keys: Mapping[str, Any]
 
     def cohort(self, base: CohortSpec) -> CohortSpec:
-        """`base` with this external cohort's keys laid over it.
+        """Returns `base` with this external cohort's keys laid over it.
 
         `variables`, `images` and `expression` are merged key by key, so that what is not mentioned
         is still read as in development. Any other key is replaced whole, and null clears it.
@@ -29,6 +29,9 @@ class ExternalSpec:
         for key in given.keys() - CohortSpec.model_fields.keys():
             hint = did_you_mean(key, [*CohortSpec.model_fields, *_OWN_KEYS])
             raise InputError(f"unknown key '{key}'. {hint}", place=("external", self.name))
+        if not isinstance(stated := self.keys.get("independent", False), bool):
+            place = ("external", self.name, "independent")
+            raise InputError(f"write true or false, not '{stated}'.", place=place)
         settings = base.model_dump(exclude_defaults=True)
         for key, depth in (("variables", 2), ("images", 2), ("expression", 1)):
             if key in given:
@@ -49,11 +52,7 @@ class ExternalSpec:
     @property
     def independent(self) -> bool:
         """Whether the user vouches that this external cohort shares no patient with development."""
-        given = self.keys.get("independent", False)
-        if not isinstance(given, bool):
-            place = ("external", self.name, "independent")
-            raise InputError(f"write true or false, not '{given}'.", place=place)
-        return given
+        return self.keys.get("independent") is True
 
     def outcomes(self, developed: Mapping[str, OutcomeSpec]) -> dict[str, ExternalOutcome]:
         """The outcomes that the external cohort lists, or else all, with its own keys applied."""

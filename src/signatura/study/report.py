@@ -61,6 +61,11 @@ class RegressionSpec(Spec):
     def forced(self) -> tuple[str, ...]:
         return (*self.always, *self.time_interactions)
 
+    @property
+    def variables(self) -> tuple[str, ...]:
+        """The columns that may get a coefficient."""
+        return (*self.columns, *self.forced)
+
 
 class ReportSpec(Spec):
     """Where `describe` or `regression.columns` is empty, the signatures' columns and PET measures
@@ -92,13 +97,6 @@ class ReportSpec(Spec):
     @property
     def columns(self) -> tuple[str, ...]:
         """The distinct columns of the sheet that these settings name."""
-        model = self.regression
-        named = (
-            *self.describe,
-            *self.kaplan_meier_by,
-            *self.youden,
-            *model.columns,
-            *model.forced,
-            *model.strata,
-        )
+        in_curves = (*self.kaplan_meier_by, *self.youden)
+        named = (*self.describe, *in_curves, *self.regression.variables, *self.regression.strata)
         return tuple(dict.fromkeys(named))

@@ -1,1 +1,4 @@
-"""The jobs that users ask for; each module reads as the outline of one."""
+"""The jobs that users ask for. Each module here is one job, and reads as its outline.
+
+What the jobs share lies in the packages `stages`, `checks`, `privacy` and `output`.
+"""

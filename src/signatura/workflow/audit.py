@@ -3,8 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from contextlib import nullcontext
 from functools import partial
 from operator import call
 from pathlib import Path
@@ -33,13 +32,13 @@ from signatura.validate.audit.shuffles import (
 from signatura.validate.measures import with_measures
 from signatura.workflow.output.folder import writing_to
 from signatura.workflow.output.provenance import Provenance
-from signatura.workflow.stages.fit import fit_splits, measure_everyone
+from signatura.workflow.stages.fit import fit_splits, measure_images
 from signatura.workflow.stages.lock import lock_model
 from signatura.workflow.stages.prepare import prepare
 from signatura.workflow.stages.prepared import Prepared
 
 _QUICK = 180
-"""Seconds. A first fit as short as this may have been mostly loading and compiling."""
+"""A first fit of fewer seconds is timed again, as it may have been mostly loading and compiling."""
 
 
 def audit(
@@ -87,14 +86,13 @@ def audit(
         )
         for name, everyone in prepared.trainings.items()
     }
-    with ExitStack() as stack:
-        folder = out and stack.enter_context(writing_to(Path(out), ["report.html"], "audit"))
+    with writing_to(Path(out), ["report.html"], "audit") if out else nullcontext() as folder:
         if folder:
             Provenance.of(prepared).save(folder)
         if announce:
             splits = count(sum(len(each.splits.evaluated) for each in procedures.values()), "split")
             announce(f"{count(shuffles, 'shuffle')} of {splits}. Measuring, and timing one split.")
-        measure_everyone(prepared, jobs)
+        measure_images(prepared, jobs)
         if announce:
             _announce_cost(list(procedures.values()), shuffles, jobs, announce)
         found = _audited(prepared, procedures, shuffles, confounders, jobs)
@@ -139,10 +137,9 @@ def _audited(
     named: Sequence[str],
     jobs: int | None,
 ) -> Audit:
-    # The real fits are a run's own: it finds them in the cache, or has left them there.
+    # These are the fits of a run too, so the two commands share them through the cache.
     splits = {name: each.splits for name, each in procedures.items()}
-    fitted = fit_splits(replace(prepared, splits=splits), jobs)
-    model = lock_model(prepared, {name: splits[0].fits for name, splits in fitted.items()})
+    model = lock_model(prepared, fit_splits(prepared, splits, jobs))
     cohort = with_measures(prepared.cohort, prepared.needs, prepared.patients)
     suspects = find_confounders(cohort, prepared.patients, prepared.needs, named, jobs)
     tables: defaultdict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
@@ -168,7 +165,7 @@ def _audited(
 def _tables(
     procedure: Procedure, shuffles: int, suspects: dict[str, pd.DataFrame], jobs: int | None
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    """One outcome's part of each table of `Audit`."""
+    """Yields each table of `Audit` for one outcome, after the table's name."""
     trials = [
         partial(run_trial, procedure, number, shortcuts=number <= SHUFFLES_WITH_SHORTCUTS)
         for number in range(shuffles + 1)

@@ -1,37 +1,44 @@
 """Lists every problem of a study and its cohorts, and shows how they were read."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
 import pandas as pd
 
-from signatura.cohort.cohort import Cohort
+from signatura.cohort.cohort import Cohort, CohortOutcome
 from signatura.learn.training import INNER_FOLDS
-from signatura.problems import InputError, Problem
+from signatura.problems import InputError, Problem, listing
 from signatura.study.file import StudyLike
 from signatura.workflow.checks.images import check_images
-from signatura.workflow.outcome_table import outcome_table
+from signatura.workflow.checks.yardsticks import yardstick_columns
 from signatura.workflow.stages.prepare import prepare
-from signatura.workflow.stages.prepared import Prepared, exclusions_of
+from signatura.workflow.stages.prepared import Prepared
 
 DEVELOPMENT = "development"
 
 
 @dataclass(frozen=True)
 class Checked:
+    """The problems of a study, and tables that show how its files were read."""
+
     errors: list[Problem]
     warnings: list[Problem] = field(default_factory=list)
     columns: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """How each column was read: `column, used, reading, missing`."""
+    """How each column was read. Its columns are `column, used, reading, missing`."""
     exclusions: pd.DataFrame = field(default_factory=pd.DataFrame)
     outcomes: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """`cohort, outcome, rows, patients, events`; the sheet's values that count as `event` and as
-    `no event`, each with its patients; and the median and longest `follow-up`."""
+    """How each outcome was read in each cohort.
+
+    Beside the counts, `event` and `no event` list the sheet's values with their numbers of
+    patients, and `follow-up` has the median and the longest time.
+    """
     images: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """`image, figure, cases, lowest, median, highest`, of region sizes and grey levels."""
+    """The lowest, median and highest lesion size and number of grey levels in each image."""
     fits: int = 0
     """How many times a signature is fitted, inner folds included."""
     advice: list[Problem] = field(default_factory=list)
-    """Such as how much expression was read, and the time that a network will take to train."""
+    """Remarks that are no problems, such as how long a network will take to train."""
 
     @property
     def ok(self) -> bool:
@@ -60,14 +67,14 @@ def check(study: StudyLike, *, jobs: int | None = None) -> Checked:
         prepared = prepare(study, jobs)
     except InputError as error:
         return Checked(list(error.problems))
-    images = check_images(prepared, jobs)
+    images = check_images(prepared.patients, prepared.needs, prepared.findings, jobs)
     cohorts = {DEVELOPMENT: prepared.cohort} | {k: v.cohort for k, v in prepared.externals.items()}
     return Checked(
         errors=prepared.findings.errors,
         warnings=prepared.findings.warnings,
         columns=_columns(prepared),
         exclusions=_exclusions(cohorts),
-        outcomes=outcome_table(cohorts),
+        outcomes=_outcomes(cohorts),
         images=images,
         fits=_count_fits(prepared),
         advice=[] if prepared.findings.errors else _advice(prepared),
@@ -76,8 +83,7 @@ def check(study: StudyLike, *, jobs: int | None = None) -> Checked:
 
 def _columns(prepared: Prepared) -> pd.DataFrame:
     cohort = prepared.cohort
-    beside = (name for each in prepared.yardsticks.values() for name in each.columns)
-    used = {header for name in beside for header in cohort.matching(name)}
+    used = set(cohort.matching_any(yardstick_columns(prepared.yardsticks)))
     used = used.union(prepared.needs.columns, *(each.columns for each in cohort.outcomes.values()))
     missing = cohort.table.isna().sum()
     rows = [
@@ -90,13 +96,39 @@ def _exclusions(cohorts: dict[str, Cohort]) -> pd.DataFrame:
     rows = [
         (name, outcome, each.reason, len(each.ids))
         for name, cohort in cohorts.items()
-        for outcome, each in exclusions_of(cohort)
+        for outcome, each in cohort.all_exclusions
     ]
     return pd.DataFrame(rows, columns=["cohort", "outcome", "reason", "rows"])
 
 
+def _outcomes(cohorts: dict[str, Cohort]) -> pd.DataFrame:
+    """Returns how each outcome was read, so that the user sees a reversed code or a wrong unit."""
+    rows = [
+        (name, outcome, len(known.rows), *_of_patients(cohort, known))
+        for name, cohort in cohorts.items()
+        for outcome, known in cohort.outcomes.items()
+    ]
+    columns = ["cohort", "outcome", "rows", "patients", "events", "event", "no event", "follow-up"]
+    return pd.DataFrame(rows, columns=columns)
+
+
+def _of_patients(cohort: Cohort, known: CohortOutcome) -> tuple[int, int, str, str, str]:
+    once = cohort.once_a_patient(known.rows)
+    values, statuses = known.values[once], np.array(known.values.as_counted(known.statuses))[once]
+    follow_up = ""
+    if survival := values.survival:
+        median, longest = (f"{q:,.1f}" for q in np.quantile(survival.time, [0.5, 1]))
+        follow_up = f"median {median}, longest {longest} {survival.unit}"
+    event, no_event = (
+        listing(f"{status} ({count})" for status, count in Counter(statuses[rows]).most_common())
+        for rows in (values.event, ~values.event)
+    )
+    return len(values), int(values.event.sum()), event, no_event, follow_up
+
+
 def _advice(prepared: Prepared) -> list[Problem]:
-    return [Problem(each.summary) for each in prepared.patients.blocks.values() if each.summary] + [
+    read = [Problem(each.summary) for each in prepared.patients.blocks.values() if each.summary]
+    return read + [
         Problem(
             f"for {outcome}: {line}",
             message=f"{name} for {outcome}: {line}",

@@ -1,23 +1,17 @@
 """Validates a locked model on another hospital's patients, from its folder alone."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import replace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from pydantic import ConfigDict
 
-from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import find_given
-from signatura.cohort.load import load_cohort
 from signatura.measure.versions import changes_since
-from signatura.model.identity import COLUMN, Feature
 from signatura.model.model import Model
-from signatura.model.reach import confine
 from signatura.model.storage import load_model, save_model
-from signatura.problems import Findings, InputError, listing
+from signatura.problems import Findings, InputError, listing, locating
 from signatura.report.csv import write_csv
 from signatura.report.outside import RECALIBRATED
 from signatura.study.external import ExternalSpec
@@ -28,26 +22,25 @@ from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.measures import with_measures
 from signatura.validate.outside import recalibrated
 from signatura.validate.scored import OutsideValidation
-from signatura.validate.sets import evaluate_external
 from signatura.validate.summarise import outside_results
-from signatura.validate.yardsticks import parse_yardstick
-from signatura.workflow.checks.identifiers import ask_of_identifiers
+from signatura.validate.yardsticks import check_yardsticks, parse_yardstick
+from signatura.workflow.checks.identifiers import refuse_identifiers
 from signatura.workflow.checks.signatures import require_events
 from signatura.workflow.checks.values import (
     clinical_columns,
-    suggests_other_event,
 )
+from signatura.workflow.checks.yardsticks import warn_of_backward_signatures
 from signatura.workflow.output.folder import writing_to
-from signatura.workflow.privacy.rare_levels import Naming, redact_cohort
+from signatura.workflow.privacy.rare_levels import Naming
 from signatura.workflow.report import REPORT_FILES, save_and_draw
-from signatura.workflow.stages.external import Expectations, check_external, load_external
-from signatura.workflow.stages.prepared import members
+from signatura.workflow.stages.external import Development, read_external
+from signatura.workflow.stages.prepared import LoadedCohort
 
 _ALWAYS_WRITTEN = (*REPORT_FILES, "metrics.csv", "predictions.csv")
 
 
 class Settings(Spec):
-    """Every other key overrides how the model reads a cohort, as under a study's `external`."""
+    """The settings of a validation. Any other key is read like one under a study's `external`."""
 
     model_config = ConfigDict(extra="allow")
 
@@ -94,12 +87,13 @@ def validate_model(
         raise InputError(f"The results would replace {model}. Choose another folder for them.")
     if recalibrate and not out:
         raise InputError("Give a folder for the results, which will hold the recalibrated model.")
-    sheets = [str(each) for each in ([sheet] if isinstance(sheet, str | Path) else sheet)]
-    with ExitStack() as stack:
-        folder = out and stack.enter_context(writing_to(Path(out), _ALWAYS_WRITTEN, "validation"))
-        results = _evaluated(locked, _external(sheets, given, expression), given, allow, jobs)
-        doubts = filter(None, [study_encoding_doubt(settings), *_backward_signatures(results)])
-        results = replace(results, warnings=(*results.warnings, *doubts))
+    external, findings = _external(sheet, given, expression), Findings()
+    if doubt := study_encoding_doubt(settings):
+        findings.warn(doubt)
+    writing = writing_to(Path(out), _ALWAYS_WRITTEN, "validation") if out else nullcontext()
+    with writing as folder:
+        loaded = _read(locked, external, given, allow, findings, jobs)
+        results = _evaluated(locked, loaded, external, given, findings)
         if folder:
             write_csv(results.metrics, folder / "metrics.csv")
             write_csv(results.predictions, folder / "predictions.csv")
@@ -111,13 +105,14 @@ def validate_model(
 def _read_settings(settings: StudyLike | None) -> Settings:
     if settings is None or isinstance(settings, Mapping):
         return Settings.parse(settings or {})
-    findings = Findings()
-    with findings.collecting(Path(settings).name):
+    with locating(Path(settings).name):
         return Settings.parse(read_yaml(Path(settings)))
-    raise InputError(*findings.errors)
 
 
-def _external(sheets: list[str], given: Settings, expression: str | Path | None) -> ExternalSpec:
+def _external(
+    sheet: str | Path | Sequence[str | Path], given: Settings, expression: str | Path | None
+) -> ExternalSpec:
+    sheets = [str(each) for each in ([sheet] if isinstance(sheet, str | Path) else sheet)]
     keys: dict[str, Any] = {**(given.model_extra or {}), "sheet": sheets}
     if expression is not None:
         others = keys.get("expression")
@@ -127,92 +122,72 @@ def _external(sheets: list[str], given: Settings, expression: str | Path | None)
     return ExternalSpec(f"{name} cohort" if name in (APPARENT, VALIDATION) else name, keys)
 
 
-def _evaluated(
+def _read(
     model: Model,
     external: ExternalSpec,
     given: Settings,
     allow: Sequence[str | Path],
+    findings: Findings,
     jobs: int | None,
-) -> OutsideValidation:
-    name, needs, findings = external.name, model.needs, Findings()
+) -> LoadedCohort:
+    """Returns the cohort read, checked and measured. An `InputError` lists its problems."""
+    needs, subgroups = model.needs, given.subgroups
     yardsticks = {each.name: parse_yardstick(each) for each in given.yardsticks}
     if both := yardsticks.keys() & {signature for _, signature, _ in model.signatures()}:
         raise InputError(f"'{min(both)}' is a signature of the model. Rename the yardstick.")
-    beside = [column for each in yardsticks.values() for column in each.columns]
-    used = (*needs.columns, *beside, *given.subgroups)
-    spec, independent = external.cohort(model.cohort), external.independent
-    definitions = external.outcomes({key: each.definition for key, each in model.outcomes.items()})
-    eligible = {} if spec.keep else model.eligible
-    cohort = load_cohort(
-        spec, definitions, Path.cwd(), findings, used=used, partial=True, eligible=eligible
-    )
-    cohort = Naming.of(model).named(cohort)
-    confine(cohort, model.cohort, allow)
     for change in changes_since(model.versions, needs):
         findings.warn(change)
-    patients = load_external(cohort, needs, model.formats, findings, jobs)
-    named = with_measures(cohort, needs, patients, blank=True)
-    for column in given.subgroups:
+    development = Development.of_model(model)
+    loaded = read_external(
+        external,
+        development,
+        yardsticks,
+        Path.cwd(),
+        findings,
+        jobs,
+        columns=subgroups,
+        allow=allow,
+    )
+    # The settings ask for these in this very cohort, so it must have their columns.
+    cohort = loaded.cohort
+    named = with_measures(cohort, needs, loaded.patients, blank=True)
+    check_yardsticks(yardsticks, named, findings)
+    for column in subgroups:
         with findings.collecting("subgroups"):
             named.header(column)
-    ask_of_identifiers(cohort, given.subgroups, clinical_columns(cohort, given.subgroups), findings)
-    check_external(named, definitions, yardsticks, _expected(model, cohort), findings)
+    refuse_identifiers(cohort, subgroups, clinical_columns(cohort, subgroups), findings)
     findings.raise_errors()
-    patients.measure_all(needs, jobs)
-    cohort = redact_cohort(with_measures(cohort, needs, patients))
+    loaded.patients.measure_all(needs, jobs)
+    return loaded.with_rare_levels_named(Naming.of(model)).for_results(needs, jobs)
 
-    outcomes = {}
-    for outcome in cohort.outcomes:
-        rows, locked = members(cohort, patients, outcome, 0), model.outcomes[outcome].signatures
-        outcomes[outcome] = evaluate_external(name, locked, cohort, patients, rows, yardsticks)
-    if not any(len(each.predictions) for each in outcomes.values()):
+
+def _evaluated(
+    model: Model, loaded: LoadedCohort, external: ExternalSpec, given: Settings, findings: Findings
+) -> OutsideValidation:
+    outcomes = {
+        outcome: loaded.evaluate(external.name, outcome, model.outcomes[outcome].signatures, seed=0)
+        for outcome in loaded.cohort.outcomes
+    }
+    scorable = {outcome: each for outcome, each in outcomes.items() if len(each.predictions)}
+    if not scorable:
+        lacking = listing(loaded.patients.lacking(model.needs))
         raise InputError(
-            f"No signature can be scored: the sheet lacks {listing(patients.lacking(needs))}. If "
-            "your columns have other names, `rename` them in a file given as --settings."
+            f"No signature can be scored: the sheet lacks {lacking}. If your columns have other "
+            "names, `rename` them in a file given as --settings."
         )
+    for outcome, each in scorable.items():
+        warn_of_backward_signatures(outcome, each, findings)
     return OutsideValidation(
         model=model,
         warnings=tuple(findings.warnings),
-        name=name,
-        cohort=cohort,
-        independent=independent,
-        definitions=definitions,
-        yardsticks=tuple(yardsticks),
+        name=external.name,
+        cohort=loaded.cohort,
+        independent=external.independent,
+        definitions=external.outcomes({k: each.definition for k, each in model.outcomes.items()}),
+        yardsticks=tuple(loaded.yardsticks),
         subgroups=given.subgroups,
         outcomes=outcomes,
     )
-
-
-def _expected(model: Model, cohort: Cohort) -> Expectations:
-    clinical = clinical_columns(cohort, model.needs.columns)
-    summaries = (each for outcome in model.outcomes.values() for each in outcome.inputs.values())
-    moments = (
-        row for each in summaries for row in zip(each.features, each.means, each.sds, strict=True)
-    )
-    numbers = {Feature(COLUMN, name) for name in clinical}
-    return Expectations(
-        needs=model.needs,
-        outcomes={name: (each.definition, each.recording) for name, each in model.outcomes.items()},
-        clinical=clinical,
-        moments={each.variable: (mean, sd) for each, mean, sd in moments if each in numbers},
-        outcome_remedy="In a file given as --settings, `outcomes` can name your columns, codes and "
-        "unit for an outcome, or list only the outcomes that you have.",
-    )
-
-
-def _backward_signatures(results: OutsideValidation) -> list[str]:
-    """A status that is coded the other way round under the same name shows in nothing else."""
-    doubts = []
-    for outcome, found in results.outcomes.items():
-        for name, rows in found.predictions.groupby("signature") if len(found.predictions) else ():
-            scores = rows.set_index("id")["score"].reindex(list(found.truth.ids)).to_numpy(float)
-            known = ~np.isnan(scores)
-            if suggests_other_event(scores[known], found.truth.outcome[known]):
-                doubts.append(
-                    f"outcomes.{outcome}: '{name}' foretells the other value of the status, and "
-                    "not the event. Is it coded the other way round here? Then give `positive`."
-                )
-    return doubts
 
 
 def _write_recalibrated(results: OutsideValidation, folder: Path) -> Model:

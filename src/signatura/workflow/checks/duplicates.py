@@ -1,4 +1,4 @@
-"""Finds one patient under two IDs, whom no split may part."""
+"""Finds patients who appear under two IDs, so that each stays on one side of every split."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -20,22 +20,23 @@ from signatura.stats.coincidence import chances
 
 MOST_ALIASES = 4
 LIKELY, PROVEN = 1e-2, 1e-5
-"""The most pairs of strangers, in whole cohorts, that may be expected to agree as well."""
+"""An agreement is likely or proven if chance gives fewer such pairs in a cohort of this size."""
 
 
 class EqualRows(NamedTuple):
     proven: Pairs
     likely: Pairs
     possible: Pairs
-    """Pairs that are too doubtful to ask about, and are only kept in one fold."""
+    """These pairs are too doubtful for a warning, and are only kept in the same fold."""
 
 
 def with_duplicates_grouped(
     cohort: Cohort, patients: Dataset, findings: Findings, *, join_likely: bool = True
 ) -> Dataset:
-    """Returns the cohort's dataset, with patients who seem to be the same in one group.
+    """Returns the dataset with the patients who seem to be the same in one group.
 
-    A split that the user marked is refused if it parts a group, and a refusal needs proof.
+    Without `join_likely`, only proven duplicates are grouped. That is for a split that the user
+    marked, which is refused if it divides a group.
     """
     names, owner = np.unique(patients.patient_ids, return_inverse=True)
     equal = equal_rows(patients.columns.names, cohort)
@@ -60,8 +61,11 @@ def with_duplicates_grouped(
 
 
 def equal_rows(predictors: Collection[str], *cohorts: Cohort) -> EqualRows:
-    """Pairs of rows that agree in every predictor, beyond chance: within one cohort, or one from
-    each of two. An equal outcome or ID adds to the evidence, but a later export changes both."""
+    """Returns the pairs of rows that agree in every predictor, beyond what chance explains.
+
+    The pairs lie within one cohort, or across two. An equal outcome or ID adds to the evidence but
+    is not required, since a later export changes both.
+    """
     outcomes = sorted({name for each in cohorts[0].outcomes.values() for name in each.columns})
     outcomes = [name for name in outcomes if all(each.matching(name) for each in cohorts)]
     values, fates = (
@@ -69,7 +73,7 @@ def equal_rows(predictors: Collection[str], *cohorts: Cohort) -> EqualRows:
         for names in (predictors, outcomes)
     )
     owners = [patient for each in cohorts for patient in each.patients]
-    expected = expected_strangers(values, fates, owners) if predictors else {}
+    expected = expected_by_chance(values, fates, owners) if predictors else {}
     border, total = len(cohorts[0].ids) * (len(cohorts) - 1), len(owners)
     unusual = [pair for pair, count in expected.items() if count < 1]
     found = {
@@ -77,7 +81,7 @@ def equal_rows(predictors: Collection[str], *cohorts: Cohort) -> EqualRows:
         for a, b in unusual
         if (a < border <= b if border else owners[a] != owners[b])
     }
-    # Strangers agree within each cohort too, however the columns depend on each other.
+    # Different patients agree within each cohort too, however the columns depend on each other.
     across = border * (total - border) / comb(total, 2) if border else 1
     if binom.sf(len(found) - 1, len(unusual), across) < PROVEN:
         return EqualRows(sorted(found), [], [])
@@ -88,10 +92,10 @@ def equal_rows(predictors: Collection[str], *cohorts: Cohort) -> EqualRows:
     )
 
 
-def expected_strangers(
+def expected_by_chance(
     predictors: pd.DataFrame, outcomes: pd.DataFrame, owners: Sequence[str]
 ) -> dict[tuple[int, int], float]:
-    """For each pair of rows with equal predictors: how many pairs would agree as well by chance."""
+    """For each pair of rows with equal predictors, returns how many such pairs chance gives."""
     kinds = pd.util.hash_pandas_object(predictors, index=False)
     repeated = kinds[kinds.duplicated(keep=False)]
     if repeated.empty:

@@ -1,4 +1,4 @@
-"""Asks before a column that seems to identify patients enters a model or a table."""
+"""Keeps columns that seem to identify patients out of the model and the tables."""
 
 from collections.abc import Collection, Iterable
 
@@ -12,11 +12,14 @@ MOST_STRAY_REMARKS = 0.1
 """The share of a category's cells that may be remarks, which are hidden like any rare level."""
 
 
-def ask_of_identifiers(
+def refuse_identifiers(
     cohort: Cohort, used: Iterable[str], clinical: Collection[str], findings: Findings
 ) -> None:
-    """`used` are names and patterns. Numbers that are not `clinical` are judged by name alone,
-    since a program wrote them, and a table of features may have 20,000."""
+    """Refuses each of the `used` columns or patterns that seems to identify patients.
+
+    A numeric column that is not `clinical` is judged by its name alone, since a table of features
+    may have 20,000.
+    """
     for name in cohort.matching_any(used):
         variable, kind = cohort.variable(name), cohort.columns[name].kind
         # No table or model takes IDs or dates, and declared levels are public.

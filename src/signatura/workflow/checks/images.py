@@ -1,4 +1,4 @@
-"""What `check` shows of each image, and what it finds wrong there."""
+"""Summarises each image's lesion sizes and grey levels for `check`, and finds their problems."""
 
 from functools import partial
 
@@ -6,30 +6,28 @@ import pandas as pd
 
 from signatura.cohort.images import Inspection
 from signatura.measure.blocks import ImageBlock
+from signatura.measure.dataset import Dataset
 from signatura.measure.measurement import Measurement
+from signatura.measure.needs import Needs
 from signatura.measure.scans import Scan, attempt
 from signatura.parallel import map_tasks
-from signatura.problems import InputError, about, listing
-from signatura.workflow.stages.prepared import Prepared
+from signatura.problems import Findings, InputError, about, listing
 
 
-def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
-    patients, findings = prepared.patients, prepared.findings
+def check_images(
+    patients: Dataset, needs: Needs, findings: Findings, jobs: int | None
+) -> pd.DataFrame:
+    """Returns the table of `Checked.images`."""
     numbers: list[tuple[str, str, float]] = [
         (image, name, value)
-        for image in prepared.needs[ImageBlock]
+        for image in needs[ImageBlock]
         for scan in filter(None, patients.block(ImageBlock).scans(image))
         for name, value in _sizes(scan.inspection).items()
     ]
-    for measurement in prepared.needs.measurements:
+    for measurement in needs.measurements:
         image = measurement.image
-        rows = [
-            (i, s)
-            for i, s in zip(
-                prepared.cohort.ids, patients.block(ImageBlock).scans(image), strict=True
-            )
-            if s
-        ]
+        scans = zip(patients.row_ids, patients.block(ImageBlock).scans(image), strict=True)
+        rows = [(row_id, scan) for row_id, scan in scans if scan]
         tasks = [(scan, measurement) for _, scan in rows]
         results = map_tasks(partial(attempt, _preview), tasks, jobs=jobs, title=f"Checking {image}")
         flat = []
@@ -39,7 +37,8 @@ def check_images(prepared: Prepared, jobs: int | None) -> pd.DataFrame:
                     findings.error(problem, patient=row_id, image=image)
                 continue
             numbers += [(image, name, value) for name, value in result.items()]
-            flat += [row_id] * (result.get("grey levels") == 1)
+            if result.get("grey levels") == 1:
+                flat.append(row_id)
         if flat:
             untextured = (
                 f"has one grey level, and so no texture, for {listing(flat)}. If that is many, "

@@ -1,4 +1,4 @@
-"""Asks where an outcome can be read, but may mean something else than the study says."""
+"""Finds outcomes that can be read, but may not mean what the study says."""
 
 import re
 from collections.abc import Mapping
@@ -25,19 +25,19 @@ ZERO_MEANS = re.compile(
 HAPPENED = any_of("yes|event")
 NEGATED = any_of(r"no[nt]?|without|free|alive|censored|other|[未无非]\w*")
 OTHER_UNIT = 3
-"""Follow-up that differs by this factor is asked about. The nearest units differ by 4.3."""
+"""Follow-up that differs by this factor is refused. Weeks and months differ by 4.3."""
 FAR_BEYOND_HORIZON = 5
 
 
 def check_outcomes(cohort: Cohort, specs: Mapping[str, OutcomeSpec], findings: Findings) -> None:
-    """Asks about the names of each outcome's columns, and lets its type ask about its values."""
+    """Checks the names of each outcome's columns, and lets its type check its values."""
     for name, known in cohort.outcomes.items():
         spec, place = specs[name], ("outcomes", name)
         if spec.source:
             continue  # It shares its columns with the outcome that it is from.
         if not spec.positive:
             with findings.collecting(place=place):
-                _ask_of_censoring_flag(cohort, spec)
+                _refuse_censoring_flag(cohort, spec)
         if named := _other_unit_in_header(cohort, spec):
             findings.warn(
                 f"'{spec.time}' is read in {spec.unit}, though its name says {named}. "
@@ -49,37 +49,43 @@ def check_outcomes(cohort: Cohort, specs: Mapping[str, OutcomeSpec], findings: F
         findings.adopt(own, *place)
 
 
-def check_external_outcomes(
+def check_external_outcome(
     cohort: Cohort,
-    specs: Mapping[str, ExternalOutcome],
-    development: Mapping[str, tuple[OutcomeSpec, Recording]],
+    name: str,
+    spec: ExternalOutcome,
+    ours: OutcomeSpec,
+    then: Recording,
     findings: Findings,
 ) -> None:
-    """What development's study said of its own sheet is not taken on trust for another."""
-    for name in cohort.outcomes.keys() & development.keys():
-        spec, (ours, then) = specs[name], development[name]
-        now, place = Recording.of(cohort.outcomes[name]), ("outcomes", name)
-        if spec.status and not spec.states_positive:
-            with findings.collecting(place=place):
-                if normalise(_header(cohort, spec.status)) != normalise(ours.status or ""):
-                    _ask_of_censoring_flag(cohort, spec)
-                if ours.status:
-                    _ask_of_other_codes(spec, then, now)
-        if spec.time and not spec.stated_unit:
-            with findings.collecting(place=place):
-                _ask_of_other_unit(cohort, spec.time, spec, ours, then, now)
+    """Refuses codes or a unit that may differ from development's, unless the user states them.
+
+    `ours` is development's definition of the outcome, and `then` how its sheet recorded it.
+    """
+    now, place = Recording.of(cohort.outcomes[name]), ("outcomes", name)
+    if spec.status and not spec.states_positive:
+        with findings.collecting(place=place):
+            if normalise(_header(cohort, spec.status)) != normalise(ours.status or ""):
+                _refuse_censoring_flag(cohort, spec)
+            if ours.status:
+                _refuse_other_codes(spec, then, now)
+    if spec.time and not spec.stated_unit:
+        with findings.collecting(place=place):
+            _refuse_other_unit(cohort, spec.time, spec, ours, then, now)
 
 
 def _header(cohort: Cohort, name: str) -> str:
-    """The name of a column as the sheet itself has it, before `rename` and `from`."""
+    """Returns a column's name in the sheet itself, before `rename` and `from`."""
     root = [name, *cohort.spec.sources(name)][-1]
     return next(
         (old for old, new in cohort.spec.rename.items() if normalise(new) == normalise(root)), root
     )
 
 
-def _ask_of_censoring_flag(cohort: Cohort, spec: OutcomeSpec) -> None:
-    """CDISC's CNSR is 1 for the censored, and many a `cens` is 1 for the event."""
+def _refuse_censoring_flag(cohort: Cohort, spec: OutcomeSpec) -> None:
+    """Refuses a status that is named like a censoring flag, unless `positive` is given.
+
+    CDISC's CNSR is 1 for the censored, but a column `cens` is often 1 for the event.
+    """
     if not spec.event or (variable := cohort.variable(spec.event)).map or variable.limits:
         return
     if name := next(filter(_is_flag, (_header(cohort, spec.event), spec.event)), None):
@@ -96,8 +102,8 @@ def _is_flag(name: str) -> bool:
     return bool(said_of_zero and not NEGATED.search(zero)) or names_censoring(rest)
 
 
-def _ask_of_other_codes(spec: OutcomeSpec, then: Recording, now: Recording) -> None:
-    """1 is the event beside 0, but often the censored beside 2."""
+def _refuse_other_codes(spec: OutcomeSpec, then: Recording, now: Recording) -> None:
+    """Refuses new status codes: 1 is the event beside 0, but often the censored beside 2."""
     if then.no_event is not None and (new := set(now.no_event or ()) - set(then.no_event)):
         raise InputError(
             f"'{spec.status}' holds {listing(sorted(new))}, which development's did not, so its "
@@ -107,14 +113,17 @@ def _ask_of_other_codes(spec: OutcomeSpec, then: Recording, now: Recording) -> N
 
 
 def _other_unit_in_header(cohort: Cohort, spec: OutcomeSpec) -> str | None:
-    """A number makes the word something else, as in `5-year OS` or `from day 100`."""
+    """Returns the unit that the time column's name states, if it is not the study's `unit`.
+
+    A name with a number states none, as in `5-year OS` or `from day 100`.
+    """
     if not (spec.time and spec.unit) or re.search(r"\d", header := _header(cohort, spec.time)):
         return None
     found = [unit for unit, names in UNIT_WORDS.items() if names.search(words(header))]
     return found[0] if found and spec.unit not in found else None
 
 
-def _ask_of_other_unit(
+def _refuse_other_unit(
     cohort: Cohort,
     column: str,
     spec: OutcomeSpec,

@@ -1,4 +1,4 @@
-"""What would make a result wrong or misleading, though every file can be read."""
+"""Checks that a signature's inputs, and the number of events, allow a sound fit."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -82,7 +82,7 @@ def warn_of_weak_inputs(
     """Warns of inputs that are mostly missing or give the outcome away. No fit uses this."""
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
-    for block in (ColumnBlock, ImageBlock):  # Absent expression is told of as it is loaded.
+    for block in (ColumnBlock, ImageBlock):  # Absent expression is reported as it is loaded.
         if names := needs[block]:
             known = everyone.patients.blocks[block.kind].known(names)
             shares.update(zip(names, 1 - known.mean(axis=0), strict=True))
@@ -101,30 +101,30 @@ def _giveaways(everyone: Training, columns: tuple[str, ...]) -> Iterator[str]:
     event = outcome.event.astype(float)
     for name in columns:
         if name in first.categories:
-            kinds = pd.factorize(np.array([str(cell) for cell in first.levels(name)]))[0]
-            values = _event_rate_of_kind(kinds, event)
+            levels = pd.factorize(np.array([str(cell) for cell in first.levels(name)]))[0]
+            values = _event_rate_of_level(levels, event)
             concordance = outcome.concordance(values)
         else:
             values = first.numbers([name])[:, 0]
             known = ~np.isnan(values)
-            kinds = np.where(known, values == 1 if np.isin(values[known], (0, 1)).all() else 0, 2)
+            levels = np.where(known, values == 1 if np.isin(values[known], (0, 1)).all() else 0, 2)
             concordance = outcome[known].concordance(values[known]) if known.sum() >= 20 else 0.5
             concordance = max(concordance, 1 - concordance)
         if concordance >= GIVEAWAY_CONCORDANCE:
             yield f"{name} (alone it reaches {concordance:.2f})"
-        elif count := _largest_pure_kind(kinds, event):
+        elif count := _largest_pure_level(levels, event):
             yield f"{name} (all {count} patients with one of its values have the same outcome)"
 
 
-def _event_rate_of_kind(kinds: Ints, event: Floats) -> Floats:
-    """Replaces each value by its event rate, and a rare value by the overall rate."""
-    sizes = np.bincount(kinds)
-    return np.where(sizes >= 5, np.bincount(kinds, event) / sizes, event.mean())[kinds]
+def _event_rate_of_level(levels: Ints, event: Floats) -> Floats:
+    """Returns the event rate of each patient's level, or the overall rate for a rare level."""
+    sizes = np.bincount(levels)
+    return np.where(sizes >= 5, np.bincount(levels, event) / sizes, event.mean())[levels]
 
 
-def _largest_pure_kind(kinds: Ints, event: Floats) -> int:
-    """The size of a value's patients who all share one outcome, where chance cannot explain it."""
-    sizes, events = np.bincount(kinds), np.bincount(kinds, event)
+def _largest_pure_level(levels: Ints, event: Floats) -> int:
+    """Returns the size of the largest level whose patients all have one outcome, beyond chance."""
+    sizes, events = np.bincount(levels), np.bincount(levels, event)
     chance = np.where(events == 0, 1 - event.mean(), event.mean()) ** sizes
     return int(
         sizes[((events == 0) | (events == sizes)) & (chance < GIVEAWAY_CHANCE)].max(initial=0)

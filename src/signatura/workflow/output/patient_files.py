@@ -1,4 +1,4 @@
-"""The `patients` folder: what a doctor checks case by case, and does not share."""
+"""Writes the `patients` folder, which a doctor checks case by case and does not share."""
 
 import re
 from collections import Counter
@@ -10,7 +10,6 @@ import pandas as pd
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.measure.blocks import ImageBlock
-from signatura.measure.dataset import Dataset
 from signatura.measure.habitats import HabitatFeatures
 from signatura.measure.needs import Needs
 from signatura.measure.scans import Scan
@@ -19,18 +18,18 @@ from signatura.parallel import map_tasks
 from signatura.report.csv import write_csv
 from signatura.workflow.output.overlay import overlay_png
 from signatura.workflow.output.projection import labels_png
-from signatura.workflow.stages.prepared import Prepared, exclusions_of
+from signatura.workflow.stages.prepared import LoadedCohort, Prepared
 
 
 def write_patient_files(prepared: Prepared, needs: Needs, folder: Path, jobs: int | None) -> None:
     """Writes the folder. Of an external cohort, it holds only what the locked model `needs`."""
     studied = Needs.of_all([prepared.needs, needs])
-    _write_cohort(prepared.cohort, prepared.patients, studied, folder, jobs)
     used = (*studied.columns, *prepared.study.report.columns)
+    _write_cohort(prepared, studied, folder, jobs)
     _write_rare_values(prepared.cohort, used, folder)
     for name, each in prepared.externals.items():
         own = folder / "external" / file_name(name)
-        _write_cohort(each.cohort, each.patients, needs, own, jobs)
+        _write_cohort(each, needs, own, jobs)
         _write_rare_values(each.cohort, used, own)
     _write_splits(prepared, folder)
     lines = "".join(f"{warning}\n" for warning in prepared.findings.warnings)
@@ -62,10 +61,9 @@ def _write_rare_values(cohort: Cohort, used: Iterable[str], folder: Path) -> Non
         write_csv(table, folder / "rare-values.csv")
 
 
-def _write_cohort(
-    cohort: Cohort, patients: Dataset, needs: Needs, folder: Path, jobs: int | None
-) -> None:
-    excluded = [(i, outcome, e.reason) for outcome, e in exclusions_of(cohort) for i in e.ids]
+def _write_cohort(loaded: LoadedCohort, needs: Needs, folder: Path, jobs: int | None) -> None:
+    cohort, patients = loaded.cohort, loaded.patients
+    excluded = [(i, outcome, e.reason) for outcome, e in cohort.all_exclusions for i in e.ids]
     table = pd.DataFrame(excluded, columns=["id", "outcome", "reason"])
     write_csv(table, folder / "exclusions.csv")
 
@@ -89,9 +87,8 @@ def _write_cohort(
         table = pd.DataFrame(features.values, columns=features.names)
         write_csv(who.join(table), folder / f"{stem}.csv")
         if isinstance(measurement, HabitatFeatures):
-            rows = zip(
-                names, *map(patients.block(ImageBlock).scans, measurement.images), strict=True
-            )
+            images = map(patients.block(ImageBlock).scans, measurement.images)
+            rows = zip(names, *images, strict=True)
             maps = [(measurement, folder / stem / n, scans) for n, *scans in rows if all(scans)]
             map_tasks(_write_habitats, maps, jobs=jobs, title="Mapping habitats")
 

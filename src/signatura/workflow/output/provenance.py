@@ -23,23 +23,22 @@ FORMAT = 1
 
 
 class Provenance(BaseModel):
-    """Digests of what was read, and not of the files' bytes: a comment or a date plays no part."""
+    """Digests of the values that were read. A comment in a file, or its date, changes none."""
 
     format: int
     version: str
-    """Of Signatura. Another may read the same files differently."""
+    """Signatura's version, since another may read the same files differently."""
     study: str
     sheets: str
     inputs: dict[str, str]
-    """By kind of input, over all cohorts."""
+    """A digest for each kind of input, over all cohorts."""
     settings: str
-    """The signatures' steps, with what parameter files and pretrained weights gave them."""
+    """A digest of the signatures' steps, with their parameter files and pretrained weights."""
 
     @classmethod
     def of(cls, prepared: Prepared) -> Self:
-        externals = [each for _, each in sorted(prepared.externals.items())]
-        cohorts = [prepared.cohort, *(each.cohort for each in externals)]
-        datasets = [prepared.patients, *(each.patients for each in externals)]
+        loaded = [prepared, *(each for _, each in sorted(prepared.externals.items()))]
+        cohorts, datasets = [each.cohort for each in loaded], [each.patients for each in loaded]
         needs, inputs = prepared.needs, {}
         for block in needs.blocks:
             found = [each.block(block) for each in datasets if block in each]
@@ -60,7 +59,7 @@ class Provenance(BaseModel):
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
-        """None where the folder has no record that this version can read."""
+        """Returns the record in the folder, or None if it has none that this version can read."""
         try:
             record = cls.model_validate_json((folder / FILE).read_bytes())
         except (FileNotFoundError, ValueError):
@@ -68,7 +67,7 @@ class Provenance(BaseModel):
         return record if record.format == FORMAT else None
 
     def change(self, study: Path) -> str | None:
-        """What is no longer as it was read, in words. None if all is the same."""
+        """Returns a sentence that says what has changed since the record, or else None."""
         try:
             if _digest_of_study(read_study(study)[0]) != self.study:
                 return self._worded("The study has changed")

@@ -1,7 +1,7 @@
-"""Names the rare levels of a cohort, before anything is fitted, laid out or drawn.
+"""Gives neutral names to the rare levels of a cohort, before anything is fitted.
 
-Features take these names, and the results hold a cohort that has no others. So no table, figure
-or sentence can come upon a rare text.
+Features take these names, and so does the cohort that the results are computed from. So no table,
+figure or sentence can show a rare text.
 """
 
 from collections import defaultdict
@@ -16,38 +16,39 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.digests import Lookup
 from signatura.cohort.rare import Holders, shown_names
 from signatura.cohort.text import normalise
-from signatura.measure.blocks import ColumnBlock
-from signatura.measure.dataset import Dataset
 from signatura.model.columns import SheetColumns
 from signatura.model.model import Model
 from signatura.parts import parts_within
-from signatura.workflow.stages.prepared import External, Prepared
 
 
 class Naming:
-    """A level keeps the name that it was first given, whichever cohort holds it later."""
+    """Names rare levels. A level keeps its first name in every cohort that has it."""
 
     def __init__(self) -> None:
         self._known: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
     @classmethod
     def of(cls, model: Model) -> Self:
+        """Returns a naming that starts from the names in a locked model."""
         naming = cls()
         for columns in parts_within(model, SheetColumns):
             for name, factor in columns.factors.items():
                 naming._known[normalise(name)] |= factor.names
         return naming
 
-    def named(self, cohort: Cohort, first: Ints | None = None) -> Cohort:
-        """Returns the cohort with its rare levels named. Those of the rows `first` are named from
-        these rows alone."""
+    def named(self, cohort: Cohort, trained: Ints | None = None) -> Cohort:
+        """Returns the cohort with its rare levels named.
+
+        The levels of the `trained` rows are named from those rows alone, so that no test patient
+        shapes the model.
+        """
         columns, everyone = dict(cohort.columns), np.arange(len(cohort.ids))
         for name, column in cohort.columns.items():
             if column.kind not in ("category", "several"):
                 continue
             known, cells = self._known[normalise(name)], cohort.levels(name)
             declared = cohort.variable(name).levels
-            for rows in [everyone] if first is None else [first, everyone]:
+            for rows in [everyone] if trained is None else [trained, everyone]:
                 levels = {level for row in rows for level in cells[row]}
                 holders = Holders(((cohort.patients[row], cells[row]) for row in rows), declared)
                 names = shown_names(levels, holders, known)
@@ -55,27 +56,6 @@ class Naming:
             hidden = {level: shown for level, shown in names.items() if shown != level}
             columns[name] = replace(column, hidden=hidden)
         return replace(cohort, columns=columns)
-
-
-def with_rare_levels_named(prepared: Prepared) -> Prepared:
-    naming = Naming()
-    cohort = naming.named(prepared.cohort, prepared.training_rows)
-    patients = with_columns_of(cohort, prepared.patients)
-    trainings = {
-        name: replace(each, patients=patients[each.patients.rows])
-        for name, each in prepared.trainings.items()
-    }
-    externals = {}
-    for name, each in prepared.externals.items():
-        theirs = naming.named(each.cohort)
-        externals[name] = External(theirs, with_columns_of(theirs, each.patients), each.yardsticks)
-    return replace(
-        prepared, cohort=cohort, patients=patients, trainings=trainings, externals=externals
-    )
-
-
-def with_columns_of(cohort: Cohort, patients: Dataset) -> Dataset:
-    return patients.with_block(ColumnBlock.of(cohort, patients.columns.names))
 
 
 def redact_cohort(cohort: Cohort) -> Cohort:

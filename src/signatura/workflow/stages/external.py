@@ -1,119 +1,179 @@
-"""Reads an external cohort as development was read, and refuses one that overlaps it."""
+"""Reads and checks another cohort: an external cohort of a study, or that of `validate`."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Self
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
 from signatura.measure.blocks.base import InputFormat, Pairs
-from signatura.measure.dataset import Dataset, load_dataset
+from signatura.measure.dataset import load_dataset
 from signatura.measure.needs import Needs
+from signatura.model.identity import COLUMN, Feature
+from signatura.model.model import Model
+from signatura.model.reach import confine
 from signatura.model.recording import Recording
 from signatura.problems import Findings, about, listing
-from signatura.study.cohort import CohortSpec
+from signatura.study.cohort import CohortSpec, Keep
+from signatura.study.external import ExternalSpec
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.study import Study
 from signatura.validate.measures import with_measures
 from signatura.validate.yardsticks import Yardstick, check_yardsticks
 from signatura.workflow.checks.duplicates import equal_rows, with_duplicates_grouped
-from signatura.workflow.checks.outcomes import check_external_outcomes
+from signatura.workflow.checks.outcomes import check_external_outcome
 from signatura.workflow.checks.values import (
-    ask_of_backward_scores,
+    MOST_CLINICAL_COLUMNS,
     refuse_other_units,
     refuse_wild_values,
 )
-from signatura.workflow.stages.prepared import External, Prepared
+from signatura.workflow.checks.yardsticks import check_directions, yardstick_columns
+from signatura.workflow.stages.prepared import LoadedCohort, Prepared
 
 
 @dataclass(frozen=True)
-class Expectations:
-    """What another cohort is checked against. A prepared study tells it, and so does a model."""
+class Development:
+    """What another cohort is read like and checked against. A study gives it, or a locked model."""
 
+    cohort: CohortSpec
+    outcomes: Mapping[str, OutcomeSpec]
+    recordings: Mapping[str, Recording]
     needs: Needs
-    outcomes: Mapping[str, tuple[OutcomeSpec, Recording]]
+    formats: tuple[InputFormat, ...]
     clinical: Collection[str]
-    """The predictors that are no part of a wide table of features."""
+    """The predictors that are not part of a wide table of features."""
     moments: Mapping[str, tuple[float, float]]
-    """The mean and SD of each of those that holds numbers."""
+    """The mean and SD of each clinical predictor that is a number."""
+    eligible: Keep = field(default_factory=dict)
+    """The rules by which a locked model's patients were kept."""
     outcome_remedy: str | None = None
     """A further error, for a cohort whose outcomes cannot be read."""
 
+    @classmethod
+    def of_study(cls, prepared: Prepared, *, own_sheet: bool) -> Self:
+        """With `own_sheet`, the other cohort is not taken from development's sheet."""
+        study, cohort = prepared.study, prepared.cohort
+        inherited: dict[str, object] = {"sheet": study.cohort.sheet}
+        if own_sheet:
+            study = _without_rules_on_ids(study, cohort)
+        else:
+            inherited["encoding"] = study.cohort.encoding
+        spec = cohort.locked_spec(
+            [*prepared.needs.columns, *yardstick_columns(prepared.yardsticks)]
+        )
+        numbers = cohort.table[sorted(prepared.clinical)].select_dtypes(float)
+        return cls(
+            cohort=spec.model_copy(update=inherited | {"keep": study.cohort.keep}),
+            outcomes=study.outcomes,
+            recordings={name: Recording.of(each) for name, each in cohort.outcomes.items()},
+            needs=prepared.needs,
+            formats=prepared.patients.formats(),
+            clinical=prepared.clinical,
+            moments={str(name): (each.mean(), each.std()) for name, each in numbers.items()},
+        )
 
-def prepare_external(name: str, prepared: Prepared, jobs: int | None) -> External:
-    study, needs, findings = prepared.study, prepared.needs, Findings()
-    place = ("external", name)
-    beside = [column for each in prepared.yardsticks.values() for column in each.columns]
-    used = (*needs.columns, *beside)
-    own_sheet = "sheet" in study.external[name]
-    study = _without_rules_on_ids(study, prepared.cohort) if own_sheet else study
-    inherited: dict[str, object] = {"sheet": study.cohort.sheet, "keep": study.cohort.keep}
-    inherited |= {} if own_sheet else {"encoding": study.cohort.encoding}
-    given = study.externals[name]
-    spec = given.cohort(prepared.cohort.locked_spec(used).model_copy(update=inherited))
-    outcomes, overruled = given.outcomes(study.outcomes), given.independent
+    @classmethod
+    def of_model(cls, model: Model) -> Self:
+        needs, outcomes = model.needs, model.outcomes
+        clinical = needs.columns if len(needs.columns) <= MOST_CLINICAL_COLUMNS else ()
+        numbers = {Feature(COLUMN, name) for name in clinical}
+        return cls(
+            cohort=model.cohort,
+            outcomes={name: each.definition for name, each in outcomes.items()},
+            recordings={name: each.recording for name, each in outcomes.items()},
+            needs=needs,
+            formats=model.formats,
+            clinical=clinical,
+            moments={
+                feature.variable: (mean, sd)
+                for outcome in outcomes.values()
+                for each in outcome.inputs.values()
+                for feature, mean, sd in zip(each.features, each.means, each.sds, strict=True)
+                if feature in numbers
+            },
+            eligible=model.eligible,
+            outcome_remedy="In a file given as --settings, `outcomes` can name your columns, codes "
+            "and unit for an outcome, or list only the outcomes that you have.",
+        )
+
+
+def read_external(
+    external: ExternalSpec,
+    development: Development,
+    yardsticks: Mapping[str, Yardstick],
+    folder: Path,
+    findings: Findings,
+    jobs: int | None,
+    *,
+    columns: Collection[str] = (),
+    allow: Sequence[str | Path] | None = None,
+) -> LoadedCohort:
+    """Reads a cohort as development was read, and checks its outcomes, units and values.
+
+    It gets those `yardsticks` whose columns it has. `columns` are further ones that will be used.
+    If `allow` is given, development's file patterns may lead only there or to the sheet's folder.
+    """
+    needs = development.needs
+    spec, outcomes = external.cohort(development.cohort), external.outcomes(development.outcomes)
+    used = (*needs.columns, *yardstick_columns(yardsticks), *columns)
+    eligible = {} if spec.keep else development.eligible
+    cohort = load_cohort(
+        spec, outcomes, folder, findings, used=used, partial=True, eligible=eligible
+    )
+    if allow is not None:
+        confine(cohort, development.cohort, allow)
+    patients = load_dataset(cohort, needs, findings, jobs, like=development.formats)
+    patients = with_duplicates_grouped(cohort, patients, findings)
+
+    named = with_measures(cohort, needs, patients, blank=True)
+    _check_outcomes(named, outcomes, development, findings)
+    refuse_other_units(named, development.moments, findings)
+    present = {k: each for k, each in yardsticks.items() if all(map(named.matching, each.columns))}
+    usable = check_yardsticks(present, named, findings)
+    refuse_wild_values(named, needs.columns, usable, development.clinical, findings)
+    confirmed = [name for name, each in outcomes.items() if each.states_positive]
+    check_directions(named, usable, findings, confirmed=confirmed)
+    return LoadedCohort(cohort, patients, present)
+
+
+def prepare_external(external: ExternalSpec, prepared: Prepared, jobs: int | None) -> LoadedCohort:
+    """Reads an external cohort of a study, and compares its patients with development's."""
+    place, findings = ("external", external.name), Findings()
+    development = Development.of_study(prepared, own_sheet="sheet" in external.keys)
     try:
-        cohort = load_cohort(spec, outcomes, prepared.folder, findings, used=used, partial=True)
-        patients = load_external(cohort, needs, prepared.patients.formats(), findings, jobs)
-        _check_overlap(prepared, cohort, patients, overruled, findings)
-        for kind, block in patients.blocks.items():
+        theirs = read_external(
+            external, development, prepared.yardsticks, prepared.folder, findings, jobs
+        )
+        _check_overlap(prepared, theirs, external.independent, findings)
+        for kind, block in theirs.patients.blocks.items():
             if ours := prepared.patients.blocks.get(kind):
                 block.compare_with(ours, findings)
-        named = with_measures(cohort, needs, patients, blank=True)
-        present = {
-            title: each
-            for title, each in prepared.yardsticks.items()
-            if all(map(named.matching, each.columns))
-        }
-        yardsticks = check_external(named, outcomes, present, _expected(prepared, study), findings)
     finally:
         prepared.findings.adopt(findings, *place)
 
-    if lacking := patients.lacking(needs):
+    if lacking := theirs.patients.lacking(prepared.needs):
         absent = f"lacks {listing(lacking)}: what needs that is not scorable there."
         prepared.findings.warn(about(absent, place=place))
-    for title in (title for title in prepared.yardsticks if title not in present):
+    for title in (title for title in prepared.yardsticks if title not in theirs.yardsticks):
         prepared.findings.warn(about(f"lacks a column of the yardstick {title}.", place=place))
-    return External(cohort, patients, yardsticks)
+    return theirs
 
 
-def load_external(
-    cohort: Cohort, needs: Needs, like: Iterable[InputFormat], findings: Findings, jobs: int | None
-) -> Dataset:
-    """Loads a cohort that a model is validated on, in the way that development was loaded."""
-    patients = load_dataset(cohort, needs, findings, jobs, like=like)
-    return with_duplicates_grouped(cohort, patients, findings)
-
-
-def check_external(
+def _check_outcomes(
     cohort: Cohort,
     outcomes: Mapping[str, ExternalOutcome],
-    yardsticks: Mapping[str, Yardstick],
-    expected: Expectations,
+    development: Development,
     findings: Findings,
-) -> dict[str, Yardstick]:
-    """Checks a cohort's outcomes, units and values. Returns the yardsticks that it can give."""
+) -> None:
     earlier = len(findings.errors)
-    check_external_outcomes(cohort, outcomes, expected.outcomes, findings)
+    for name, recording in development.recordings.items():
+        if name in cohort.outcomes:
+            theirs, ours = outcomes[name], development.outcomes[name]
+            check_external_outcome(cohort, name, theirs, ours, recording, findings)
     unread = outcomes.keys() - cohort.outcomes.keys() or findings.errors[earlier:]
-    if unread and expected.outcome_remedy:
-        findings.error(expected.outcome_remedy)
-    refuse_other_units(cohort, expected.moments, findings)
-    usable = check_yardsticks(yardsticks, cohort, findings)
-    refuse_wild_values(cohort, expected.needs.columns, usable, expected.clinical, findings)
-    confirmed = [name for name, each in outcomes.items() if each.states_positive]
-    ask_of_backward_scores(cohort, usable, findings, confirmed=confirmed)
-    return usable
-
-
-def _expected(prepared: Prepared, study: Study) -> Expectations:
-    cohort = prepared.cohort
-    numbers = cohort.table[sorted(prepared.clinical)].select_dtypes(float)
-    return Expectations(
-        needs=prepared.needs,
-        outcomes={k: (study.outcomes[k], Recording.of(v)) for k, v in cohort.outcomes.items()},
-        clinical=prepared.clinical,
-        moments={str(name): (each.mean(), each.std()) for name, each in numbers.items()},
-    )
+    if unread and development.outcome_remedy:
+        findings.error(development.outcome_remedy)
 
 
 def _without_rules_on_ids(study: Study, cohort: Cohort) -> Study:
@@ -128,9 +188,10 @@ def _without_rules_on_ids(study: Study, cohort: Cohort) -> Study:
 
 
 def _check_overlap(
-    prepared: Prepared, cohort: Cohort, theirs: Dataset, overruled: bool, findings: Findings
+    prepared: Prepared, external: LoadedCohort, independent: bool, findings: Findings
 ) -> None:
-    ours = prepared.patients
+    """Refuses patients who are in development too, unless the cohort is called `independent`."""
+    ours, theirs, cohort = prepared.patients, external.patients, external.cohort
 
     def named(pairs: Pairs) -> str:
         return listing(f"{theirs.row_ids[b]} (as {ours.row_ids[a]})" for a, b in pairs)
@@ -142,7 +203,7 @@ def _check_overlap(
         if kind in ours.blocks:
             copies[block.copy_words[1]] = ours.blocks[kind].copies(block)
     for what, pairs in copies.items():
-        if pairs and overruled:
+        if pairs and independent:
             findings.warn(
                 f"it seems to share {what} with development: {named(pairs)}. They stay in because "
                 "of `independent: true`, and the report says so."

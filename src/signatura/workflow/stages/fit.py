@@ -1,46 +1,48 @@
-"""Carries out a prepared study in memory: measure, fit, lock, evaluate."""
+"""Measures, fits, locks and evaluates a prepared study, in memory."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import islice
 
 from signatura.cohort.cohort import Cohort
 from signatura.measure.blocks import ImageBlock
-from signatura.measure.dataset import Dataset
+from signatura.measure.measurement import Measured
 from signatura.parallel import map_tasks
-from signatura.problems import InputError, Problem, in_image_of, listing
+from signatura.problems import Findings, InputError, Problem, in_image_of, listing
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
-from signatura.validate.measures import with_measures
 from signatura.validate.resample import SplitResult, Task, run_split
 from signatura.validate.scored import FittedOutcome, Run
-from signatura.validate.sets import evaluate_external, evaluate_set, predict_set
-from signatura.workflow.privacy.rare_levels import redact_cohort
+from signatura.validate.sets import evaluate_set, predict_set
+from signatura.validate.splits import Splits
 from signatura.workflow.stages.lock import lock_model
-from signatura.workflow.stages.prepared import Prepared, members
+from signatura.workflow.stages.prepared import LoadedCohort, Prepared
 
 
 def fit_and_evaluate(prepared: Prepared, jobs: int | None) -> Run:
-    measure_everyone(prepared, jobs)
-    fitted = fit_splits(prepared, jobs)
-    model = lock_model(prepared, {name: splits[0].fits for name, splits in fitted.items()})
+    """Returns the locked model, with its predictions and metrics on every set of patients."""
+    needs = prepared.needs
+    measure_images(prepared, jobs)
+    fitted = fit_splits(prepared, prepared.splits, jobs)
+    model = lock_model(prepared, fitted)
     for external in prepared.externals.values():
         external.patients.measure_all(model.needs, jobs)
-    prepared = _for_results(prepared, jobs)
-    outcomes = {name: _evaluated(prepared, name, splits) for name, splits in fitted.items()}
-    agreement = reader_agreement(prepared.patients, prepared.needs, jobs)
+    externals = {name: each.for_results(needs, jobs) for name, each in prepared.externals.items()}
+    cohort = prepared.for_results(needs, jobs).cohort
     return Run(
         model=model,
         warnings=tuple(prepared.findings.warnings),
         study=prepared.study,
         plans=prepared.plans,
-        cohort=prepared.cohort,
+        cohort=cohort,
         patients=prepared.patients,
-        externals={name: each.patients for name, each in prepared.externals.items()},
-        outcomes=outcomes,
-        agreement=agreement,
+        externals={name: each.patients for name, each in externals.items()},
+        outcomes={k: _evaluated(prepared, cohort, externals, k, v) for k, v in fitted.items()},
+        agreement=reader_agreement(prepared.patients, needs, jobs),
     )
 
 
-def measure_everyone(prepared: Prepared, jobs: int | None) -> None:
+def measure_images(prepared: Prepared, jobs: int | None) -> None:
     """Measures each row once, ahead of every split: a measurement sees one row and no outcome."""
     patients, findings = prepared.patients, prepared.findings
     for measurement in prepared.needs.measurements:
@@ -49,66 +51,58 @@ def measure_everyone(prepared: Prepared, jobs: int | None) -> None:
             if image == measurement.image:
                 with findings.collecting():
                     results = images.outlined_by(reader).measure(measurement, jobs)
-                    noted: dict[str, list[str]] = {}
-                    for row_id, result in zip(prepared.cohort.ids, results, strict=True):
-                        for note in result.notes if result else ():
-                            noted.setdefault(note, []).append(row_id)
-                    for note, ids in noted.items():
-                        findings.warn(in_image_of(listing(ids), image, note))
+                    _warn_of_notes(image, zip(patients.row_ids, results, strict=True), findings)
     findings.raise_errors()
 
 
-def fit_splits(prepared: Prepared, jobs: int | None) -> dict[str, list[SplitResult]]:
+def _warn_of_notes(
+    image: str, results: Iterable[tuple[str, Measured | None]], findings: Findings
+) -> None:
+    noted: dict[str, list[str]] = {}
+    for row_id, result in results:
+        for note in result.notes if result else ():
+            noted.setdefault(note, []).append(row_id)
+    for note, ids in noted.items():
+        findings.warn(in_image_of(listing(ids), image, note))
+
+
+def fit_splits(
+    prepared: Prepared, splits: Mapping[str, Splits], jobs: int | None
+) -> dict[str, list[SplitResult]]:
     """Fits each outcome's splits: first the locked model's, and then the resamples."""
-    tasks = [
-        (
-            name,
-            Task(prepared.plans_for(name), prepared.trainings[name], split, split is splits.locked),
-        )
-        for name, splits in prepared.splits.items()
-        for split in splits
-    ]
     # A lone task leaves the cores to its heavy steps.
-    work = [
-        replace(t, everyone=replace(t.everyone, jobs=jobs if len(tasks) == 1 else 1))
-        for _, t in tasks
-    ]
-    fitted: dict[str, list[SplitResult]] = {name: [] for name in prepared.splits}
-    for (name, _), result in zip(
-        tasks, map_tasks(run_split, work, jobs=jobs, title="Fitting"), strict=True
-    ):
-        fitted[name].append(result)
+    inner_jobs = jobs if sum(map(len, splits.values())) == 1 else 1
+    tasks = []
+    for name, own in splits.items():
+        plans, everyone = prepared.plans_for(name), prepared.trainings[name]
+        everyone = replace(everyone, jobs=inner_jobs)
+        tasks += [Task(plans, everyone, split, split is own.locked) for split in own]
+    results = iter(map_tasks(run_split, tasks, jobs=jobs, title="Fitting"))
+    fitted = {name: list(islice(results, len(own))) for name, own in splits.items()}
     failures = [
         Problem(
             f"for {name}: {reason}",
             message=f"signatures.{signature}, outcome '{name}': {reason}",
             place=("signatures", signature),
         )
-        for name, splits in fitted.items()
-        for signature, reason in splits[0].failures.items()
+        for name, (locked, *_) in fitted.items()
+        for signature, reason in locked.failures.items()
     ]
     if failures:
         raise InputError(*failures)
     return fitted
 
 
-def _for_results(prepared: Prepared, jobs: int | None) -> Prepared:
-    """Each cohort gains its PET measures as columns, and loses the texts of its rare levels."""
-
-    def shown(cohort: Cohort, patients: Dataset) -> Cohort:
-        return redact_cohort(with_measures(cohort, prepared.needs, patients, jobs))
-
-    externals = {
-        name: replace(each, cohort=shown(each.cohort, each.patients))
-        for name, each in prepared.externals.items()
-    }
-    cohort = shown(prepared.cohort, prepared.patients)
-    return replace(prepared, cohort=cohort, externals=externals)
-
-
-def _evaluated(prepared: Prepared, outcome: str, fitted: list[SplitResult]) -> FittedOutcome:
+def _evaluated(
+    prepared: Prepared,
+    cohort: Cohort,
+    externals: Mapping[str, LoadedCohort],
+    outcome: str,
+    fitted: list[SplitResult],
+) -> FittedOutcome:
+    """Evaluates one outcome on each set. `cohort` and `externals` are those of `for_results`."""
     everyone, (locked, *resamples) = prepared.trainings[outcome], fitted
-    scheme, cohort, yardsticks = prepared.scheme, prepared.cohort, prepared.yardsticks
+    scheme, yardsticks = prepared.scheme, prepared.yardsticks
     trained, tested = everyone[locked.split.drawn > 0], everyone[prepared.splits[outcome].tested]
     signatures = {name: fit.signature for name, fit in locked.fits.items()}
     apparent = predict_set(signatures, trained)
@@ -116,10 +110,7 @@ def _evaluated(prepared: Prepared, outcome: str, fitted: list[SplitResult]) -> F
         APPARENT: evaluate_set(scheme.apparent, cohort, trained, apparent, yardsticks),
         VALIDATION: evaluate_set(scheme, cohort, tested, scheme.pool(fitted), yardsticks),
     }
-    for name, external in prepared.externals.items():
+    for name, external in externals.items():
         if outcome in external.cohort.outcomes:
-            rows = members(external.cohort, external.patients, outcome, everyone.seed)
-            sets[name] = evaluate_external(
-                name, signatures, external.cohort, external.patients, rows, external.yardsticks
-            )
+            sets[name] = external.evaluate(name, outcome, signatures, everyone.seed)
     return FittedOutcome(everyone, locked.fits, resamples, sets)

@@ -1,6 +1,6 @@
 """Puts fitted signatures together into a model that names no patient and no local folder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from pathlib import Path, PureWindowsPath
 
@@ -17,27 +17,43 @@ from signatura.model.model import Model, OutcomeModel
 from signatura.model.observed import observe
 from signatura.model.recording import Recording
 from signatura.model.summary import InputSummary
-from signatura.study.cohort import Range
+from signatura.study.cohort import CohortSpec, Keep, Range
 from signatura.study.images import ImageSpec
+from signatura.validate.resample import SplitResult
 from signatura.workflow.privacy.redaction import redact_model
 from signatura.workflow.stages.prepared import Prepared
 
 
-def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Model:
-    cohort, study = prepared.cohort, prepared.study
-    outcomes = {outcome: _of_outcome(prepared, outcome, each) for outcome, each in fits.items()}
+def lock_model(prepared: Prepared, fitted: Mapping[str, Sequence[SplitResult]]) -> Model:
+    """Returns the model that is made of the first fit of each outcome in `fitted`."""
+    cohort, trained = prepared.cohort, prepared.training_rows
+    outcomes = {name: _of_outcome(prepared, name, each[0].fits) for name, each in fitted.items()}
     needs = Needs.of_all(
-        f.signature.pipeline.needs for each in fits.values() for f in each.values()
+        each.pipeline.needs for outcome in outcomes.values() for each in outcome.signatures.values()
     )
-    specs = cohort.spec.images
+    eligible = {name: rule for name, rule in cohort.spec.keep.items() if _is_general(cohort, name)}
+    model = Model(
+        name=prepared.study.name,
+        cohort=_cohort_spec(prepared, needs, eligible),
+        eligible=eligible,
+        # No test patient has a say in the formats, such as in the usual pixel size.
+        formats=prepared.patients[trained].formats(),
+        outcomes=outcomes,
+        versions=versions_of(needs),
+    )
+    return redact_model(model, cohort, trained)
+
+
+def _cohort_spec(prepared: Prepared, needs: Needs, eligible: Keep) -> CohortSpec:
+    """Returns how the model reads a new cohort, with only the images and variables that it uses."""
+    cohort = prepared.cohort
+    spec, specs = cohort.locked_spec(needs.columns), cohort.spec.images
     read = [name for image in needs[ImageBlock] for name in (image, specs[image].drawn_on) if name]
     images = {name: _portable(specs[name], cohort.folder) for name in read}
-    eligible = {name: rule for name, rule in cohort.spec.keep.items() if _is_general(cohort, name)}
-    spec = cohort.locked_spec(needs.columns)
     expression = portable(spec.expression) if spec.expression and ExpressionBlock in needs else None
     named = [*needs.columns, *eligible, *filter(None, [spec.centre])]
     named += [name for each in images.values() for name in each.columns]
-    named += [name for each in study.outcomes.values() for name in each.columns]
+    named += [name for each in prepared.study.outcomes.values() for name in each.columns]
     wanted = {normalise(each) for name in named for each in (name, *spec.sources(name))}
     quantities = _quantities(prepared)
     variables = {
@@ -47,19 +63,9 @@ def lock_model(prepared: Prepared, fits: Mapping[str, Mapping[str, Fit]]) -> Mod
         for name, each in spec.variables.items()
         if normalise(name) in wanted
     }
-    # No test patient has a say in the formats, such as in the usual pixel size.
-    trained = prepared.patients[prepared.training_rows]
-    model = Model(
-        name=study.name,
-        cohort=spec.model_copy(
-            update={"images": images, "expression": expression, "variables": variables}
-        ),
-        eligible=eligible,
-        formats=trained.formats(),
-        outcomes=outcomes,
-        versions=versions_of(needs),
+    return spec.model_copy(
+        update={"images": images, "expression": expression, "variables": variables}
     )
-    return redact_model(model, cohort, prepared.training_rows)
 
 
 def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> OutcomeModel:
@@ -86,15 +92,10 @@ def _is_general(cohort: Cohort, name: str) -> bool:
 
 
 def _quantities(prepared: Prepared) -> set[str]:
-    """Columns whose training values show that neither a yes nor a stage belongs in them."""
+    """Returns the columns whose training values show that they hold no yes/no and no stage."""
     names = list(prepared.patients.columns.positions)
-    found: set[str] = set()
-    for outcome, splits in prepared.splits.items():
-        values = prepared.trainings[outcome].patients.columns.numbers(names)[
-            splits.locked.drawn > 0
-        ]
-        found.update(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))
-    return found
+    values = prepared.patients.columns.numbers(names)[prepared.training_rows]
+    return set(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))
 
 
 def _portable(spec: ImageSpec, folder: Path) -> ImageSpec:

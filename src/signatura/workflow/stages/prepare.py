@@ -1,6 +1,7 @@
 """Reads a study and its cohorts, and finds every problem before any long work."""
 
-from functools import partial
+from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +18,10 @@ from signatura.study.file import StudyLike, read_study, study_encoding_doubt
 from signatura.study.study import Study
 from signatura.validate.measures import with_measures
 from signatura.validate.schemes import scheme_of
+from signatura.validate.splits import Splits
 from signatura.validate.yardsticks import Yardstick, check_yardsticks, parse_yardstick
 from signatura.workflow.checks.duplicates import with_duplicates_grouped
-from signatura.workflow.checks.identifiers import ask_of_identifiers
+from signatura.workflow.checks.identifiers import refuse_identifiers
 from signatura.workflow.checks.outcomes import check_outcomes
 from signatura.workflow.checks.signatures import (
     refuse_flexible_bootstrap,
@@ -28,14 +30,14 @@ from signatura.workflow.checks.signatures import (
     warn_of_weak_inputs,
 )
 from signatura.workflow.checks.values import (
-    ask_of_backward_scores,
     clinical_columns,
     refuse_wild_values,
     with_codes_missing,
 )
-from signatura.workflow.privacy.rare_levels import with_rare_levels_named
+from signatura.workflow.checks.yardsticks import check_directions, yardstick_columns
+from signatura.workflow.privacy.rare_levels import Naming
 from signatura.workflow.stages.external import prepare_external
-from signatura.workflow.stages.prepared import Prepared, members
+from signatura.workflow.stages.prepared import LoadedCohort, Prepared
 
 
 def prepare(given: StudyLike, jobs: int | None) -> Prepared:
@@ -49,57 +51,24 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
         findings.warn(doubt)
     plans, yardsticks = _parse_steps(study, findings)
     needs = Needs.of_all(plan.needs for plan in plans.values())
-    beside = [name for each in yardsticks.values() for name in each.columns]
-    used = (*needs.columns, *beside, *study.report.columns)
-    try:
-        load = partial(load_cohort, outcomes=study.outcomes, folder=folder, used=used)
-        cohort = load(study.cohort, findings=findings)
-        if (spec := with_codes_missing(cohort, used, findings)) != cohort.spec:
-            cohort = load(spec, findings=findings)
-    except InputError as error:
-        raise InputError(*dict.fromkeys([*findings.errors, *error.problems])) from None
-
+    used = (*needs.columns, *yardstick_columns(yardsticks), *study.report.columns)
+    cohort = _read_cohort(study, folder, used, findings)
     check_outcomes(cohort, study.outcomes, findings)
-    in_tables = (*study.report.regression.columns, *study.report.regression.forced)
-    clinical = clinical_columns(cohort, {*needs.columns, *in_tables})
-
     patients = load_dataset(cohort, needs, findings, jobs)
-    schema = _schema(study, folder, cohort, patients)
-    bound = {}
-    for name, plan in plans.items():
-        with findings.collecting():
-            resolved = plan.bind(schema)
-            refuse_unusable_columns(resolved, cohort)
-            bound[name] = resolved
-            for remark in (each for _, source in resolved.sources for each in source.remarks):
-                findings.warn(remark, place=("signatures", name))
-    needs = Needs.of_all(plan.needs for plan in bound.values())
-    # Binding has resolved the patterns among the columns.
-    patients = patients.with_block(ColumnBlock.of(cohort, needs.columns))
-    marked = scheme_of(study.validation).marking_column
-    patients = with_duplicates_grouped(cohort, patients, findings, join_likely=not marked)
-    prepared = Prepared(study, folder, findings, cohort, bound, yardsticks, patients, clinical)
-
-    described = {*clinical, *clinical_columns(cohort, study.report.columns)}
-    ask_of_identifiers(cohort, (*needs.columns, *study.report.columns), described, findings)
-    named = with_measures(cohort, needs, patients, blank=True)
-    usable = check_yardsticks(yardsticks, named, findings)
-    refuse_wild_values(cohort, (*needs.columns, *in_tables), usable, clinical, findings)
-    ask_of_backward_scores(named, usable, findings)
-    for name in study.report.columns:
-        with findings.collecting(place=("report",)):
-            if any(named.header(name) in each.columns for each in cohort.outcomes.values()):
-                raise InputError(f"'{name}' is part of an outcome, which every table shows anyway.")
-    for name in cohort.outcomes:
-        if prepared.plans_for(name):
-            with findings.collecting(f"outcome '{name}'", place=("outcomes", name)):
-                _split(prepared, name)
-    if prepared.scheme.corrects_optimism:
-        refuse_flexible_bootstrap(bound, patients.columns, findings)
-    for name in study.external:
-        with findings.collecting():
-            prepared.externals[name] = prepare_external(name, prepared, jobs)
-    return with_rare_levels_named(prepared)
+    plans = _bind(plans, _schema(study, folder, cohort, patients), cohort, findings)
+    prepared = Prepared(
+        cohort,
+        _grouped(study, cohort, patients, plans, findings),
+        yardsticks,
+        study=study,
+        folder=folder,
+        findings=findings,
+        plans=plans,
+        clinical=clinical_columns(cohort, {*needs.columns, *study.report.regression.variables}),
+    )
+    _check_columns(prepared)
+    prepared = replace(prepared, splits=_splits(prepared), externals=_externals(prepared, jobs))
+    return _with_rare_levels_named(prepared)
 
 
 def _parse_steps(study: Study, findings: Findings) -> tuple[dict[str, Plan], dict[str, Yardstick]]:
@@ -115,6 +84,17 @@ def _parse_steps(study: Study, findings: Findings) -> tuple[dict[str, Plan], dic
     return plans, yardsticks
 
 
+def _read_cohort(study: Study, folder: Path, used: Collection[str], findings: Findings) -> Cohort:
+    """Reads the sheets, and reads them again if a column turns out to have a code for missing."""
+    try:
+        cohort = load_cohort(study.cohort, study.outcomes, folder, findings, used=used)
+        if (spec := with_codes_missing(cohort, used, findings)) == cohort.spec:
+            return cohort
+        return load_cohort(spec, study.outcomes, folder, findings, used=used)
+    except InputError as error:
+        raise InputError(*dict.fromkeys([*findings.errors, *error.problems])) from None
+
+
 def _schema(study: Study, folder: Path, cohort: Cohort, patients: Dataset) -> Schema:
     named = [cohort.spec.id, cohort.spec.patient, scheme_of(study.validation).marking_column]
     reserved = {header for name in named if name for header in cohort.matching(name)}
@@ -127,19 +107,87 @@ def _schema(study: Study, folder: Path, cohort: Cohort, patients: Dataset) -> Sc
     )
 
 
-def _split(prepared: Prepared, outcome: str) -> None:
-    study, cohort = prepared.study, prepared.cohort
-    everyone = members(cohort, prepared.patients, outcome, study.seed)
-    prepared.trainings[outcome] = everyone
+def _bind(
+    plans: dict[str, Plan], schema: Schema, cohort: Cohort, findings: Findings
+) -> dict[str, Plan]:
+    """Resolves each plan's settings against the schema. A plan with a problem is left out."""
+    bound = {}
+    for name, plan in plans.items():
+        with findings.collecting():
+            resolved = plan.bind(schema)
+            refuse_unusable_columns(resolved, cohort)
+            bound[name] = resolved
+            for remark in (each for _, source in resolved.sources for each in source.remarks):
+                findings.warn(remark, place=("signatures", name))
+    return bound
+
+
+def _grouped(
+    study: Study, cohort: Cohort, patients: Dataset, plans: dict[str, Plan], findings: Findings
+) -> Dataset:
+    """Returns the dataset with the columns of the bound plans, and with duplicates grouped."""
+    # Binding has resolved the patterns among the columns.
+    columns = Needs.of_all(plan.needs for plan in plans.values()).columns
+    patients = patients.with_block(ColumnBlock.of(cohort, columns))
+    marked = scheme_of(study.validation).marking_column
+    return with_duplicates_grouped(cohort, patients, findings, join_likely=not marked)
+
+
+def _check_columns(prepared: Prepared) -> None:
+    """Checks the columns that the signatures, the established scores and the report use."""
+    cohort, findings, clinical = prepared.cohort, prepared.findings, prepared.clinical
+    predictors, report = prepared.needs.columns, prepared.study.report
+    described = {*clinical, *clinical_columns(cohort, report.columns)}
+    refuse_identifiers(cohort, (*predictors, *report.columns), described, findings)
+    named = with_measures(cohort, prepared.needs, prepared.patients, blank=True)
+    usable = check_yardsticks(prepared.yardsticks, named, findings)
+    modelled = (*predictors, *report.regression.variables)
+    refuse_wild_values(cohort, modelled, usable, clinical, findings)
+    check_directions(named, usable, findings)
+    for name in report.columns:
+        with findings.collecting(place=("report",)):
+            if any(named.header(name) in each.columns for each in cohort.outcomes.values()):
+                raise InputError(f"'{name}' is part of an outcome, which every table shows anyway.")
+
+
+def _splits(prepared: Prepared) -> dict[str, Splits]:
+    """Returns the splits of each outcome that a signature predicts."""
+    splits, findings = {}, prepared.findings
+    for outcome in filter(prepared.plans_for, prepared.cohort.outcomes):
+        with findings.collecting(f"outcome '{outcome}'", place=("outcomes", outcome)):
+            splits[outcome] = _split(prepared, outcome)
+    if prepared.scheme.corrects_optimism:
+        refuse_flexible_bootstrap(prepared.plans, prepared.patients.columns, findings)
+    return splits
+
+
+def _split(prepared: Prepared, outcome: str) -> Splits:
+    cohort, everyone = prepared.cohort, prepared.rows_with(outcome, prepared.study.seed)
     require_events(everyone, "the cohort")
     warn_of_weak_inputs(everyone, outcome, prepared.plans_for(outcome), prepared.findings)
 
-    column = prepared.scheme.marking_column
-    if column == "centre" and cohort.spec.centre:
-        column = cohort.spec.centre
-    texts = cohort.texts(cohort.header(column)) if column else []
-    marks = [texts[row] for row in everyone.patients.rows if column]
+    marks = []
+    if column := prepared.scheme.marking_column:
+        if column == "centre" and cohort.spec.centre:
+            column = cohort.spec.centre
+        texts = cohort.texts(cohort.header(column))
+        marks = [texts[row] for row in everyone.patients.rows]
     splits = prepared.scheme.split(everyone, marks)
     require_events(splits.locked.training(everyone), "the training set")
     require_events(everyone[splits.tested], "the test set", fewest=1)
-    prepared.splits[outcome] = splits
+    return splits
+
+
+def _externals(prepared: Prepared, jobs: int | None) -> dict[str, LoadedCohort]:
+    externals = {}
+    for name, external in prepared.study.externals.items():
+        with prepared.findings.collecting():
+            externals[name] = prepare_external(external, prepared, jobs)
+    return externals
+
+
+def _with_rare_levels_named(prepared: Prepared) -> Prepared:
+    naming = Naming()
+    prepared = prepared.with_rare_levels_named(naming, prepared.training_rows)
+    externals = {k: each.with_rare_levels_named(naming) for k, each in prepared.externals.items()}
+    return replace(prepared, externals=externals)

@@ -1,48 +1,81 @@
 """A study with its cohorts read and its steps resolved, ready to be fitted."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
 from signatura.arrays import Ints
-from signatura.cohort.cohort import Cohort, Exclusion
+from signatura.cohort.cohort import Cohort
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
+from signatura.measure.blocks import ColumnBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
+from signatura.model.signature import Signature
 from signatura.problems import Findings
 from signatura.study.study import Study
+from signatura.validate.measures import with_measures
 from signatura.validate.schemes import ValidationScheme, scheme_of
+from signatura.validate.scored import ScoredSet
+from signatura.validate.sets import evaluate_external
 from signatura.validate.splits import Splits
 from signatura.validate.yardsticks import Yardstick
+from signatura.workflow.privacy.rare_levels import Naming, redact_cohort
 
 
 @dataclass(frozen=True)
-class External:
+class LoadedCohort:
+    """A cohort with its inputs loaded: the development cohort, or an external one."""
+
     cohort: Cohort
     patients: Dataset
+    """The inputs of every row of `cohort`."""
     yardsticks: dict[str, Yardstick]
-    """The established scores whose columns this cohort has."""
+    """The established scores that are evaluated on it."""
+
+    def rows_with(self, outcome: str, seed: int) -> Training:
+        """Returns the rows that have this outcome, with their values of it."""
+        known = self.cohort.outcomes[outcome]
+        return Training(self.patients[known.rows], known.values, seed)
+
+    def with_rare_levels_named(self, naming: Naming, trained: Ints | None = None) -> Self:
+        """Returns a copy in which each rare level has its name for shareable files."""
+        cohort = naming.named(self.cohort, trained)
+        columns = ColumnBlock.of(cohort, self.patients.columns.names)
+        return replace(self, cohort=cohort, patients=self.patients.with_block(columns))
+
+    def for_results(self, needs: Needs, jobs: int | None) -> Self:
+        """Returns a copy whose cohort has the PET measures as columns, and no rare text."""
+        measured = with_measures(self.cohort, needs, self.patients, jobs)
+        return replace(self, cohort=redact_cohort(measured))
+
+    def evaluate(
+        self, name: str, outcome: str, signatures: Mapping[str, Signature], seed: int
+    ) -> ScoredSet:
+        """Evaluates an outcome's locked signatures on this cohort, as the external set `name`."""
+        rows = self.rows_with(outcome, seed)
+        return evaluate_external(
+            name, signatures, self.cohort, self.patients, rows, self.yardsticks
+        )
 
 
-@dataclass
-class Prepared:
-    """What `prepare` returns. It is complete only if `findings` holds no error."""
+@dataclass(frozen=True, kw_only=True)
+class Prepared(LoadedCohort):
+    """The development cohort with its study. It is complete only if `findings` holds no error."""
 
     study: Study
     folder: Path
     findings: Findings
-    cohort: Cohort
     plans: dict[str, Plan]
-    yardsticks: dict[str, Yardstick]
-    patients: Dataset
     clinical: set[str]
-    """The predictors that are no part of a wide table of features."""
-    trainings: dict[str, Training] = field(default_factory=dict)
-    """By outcome: every row that has it."""
+    """The predictors that are not part of a wide table of features."""
     splits: dict[str, Splits] = field(default_factory=dict)
-    externals: dict[str, External] = field(default_factory=dict)
+    """The splits of each outcome."""
+    externals: dict[str, LoadedCohort] = field(default_factory=dict)
 
     @property
     def scheme(self) -> ValidationScheme:
@@ -52,26 +85,18 @@ class Prepared:
     def needs(self) -> Needs:
         return Needs.of_all(plan.needs for plan in self.plans.values())
 
+    @cached_property
+    def trainings(self) -> dict[str, Training]:
+        """For each outcome, all rows that have it. Its `splits` divide these."""
+        return {outcome: self.rows_with(outcome, self.study.seed) for outcome in self.splits}
+
     @property
     def training_rows(self) -> Ints:
         """The cohort's rows that train the locked model of any outcome."""
         trained = np.zeros(len(self.cohort.ids), dtype=bool)
         for outcome, splits in self.splits.items():
-            trained[self.trainings[outcome].patients.rows[splits.locked.drawn > 0]] = True
+            trained[self.cohort.outcomes[outcome].rows[splits.locked.drawn > 0]] = True
         return np.flatnonzero(trained)
 
     def plans_for(self, outcome: str) -> dict[str, Plan]:
         return {name: plan for name, plan in self.plans.items() if outcome in plan.outcomes}
-
-
-def members(cohort: Cohort, patients: Dataset, outcome: str, seed: int) -> Training:
-    """Returns the rows that have this outcome, with their values of it."""
-    known = cohort.outcomes[outcome]
-    return Training(patients[known.rows], known.values, seed)
-
-
-def exclusions_of(cohort: Cohort) -> list[tuple[str, Exclusion]]:
-    """Returns each exclusion with the outcome that it applies to, or `all`."""
-    by_outcome = [("all", cohort.exclusions)]
-    by_outcome += [(name, each.exclusions) for name, each in cohort.outcomes.items()]
-    return [(name, each) for name, exclusions in by_outcome for each in exclusions]
