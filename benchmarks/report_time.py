@@ -15,7 +15,7 @@ from pathlib import Path
 import yaml
 
 from signatura.model.storage import save_model
-from signatura.validate.summarise import study_results
+from signatura.validate.collect.results import study_results
 from signatura.workflow.report import save_and_draw
 from signatura.workflow.stages.fit import fit_and_evaluate
 from signatura.workflow.stages.prepare import prepare

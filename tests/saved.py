@@ -7,10 +7,10 @@ from tempfile import TemporaryDirectory
 from signatura.model.storage import save_model
 from signatura.report.outside import outside_outline
 from signatura.report.study import report_outline
-from signatura.report.subject import StudySubject, Subject
+from signatura.report.view import OutcomeView, StudyOutcomeView
 from signatura.results.storage import load_results, save_results
-from signatura.validate.scored import Run
-from signatura.validate.summarise import outside_results, study_results
+from signatura.validate.collect.results import outside_results, study_results
+from signatura.validate.runs import Run
 
 
 @lru_cache(maxsize=4)
@@ -27,5 +27,7 @@ def saved_outline(found):
     return (report_outline if isinstance(found, Run) else outside_outline)(saved_results(found))
 
 
-def saved_subject(found, outcome):
-    return (StudySubject if isinstance(found, Run) else Subject)(saved_results(found), outcome)
+def saved_view(found, outcome):
+    return (StudyOutcomeView if isinstance(found, Run) else OutcomeView)(
+        saved_results(found), outcome
+    )

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 from pydantic import TypeAdapter
-from saved import saved_outline, saved_subject
+from saved import saved_outline, saved_view
 from small_cohort import FEW_FEATURES, make_sheet, study_of, write_cohort
 
 import signatura
@@ -121,7 +121,7 @@ def test_features_whose_labels_are_alike_keep_their_names(tmp_path):
     variables["kind"] = {"reference": "round"}
     extra = dict.fromkeys(["kind: oval", "clinical score"], np.arange(60) % 7)
     given = study(tmp_path, signatures, extra, cohort={"variables": variables})
-    printed = saved_subject(signatura.run(given, jobs=1), "label").feature_label
+    printed = saved_view(signatura.run(given, jobs=1), "label").feature_label
     features = [Feature(COLUMN, name) for name in ("x0", "x1", "x3", "kind: oval")]
     features += [Feature(COLUMN, "kind", level=level) for level in ("oval", "irregular")]
     assert list(map(printed, [*features, Feature(SCORE, "clinical")])) == [

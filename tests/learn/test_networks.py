@@ -214,7 +214,7 @@ def test_an_inner_fold_neither_trains_nor_stops_the_network_that_scores_it(
     monkeypatch.setattr(training, "train", spy)
     monkeypatch.setenv("SIGNATURA_CACHE", str(tmp_path))
     results = signatura.run(study(folder, deep={"network": QUICK | {"output": output}}), jobs=1)
-    rows = results.outcomes["label"].sets["apparent"].members
+    rows = results.outcomes["label"].sets["apparent"].rows
     assert len(given) == 6
     for fold, data in zip([None, *range(5)], given, strict=True):
         assert sorted([*data.fitting, *data.stopping]) == list(np.flatnonzero(rows.folds() != fold))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from report_study import MARKUP, sheet
-from saved import saved_subject
+from saved import saved_view
 
 import signatura
 from signatura.report.outline import Calculator, Outline, Section
@@ -60,7 +60,7 @@ def test_it_equals_predict(run, page, patients, outcome, name, risk):
 def test_a_typed_score_equals_predict(run, page, patients, tmp_path, monkeypatch):
     """As a radiomics score is typed. Left empty it gives no risk, like a missing picture."""
     monkeypatch.setattr(calculator, "opened", lambda form, *_: form)
-    blocks = Explained(saved_subject(run[0], "os"), "combined").blocks()
+    blocks = Explained(saved_view(run[0], "os"), "combined").blocks()
     section = Section("", [each for each in blocks if isinstance(each, Calculator)])
     write_page(Outline("", "", [section]), tmp_path / "page.html", {})
     table = patients[0].head(30)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from saved import saved_subject
+from saved import saved_view
 from scipy.special import expit
 
 import signatura
@@ -111,7 +111,7 @@ def blocks_of(folder, sheet, variables, **cohort):
         "validation": {"folds": 2, "repeats": 1},
     }
     results = signatura.run(study, jobs=1)
-    return results.model, list(Explained(saved_subject(results, "died"), "clinical").blocks())
+    return results.model, list(Explained(saved_view(results, "died"), "clinical").blocks())
 
 
 @pytest.fixture(scope="module", params=[None, ","])

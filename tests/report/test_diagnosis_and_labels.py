@@ -46,7 +46,7 @@ def test_the_early_censored_are_counted_apart_from_the_event_free(report):
 
 def test_a_markers_cut_is_youdens_and_serves_the_cox_table_alone(report):
     results, blocks = report
-    label, low = results.outcomes["early"].everyone.outcome, -SHEET["albumin"]
+    label, low = results.outcomes["early"].all_rows.outcome, -SHEET["albumin"]
     false, true, thresholds = roc_curve(label.event, low, sample_weight=label.weight)
     above = thresholds[np.argmax(true - false)]
     at_risk = (low > (above + low[(low < above) & ~EARLY].max()) / 2).astype(float)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from saved import saved_subject
+from saved import saved_view
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
@@ -15,7 +15,7 @@ from signatura.report.sections.summary import summary
 
 def subject_of(folder, sheet, outcome, **keys):
     study = study_of(write_cohort(folder, sheet), {"clin": {"columns": ["x0"]}}, [outcome], **keys)
-    return saved_subject(signatura.run(study, jobs=1), outcome)
+    return saved_view(signatura.run(study, jobs=1), outcome)
 
 
 def said(blocks):

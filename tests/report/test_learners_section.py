@@ -1,5 +1,5 @@
 import pytest
-from saved import saved_subject
+from saved import saved_view
 from small_cohort import HOLD_OUT, make_sheet, study_of, write_cohort
 
 import signatura
@@ -17,7 +17,7 @@ def test_the_procedure_stands_above_its_learners(tmp_path, validation):
     }
     folder = write_cohort(tmp_path, make_sheet())
     results = signatura.run(study_of(folder, signatures, ["label"], validation=validation), jobs=1)
-    subject = saved_subject(results, "label")
+    subject = saved_view(results, "label")
     first, *_, tests = (each for each in learners(subject, "any") if isinstance(each, Table))
     headline = results.headlines.query("set == 'validation' and signature == 'any'").iloc[0]
     assert first.rows[0][1] == words.estimate(*headline[["value", "low", "high"]])

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from figure_checks import drawn_texts, faults, figures_of
 from report_study import CHINESE, FORMULA, MARKUP, sheet, study_in
-from saved import saved_outline, saved_results, saved_subject
+from saved import saved_outline, saved_results, saved_view
 
 import signatura
 from signatura.learn.learners.regression import PlainRegression
@@ -16,9 +16,9 @@ from signatura.report.outline import Table, Text
 from signatura.report.sections import signature as signature_section
 from signatura.report.sections.card import card
 from signatura.report.sections.summary import summary
-from signatura.report.subject import StudySubject
+from signatura.report.view import StudyOutcomeView
 from signatura.stats.sample_size import survival_sample_size
-from signatura.validate.summarise import study_results
+from signatura.validate.collect.results import study_results
 
 PLAIN = {"clinical": {"columns": [MARKUP, FORMULA]}}
 RELAPSE = {"relapse": {"label": "Relapsed"}}
@@ -119,10 +119,10 @@ def test_a_column_that_is_derived_from_the_ids_is_not_described(tmp_path):
 
 
 def test_a_stacked_signature_needs_patients_for_all_that_it_builds_on(run):
-    subject = saved_subject(run[0], "os")
+    subject = saved_view(run[0], "os")
     sizes = subject.developed.sample_sizes.set_index("signature")
     assert list(sizes["parameters"]) == [7, 2, 7 + 2 + 3]
-    event = run[0].outcomes["os"].everyone.outcome.event
+    event = run[0].outcomes["os"].all_rows.outcome.event
     expected = max(survival_sample_size(12, event.mean()).by_criterion.values())
     assert (sizes.loc["combined", "needed"], sizes.loc["combined", "met"]) == (expected, False)
 
@@ -130,7 +130,7 @@ def test_a_stacked_signature_needs_patients_for_all_that_it_builds_on(run):
 def test_too_many_axes_are_not_drawn(run, monkeypatch):
     monkeypatch.setattr("signatura.validate.explain.signature.MOST_AXES", 5)
     blocks = signature_section.Explained(
-        StudySubject(study_results(run[0]), "os"), "clinical"
+        StudyOutcomeView(study_results(run[0]), "os"), "clinical"
     ).blocks()
     assert any("it would have 6 axes" in getattr(block, "text", "") for block in blocks)
 
@@ -150,13 +150,15 @@ def test_the_verdict_follows_the_interval(run, low, high, p, verdict):
     changed = tested.evaluation.comparisons.assign(low=low, high=high, p_adjusted=p)
     tested = replace(tested, evaluation=replace(tested.evaluation, comparisons=changed))
     result = replace(result, sets=result.sets | {"validation": tested})
-    subject = StudySubject(replace(saved_results(run[0]), outcomes={"relapse": result}), "relapse")
+    subject = StudyOutcomeView(
+        replace(saved_results(run[0]), outcomes={"relapse": result}), "relapse"
+    )
     assert verdict in next(summary(subject)).text
 
 
 def test_the_card_warns_of_training_values(run, monkeypatch):
     monkeypatch.setattr(Linear, "keeps_training_values", True)
-    section = next(s for s in card([saved_subject(run[0], "os")]) if s.title == "Training values")
+    section = next(s for s in card([saved_view(run[0], "os")]) if s.title == "Training values")
     assert "keeps feature values of training patients" in section.blocks[0].text
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from saved import saved_subject
+from saved import saved_view
 from scipy.special import expit
 
 import signatura
@@ -75,7 +75,7 @@ def file(tmp_path_factory):
 
 
 def subject_of(file, signatures, **report):
-    return saved_subject(signatura.run(study_of(file, signatures, **report), jobs=1), "y")
+    return saved_view(signatura.run(study_of(file, signatures, **report), jobs=1), "y")
 
 
 @pytest.fixture(scope="module")
@@ -85,7 +85,7 @@ def run(file):
 
 @pytest.fixture(scope="module")
 def subject(run):
-    return saved_subject(run, "y")
+    return saved_view(run, "y")
 
 
 def table(blocks, start):
@@ -126,7 +126,7 @@ def test_repeating_each_patients_row_makes_no_interval_narrower(file, subject, t
     sheet.to_csv(tmp_path / "sheet.csv", index=False)
     study = study_of(tmp_path / "sheet.csv", ["gaps"])
     study["cohort"] |= {"id": "lesion", "patient": "id"}
-    repeated = saved_subject(signatura.run(study, jobs=1), "y").fitted["gaps"].coefficients.table
+    repeated = saved_view(signatura.run(study, jobs=1), "y").fitted["gaps"].coefficients.table
     single = subject.fitted["gaps"].coefficients.table
     widths = [np.log(each["high"] / each["low"]) for each in (repeated, single)]
     np.testing.assert_allclose(*widths, rtol=0.15)

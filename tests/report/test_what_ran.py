@@ -3,7 +3,7 @@
 import pandas as pd
 import pytest
 from matplotlib.collections import LineCollection, PolyCollection
-from saved import saved_outline, saved_subject
+from saved import saved_outline, saved_view
 from small_cohort import FEW_FEATURES, IMAGES, make_sheet, study_of, write_cohort
 
 import signatura
@@ -13,7 +13,7 @@ from signatura.report.outline import Figure, Section, Table, Text
 from signatura.report.sections.external import external_cautions
 from signatura.report.sections.methods import mask_methods
 from signatura.study.images import ImageSpec
-from signatura.validate.development import describe_masks
+from signatura.validate.collect.development import describe_masks
 
 PLAIN = {"s": {"columns": ["x0", "x1"]}}
 ONCE = {"folds": 2, "repeats": 1}
@@ -92,7 +92,7 @@ def test_a_locked_model_is_not_called_harmonised_in_a_new_centre(tmp_path):
     save_model(signatura.run(study, jobs=1).model, tmp_path / "model")
     theirs = make_sheet(40, seed=1).assign(centre=["east"] * 10 + ["north"] * 30)
     sheet = write_cohort(tmp_path / "b", theirs) / "sheet.csv"
-    subject = saved_subject(signatura.validate_model(tmp_path / "model", sheet, jobs=1), "label")
+    subject = saved_view(signatura.validate_model(tmp_path / "model", sheet, jobs=1), "label")
     assert any("For s, 10 of 40 patients" in each for each in external_cautions(subject))
 
 

@@ -16,7 +16,7 @@ from signatura.cli.commands import app
 from signatura.model.model import fingerprint_of
 from signatura.model.storage import save_model
 from signatura.results.storage import load_results
-from signatura.validate.summarise import study_results
+from signatura.validate.collect.results import study_results
 
 SAVED = "saved-results/results.json"
 

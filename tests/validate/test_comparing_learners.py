@@ -10,7 +10,7 @@ import signatura
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.regression import Logistic
 from signatura.learn.steps import FitError
-from signatura.validate.by_fold import fold_estimates, spread_over_folds
+from signatura.validate.evaluation.spread import fold_estimates, spread_over_folds
 from signatura.validate.learners import compare_learners
 
 RIVALS = ["logistic", "naive_bayes", "knn"]

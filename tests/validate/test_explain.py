@@ -58,13 +58,13 @@ def test_coefficients_equal_statsmodels(fitted):
     import statsmodels.api as sm
 
     outcome = fitted[1].outcomes["y"]
-    fit, y = outcome.fits["model"], outcome.everyone.outcome
-    x = fit.signature.pipeline.features(outcome.everyone.patients).values
+    fit, y = outcome.fits["model"], outcome.all_rows.outcome
+    x = fit.signature.pipeline.features(outcome.all_rows.patients).values
     if y.classified:
         peer = sm.Logit(y.event, sm.add_constant(x, prepend=False)).fit(disp=False)
     else:
         peer = sm.PHReg(y.time, x, y.event, ties="efron").fit()
-    table, own = coefficients(fit, fit.signature.scorer, outcome.everyone).table, slice(x.shape[1])
+    table, own = coefficients(fit, fit.signature.scorer, outcome.all_rows).table, slice(x.shape[1])
     np.testing.assert_allclose(table[["low", "high"]], np.exp(peer.conf_int()[own]), rtol=1e-6)
     np.testing.assert_allclose(table["p"], peer.pvalues[own], atol=1e-6)
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 import statsmodels.api as sm
-from saved import saved_outline, saved_subject
+from saved import saved_outline, saved_view
 from sklearn.metrics import roc_auc_score
 from small_cohort import make_sheet, study_of, write_cohort
 from small_networks import VOLUME, write_volume
@@ -64,7 +64,7 @@ def test_the_tables_show_them_by_default_with_their_units(studied):
 def test_a_measures_odds_ratio_equals_statsmodels(studied):
     sheet = studied[1]["apparent"]
     expected = sm.Logit(sheet["label"], sm.add_constant(sheet["highest"])).fit(disp=False)
-    found = saved_subject(studied[0], "label").result.regressions.univariable.set_index("variable")
+    found = saved_view(studied[0], "label").result.regressions.univariable.set_index("variable")
     assert found.loc["scan_suv_max", "ratio"] == pytest.approx(np.exp(expected.params["highest"]))
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from figure_checks import drawn_texts, faults, figures_of
-from saved import saved_subject
+from saved import saved_view
 from small_cohort import make_sheet, study_of, write_cohort
 from typer.testing import CliRunner
 
@@ -76,7 +76,7 @@ def test_the_model_holds_only_its_genes_and_no_path(developed):
 
 def test_a_gene_is_the_median_of_its_probes(developed):
     result = developed[1].outcomes["pfs"]
-    features = result.fits["named"].signature.pipeline.features(result.everyone.patients)
+    features = result.fits["named"].signature.pipeline.features(result.all_rows.patients)
     np.testing.assert_array_equal(features.values[:, 1], matrix()[21:24].median())
 
 
@@ -127,7 +127,7 @@ def test_shared_samples_and_outcomes_among_the_genes_are_noticed(developed, tmp_
 
 def test_the_report_warns_of_the_shift_and_its_figures_are_legible(developed):
     results = developed[1]
-    subject = saved_subject(results, "pfs")
+    subject = saved_view(results, "pfs")
     blocks = [*samples(subject.development.expression), *chosen_genes(subject)]
     assert blocks[1].text.startswith("b: its expression is shifted")
     own = recorded(subject, "stable", {"stable": subject.fitted["stable"].record})
@@ -137,7 +137,7 @@ def test_the_report_warns_of_the_shift_and_its_figures_are_legible(developed):
 
 
 def test_the_samples_dots_are_not_in_the_order_of_the_sheet(developed):
-    dots = saved_subject(developed[1], "pfs").development.expression.batches.components
+    dots = saved_view(developed[1], "pfs").development.expression.batches.components
     assert dots["first"].is_monotonic_increasing
     assert list(dots.index) == list(range(len(dots)))
 

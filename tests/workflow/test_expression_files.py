@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from saved import saved_subject
+from saved import saved_view
 from scipy.optimize import minimize_scalar
 from scipy.stats import CensoredData, ecdf
 from small_cohort import make_sheet, study_of, write_cohort
@@ -68,7 +68,7 @@ def test_patients_without_a_sample_are_in_no_genes_curve_or_ratio(tmp_path):
     given = study(tmp_path, matrix)
     given["signatures"]["m"]["learner"] = "ridge"
     given["validation"] = {"folds": 2, "repeats": 1}
-    _, table, curves = chosen_genes(saved_subject(signatura.run(given, jobs=1), "pfs"))
+    _, table, curves = chosen_genes(saved_view(signatura.run(given, jobs=1), "pfs"))
     ratios, panels = table.numbers.set_index("gene"), curves.draw.args[0]
     assert set(ratios.index) == set(panels) == {"G0", "G1"}
     for gene, count in (("G0", 50), ("G1", 40)):

@@ -33,7 +33,7 @@ def test_a_population_sheet_with_roman_stages_and_repeated_patients(data):
     assert results.headlines["value"].between(0.6, 0.8).all()
 
     # Its rows are samples. The study does not use the column that names some of their patients.
-    groups = results.outcomes["os"].everyone.patients.groups
+    groups = results.outcomes["os"].all_rows.patients.groups
     known = results.cohort.cells.assign(group=groups).query("Pid_pmid_32187361 != ''")
     repeated, linked = known["Pid_pmid_32187361"].duplicated(), known["group"].duplicated()
     assert (linked <= repeated).all()
@@ -42,5 +42,5 @@ def test_a_population_sheet_with_roman_stages_and_repeated_patients(data):
 
 def test_a_sheet_with_outcomes_as_dates(data):
     results = signatura.run(example("lung-dates", data), jobs=1)
-    outcome = results.outcomes["os"].everyone.outcome
+    outcome = results.outcomes["os"].all_rows.outcome
     assert (len(outcome), outcome.event.sum()) == (211, 63)

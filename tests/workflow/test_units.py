@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from saved import saved_outline, saved_subject
+from saved import saved_outline, saved_view
 from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
 from signatura.cohort.images import Case, load_region
 from signatura.report.sections.card import card as card_sections
-from signatura.validate.development import describe_development
+from signatura.validate.collect.development import describe_development
 
 PNG = {"modality": "us", "image": "scans/{id}.png", "mask": "scans/{id}_mask.png"}
 NIFTI = {"image": "scans/{id}.nii", "mask": "scans/{id}_mask.nii"}
@@ -136,7 +136,7 @@ def test_the_report_and_the_card_give_each_image_its_unit(folder):
     signatures = {name: each | {"learner": "ridge"} for name, each in sources.items()}
     results = signatura.run(study_of(folder, signatures, ["label"], {"images": images}), jobs=1)
     # The pages' texts, without the time that drawing their figures takes.
-    outlines = saved_outline(results).sections, card_sections([saved_subject(results, "label")])
+    outlines = saved_outline(results).sections, card_sections([saved_view(results, "label")])
     report, card = (" ".join(texts(each)) for each in outlines)
     for page in (report, card):
         for words in ("a ring of 3 pixels", "0.5 × 0.5 pixels", "sigma 2 pixels"):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from figure_checks import drawn_texts, faults, figures_of
-from saved import saved_outline, saved_subject
+from saved import saved_outline, saved_view
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from small_cohort import make_sheet, study_of, write_cohort
@@ -69,7 +69,7 @@ def test_it_equals_the_runs_external_results(developed, validated, table):
 
 
 def test_the_shift_of_each_input_is_against_training(validated):
-    theirs = saved_subject(validated, "label").shifts["b"]
+    theirs = saved_view(validated, "label").shifts["b"]
     shift = theirs.shift.set_index(["signature", np.array(list(map(str, theirs.inputs)))])
     trained, here = make_sheet(150).query("set == 'train'"), their_sheet()
     expected = (here["x1"].mean() - trained["x1"].mean()) / trained["x1"].std()
@@ -90,7 +90,7 @@ def test_a_run_reports_the_same_shift(developed, validated):
 
 
 def test_a_subgroup_is_evaluated_on_its_own_patients(validated):
-    table = saved_subject(replace(validated, subgroups=("centre",)), "label").result.subgroups
+    table = saved_view(replace(validated, subgroups=("centre",)), "label").result.subgroups
     found = table.query("level == 'north' and signature == 'both' and metric == 'auc'")
     scored = validated.predictions.query("outcome == 'label' and signature == 'both'")
     north = their_sheet().query("centre == 'north'").merge(scored, on="id")

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from signatura.results.audit import Audit
-    from signatura.validate.scored import OutsideValidation, Run, Scored
+    from signatura.validate.runs import OutsideValidation, Run, ValidatedModel
     from signatura.workflow.check import Checked
 
 _MOST_COLUMNS = 80
@@ -122,7 +122,7 @@ def validated(found: OutsideValidation, folder: Path) -> None:
     line(f"Report of the model {found.model.fingerprint}: {folder / 'report.html'}")
 
 
-def _headlines(found: Scored) -> None:
+def _headlines(found: ValidatedModel) -> None:
     """Prints a table for each outcome, with the apparent estimates last."""
     for outcome, rows in found.headlines.groupby("outcome", sort=False):
         texts = rows.assign(text=list(map(_interval, rows["value"], rows["low"], rows["high"])))

@@ -13,7 +13,7 @@ from signatura.demo import (
     ultrasound_survival,
 )
 from signatura.problems import InputError, did_you_mean
-from signatura.validate.scored import Run
+from signatura.validate.runs import Run
 from signatura.workflow.output.folder import writing_to
 from signatura.workflow.run import run
 

@@ -13,8 +13,8 @@ from signatura.report import words
 from signatura.report.figures.audit import among_shuffles, learning_curve
 from signatura.report.figures.canvas import Series
 from signatura.report.outline import Block, Figure, Outline, Section, Table, Text, sections
+from signatura.report.rows import first_row, grouped, rows_of
 from signatura.report.sections.by_set import no_interval
-from signatura.report.subject import first, grouped, records
 from signatura.results.audit import Audit
 
 SHORTCUTS = {
@@ -55,7 +55,7 @@ class _Audited:
         return table[table["outcome"] == self.outcome]
 
     def _chance(self, table: pd.DataFrame) -> Iterator[Block]:
-        for row in records(table):
+        for row in rows_of(table):
             yield Text(_verdict(row), "answer", lead=self.audit.labels[row.signature])
         lines = (
             {
@@ -66,7 +66,7 @@ class _Audited:
                 "p": words.p_value(row.p),
                 "Adjusted p": words.p_value(row.p_adjusted),
             }
-            for row in records(table)
+            for row in rows_of(table)
         )
         notes = [
             f"The real outcomes and each shuffle went through "
@@ -97,7 +97,7 @@ class _Audited:
         rows: list[list[str]] = []
         for (signature,), part in grouped(table, "signature"):
             rows.append([self.audit.labels[signature]])
-            for row in sorted(records(part), key=lambda row: list(SHORTCUTS).index(row.shortcut)):
+            for row in sorted(rows_of(part), key=lambda row: list(SHORTCUTS).index(row.shortcut)):
                 estimates = row.wrong, row.sound, row.wrong_shuffled, row.sound_shuffled
                 shortcut = SHORTCUTS[row.shortcut].format(best_features=self.audit.best_features)
                 rows.append([shortcut, *map(words.number, estimates)])
@@ -129,14 +129,14 @@ class _Audited:
             return
         rows: list[list[str]] = []
         for (name,), part in grouped(table, "confounder"):
-            own = first(part)
+            own = first_row(part)
             alone = words.estimate(own.alone, own.alone_low, own.alone_high)
             if own.alone_low > 0.5:
-                adding = [labels[row.signature] for row in records(part) if row.gain_low > 0]
+                adding = [labels[row.signature] for row in rows_of(part) if row.gain_low > 0]
                 verdict = f"Shown to add to it: {words.series(adding) or 'no signature'}."
                 yield Text(f"alone reaches {alone}. {verdict}", "warning", lead=name)
             rows.append([f"{name}: alone {alone}"])
-            for row in records(part):
+            for row in rows_of(part):
                 both = words.estimate(row.both, row.both_low, row.both_high)
                 gain = words.estimate(row.gain, row.gain_low, row.gain_high)
                 rows.append([labels[row.signature], both, gain, words.p_value(row.p)])

@@ -12,7 +12,7 @@ from signatura.report.sections.groups import groups
 from signatura.report.sections.patients import patients
 from signatura.report.sections.performance import performance
 from signatura.report.sections.summary import summary
-from signatura.report.subject import Subject
+from signatura.report.view import OutcomeView
 from signatura.results.outcome import OutsideOutcome
 from signatura.results.results import OutsideResults, Recalibration
 
@@ -37,7 +37,7 @@ def outside_outline(results: OutsideResults) -> Outline:
     )
     parts = [
         *(
-            (f"Results for {name}", _outcome(Subject(results, name), result))
+            (f"Results for {name}", _outcome(OutcomeView(results, name), result))
             for name, result in results.outcomes.items()
         ),
         ("Recalibration", _recalibration(results.fingerprint, new) if new else [Text(offer)]),
@@ -51,7 +51,7 @@ def _imprint(fingerprint: str, version: str, original: str | None) -> str:
     return words.imprint(fingerprint, version, *origin)
 
 
-def _outcome(subject: Subject, result: OutsideOutcome) -> list[Section]:
+def _outcome(outcome: OutcomeView, result: OutsideOutcome) -> list[Section]:
     trained = result.trained_on
     developed = Text(
         f"The model was developed on {words.count(trained.patients, 'patient')} with "
@@ -59,16 +59,16 @@ def _outcome(subject: Subject, result: OutsideOutcome) -> list[Section]:
         "that none of them is among these."
     )
     parts: dict[str, Iterable[Block]] = {
-        "Summary": summary(subject),
-        "Patients": [developed, *patients(subject)],
+        "Summary": summary(outcome),
+        "Patients": [developed, *patients(outcome)],
     }
-    if subject.drawn_sets:
+    if outcome.drawn_sets:
         parts |= {
-            "Performance": performance(subject),
-            "Comparisons": comparisons(subject),
-            "Risk groups": groups(subject),
-            "Subgroups": subgroups(subject, result),
-            "Shift in the inputs": shifts(subject),
+            "Performance": performance(outcome),
+            "Comparisons": comparisons(outcome),
+            "Risk groups": groups(outcome),
+            "Subgroups": subgroups(outcome, result),
+            "Shift in the inputs": shifts(outcome),
         }
     return sections(parts.items())
 

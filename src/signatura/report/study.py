@@ -20,7 +20,7 @@ from signatura.report.sections.regression import regression
 from signatura.report.sections.sample_size import sample_size
 from signatura.report.sections.signature import Explained
 from signatura.report.sections.summary import summary
-from signatura.report.subject import StudySubject
+from signatura.report.view import StudyOutcomeView
 from signatura.results.results import StudyResults
 
 
@@ -28,40 +28,40 @@ def write_study_report(results: StudyResults, folder: Path, jobs: int | None = N
     """Writes the page, the workbook, the Word file, `figures/` and `model/card.html`."""
     report = report_outline(results)
     write_outline(report, folder, jobs)
-    outline = Outline(f"Model card: {report.title}", report.subtitle, card(_subjects(results)))
+    outline = Outline(f"Model card: {report.title}", report.subtitle, card(_outcomes(results)))
     write_page(outline, folder / "model" / "card.html", {})
 
 
 def report_outline(results: StudyResults) -> Outline:
-    subjects, development = _subjects(results), results.development
+    outcomes, development = _outcomes(results), results.development
     parts = [
-        ("Summary", sections((f"Outcome: {each.name}", summary(each)) for each in subjects)),
+        ("Summary", sections((f"Outcome: {each.name}", summary(each)) for each in outcomes)),
         ("Reproducibility", readers(development.agreement)),
         ("Gene expression", samples(development.expression)),
-        *((f"Results for {each.name}", _outcome(each)) for each in subjects),
-        ("Methods", methods(subjects)),
-        ("Checklists", checklists(subjects)),
+        *((f"Results for {each.name}", _outcome(each)) for each in outcomes),
+        ("Methods", methods(outcomes)),
+        ("Checklists", checklists(outcomes)),
     ]
     imprint = words.imprint(results.fingerprint, results.version, f"seed {development.seed}")
     return Outline(results.title, imprint, sections(parts))
 
 
-def _subjects(results: StudyResults) -> list[StudySubject]:
-    return [StudySubject(results, name) for name in results.outcomes]
+def _outcomes(results: StudyResults) -> list[StudyOutcomeView]:
+    return [StudyOutcomeView(results, name) for name in results.outcomes]
 
 
-def _outcome(subject: StudySubject) -> list[Section]:
-    labels = {name: subject.label(name) for name in subject.signatures}.items()
+def _outcome(outcome: StudyOutcomeView) -> list[Section]:
+    labels = {name: outcome.label(name) for name in outcome.signatures}.items()
     return sections(
         [
-            ("Patients", [*patients(subject), *sample_size(subject)]),
-            ("Regression", regression(subject)),
-            ("Performance", [*performance(subject), *by_centre(subject)]),
-            ("Comparisons", [*comparisons(subject), *signatures_by_fold(subject)]),
-            *((f"Learners: {label}", learners(subject, name)) for name, label in labels),
-            ("Risk groups", groups(subject)),
-            ("Shift in the inputs", shifts(subject)),
-            ("Chosen genes", chosen_genes(subject)),
-            *((f"Signature: {label}", Explained(subject, name).blocks()) for name, label in labels),
+            ("Patients", [*patients(outcome), *sample_size(outcome)]),
+            ("Regression", regression(outcome)),
+            ("Performance", [*performance(outcome), *by_centre(outcome)]),
+            ("Comparisons", [*comparisons(outcome), *signatures_by_fold(outcome)]),
+            *((f"Learners: {label}", learners(outcome, name)) for name, label in labels),
+            ("Risk groups", groups(outcome)),
+            ("Shift in the inputs", shifts(outcome)),
+            ("Chosen genes", chosen_genes(outcome)),
+            *((f"Signature: {label}", Explained(outcome, name).blocks()) for name, label in labels),
         ]
     )

@@ -7,9 +7,9 @@ import pandas as pd
 from signatura.results.evaluation import Evaluation
 from signatura.results.learners import LearnerComparison
 from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.by_fold import spread_over_folds
 from signatura.validate.evaluation import evaluate, headline
-from signatura.validate.scored import FittedOutcome
+from signatura.validate.evaluation.spread import spread_over_folds
+from signatura.validate.runs import FittedOutcome
 from signatura.validate.sets import predict_set
 
 _REPORTED = ("metrics", "by_fold", "comparisons", "calibration", "decision_curves", "confusion")
@@ -22,7 +22,7 @@ def compare_learners(result: FittedOutcome, signature: str) -> LearnerComparison
     locked = {name: each for name, each in fit.by_learner.items() if each}
     if not locked or validation.scheme.corrects_optimism:
         return None
-    apparent = predict_set(locked, training.members)
+    apparent = predict_set(locked, training.rows)
     if validation.scheme.has_folds:
         fits = [(each.learner, each.inner) for each in result.choices(signature)]
         tables = [
@@ -32,7 +32,7 @@ def compare_learners(result: FittedOutcome, signature: str) -> LearnerComparison
             return None
     else:
         fits = [(fit.record.learner, fit.record.inner)]
-        tables = [predict_set(locked, validation.members)]
+        tables = [predict_set(locked, validation.rows)]
 
     names, count = list(fit.by_learner), len(result.resamples) or 1
     inner = pd.DataFrame([metrics for _, metrics in fits], columns=names, dtype=float)

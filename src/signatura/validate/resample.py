@@ -21,7 +21,7 @@ from signatura.validate.splits import Split
 @dataclass(frozen=True)
 class Task:
     plans: Mapping[str, Plan]
-    everyone: Training
+    all_rows: Training
     split: Split
     locked: bool = False
     """Whether these are the fits that are kept."""
@@ -52,9 +52,9 @@ class SplitResult:
 def run_split(task: Task) -> SplitResult:
     split, result = task.split, SplitResult(task.split)
     # What one split measures by its own habitats must not reach another split's steps.
-    everyone = task.everyone.copy()
-    fitter = Fitter(task.plans, split.training(everyone))
-    tested = everyone.patients[split.tested]
+    all_rows = task.all_rows.copy()
+    fitter = Fitter(task.plans, split.training(all_rows))
+    tested = all_rows.patients[split.tested]
     place: dict[str, Any] = {"repeat": split.repeat, "fold": split.fold}
     if split.drawn[split.tested].any():
         place["drawn"] = split.drawn[split.tested][tested.first_rows]

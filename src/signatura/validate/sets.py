@@ -13,9 +13,9 @@ from signatura.model.signature import Signature
 from signatura.problems import listing
 from signatura.results.evaluation import Evaluation
 from signatura.validate.evaluation import evaluate
+from signatura.validate.runs import ScoredSet
 from signatura.validate.samples import Truth
 from signatura.validate.schemes import ExternalTest, Scheme
-from signatura.validate.scored import ScoredSet
 from signatura.validate.yardsticks import Yardstick
 
 

@@ -31,13 +31,13 @@ class Split:
         return cls((~tested).astype(np.int64), tested, repeat, fold, label)
 
     @classmethod
-    def testing_nobody(cls, everyone: Training) -> Self:
-        return cls.testing(np.zeros(len(everyone), dtype=bool))
+    def testing_nobody(cls, all_rows: Training) -> Self:
+        return cls.testing(np.zeros(len(all_rows), dtype=bool))
 
-    def training(self, everyone: Training) -> Training:
+    def training(self, all_rows: Training) -> Training:
         """The training rows. A patient drawn twice gets twice the weight, and so one inner fold."""
-        weighted = everyone.outcome.recounted(everyone.outcome.case_weight * self.drawn)
-        return Training(everyone.patients, weighted, everyone.seed, everyone.jobs)[self.drawn > 0]
+        weighted = all_rows.outcome.recounted(all_rows.outcome.case_weight * self.drawn)
+        return Training(all_rows.patients, weighted, all_rows.seed, all_rows.jobs)[self.drawn > 0]
 
 
 @dataclass(frozen=True)
@@ -64,19 +64,19 @@ class Splits:
         """Whether any split tests each row."""
         return np.asarray(np.any([split.tested for split in self], axis=0))
 
-    def table(self, everyone: Training) -> pd.DataFrame:
+    def table(self, all_rows: Training) -> pd.DataFrame:
         """How often each split trains on each patient: an `id`, then a column for each split."""
         names = ["locked", *(f"repeat_{each.repeat}_fold_{each.fold}" for each in self.resamples)]
-        drawn = np.column_stack([split.drawn[everyone.patients.first_rows] for split in self])
-        return pd.DataFrame(drawn, pd.Index(everyone.patients.ids, name="id"), names).reset_index()
+        drawn = np.column_stack([split.drawn[all_rows.patients.first_rows] for split in self])
+        return pd.DataFrame(drawn, pd.Index(all_rows.patients.ids, name="id"), names).reset_index()
 
 
-def refuse_small_sets(column: str, sets: Sequence[str], everyone: Training) -> None:
+def refuse_small_sets(column: str, sets: Sequence[str], all_rows: Training) -> None:
     """Refuses a set whose description in the report would identify its patients.
 
     `sets` has the set of each row.
     """
-    owners = everyone.patients.patient_ids
+    owners = all_rows.patients.patient_ids
     holders = Holders(zip(owners, ([each] for each in sets), strict=True))
     if small := [each for each in dict.fromkeys(sets) if each and holders.rare(each)]:
         raise InputError(
@@ -87,10 +87,10 @@ def refuse_small_sets(column: str, sets: Sequence[str], everyone: Training) -> N
 
 
 def marked_rows(
-    column: str, values: Sequence[str], marks: Sequence[str], everyone: Training
+    column: str, values: Sequence[str], marks: Sequence[str], all_rows: Training
 ) -> Bools:
     """Whether each row's mark is one of `values`. The marks may not divide a group."""
-    patients = everyone.patients
+    patients = all_rows.patients
     ids = np.array(patients.row_ids)
     cells = np.array([meaning(mark) for mark in marks])
     if (cells == "").any():

@@ -7,7 +7,7 @@ from scipy.stats import chi2
 
 from signatura.outcomes import Binary, Survival
 from signatura.study.report import RegressionSpec
-from signatura.validate.describe import regression_tables
+from signatura.validate.describe.regression.tables import regression_tables
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

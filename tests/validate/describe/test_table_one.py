@@ -7,7 +7,7 @@ from regression_cases import close, result
 from signatura.cohort.load import load_cohort
 from signatura.problems import Findings
 from signatura.study.cohort import CohortSpec
-from signatura.validate.describe import table_one
+from signatura.validate.describe.table_one import table_one
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -7,12 +7,13 @@ import pandas as pd
 
 from signatura.report import words
 from signatura.report.outline import Table
-from signatura.report.subject import Subject, grouped
+from signatura.report.rows import grouped
+from signatura.report.view import OutcomeView
 from signatura.stats.estimate import NO_INTERVAL
 
 
 def by_set(
-    subject: Subject,
+    outcome: OutcomeView,
     title: str,
     table: pd.DataFrame,
     keys: Sequence[str],
@@ -22,22 +23,22 @@ def by_set(
 ) -> Table:
     """Under a heading for each set, a line for each value of `keys`, filled by `cells`."""
     naming: dict[str, tuple[str, Callable[[Any], str]]] = {
-        "signature": ("Signature", subject.label),
-        "reference": ("Against", subject.label),
+        "signature": ("Signature", outcome.label),
+        "reference": ("Against", outcome.label),
         "metric": ("Metric", words.METRICS.__getitem__),
-        "horizon": ("At", subject.time),
+        "horizon": ("At", outcome.time),
         "risk_group": ("Risk group", str),
     }
     keys = [key for key in keys if table[key].notna().any()]
     lines: list[dict[str, str] | str] = []
     for (name,), of_set in grouped(table, "set"):
-        lines.append(subject.sets[name])
+        lines.append(outcome.sets[name])
         for values, part in grouped(of_set, *keys):
             named = zip(map(naming.__getitem__, keys), values, strict=True)
             lines.append(
                 {**{column: word(value) for (column, word), value in named}, **cells(part)}
             )
-    title = f"{title}, for {subject.name}"
+    title = f"{title}, for {outcome.name}"
     return Table.of(title, lines, notes, table, text_columns=len(keys), folded=folded)
 
 
@@ -46,13 +47,13 @@ def no_interval(values: "pd.Series[float]", lows: "pd.Series[float]") -> list[st
     return [f"{words.capital(NO_INTERVAL)}."] if (values.notna() & lows.isna()).any() else []
 
 
-def reasons(subject: Subject, metrics: Sequence[str]) -> list[str]:
+def reasons(outcome: OutcomeView, metrics: Sequence[str]) -> list[str]:
     """Why estimates of these metrics are not estimable, or what they leave out."""
-    notes = subject.evaluated("notes")
+    notes = outcome.evaluated("notes")
     notes = notes[notes["metric"].isin([*metrics, "all", "risk"]) & (notes["note"] != NO_INTERVAL)]
     sentences = []
     for (name, horizon, note), part in grouped(notes, "set", "horizon", "note"):
-        who = words.series(map(subject.label, part["signature"].unique()))
-        place = ", ".join(filter(None, [subject.sets[name], subject.time(horizon), who]))
+        who = words.series(map(outcome.label, part["signature"].unique()))
+        place = ", ".join(filter(None, [outcome.sets[name], outcome.time(horizon), who]))
         sentences.append(f"{place}: {note}.")
     return sentences

@@ -4,11 +4,11 @@ from math import isnan
 
 from signatura.report import words
 from signatura.report.outline import Block, Calculator, Text
-from signatura.report.subject import StudySubject
+from signatura.report.view import StudyOutcomeView
 from signatura.results.formula import CalculatorForm
 
 
-def calculator(subject: StudySubject, name: str, form: CalculatorForm) -> Block:
+def calculator(outcome: StudyOutcomeView, name: str, form: CalculatorForm) -> Block:
     if form.recoded:
         return Text(
             f"There is no calculator: the study recodes a value of {words.series(form.recoded)} "
@@ -17,15 +17,15 @@ def calculator(subject: StudySubject, name: str, form: CalculatorForm) -> Block:
         )
     if not form.model:
         return Text(f"A calculator would need {form.fields} fields, so there is none.", "note")
-    signature = subject.signatures[name]
+    signature = outcome.signatures[name]
     offsets = {key: each for key, each in signature.risk.offsets.items() if not isnan(each)}
     variables = zip(form.model["variables"], form.variables, strict=True)
     return Calculator(
         {
             **form.model,
-            "title": f"{subject.label(name)}, for {subject.name}",
-            "outputs": ["Score", *map(subject.risk_labels.get, offsets), "Risk group"],
-            "variables": [v | {"label": subject.feature_label(each)} for v, each in variables],
+            "title": f"{outcome.label(name)}, for {outcome.name}",
+            "outputs": ["Score", *map(outcome.risk_labels.get, offsets), "Risk group"],
+            "variables": [v | {"label": outcome.feature_label(each)} for v, each in variables],
             "regression": signature.risk.regression,
             "slope": signature.risk.slope,
             "offsets": list(offsets.values()),

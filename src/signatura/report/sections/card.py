@@ -9,11 +9,11 @@ from signatura.report.sections import methods
 from signatura.report.sections.groups import cut_off_table
 from signatura.report.sections.rare import rare_values
 from signatura.report.sections.summary import cautions, headline_table
-from signatura.report.subject import StudySubject
+from signatura.report.view import StudyOutcomeView
 
 
-def card(subjects: Sequence[StudySubject]) -> list[Section]:
-    risks = ", risks" if any(each.risk_labels for each in subjects) else ""
+def card(outcomes: Sequence[StudyOutcomeView]) -> list[Section]:
+    risks = ", risks" if any(each.risk_labels for each in outcomes) else ""
     use = [
         Text("signatura predict model --sheet new-patients.csv --out scores.csv", "formula"),
         Text(
@@ -23,45 +23,45 @@ def card(subjects: Sequence[StudySubject]) -> list[Section]:
     ]
     return [
         Section("Use", use),
-        Section("Inputs", list(_inputs(subjects[0]))),
-        Section("Validation", [Text(methods.validation(subjects))]),
-        *(Section(f"Outcome: {each.name}", list(_outcome(each))) for each in subjects),
-        Section("Training values", [_training_values(subjects)]),
-        Section("Software", [Text(methods.software(subjects[0]))]),
+        Section("Inputs", list(_inputs(outcomes[0]))),
+        Section("Validation", [Text(methods.validation(outcomes))]),
+        *(Section(f"Outcome: {each.name}", list(_outcome(each))) for each in outcomes),
+        Section("Training values", [_training_values(outcomes)]),
+        Section("Software", [Text(methods.software(outcomes[0]))]),
     ]
 
 
-def _inputs(subject: StudySubject) -> Iterator[Block]:
-    results, model = subject.results, subject.results.model
+def _inputs(outcome: StudyOutcomeView) -> Iterator[Block]:
+    results, model = outcome.results, outcome.results.model
     rows = [
         [name, "the row's or patient's ID", "all"]
         for name in filter(None, dict.fromkeys([model.cohort.id, model.cohort.patient]))
     ]
-    inputs = subject.development.inputs
+    inputs = outcome.development.inputs
     rows += [[each.name, each.form, words.series(each.used_by)] for each in inputs]
     note = "A missing value is imputed and flagged. Without a whole column, there is no score."
     yield Table(
         "What a new sheet needs", ["Input", "Form", "Used by"], rows, [note], text_columns=3
     )
     yield from rare_values(results)
-    yield from map(Text, subject.development.radiomics)
+    yield from map(Text, outcome.development.radiomics)
 
 
-def _outcome(subject: StudySubject) -> Iterator[Block]:
-    yield Text(methods.outcome_definition(subject))
-    for name, fit in subject.fitted.items():
-        features = words.count(len(subject.signatures[name].pipeline.names), "feature")
-        yield Text(f"The signature “{subject.label(name)}” is {fit.record.method}, on {features}.")
-    yield headline_table(subject)
-    yield from cautions(subject)
-    yield cut_off_table(subject)
+def _outcome(outcome: StudyOutcomeView) -> Iterator[Block]:
+    yield Text(methods.outcome_definition(outcome))
+    for name, fit in outcome.fitted.items():
+        features = words.count(len(outcome.signatures[name].pipeline.names), "feature")
+        yield Text(f"The signature “{outcome.label(name)}” is {fit.record.method}, on {features}.")
+    yield headline_table(outcome)
+    yield from cautions(outcome)
+    yield cut_off_table(outcome)
 
 
-def _training_values(subjects: Sequence[StudySubject]) -> Text:
+def _training_values(outcomes: Sequence[StudyOutcomeView]) -> Text:
     keeping = [
-        f"{subject.label(name)} for {subject.name}"
-        for subject in subjects
-        for name, signature in subject.signatures.items()
+        f"{outcome.label(name)} for {outcome.name}"
+        for outcome in outcomes
+        for name, signature in outcome.signatures.items()
         if any(getattr(p, "keeps_training_values", False) for p in parts_within(signature, Part))
     ]
     if keeping:

@@ -8,20 +8,21 @@ import yaml
 
 from signatura.report import words
 from signatura.report.outline import Block, Table, Text
+from signatura.report.rows import rows_of
 from signatura.report.sections import methods
 from signatura.report.sections.methods_statistics import risk_measures
 from signatura.report.sections.methods_steps import by_outcome, missing_values
 from signatura.report.sections.sample_size import is_enough
-from signatura.report.subject import StudySubject, records
+from signatura.report.view import StudyOutcomeView
 from signatura.results.development import Development
 
 AUTHOR = "For the author"
 _SIZE_VERDICTS = {"yes": "met by", "no": "not met by", "": "not applied to"}
 
 
-def checklists(subjects: Sequence[StudySubject]) -> Iterator[Block]:
+def checklists(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
     lists = yaml.safe_load((files(__package__) / "checklists.yaml").read_text(encoding="utf-8"))
-    facts = _facts(subjects)
+    facts = _facts(outcomes)
     if not facts["radiomics"]:
         del lists["CLEAR"]
     yield Text(f"Items marked “{AUTHOR}” need what no run can know. The topics are in our words.")
@@ -34,19 +35,19 @@ def checklists(subjects: Sequence[StudySubject]) -> Iterator[Block]:
         yield Table(f"{name} checklist", header, rows, text_columns=3, folded=True)
 
 
-def _facts(subjects: Sequence[StudySubject]) -> dict[str, str]:
-    results = subjects[0].results
-    development = subjects[0].development
+def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
+    results = outcomes[0].results
+    development = outcomes[0].development
     plans = development.plans.values()
     fits = [
         (f"{each.label(name)} for {each.name}", fit.record)
-        for each in subjects
+        for each in outcomes
         for name, fit in each.fitted.items()
     ]
     engine = words.engine(results.version)
-    rivals = [*(plan.label for plan in plans), *subjects[0].yardsticks]
-    risks = risk_measures(subjects)
-    tables = {by for each in subjects for by in each.result.characteristics}
+    rivals = [*(plan.label for plan in plans), *outcomes[0].yardsticks]
+    risks = risk_measures(outcomes)
+    tables = {by for each in outcomes for by in each.result.characteristics}
     selects = any(plan.selectors for plan in plans) or any(
         record.funnel[-1][1] < record.funnel[0][1] for _, record in fits
     )
@@ -55,19 +56,19 @@ def _facts(subjects: Sequence[StudySubject]) -> dict[str, str]:
         "signatures": words.series(plan.label for plan in plans),
         "eligibility": f"The flow diagram counts whom the run left out. {AUTHOR}: give the "
         "criteria for entering the sheet.",
-        "outcomes": " ".join(map(methods.outcome_definition, subjects)),
-        "size": " ".join([*_sizes(subjects), f"{AUTHOR}: say how the size came about."]),
+        "outcomes": " ".join(map(methods.outcome_definition, outcomes)),
+        "size": " ".join([*_sizes(outcomes), f"{AUTHOR}: say how the size came about."]),
         "missing": " ".join(
-            [*_missing(subjects), "Patients without an outcome, if any, were left out for it."]
+            [*_missing(outcomes), "Patients without an outcome, if any, were left out for it."]
         ),
         "form": _form(development.candidate_kinds),
-        "validation": methods.validation(subjects),
+        "validation": methods.validation(outcomes),
         "learners": "; ".join(f"{name}: {record.method}" for name, record in fits) + ".",
         "candidates": "; ".join(f"{name}: {record.funnel[0][1]:,}" for name, record in fits) + ".",
         "centres": "See the table of left-out centres under Performance."
         if results.validation.by_centre
         else "Not examined within the development cohort.",
-        "measures": words.series([*dict.fromkeys(each.metric for each in subjects), *risks])
+        "measures": words.series([*dict.fromkeys(each.metric for each in outcomes), *risks])
         + ". See Methods.",
         "imbalance": "Nothing was done to balance the classes. Summary gives the events.",
         "gives": "A score, a risk and a risk group." if risks else "A score and a risk group.",
@@ -93,24 +94,24 @@ def _facts(subjects: Sequence[StudySubject]) -> dict[str, str]:
     }
 
 
-def _sizes(subjects: Sequence[StudySubject]) -> Iterator[str]:
+def _sizes(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     verdicts = defaultdict(list)
-    for subject in subjects:
-        enough = {row.signature: is_enough(row) for row in records(subject.developed.sample_sizes)}
-        for name in subject.fitted:
+    for outcome in outcomes:
+        enough = {row.signature: is_enough(row) for row in rows_of(outcome.developed.sample_sizes)}
+        for name in outcome.fitted:
             answer = enough.get(name, "")
             verdict = _SIZE_VERDICTS.get(answer, f"met {answer} by")
-            verdicts[verdict].append(f"{subject.label(name)} for {subject.name}")
+            verdicts[verdict].append(f"{outcome.label(name)} for {outcome.name}")
     for verdict, names in verdicts.items():
         yield f"Riley's criteria are {verdict} {words.series(names)}."
-    if any(len(each.developed.sample_sizes) for each in subjects):
+    if any(len(each.developed.sample_sizes) for each in outcomes):
         yield "Patients gives the assumed R² beside the fitted one."
 
 
-def _missing(subjects: Sequence[StudySubject]) -> Iterator[str]:
+def _missing(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     labels = defaultdict(list)
-    for plan in subjects[0].development.plans.values():
-        own = [each for each in subjects if plan.name in each.fitted]
+    for plan in outcomes[0].development.plans.values():
+        own = [each for each in outcomes if plan.name in each.fitted]
         labels[" ".join(by_outcome(missing_values, plan, own))].append(plan.label)
     return (f"{words.series(names)}: {text}" for text, names in labels.items())
 

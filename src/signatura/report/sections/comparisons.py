@@ -8,35 +8,36 @@ import pandas as pd
 from signatura.report import words
 from signatura.report.figures.pairs import heat_maps
 from signatura.report.outline import Block, Figure
+from signatura.report.rows import first_row, rows_of
 from signatura.report.sections.by_set import by_set, no_interval
-from signatura.report.subject import Subject, first, records
+from signatura.report.view import OutcomeView
 
 _MAPPED = range(3, 11)
 """Signatures. Two need no map, and more would not fit one."""
 
 
-def comparisons(subject: Subject) -> Iterator[Block]:
-    table = subject.evaluated("comparisons", subject.tested_sets)
-    main, pair = table["metric"] == subject.outcome_type.headline_metric, ["signature", "reference"]
+def comparisons(outcome: OutcomeView) -> Iterator[Block]:
+    table = outcome.evaluated("comparisons", outcome.tested_sets)
+    main, pair = table["metric"] == outcome.type.headline_metric, ["signature", "reference"]
     if len(some := table[main]):
-        title = f"Paired differences in {subject.metric}"
-        yield by_set(subject, title, some, pair, difference_cells, difference_notes(some))
+        title = f"Paired differences in {outcome.metric}"
+        yield by_set(outcome, title, some, pair, difference_cells, difference_notes(some))
     if len(some := table[~main]):
         title, keys = "Paired differences in other metrics", [*pair, "metric", "horizon"]
         yield by_set(
-            subject, title, some, keys, difference_cells, difference_notes(some), folded=True
+            outcome, title, some, keys, difference_cells, difference_notes(some), folded=True
         )
-    if len(some := subject.evaluated("reclassification", subject.tested_sets)):
+    if len(some := outcome.evaluated("reclassification", outcome.tested_sets)):
         notes = [
             "NRI: category-free net reclassification improvement. IDI: integrated discrimination "
             "improvement. With 95% intervals.",
             *no_interval(some["value"], some["low"]),
         ]
         keys = [*pair, "horizon"]
-        yield by_set(subject, "Reclassification", some, keys, _gains, notes, folded=True)
-    for name in subject.tested_sets:
-        if len(subject.result.signatures) - len(subject.result.sets[name].not_scorable) in _MAPPED:
-            yield _heat_maps(subject, name)
+        yield by_set(outcome, "Reclassification", some, keys, _gains, notes, folded=True)
+    for name in outcome.tested_sets:
+        if len(outcome.result.signatures) - len(outcome.result.sets[name].not_scorable) in _MAPPED:
+            yield _heat_maps(outcome, name)
 
 
 def difference_notes(table: pd.DataFrame) -> list[str]:
@@ -48,7 +49,7 @@ def difference_notes(table: pd.DataFrame) -> list[str]:
 
 
 def difference_cells(part: pd.DataFrame) -> dict[str, str]:
-    row = first(part)
+    row = first_row(part)
     return {
         "Patients": str(row.n),
         "Estimates": f"{words.number(row.value)} vs\xa0{words.number(row.reference_value)}",
@@ -61,7 +62,7 @@ def difference_cells(part: pd.DataFrame) -> dict[str, str]:
 
 def _gains(part: pd.DataFrame) -> dict[str, str]:
     cells = {}
-    for row in records(part):
+    for row in rows_of(part):
         title = words.METRICS[row.metric]
         cells[title] = words.estimate(row.value, row.low, row.high)
         if row.metric in ("nri", "idi"):
@@ -69,19 +70,19 @@ def _gains(part: pd.DataFrame) -> dict[str, str]:
     return cells
 
 
-def _heat_maps(subject: Subject, name: str) -> Figure:
-    evaluation = subject.result.sets[name].evaluation
+def _heat_maps(outcome: OutcomeView, name: str) -> Figure:
+    evaluation = outcome.result.sets[name].evaluation
     pairs, gains = evaluation.comparisons, evaluation.reclassification
-    pairs = pairs[pairs["metric"] == subject.outcome_type.headline_metric]
-    panels = {f"Difference in {subject.metric}": pairs.assign(value=pairs["difference"])}
+    pairs = pairs[pairs["metric"] == outcome.type.headline_metric]
+    panels = {f"Difference in {outcome.metric}": pairs.assign(value=pairs["difference"])}
     if len(horizons := gains.dropna(subset="value")["horizon"].unique()):
         middle = horizons[len(horizons) // 2]
         for metric in ("nri", "idi"):
-            title = ", ".join(filter(None, [words.METRICS[metric], subject.time(middle)]))
+            title = ", ".join(filter(None, [words.METRICS[metric], outcome.time(middle)]))
             panels[title] = gains[(gains["metric"] == metric) & gains["horizon"].isin([middle])]
     return Figure(
-        f"Pairwise comparisons for {subject.name}. {subject.sets[name]}",
+        f"Pairwise comparisons for {outcome.name}. {outcome.sets[name]}",
         "Each row's signature against each column's, with the unadjusted p. Blue is a gain, and "
         "red a loss. The tables above have the intervals.",
-        partial(heat_maps, panels, {key: each.label for key, each in subject.series.items()}),
+        partial(heat_maps, panels, {key: each.label for key, each in outcome.series.items()}),
     )

@@ -9,7 +9,8 @@ from signatura.report import words
 from signatura.report.figures.expression import batches, survival_grid
 from signatura.report.figures.forest import Mark, forest
 from signatura.report.outline import Block, Figure, Table, Text
-from signatura.report.subject import StudySubject, records
+from signatura.report.rows import rows_of
+from signatura.report.view import StudyOutcomeView
 from signatura.results.expression import ExpressionSamples
 
 _CHOSEN_HERE = (
@@ -37,20 +38,20 @@ def samples(found: ExpressionSamples | None) -> Iterator[Block]:
         )
 
 
-def chosen_genes(subject: StudySubject) -> Iterator[Block]:
-    for name, fit in subject.fitted.items():
+def chosen_genes(outcome: StudyOutcomeView) -> Iterator[Block]:
+    for name, fit in outcome.fitted.items():
         if not (genes := fit.genes):
             continue
-        of, funnel = subject.of(name), fit.record.funnel
-        selected = funnel[-1][1] < funnel[0][1] or subject.development.plans[name].upstream
+        of, funnel = outcome.of(name), fit.record.funnel
+        selected = funnel[-1][1] < funnel[0][1] or outcome.development.plans[name].upstream
         caveat = _CHOSEN_HERE if selected else "These are the locked model's training patients."
         if genes.incomplete:
             caveat = (
                 "A gene's result leaves out the patients who have no value of it "
                 f"({genes.incomplete:,} of {genes.patients:,} lack one or more). {caveat}"
             )
-        axis = f"{subject.ratio_title} per SD"
-        marks = [Mark.ratio(row.gene, row) for row in records(genes.ratios)]
+        axis = f"{outcome.ratio_title} per SD"
+        marks = [Mark.ratio(row.gene, row) for row in rows_of(genes.ratios)]
         yield Figure(
             f"The genes {of}, one at a time",
             f"Unadjusted, with 95% intervals. {caveat}",
@@ -65,7 +66,7 @@ def chosen_genes(subject: StudySubject) -> Iterator[Block]:
             yield Figure(
                 f"Survival by each gene {of}",
                 f"Kaplan-Meier curves, with the log-rank test. {caveat}",
-                partial(survival_grid, panels, subject.time_label),
+                partial(survival_grid, panels, outcome.time_label),
             )
 
 

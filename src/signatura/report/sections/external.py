@@ -7,8 +7,9 @@ from itertools import compress
 from signatura.report import words
 from signatura.report.figures.forest import MOST_ROWS, Mark, forest
 from signatura.report.outline import Block, Figure, Table, Text
+from signatura.report.rows import grouped, in_parts, rows_of
 from signatura.report.sections.by_set import no_interval
-from signatura.report.subject import Subject, grouped, parts, records
+from signatura.report.view import OutcomeView
 from signatura.results.outcome import OutsideOutcome
 
 _LARGE_SHIFT = 0.5
@@ -21,11 +22,11 @@ def declared_independent(cohort: str) -> str:
     )
 
 
-def left_unharmonised(signature: str, subject: Subject) -> str:
+def left_unharmonised(signature: str, outcome: OutcomeView) -> str:
     """A sentence on the patients whose batch was new to ComBat, or nothing if there are none."""
     counts = [
         f"{left:,} of {words.count(each.size.patients, 'patient')} {each.scheme.where}"
-        for each in subject.result.sets.values()
+        for each in outcome.result.sets.values()
         if (left := each.unharmonised.get(signature))
     ]
     if not counts:
@@ -36,69 +37,69 @@ def left_unharmonised(signature: str, subject: Subject) -> str:
     )
 
 
-def external_cautions(subject: Subject) -> Iterator[str]:
-    for name, cohort in subject.result.external.items():
+def external_cautions(outcome: OutcomeView) -> Iterator[str]:
+    for name, cohort in outcome.result.external.items():
         if cohort.independent:
             yield declared_independent(name)
-    for name in subject.result.signatures:
-        if left := left_unharmonised(name, subject):
-            yield f"For {subject.label(name)}, {left}"
-    for name, cohort in subject.shifts.items():
+    for name in outcome.result.signatures:
+        if left := left_unharmonised(name, outcome):
+            yield f"For {outcome.label(name)}, {left}"
+    for name, cohort in outcome.shifts.items():
         inputs = dict.fromkeys(compress(cohort.inputs, cohort.shift["shift"].abs() > _LARGE_SHIFT))
-        if moved := list(map(subject.feature_label, inputs)):
+        if moved := list(map(outcome.feature_label, inputs)):
             named = words.series([*moved[:5], f"{len(moved) - 5} more"] if moved[5:] else moved)
             yield f"In {name}, the mean lies over {_LARGE_SHIFT} SD from training's for {named}."
 
 
-def shifts(subject: Subject) -> Iterator[Table]:
+def shifts(outcome: OutcomeView) -> Iterator[Table]:
     note = (
         "Shift: the difference of the means, in training SDs. Inputs are taken before any is "
         "imputed or harmonised. A category's mean is its share."
     )
-    for name, cohort in subject.shifts.items():
-        table = subject.with_names(cohort.shift, "input", cohort.inputs, place=1)
+    for name, cohort in outcome.shifts.items():
+        table = outcome.with_names(cohort.shift, "input", cohort.inputs, place=1)
         distinct = table.drop_duplicates(["input", "mean", "mean_here"])
         distinct = distinct.sort_values("shift", key=abs, ascending=False)
         lines = (
             {
-                "Input": subject.feature_label(cohort.inputs[place]),
+                "Input": outcome.feature_label(cohort.inputs[place]),
                 "Training: mean (SD)": words.mean(row.mean, row.sd),
                 "Here": words.mean(row.mean_here, row.sd_here),
                 "Shift": words.number(row.shift, 2),
                 "Missing in training": words.percent(row.missing),
                 "Missing here": words.percent(row.missing_here),
             }
-            for place, row in zip(distinct.index, records(distinct), strict=True)
+            for place, row in zip(distinct.index, rows_of(distinct), strict=True)
         )
-        title = f"Shift in scores and inputs, for {subject.name}. {subject.sets[name]}"
+        title = f"Shift in scores and inputs, for {outcome.name}. {outcome.sets[name]}"
         yield Table.of(title, lines, [note], table, most=40)
 
 
-def subgroups(subject: Subject, result: OutsideOutcome) -> Iterator[Block]:
+def subgroups(outcome: OutcomeView, result: OutsideOutcome) -> Iterator[Block]:
     table = result.subgroups
     if table.empty:
         yield Text("No subgroup is large enough, or none is named under `subgroups`.", "note")
         return
-    shown = table[table["metric"].isin([subject.outcome_type.headline_metric, "observed_expected"])]
+    shown = table[table["metric"].isin([outcome.type.headline_metric, "observed_expected"])]
     lines: list[dict[str, str] | str] = []
     for (name,), own in grouped(shown, "signature"):
         lines.append(name)
         marks = []
         for (variable, level), part in grouped(own, "variable", "level"):
-            main, *ratios = records(part)
+            main, *ratios = rows_of(part)
             label = f"{variable}: {level}"
-            marks.append(Mark.estimate(label, main, subject.series[name].colour))
+            marks.append(Mark.estimate(label, main, outcome.series[name].colour))
             size = words.with_events(main.n, main.events)
-            line = {"Subgroup": label, words.PATIENTS: size, subject.metric: marks[-1].text}
+            line = {"Subgroup": label, words.PATIENTS: size, outcome.metric: marks[-1].text}
             for row in ratios:
-                title = f"Observed / expected {subject.time(row.horizon)}".strip()
+                title = f"Observed / expected {outcome.time(row.horizon)}".strip()
                 line[title] = words.ratio(row.value, row.low, row.high)
             lines.append(line)
-        for suffix, some in parts(marks, MOST_ROWS):
+        for suffix, some in in_parts(marks, MOST_ROWS):
             yield Figure(
-                f"{subject.metric} of {name} by subgroup, for {subject.name}{suffix}",
+                f"{outcome.metric} of {name} by subgroup, for {outcome.name}{suffix}",
                 "Lines are 95% intervals, and the dotted line is chance.",
-                partial(forest, {"": some}, subject.metric, ratios=False),
+                partial(forest, {"": some}, outcome.metric, ratios=False),
             )
     notes = [*result.subgroup_notes, *no_interval(shown["value"], shown["low"])]
-    yield Table.of(f"Subgroups, for {subject.name}", lines, notes, table)
+    yield Table.of(f"Subgroups, for {outcome.name}", lines, notes, table)

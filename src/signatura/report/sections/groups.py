@@ -10,10 +10,11 @@ from signatura.report import words
 from signatura.report.figures.canvas import BLUE, ORANGE, RED, Series
 from signatura.report.figures.groups import Groups, marks_of, risk_groups
 from signatura.report.outline import Block, Figure, Table
+from signatura.report.rows import first_row, in_parts, rows_of
 from signatura.report.sections.by_set import by_set, no_interval, reasons
 from signatura.report.sections.methods_steps import cut_off_rule
 from signatura.report.sections.patients import median_time
-from signatura.report.subject import StudySubject, Subject, first, parts, records
+from signatura.report.view import OutcomeView, StudyOutcomeView
 from signatura.stats.estimate import FEWEST
 from signatura.study.study import APPARENT
 
@@ -24,91 +25,91 @@ _TESTS = {
 }
 
 
-def groups(subject: Subject) -> Iterator[Block]:
+def groups(outcome: OutcomeView) -> Iterator[Block]:
     legend = (
         "Cut-offs were learned on training patients. The ratio is of the highest group to the "
         "lowest, and any interval beside it is 95%."
     )
-    for name in subject.drawn_sets:
-        result = subject.result.sets[name]
+    for name in outcome.drawn_sets:
+        result = outcome.result.sets[name]
         scored = result.evaluation.strip["signature"].unique()
-        for suffix, some in parts([_panel(subject, name, each) for each in scored], 3):
+        for suffix, some in in_parts([_panel(outcome, name, each) for each in scored], 3):
             yield Figure(
-                f"Risk groups for {subject.name}. {subject.sets[name]}{suffix}",
+                f"Risk groups for {outcome.name}. {outcome.sets[name]}{suffix}",
                 f"{legend} {marks_of(some)} {result.scheme.risk_groups}".strip(),
-                partial(risk_groups, some, subject.time_label),
+                partial(risk_groups, some, outcome.time_label),
             )
-    yield cut_off_table(subject)
-    yield _outcome_table(subject)
+    yield cut_off_table(outcome)
+    yield _outcome_table(outcome)
 
 
-def cut_off_table(subject: Subject) -> Table:
+def cut_off_table(outcome: OutcomeView) -> Table:
     lines = []
-    for name, cut_offs in subject.result.signatures.items():
+    for name, cut_offs in outcome.result.signatures.items():
         rule = "As on the model's card"
-        if isinstance(subject, StudySubject):
-            rule = words.capital(cut_off_rule(subject.development.plans[name], subject))
+        if isinstance(outcome, StudyOutcomeView):
+            rule = words.capital(cut_off_rule(outcome.development.plans[name], outcome))
         cuts = words.series(words.significant(cut, 5) for cut in cut_offs.risk_groups)
-        lines.append({"Signature": subject.label(name), "Rule": rule, "Cut-off": cuts})
+        lines.append({"Signature": outcome.label(name), "Rule": rule, "Cut-off": cuts})
         if cut_offs.positive is not None:
             lines[-1]["Called positive above"] = words.significant(cut_offs.positive, 5)
     note = "A score above a cut-off is in the higher group."
-    title = f"Cut-offs of the locked model for {subject.name}"
+    title = f"Cut-offs of the locked model for {outcome.name}"
     return Table.of(title, lines, [note], text_columns=2)
 
 
-def _names(subject: Subject, signature: str) -> tuple[str, ...]:
-    return words.risk_groups(len(subject.result.signatures[signature].risk_groups))
+def _names(outcome: OutcomeView, signature: str) -> tuple[str, ...]:
+    return words.risk_groups(len(outcome.result.signatures[signature].risk_groups))
 
 
-def _panel(subject: Subject, name: str, signature: str) -> Groups:
-    evaluation = subject.result.sets[name].evaluation
+def _panel(outcome: OutcomeView, name: str, signature: str) -> Groups:
+    evaluation = outcome.result.sets[name].evaluation
 
     def own(table: pd.DataFrame) -> pd.DataFrame:
         return table[table["signature"] == signature]
 
     remarks = []
-    for row in records(own(evaluation.group_ratios).tail(1)):
-        remarks.append(f"{subject.ratio_title} {words.ratio(row.ratio, row.low, row.high)}")
+    for row in rows_of(own(evaluation.group_ratios).tail(1)):
+        remarks.append(f"{outcome.ratio_title} {words.ratio(row.ratio, row.low, row.high)}")
         if isnan(row.low) and not isnan(row.ratio):
             remarks.append("too few patients for an interval")
-    remarks += [f"{row.test} {words.p_is(row.p)}" for row in records(own(evaluation.group_tests))]
-    series = {n: Series(each, _COLOURS[each]) for n, each in enumerate(_names(subject, signature))}
+    remarks += [f"{row.test} {words.p_is(row.p)}" for row in rows_of(own(evaluation.group_tests))]
+    series = {n: Series(each, _COLOURS[each]) for n, each in enumerate(_names(outcome, signature))}
     curves = own(evaluation.km_curves), own(evaluation.km_at_risk)
-    rates = None if subject.has_time else own(evaluation.group_rates)
-    title = subject.label(signature)
+    rates = None if outcome.has_time else own(evaluation.group_rates)
+    title = outcome.label(signature)
     return Groups(title, ", ".join(remarks), series, *curves, rates, own(evaluation.strip))
 
 
-def _outcome_table(subject: Subject) -> Table:
-    keys, survival = ["set", "signature", "group"], subject.has_time
-    table = subject.evaluated("km_summary" if survival else "group_rates")
-    ratios = subject.evaluated("group_ratios").drop(columns="p")
+def _outcome_table(outcome: OutcomeView) -> Table:
+    keys, survival = ["set", "signature", "group"], outcome.has_time
+    table = outcome.evaluated("km_summary" if survival else "group_rates")
+    ratios = outcome.evaluated("group_ratios").drop(columns="p")
     ratios = ratios.rename(columns={"low": "ratio_low", "high": "ratio_high"})
-    tests = subject.evaluated("group_tests")[["set", "signature", "test", "p"]]
+    tests = outcome.evaluated("group_tests")[["set", "signature", "test", "p"]]
     table = table.merge(ratios, how="left", on=keys).merge(tests, how="left", on=keys[:2])
-    table["risk_group"] = [_names(subject, row.signature)[row.group] for row in records(table)]
+    table["risk_group"] = [_names(outcome, row.signature)[row.group] for row in rows_of(table)]
 
     def cells(part: pd.DataFrame) -> dict[str, str]:
-        row = first(part)
+        row = first_row(part)
         line = {words.PATIENTS: words.with_events(row.n, row.events)}
         if survival:
             median = median_time(row.median, row.median_low, row.median_high)
-            line[f"Median {subject.time_label.lower()}"] = median
+            line[f"Median {outcome.time_label.lower()}"] = median
         else:
             line["Event rate"] = words.percent(row.rate, row.low, row.high)
         if not row.group:
             test = f"{words.p_value(row.p)} ({row.test})" if pd.notna(row.p) else "–"
-            return line | {subject.ratio_title: "reference", "p": test}
-        return line | {subject.ratio_title: words.ratio(row.ratio, row.ratio_low, row.ratio_high)}
+            return line | {outcome.ratio_title: "reference", "p": test}
+        return line | {outcome.ratio_title: words.ratio(row.ratio, row.ratio_low, row.ratio_high)}
 
     notes = ["With 95% intervals.", *map(_TESTS.__getitem__, tests.dropna()["test"].unique())]
-    if APPARENT in subject.sets:
+    if APPARENT in outcome.sets:
         notes.append("No p is valid for apparent predictions.")
     if survival:
         notes.append("NR: not reached.")
-    notes += reasons(subject, ["group_ratio"])
+    notes += reasons(outcome, ["group_ratio"])
     if bare := no_interval(table["ratio"], table["ratio_low"]):
         notes += [*bare, f"A ratio also needs {FEWEST} patients in each group for an interval."]
     title = "Outcome by risk group"
-    return by_set(subject, title, table, ["signature", "risk_group"], cells, notes)
+    return by_set(outcome, title, table, ["signature", "risk_group"], cells, notes)

@@ -6,15 +6,16 @@ from functools import partial
 from signatura.report import words
 from signatura.report.figures.habitats import habitats
 from signatura.report.outline import Block, Figure, Table
-from signatura.report.subject import Subject, grouped, records
+from signatura.report.rows import grouped, rows_of
+from signatura.report.view import OutcomeView
 from signatura.results.records import HabitatClusters
 
 
-def habitat_clusters(record: HabitatClusters, subject: Subject, of: str) -> Iterator[Block]:
+def habitat_clusters(record: HabitatClusters, outcome: OutcomeView, of: str) -> Iterator[Block]:
     counts, centres = record.counts, record.centres
     chosen = words.series(
         f"{row.k} in {row.image} ({row.voxels:,} training voxels of {row.spacing:g} {row.unit})"
-        for row in records(counts[counts["chosen"]])
+        for row in rows_of(counts[counts["chosen"]])
     )
     yield Figure(
         f"Habitats {of}",

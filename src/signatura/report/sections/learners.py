@@ -9,6 +9,7 @@ from signatura.report import words
 from signatura.report.figures.canvas import Series
 from signatura.report.figures.curves import curves, marks_of, variation
 from signatura.report.outline import Block, Figure, Table, Text
+from signatura.report.rows import grouped, in_parts, rows_of
 from signatura.report.sections.comparisons import difference_cells, difference_notes
 from signatura.report.sections.performance import (
     BOXES,
@@ -17,7 +18,7 @@ from signatura.report.sections.performance import (
     confusion_cells,
     curve_rows,
 )
-from signatura.report.subject import StudySubject, grouped, parts, records
+from signatura.report.view import StudyOutcomeView
 from signatura.results.learners import FoldSpread, LearnerComparison
 from signatura.study.study import VALIDATION
 
@@ -25,40 +26,38 @@ _SHORT_FORMS = {"svm": "SVM", "lda": "LDA", "knn": "k-NN", "mlp": "MLP", "bayes"
 _SHORT_FORMS |= {"lightgbm": "LightGBM", "adaboost": "AdaBoost"}
 
 
-def learners(subject: StudySubject, name: str) -> Iterator[Block]:
-    compared = subject.fitted[name].comparison
+def learners(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
+    compared = outcome.fitted[name].comparison
     if compared is None:
         return
-    of, evaluation = f"the learners {subject.of(name)}", compared.evaluation
+    of, evaluation = f"the learners {outcome.of(name)}", compared.evaluation
     yield Text(
         "Every fit chose its learner by inner cross-validation, so the figure to report is that of "
         "the whole procedure. The best learner's is picked on the validation patients, and is "
         "optimistic."
     )
-    yield _side_by_side(subject, name, compared, of)
+    yield _side_by_side(outcome, name, compared, of)
     series = Series.by_name({each: _label(each) for each in evaluation.metrics["signature"]})
     legend = "On the validation patients" + (
         ", averaged over the splits" if compared.by_fold else ""
     )
-    for suffix, some in parts(curve_rows(subject, evaluation), 3):
+    for suffix, some in in_parts(curve_rows(outcome, evaluation), 3):
         title = f"ROC, calibration and decision curves of {of}{suffix}"
         yield Figure(title, f"{legend}. {marks_of(some)}", partial(curves, some, series))
     if compared.by_fold:
-        draw = partial(variation, evaluation.by_fold, {}, series, subject.metric, "")
-        yield Figure(f"{subject.metric} in each fold, of {of}", BOXES, draw)
+        draw = partial(variation, evaluation.by_fold, {}, series, outcome.metric, "")
+        yield Figure(f"{outcome.metric} in each fold, of {of}", BOXES, draw)
         yield _spread(compared.by_fold, of, "Learner", _label, folded=False)
     if len(evaluation.confusion):
         yield _calls(compared, of)
     if len(compared.tests):
-        yield _tests(
-            compared.tests, subject.outcome_type.headline_metric, of, folded=len(series) > 6
-        )
+        yield _tests(compared.tests, outcome.type.headline_metric, of, folded=len(series) > 6)
 
 
-def signatures_by_fold(subject: StudySubject) -> Iterator[Table]:
-    if spread := subject.developed.by_fold:
-        of = f"the signatures for {subject.name}"
-        yield _spread(spread, of, "Signature", subject.label, folded=True)
+def signatures_by_fold(outcome: StudyOutcomeView) -> Iterator[Table]:
+    if spread := outcome.developed.by_fold:
+        of = f"the signatures for {outcome.name}"
+        yield _spread(spread, of, "Signature", outcome.label, folded=True)
 
 
 def _label(learner: str) -> str:
@@ -68,15 +67,17 @@ def _label(learner: str) -> str:
 
 def _cell(metrics: pd.DataFrame, name: str, metric: str, decimals: int = 3) -> str:
     found = metrics[(metrics["signature"] == name) & (metrics["metric"] == metric)]
-    cells = (words.estimate(row.value, row.low, row.high, decimals) for row in records(found))
+    cells = (words.estimate(row.value, row.low, row.high, decimals) for row in rows_of(found))
     return next(cells, "–")
 
 
-def _side_by_side(subject: StudySubject, name: str, compared: LearnerComparison, of: str) -> Table:
-    headline, metrics = subject.outcome_type.headline_metric, compared.evaluation.metrics
-    whole = subject.result.sets[VALIDATION].evaluation.metrics
-    locked, choices = subject.fitted[name].record.learner, compared.choices.reset_index()
-    validated, failures = f"Validated {subject.metric} (95% CI)", choices["failed"].any()
+def _side_by_side(
+    outcome: StudyOutcomeView, name: str, compared: LearnerComparison, of: str
+) -> Table:
+    headline, metrics = outcome.type.headline_metric, compared.evaluation.metrics
+    whole = outcome.result.sets[VALIDATION].evaluation.metrics
+    locked, choices = outcome.fitted[name].record.learner, compared.choices.reset_index()
+    validated, failures = f"Validated {outcome.metric} (95% CI)", choices["failed"].any()
     lines = [{"Learner": "The whole procedure", validated: _cell(whole, name, headline)}]
     lines += [
         {
@@ -87,12 +88,12 @@ def _side_by_side(subject: StudySubject, name: str, compared: LearnerComparison,
             "In inner folds": words.number(row.inner),
             "Apparent": words.number(row.apparent),
         }
-        for row in records(choices)
+        for row in rows_of(choices)
     ]
-    notes = [f"The last two columns are the {subject.metric} within the training patients."]
+    notes = [f"The last two columns are the {outcome.metric} within the training patients."]
     if failures:
         notes.append("A learner's figures leave out the fits in which it failed.")
-    listed = subject.development.plans[name].learners
+    listed = outcome.development.plans[name].learners
     kinds = [step.name for step in listed]
     notes += [
         f"{_label(unique)}: {step.phrase}."
@@ -121,7 +122,7 @@ def _spread(
 ) -> Table:
     summary, most = spread.table, spread.folds
     lines: dict[str, dict[str, str]] = {}
-    for row in records(summary):
+    for row in rows_of(summary):
         cell = f"{words.number(row.value)} ({words.number(row.sd)})"
         line = lines.setdefault(row.signature, {noun: label(row.signature)})
         line[words.METRICS[row.metric]] = f"{cell} [{row.folds}]" if row.folds < most else cell

@@ -10,68 +10,68 @@ from signatura.report.outline import Block, Figure, Text
 from signatura.report.sections.external import declared_independent
 from signatura.report.sections.methods_statistics import descriptive_methods, evaluation_methods
 from signatura.report.sections.methods_steps import in_brief, signature_methods
-from signatura.report.subject import StudySubject, Subject
+from signatura.report.view import OutcomeView, StudyOutcomeView
 from signatura.results.methods import MaskDescription
 
 
-def methods(subjects: Sequence[StudySubject]) -> Iterator[Block]:
-    development, scheme = subjects[0].development, subjects[0].results.validation
+def methods(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
+    development, scheme = outcomes[0].development, outcomes[0].results.validation
     plans = development.plans.values()
     pet = [f"The values of {name} were read as body-weight SUV." for name in development.pet_images]
     paragraphs = [
-        " ".join(map(_cohort, subjects)),
+        " ".join(map(_cohort, outcomes)),
         " ".join([*pet, *mask_methods(development.masks)]),
         *development.radiomics,
-        *(signature_methods(plan, subjects) for plan in plans),
-        validation(subjects),
-        descriptive_methods(subjects),
-        evaluation_methods(subjects),
-        software(subjects[0]),
+        *(signature_methods(plan, outcomes) for plan in plans),
+        validation(outcomes),
+        descriptive_methods(outcomes),
+        evaluation_methods(outcomes),
+        software(outcomes[0]),
     ]
     yield from map(Text, filter(None, paragraphs))
     yield Figure(
         "Workflow",
         f"Each signature was validated as a whole, by {scheme.method}.",
-        partial(workflow, [in_brief(plan, subjects) for plan in plans]),
+        partial(workflow, [in_brief(plan, outcomes) for plan in plans]),
     )
 
 
-def outcome_definition(subject: Subject) -> str:
+def outcome_definition(outcome: OutcomeView) -> str:
     """The outcome type's sentences, filled in from the study's keys."""
-    spec, positive = subject.spec, subject.outcome_type.event_values(subject.spec)
+    spec, positive = outcome.spec, outcome.type.event_values(outcome.spec)
     event = f"{spec.status} is {words.series(positive or ['yes', '1'], 'or')}"
-    text = subject.outcome_type.wording.definition.format(
-        name=subject.name,
+    text = outcome.type.wording.definition.format(
+        name=outcome.name,
         event=f"there is a date in {words.series(spec.events, 'or')}" if spec.events else event,
         time=spec.time or f"from {spec.start} to the event or {spec.last_seen}",
-        in_unit=f", in {subject.unit}" if subject.unit else "",
-        by=subject.time(spec.by or nan),
+        in_unit=f", in {outcome.unit}" if outcome.unit else "",
+        by=outcome.time(spec.by or nan),
         **{key: words.series(map(str, each)) for key, each in spec if isinstance(each, tuple)},
     )
-    horizons = words.series(map(subject.time, spec.horizons))
+    horizons = words.series(map(outcome.time, spec.horizons))
     return f"{text} Risks were asked for at {horizons}." if horizons else text
 
 
-def validation(subjects: Sequence[StudySubject]) -> str:
-    development, scheme = subjects[0].development, subjects[0].results.validation
+def validation(outcomes: Sequence[StudyOutcomeView]) -> str:
+    development, scheme = outcomes[0].development, outcomes[0].results.validation
     sentences = [
         f"Signatures were validated by {scheme.method}.",
         "Every learned step used the training patients of its split alone.",
     ]
     if development.several_rows:
         sentences.append("All rows of a patient were kept on the same side of each split.")
-    fits = [each.validation for subject in subjects for each in subject.fitted.values()]
+    fits = [each.validation for outcome in outcomes for each in outcome.fitted.values()]
     if failed := sum(times for each in fits for times in each.failures.values()):
         tried = sum(each.count for each in fits)
         sentences.append(f"{failed:,} of the {tried:,} fits failed, and scored nobody.")
     sentences.append(scheme.locked_model)
     for cohort, independent in development.external.items():
-        sentences.append(_external(subjects, cohort))
+        sentences.append(_external(outcomes, cohort))
         if independent:
             sentences.append(declared_independent(cohort))
-    comparisons = (each.evaluated("comparisons").dropna(subset="difference") for each in subjects)
+    comparisons = (each.evaluated("comparisons").dropna(subset="difference") for each in outcomes)
     compared = {name for each in comparisons for name in each["reference"]}
-    if names := [name for name in subjects[0].yardsticks if name in compared]:
+    if names := [name for name in outcomes[0].yardsticks if name in compared]:
         sentences.append(
             f"Signatures were compared with {words.series(names)}, neither refitted nor imputed, "
             "on the patients who had both scores."
@@ -79,12 +79,12 @@ def validation(subjects: Sequence[StudySubject]) -> str:
     return " ".join(sentences)
 
 
-def _external(subjects: Sequence[StudySubject], cohort: str) -> str:
-    every = [(subject, name) for subject in subjects for name in subject.fitted]
+def _external(outcomes: Sequence[StudyOutcomeView], cohort: str) -> str:
+    every = [(outcome, name) for outcome in outcomes for name in outcome.fitted]
     scored = [
-        f"{subject.label(name)} for {subject.name}"
-        for subject, name in every
-        if (found := subject.result.sets.get(cohort)) and name not in found.not_scorable
+        f"{outcome.label(name)} for {outcome.name}"
+        for outcome, name in every
+        if (found := outcome.result.sets.get(cohort)) and name not in found.not_scorable
     ]
     if not scored:
         return f"No signature could be applied to the external cohort {cohort}."
@@ -113,22 +113,22 @@ def mask_methods(images: Mapping[str, MaskDescription]) -> Iterator[str]:
         yield f"The masks of {name} were given{changed}."
 
 
-def software(subject: StudySubject) -> str:
-    development = subject.development
+def software(outcome: StudyOutcomeView) -> str:
+    development = outcome.development
     used = development.software
     libraries = words.series(f"{name} {version}" for name, version in used.libraries.items())
     return (
-        f"The analysis used {words.engine(subject.results.version)} on Python {used.python}, with "
+        f"The analysis used {words.engine(outcome.results.version)} on Python {used.python}, with "
         f"{libraries}, and the random seed {development.seed}. The locked model's fingerprint is "
-        f"{subject.results.fingerprint}."
+        f"{outcome.results.fingerprint}."
     )
 
 
-def _cohort(subject: StudySubject) -> str:
+def _cohort(outcome: StudyOutcomeView) -> str:
     sizes = (
         f"{words.count(each.patients, 'patient')} with {words.count(each.events, 'event')} in "
         f"{name or 'development'}"
         + (f" ({each.unlabelled:,} were censored earlier)" if each.unlabelled else "")
-        for name, each in subject.flows.items()
+        for name, each in outcome.flows.items()
     )
-    return f"{outcome_definition(subject)} There were {words.series(sizes)}."
+    return f"{outcome_definition(outcome)} There were {words.series(sizes)}."

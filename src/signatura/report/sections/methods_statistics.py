@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from signatura.report import words
-from signatura.report.subject import StudySubject
+from signatura.report.view import StudyOutcomeView
 from signatura.stats.estimate import FEWEST, LARGE
 
 _SMALL_SAMPLES = (
@@ -23,51 +23,51 @@ _RISK_MEASURES = {
 }
 
 
-def descriptive_methods(subjects: Sequence[StudySubject]) -> str:
-    return " ".join([*_table_one(subjects), *_regressions(subjects), *_coefficients(subjects)])
+def descriptive_methods(outcomes: Sequence[StudyOutcomeView]) -> str:
+    return " ".join([*_table_one(outcomes), *_regressions(outcomes), *_coefficients(outcomes)])
 
 
-def evaluation_methods(subjects: Sequence[StudySubject]) -> str:
-    sentences = list(dict.fromkeys(map(_discrimination, subjects)))
-    if measures := risk_measures(subjects):
+def evaluation_methods(outcomes: Sequence[StudyOutcomeView]) -> str:
+    sentences = list(dict.fromkeys(map(_discrimination, outcomes)))
+    if measures := risk_measures(outcomes):
         sentences.append(f"Risks were assessed by {words.series(measures)}.")
-    schemes = (each.scheme for subject in subjects for each in subject.result.sets.values())
+    schemes = (each.scheme for outcome in outcomes for each in outcome.result.sets.values())
     sentences += dict.fromkeys(filter(None, (each.intervals for each in schemes)))
     sentences += [_SMALL_SAMPLES, "Intervals are 95%, and tests are two-sided."]
-    if any(each.evaluated("comparisons")["p"].count() for each in subjects):
+    if any(each.evaluated("comparisons")["p"].count() for each in outcomes):
         sentences.append("Paired comparisons were also adjusted by Holm's method.")
-    for subject in subjects:
-        if len(sizes := subject.developed.sample_sizes):
-            judged = words.series(map(subject.label, sizes["signature"]))
+    for outcome in outcomes:
+        if len(sizes := outcome.developed.sample_sizes):
+            judged = words.series(map(outcome.label, sizes["signature"]))
             sentences.append(
-                f"For {subject.name}, the sample size of {judged} was judged by Riley's criteria, "
+                f"For {outcome.name}, the sample size of {judged} was judged by Riley's criteria, "
                 f"for an assumed Nagelkerke R² of {sizes['assumed_r2'].iloc[0]:g}."
             )
     return " ".join(sentences)
 
 
-def risk_measures(subjects: Sequence[StudySubject]) -> list[str]:
+def risk_measures(outcomes: Sequence[StudyOutcomeView]) -> list[str]:
     """Returns the measures of risks that could be estimated for some outcome and set."""
-    estimated = set().union(*map(_estimated, subjects))
+    estimated = set().union(*map(_estimated, outcomes))
     curves = {"calibration": "calibration curves", "decision_curves": "decision curves"}
     return [
         *(text for metric, text in _RISK_MEASURES.items() if metric in estimated),
-        *(text for key, text in curves.items() if any(len(s.evaluated(key)) for s in subjects)),
+        *(text for key, text in curves.items() if any(len(s.evaluated(key)) for s in outcomes)),
     ]
 
 
-def _estimated(subject: StudySubject) -> set[str]:
-    return set(subject.evaluated("metrics").dropna(subset="value")["metric"])
+def _estimated(outcome: StudyOutcomeView) -> set[str]:
+    return set(outcome.evaluated("metrics").dropna(subset="value")["metric"])
 
 
-def _discrimination(subject: StudySubject) -> str:
-    wording = subject.outcome_type.wording
-    at_horizons = wording.at_horizons if _estimated(subject) & {*wording.tabled_metrics} else ""
-    return wording.discrimination.format(name=subject.name, at_horizons=at_horizons)
+def _discrimination(outcome: StudyOutcomeView) -> str:
+    wording = outcome.type.wording
+    at_horizons = wording.at_horizons if _estimated(outcome) & {*wording.tabled_metrics} else ""
+    return wording.discrimination.format(name=outcome.name, at_horizons=at_horizons)
 
 
-def _table_one(subjects: Sequence[StudySubject]) -> Iterator[str]:
-    tables = [each for subject in subjects for each in subject.result.characteristics.values()]
+def _table_one(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
+    tables = [each for outcome in outcomes for each in outcome.result.characteristics.values()]
     tests = dict.fromkeys(test for each in tables for test in each.comparisons["test"] if test)
     if tests:
         yield f"The patients' characteristics were compared by these tests: {words.series(tests)}."
@@ -75,14 +75,14 @@ def _table_one(subjects: Sequence[StudySubject]) -> Iterator[str]:
         yield "The Shapiro–Wilk test decided between a number's mean and its median."
 
 
-def _regressions(subjects: Sequence[StudySubject]) -> Iterator[str]:
+def _regressions(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     found = [
         (each.result.regressions.univariable, each.result.regressions.multivariable)
-        for each in subjects
+        for each in outcomes
     ]
     if not (tables := [table for pair in found for table in pair if len(table)]):
         return
-    rows, development = pd.concat(tables), subjects[0].development
+    rows, development = pd.concat(tables), outcomes[0].development
     if (rows["interval"] == "Rubin").any():
         yield (
             f"Where values were missing, the regression tables used "
@@ -101,11 +101,11 @@ def _regressions(subjects: Sequence[StudySubject]) -> Iterator[str]:
         yield f"Their multivariable model was selected by {', then '.join(steps)}."
 
 
-def _coefficients(subjects: Sequence[StudySubject]) -> Iterator[str]:
+def _coefficients(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     pooled = {
-        f"{subject.label(name)} for {subject.name}": each.coefficients.imputations
-        for subject in subjects
-        for name, each in subject.fitted.items()
+        f"{outcome.label(name)} for {outcome.name}": each.coefficients.imputations
+        for outcome in outcomes
+        for name, each in outcome.fitted.items()
         if each.coefficients and each.coefficients.imputations
     }
     if pooled:

@@ -6,38 +6,38 @@ from collections.abc import Callable, Iterator, Sequence
 from signatura.model.scorers import Linear
 from signatura.report import words
 from signatura.report.sections.external import left_unharmonised
-from signatura.report.subject import StudySubject
+from signatura.report.view import StudyOutcomeView
 from signatura.results.methods import PlanDescription
 
 
-def signature_methods(plan: PlanDescription, subjects: Sequence[StudySubject]) -> str:
+def signature_methods(plan: PlanDescription, outcomes: Sequence[StudyOutcomeView]) -> str:
     """Returns the paragraph on one signature. A sentence names the outcomes where they differ."""
-    subjects = [each for each in subjects if plan.name in each.fitted]
+    outcomes = [each for each in outcomes if plan.name in each.fitted]
     sources = words.series(step.phrase for step in plan.sources)
     sentences = [f"The signature “{plan.label}” took {sources}."]
     for step in (missing_values, _harmonisation, _selection, _learner, _locked, _risk_groups):
-        sentences += by_outcome(step, plan, subjects)
+        sentences += by_outcome(step, plan, outcomes)
     return " ".join(sentences)
 
 
 def by_outcome(
-    step: Callable[[PlanDescription, StudySubject], str],
+    step: Callable[[PlanDescription, StudyOutcomeView], str],
     plan: PlanDescription,
-    subjects: Sequence[StudySubject],
+    outcomes: Sequence[StudyOutcomeView],
 ) -> Iterator[str]:
-    outcomes = defaultdict(list)
-    for subject in subjects:
-        outcomes[step(plan, subject)].append(subject.name)
-    for text, names in outcomes.items():
-        if text and len(outcomes) == 1:
+    by_text = defaultdict(list)
+    for outcome in outcomes:
+        by_text[step(plan, outcome)].append(outcome.name)
+    for text, names in by_text.items():
+        if text and len(by_text) == 1:
             yield words.capital(text)
         elif text:
             yield f"For {words.series(names)}, {text}"
 
 
-def missing_values(plan: PlanDescription, subject: StudySubject) -> str:
+def missing_values(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
     fill = plan.preparer("impute")
-    if not subject.fitted[plan.name].record.imputed:
+    if not outcome.fitted[plan.name].record.imputed:
         return f"no training value was missing; a gap in another patient is filled with {fill}."
     text = f"missing values were filled with {fill}."
     if marks := plan.preparer("missing_indicators"):
@@ -45,28 +45,28 @@ def missing_values(plan: PlanDescription, subject: StudySubject) -> str:
     return text
 
 
-def cut_off_rule(plan: PlanDescription, subject: StudySubject) -> str:
+def cut_off_rule(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
     if plan.risk_groups in ("median", "tertiles"):
         # A score that needed a slope of its own was also cut on cross-fitted values.
-        own = subject.signatures[plan.name].risk.slope == 1
+        own = outcome.signatures[plan.name].risk.slope == 1
         return f"the {plan.risk_groups} of {'the' if own else 'cross-fitted'} training scores"
-    best = subject.outcome_type.wording.best_cut
+    best = outcome.type.wording.best_cut
     index = "Youden's index" if plan.risk_groups == "youden" else best
     return f"{index} of cross-fitted training scores"
 
 
-def in_brief(plan: PlanDescription, subjects: Sequence[StudySubject]) -> tuple[str, list[str]]:
+def in_brief(plan: PlanDescription, outcomes: Sequence[StudyOutcomeView]) -> tuple[str, list[str]]:
     """A signature's label, and its inputs, selection and learner in a few words."""
     inputs = words.series(step.phrase for step in plan.sources)
     selection = " → ".join(step.name for step in plan.selectors).replace("_", " ")
-    fits = (each.fitted[plan.name] for each in subjects if plan.name in each.fitted)
+    fits = (each.fitted[plan.name] for each in outcomes if plan.name in each.fitted)
     names = dict.fromkeys([s.name for s in plan.learners] or [f.record.learner for f in fits])
     label = plan.label if plan.label == plan.name else f"{plan.label} ({plan.name})"
     return label, [inputs, selection or "none", words.series(names, "or").replace("_", " ")]
 
 
-def _harmonisation(plan: PlanDescription, subject: StudySubject) -> str:
-    if not (locked := subject.fitted[plan.name].harmonisation):
+def _harmonisation(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
+    if not (locked := outcome.fitted[plan.name].harmonisation):
         return ""
     combat = plan.preparer("combat")
     if locked.batches < 2:
@@ -74,11 +74,11 @@ def _harmonisation(plan: PlanDescription, subject: StudySubject) -> str:
     return (
         f"{combat} was fitted to the training patients, and changed {locked.changed} of the "
         f"locked model's {words.count(locked.features, 'feature')}. "
-        f"{left_unharmonised(plan.name, subject)}"
+        f"{left_unharmonised(plan.name, outcome)}"
     ).strip()
 
 
-def _selection(plan: PlanDescription, _: StudySubject) -> str:
+def _selection(plan: PlanDescription, _: StudyOutcomeView) -> str:
     steps = ", then ".join(step.phrase for step in plan.selectors)
     sentences = [f"features were selected by {steps}."] if steps else []
     if plan.always:
@@ -88,8 +88,8 @@ def _selection(plan: PlanDescription, _: StudySubject) -> str:
     return " ".join(sentences)
 
 
-def _learner(plan: PlanDescription, subject: StudySubject) -> str:
-    fit, development = subject.fitted[plan.name], subject.development
+def _learner(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
+    fit, development = outcome.fitted[plan.name], outcome.development
     if not fit.learners:
         if "elastic_net" not in (fit.record.learner, *fit.validation.learners):
             return ""
@@ -104,15 +104,15 @@ def _learner(plan: PlanDescription, subject: StudySubject) -> str:
     return "" if first == fit.record.method else f"its learner was set to be {first}."
 
 
-def _locked(plan: PlanDescription, subject: StudySubject) -> str:
-    record = subject.fitted[plan.name].record
+def _locked(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
+    record = outcome.fitted[plan.name].record
     offered, kept = words.count(record.funnel[0][1], "candidate feature"), record.funnel[-1][1]
     firth = ", with Firth's penalty" if record.used_firth else ""
     text = f"the locked model is {record.method}{firth}, on {kept:,} of {offered}."
-    if plan.stacks_scores and isinstance(subject.signatures[plan.name].scorer, Linear):
+    if plan.stacks_scores and isinstance(outcome.signatures[plan.name].scorer, Linear):
         text += " No score was allowed a negative weight."
     return text
 
 
-def _risk_groups(plan: PlanDescription, subject: StudySubject) -> str:
-    return f"risk groups were cut at {cut_off_rule(plan, subject)}."
+def _risk_groups(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
+    return f"risk groups were cut at {cut_off_rule(plan, outcome)}."

@@ -8,22 +8,23 @@ import pandas as pd
 from signatura.report import words
 from signatura.report.figures import networks
 from signatura.report.outline import Block, Figure, Table, Text
-from signatura.report.subject import Subject, records
+from signatura.report.rows import rows_of
+from signatura.report.view import OutcomeView
 from signatura.results.records import HeatMap, NetworkTraining
 
 
-def network_training(record: NetworkTraining, subject: Subject, of: str) -> Iterator[Block]:
-    yield _backbones(record.backbones, subject, of)
-    yield _learning_curves(record.curves, subject, of)
+def network_training(record: NetworkTraining, outcome: OutcomeView, of: str) -> Iterator[Block]:
+    yield _backbones(record.backbones, outcome, of)
+    yield _learning_curves(record.curves, outcome, of)
     yield _grad_cam(record.heat_maps, of)
 
 
-def _backbones(table: pd.DataFrame, subject: Subject, of: str) -> Block:
+def _backbones(table: pd.DataFrame, outcome: OutcomeView, of: str) -> Block:
     rows = [
         [row.network, row.backbone, words.number(row.concordance), "yes" if row.chosen else "no"]
-        for row in records(table)
+        for row in rows_of(table)
     ]
-    header = ["Images", "Backbone", subject.metric, "Chosen"]
+    header = ["Images", "Backbone", outcome.metric, "Chosen"]
     note = (
         "Of training patients, each scored by a network that had not seen them. The best of "
         "several is flattered by the choice; validation is not."
@@ -31,9 +32,9 @@ def _backbones(table: pd.DataFrame, subject: Subject, of: str) -> Block:
     return Table(f"Backbones {of}", header, rows, [note], table, text_columns=2)
 
 
-def _learning_curves(curves: pd.DataFrame, subject: Subject, of: str) -> Block:
+def _learning_curves(curves: pd.DataFrame, outcome: OutcomeView, of: str) -> Block:
     legend = "A dot marks the epoch whose weights were kept. No held-out patient is in any curve."
-    legend = " ".join([legend, *subject.outcome_type.wording.network_loss_notes])
+    legend = " ".join([legend, *outcome.type.wording.network_loss_notes])
     draw = partial(networks.learning_curves, curves)
     return Figure(f"Learning curves {of}", legend, draw)
 

@@ -12,25 +12,26 @@ from signatura.report.figures.canvas import Series
 from signatura.report.figures.flow import Chart, flow
 from signatura.report.figures.groups import Groups, marks_of, survival
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
+from signatura.report.rows import first_row, grouped, in_parts, rows_of, stacked
 from signatura.report.sections.methods import outcome_definition
 from signatura.report.sections.rare import rare_values
-from signatura.report.subject import StudySubject, Subject, first, grouped, parts, records, stacked
+from signatura.report.view import OutcomeView, StudyOutcomeView
 from signatura.results.patients import Size, TableOne
 from signatura.study.study import APPARENT, VALIDATION
 
 _SUMMARIES = {"count": "n (%)", "mean": "mean (SD)", "median": "median (quartiles)"}
 
 
-def patients(subject: Subject) -> Iterator[Block]:
-    yield Text(outcome_definition(subject))
-    yield _flow_chart(subject)
-    if isinstance(subject, StudySubject) and "outcome" not in subject.result.characteristics:
+def patients(outcome: OutcomeView) -> Iterator[Block]:
+    yield Text(outcome_definition(outcome))
+    yield _flow_chart(outcome)
+    if isinstance(outcome, StudyOutcomeView) and "outcome" not in outcome.result.characteristics:
         yield Text("To get Table 1, name its columns under `report: {describe: …}`.", "note")
-    for by, table in subject.result.characteristics.items():
-        yield _characteristics(subject, table, by)
-    yield from rare_values(subject.results)
-    if subject.result.survival:
-        yield from _survival(subject)
+    for by, table in outcome.result.characteristics.items():
+        yield _characteristics(outcome, table, by)
+    yield from rare_values(outcome.results)
+    if outcome.result.survival:
+        yield from _survival(outcome)
 
 
 def median_time(value: float, low: float, high: float) -> str:
@@ -39,13 +40,13 @@ def median_time(value: float, low: float, high: float) -> str:
     return f"{value_text} {words.limits(*ends)}"
 
 
-def _flow_chart(subject: Subject) -> Figure:
+def _flow_chart(outcome: OutcomeView) -> Figure:
     def sized(title: str, of: Size) -> str:
         sizes = f"{title}\n{words.count(of.patients, 'patient')}, {words.count(of.events, 'event')}"
         return f"{sizes}, {of.unlabelled:,} censored earlier" if of.unlabelled else sizes
 
-    charts, sets = [], subject.result.sets
-    for name, each in subject.flows.items():
+    charts, sets = [], outcome.result.sets
+    for name, each in outcome.flows.items():
         uses = []
         if name is None and sets[VALIDATION].scheme.resampled:
             method = sets[VALIDATION].scheme.method
@@ -60,10 +61,10 @@ def _flow_chart(subject: Subject) -> Figure:
         start = f"{words.count(each.in_sheet, 'patient')} in the sheet"
         charts.append(Chart(start, reasons, sized(cohort, each), uses))
     legend = "A patient is counted under the first reason that applies."
-    return Figure(f"Flow of patients for {subject.name}", legend, partial(flow, charts))
+    return Figure(f"Flow of patients for {outcome.name}", legend, partial(flow, charts))
 
 
-def _characteristics(subject: Subject, table: TableOne, by: str) -> Table:
+def _characteristics(outcome: OutcomeView, table: TableOne, by: str) -> Table:
     sizes = [("All", table.patients), *table.groups.items()]
     groups = [f"{name} (n\xa0=\xa0{size})" for name, size in sizes]
 
@@ -72,17 +73,17 @@ def _characteristics(subject: Subject, table: TableOne, by: str) -> Table:
 
     lines, numbers = [], table.summaries.merge(table.comparisons, on=["variable", "label"])
     for (_, label), part in grouped(numbers, "variable", "label"):
-        row, own = first(part), part.head(len(groups))
-        cells = [""] * len(groups) if row.level else map(_summary, records(own))
+        row, own = first_row(part), part.head(len(groups))
+        cells = [""] * len(groups) if row.level else map(_summary, rows_of(own))
         smd, p = words.number(row.standardised_difference, 2), words.p_value(row.p)
         test = {"SMD": smd, "p": p, "Test": row.test}
         lines.append(line(f"{label}, {_SUMMARIES[row.summary]}", cells) | test)
         for (level,), rows in grouped(part[part["level"] != ""], "level"):
-            lines.append(line(INDENT + level, map(_summary, records(rows))))
+            lines.append(line(INDENT + level, map(_summary, rows_of(rows))))
         if row.missing:
             lines.append(line(f"{INDENT}missing", map(str, own["missing"])))
     note = "SMD: absolute standardised difference. Shares are of the patients with a value."
-    title = f"Patients' characteristics by {by}, for {subject.name}"
+    title = f"Patients' characteristics by {by}, for {outcome.name}"
     return Table.of(title, lines, [note, *table.notes], numbers, muted=["Test"])
 
 
@@ -97,26 +98,26 @@ def _summary(row: Any) -> str:
     return f"{words.significant(row.median)} {quartiles}"
 
 
-def _survival(subject: Subject) -> Iterator[Block]:
+def _survival(outcome: OutcomeView) -> Iterator[Block]:
     panels = []
-    for title, tables in subject.result.survival.items():
+    for title, tables in outcome.result.survival.items():
         names = enumerate(tables.summary["group"])
         groups = {name: Series.numbered(place, str(name)) for place, name in names}
         remark = "".join(f"Log-rank {words.p_is(p)}" for p in tables.log_rank["p"])
         panels.append(Groups(title, remark, groups, tables.curves, tables.at_risk))
-    for suffix, some in parts(panels, 6):
+    for suffix, some in in_parts(panels, 6):
         yield Figure(
-            f"Kaplan–Meier curves of {subject.name}{suffix}",
+            f"Kaplan–Meier curves of {outcome.name}{suffix}",
             marks_of(some),
-            partial(survival, some, subject.time_label),
+            partial(survival, some, outcome.time_label),
         )
-    yield from _survival_tables(subject)
+    yield from _survival_tables(outcome)
 
 
-def _survival_tables(subject: Subject) -> Iterator[Table]:
-    curves, times, rates = subject.result.survival, [], []
+def _survival_tables(outcome: OutcomeView) -> Iterator[Table]:
+    curves, times, rates = outcome.result.survival, [], []
     for title, tables in curves.items():
-        for row in records(tables.summary):
+        for row in rows_of(tables.summary):
             name = title if len(tables.summary) == 1 else f"{title}: {row.group}"
             mean = row.restricted_mean, row.restricted_mean_low, row.restricted_mean_high
             follow_up = row.follow_up, row.follow_up_low, row.follow_up_high
@@ -130,16 +131,16 @@ def _survival_tables(subject: Subject) -> Iterator[Table]:
                     "Median follow-up": median_time(*follow_up),
                 }
             )
-            own = records(tables.rates[tables.rates["group"] == row.group])
+            own = rows_of(tables.rates[tables.rates["group"] == row.group])
             rates.append([name, *(words.percent(at.survival, at.low, at.high) for at in own)])
 
     def numbers(table: str) -> pd.DataFrame:
         return stacked({title: getattr(each, table) for title, each in curves.items()}, "patients")
 
-    title = f"{subject.time_label} to the event of {subject.name}"
+    title = f"{outcome.time_label} to the event of {outcome.name}"
     note = "With 95% intervals. NR: not reached. Follow-up is by reverse Kaplan–Meier."
-    yield Table.of(title, times, [note, *subject.result.survival_notes], numbers("summary"))
-    if horizons := subject.spec.risk_times:
-        header = ["", *map(subject.time, horizons)]
-        title = f"Share of patients free of the event of {subject.name}"
+    yield Table.of(title, times, [note, *outcome.result.survival_notes], numbers("summary"))
+    if horizons := outcome.spec.risk_times:
+        header = ["", *map(outcome.time, horizons)]
+        title = f"Share of patients free of the event of {outcome.name}"
         yield Table(title, header, rates, ["Kaplan–Meier, with 95% intervals."], numbers("rates"))

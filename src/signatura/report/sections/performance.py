@@ -9,8 +9,9 @@ import pandas as pd
 from signatura.report import words
 from signatura.report.figures.curves import Curves, curves, has_bands, marks_of, variation
 from signatura.report.outline import Block, Figure, Table, Text
+from signatura.report.rows import first_row, grouped, in_parts, rows_of
 from signatura.report.sections.by_set import by_set, no_interval, reasons
-from signatura.report.subject import StudySubject, Subject, first, grouped, parts, records
+from signatura.report.view import OutcomeView, StudyOutcomeView
 from signatura.results.evaluation import CALIBRATION, Evaluation
 from signatura.study.study import VALIDATION
 
@@ -19,21 +20,21 @@ BOXES = "Boxes span the quartiles of the folds, which are the dots."
 MEAN_COUNTS = "Where validation has several repeats, counts are their means."
 
 
-def performance(subject: Subject) -> Iterator[Block]:
-    if not subject.risk_labels:
+def performance(outcome: OutcomeView) -> Iterator[Block]:
+    if not outcome.risk_labels:
         yield Text("Give this outcome `horizons` to get risks and their curves.", "note")
-    for name in subject.drawn_sets:
-        yield from _curve_figures(subject, name)
-    yield from _variation(subject)
-    accuracy = (*subject.outcome_type.wording.tabled_metrics, "brier", "scaled_brier")
-    yield from _metric_table(subject, "Discrimination and overall accuracy", accuracy, 3, "")
+    for name in outcome.drawn_sets:
+        yield from _curve_figures(outcome, name)
+    yield from _variation(outcome)
+    accuracy = (*outcome.type.wording.tabled_metrics, "brier", "scaled_brier")
+    yield from _metric_table(outcome, "Discrimination and overall accuracy", accuracy, 3, "")
     perfect = "Perfect calibration has a slope of 1, an intercept of 0 and a ratio of 1."
-    yield from _metric_table(subject, "Calibration", CALIBRATION, 2, perfect)
+    yield from _metric_table(outcome, "Calibration", CALIBRATION, 2, perfect)
     threshold = "Each model's threshold is Youden's, fixed on its training patients."
-    yield from _metric_table(subject, "Classification", CALLS, 2, threshold)
-    if len(table := subject.evaluated("confusion")):
+    yield from _metric_table(outcome, "Classification", CALLS, 2, threshold)
+    if len(table := outcome.evaluated("confusion")):
         title = "Confusion matrices"
-        yield by_set(subject, title, table, ["signature"], confusion_cells, [MEAN_COUNTS])
+        yield by_set(outcome, title, table, ["signature"], confusion_cells, [MEAN_COUNTS])
 
 
 def confusion_cells(part: pd.DataFrame) -> dict[str, str]:
@@ -42,46 +43,46 @@ def confusion_cells(part: pd.DataFrame) -> dict[str, str]:
 
 
 def _metric_table(
-    subject: Subject, title: str, wanted: Sequence[str], decimals: int, note: str
+    outcome: OutcomeView, title: str, wanted: Sequence[str], decimals: int, note: str
 ) -> Iterator[Table]:
-    table = subject.evaluated("metrics")
+    table = outcome.evaluated("metrics")
     table = table[table["metric"].isin(wanted)]
     metrics = [name for name in wanted if name in set(table["metric"])]
     tests = {
-        (row.set, row.signature): row.p for row in records(subject.evaluated("hosmer_lemeshow"))
+        (row.set, row.signature): row.p for row in rows_of(outcome.evaluated("hosmer_lemeshow"))
     }
 
     def cells(part: pd.DataFrame) -> dict[str, str]:
-        found = {r.metric: words.estimate(r.value, r.low, r.high, decimals) for r in records(part)}
-        line, row = {words.METRICS[name]: found.get(name, "–") for name in metrics}, first(part)
+        found = {r.metric: words.estimate(r.value, r.low, r.high, decimals) for r in rows_of(part)}
+        line, row = {words.METRICS[name]: found.get(name, "–") for name in metrics}, first_row(part)
         if tests and wanted == CALIBRATION:
             line["Hosmer–Lemeshow p"] = words.p_value(tests.get((row.set, row.signature), nan))
         return line
 
     if metrics:
-        notes = [f"With 95% intervals. {note}".strip(), *reasons(subject, metrics)]
+        notes = [f"With 95% intervals. {note}".strip(), *reasons(outcome, metrics)]
         notes += no_interval(table["value"], table["low"])
-        yield by_set(subject, title, table, ["signature", "horizon"], cells, notes)
+        yield by_set(outcome, title, table, ["signature", "horizon"], cells, notes)
 
 
-def by_centre(subject: StudySubject) -> Iterator[Table]:
-    if centres := subject.result.centres:
-        table = subject.result.sets[VALIDATION].evaluation.by_fold
+def by_centre(outcome: StudyOutcomeView) -> Iterator[Table]:
+    if centres := outcome.result.centres:
+        table = outcome.result.sets[VALIDATION].evaluation.by_fold
         table = table.assign(centre=table["fold"].map(centres))
         lines = (
             {
                 "Centre": row.centre,
-                "Signature": subject.label(row.signature),
+                "Signature": outcome.label(row.signature),
                 words.PATIENTS: words.with_events(row.n, row.events),
-                f"{subject.metric} (95% CI)": words.estimate(row.value, row.low, row.high),
+                f"{outcome.metric} (95% CI)": words.estimate(row.value, row.low, row.high),
             }
-            for row in records(table.sort_values("fold", kind="stable"))
+            for row in rows_of(table.sort_values("fold", kind="stable"))
         )
-        title = f"{subject.metric} in each left-out centre, for {subject.name}"
+        title = f"{outcome.metric} in each left-out centre, for {outcome.name}"
         yield Table.of(title, lines, numbers=table, text_columns=2)
 
 
-def curve_rows(subject: Subject, evaluation: Evaluation) -> list[Curves]:
+def curve_rows(outcome: OutcomeView, evaluation: Evaluation) -> list[Curves]:
     rows = []
     areas = evaluation.metrics[evaluation.metrics["metric"] == "auc"]
     for (horizon,), part in grouped(areas, "horizon"):
@@ -90,35 +91,35 @@ def curve_rows(subject: Subject, evaluation: Evaluation) -> list[Curves]:
             for table in (evaluation.roc, evaluation.calibration, evaluation.decision_curves)
         )
         if len(roc):
-            auc = {row.signature: f"AUC {words.number(row.value)}" for row in records(part)}
-            rows.append(Curves(subject.time(horizon), roc, auc, calibration, decisions))
+            auc = {row.signature: f"AUC {words.number(row.value)}" for row in rows_of(part)}
+            rows.append(Curves(outcome.time(horizon), roc, auc, calibration, decisions))
     return rows
 
 
-def _curve_figures(subject: Subject, name: str) -> Iterator[Figure]:
-    rows = curve_rows(subject, subject.result.sets[name].evaluation)
-    pooling = subject.result.sets[name].scheme.curves
-    for suffix, some in parts(rows, 3):
-        title = f"ROC, calibration and net benefit for {subject.name}. {subject.sets[name]}"
-        draw = partial(curves, some, subject.series)
+def _curve_figures(outcome: OutcomeView, name: str) -> Iterator[Figure]:
+    rows = curve_rows(outcome, outcome.result.sets[name].evaluation)
+    pooling = outcome.result.sets[name].scheme.curves
+    for suffix, some in in_parts(rows, 3):
+        title = f"ROC, calibration and net benefit for {outcome.name}. {outcome.sets[name]}"
+        draw = partial(curves, some, outcome.series)
         yield Figure(title + suffix, f"{marks_of(some)} {pooling}".rstrip(), draw)
 
 
-def _variation(subject: Subject) -> Iterator[Figure]:
-    folds = subject.result.sets[subject.tested_sets[0]].evaluation.by_fold
+def _variation(outcome: OutcomeView) -> Iterator[Figure]:
+    folds = outcome.result.sets[outcome.tested_sets[0]].evaluation.by_fold
     tables = {
-        subject.sets[name]: subject.result.sets[name].evaluation.auc_over_time
-        for name in subject.drawn_sets
+        outcome.sets[name]: outcome.result.sets[name].evaluation.auc_over_time
+        for name in outcome.drawn_sets
     }
     over_time = {title: table for title, table in tables.items() if len(table)}
     legends = {"by fold": BOXES} if len(folds) else {}
     if over_time:
-        banded = has_bands(subject.series) and any(t["low"].count() for t in over_time.values())
+        banded = has_bands(outcome.series) and any(t["low"].count() for t in over_time.values())
         bands = ", with bands for its 95% intervals" if banded else ""
         legends["over time"] = f"Lines are the AUC at each time{bands}."
     if legends:
-        title = f"Discrimination {words.series(legends)}, for {subject.name}"
-        names = subject.series, subject.metric, subject.time_label
+        title = f"Discrimination {words.series(legends)}, for {outcome.name}"
+        names = outcome.series, outcome.metric, outcome.time_label
         yield Figure(
             title, " ".join(legends.values()), partial(variation, folds, over_time, *names)
         )

@@ -6,7 +6,7 @@ from functools import partial
 from signatura.report import words
 from signatura.report.figures.selectors import agreement
 from signatura.report.outline import Block, Figure, Table
-from signatura.report.subject import grouped, records
+from signatura.report.rows import grouped, rows_of
 from signatura.results.agreement import ReaderAgreement
 
 
@@ -26,7 +26,7 @@ def readers(found: ReaderAgreement | None) -> Iterator[Block]:
             "Median ICC": words.number(row.median),
             steady: f"{row.steady:,.0f} of {row.features:,.0f}" if row.features > 0 else "–",
         }
-        for row in records(table)
+        for row in rows_of(table)
     )
     note = (
         "ICC(2,1): two-way random effects, absolute agreement. All patients with two outlines are "

@@ -10,14 +10,15 @@ from pydantic import TypeAdapter
 from signatura.report import words
 from signatura.report.figures.features import penalty
 from signatura.report.outline import Block, Figure, Table
+from signatura.report.rows import first_row, rows_of
 from signatura.report.sections import habitats, networks, selectors
-from signatura.report.subject import Subject, first, records
+from signatura.report.view import OutcomeView
 from signatura.results import records as kinds
 from signatura.results.records import AnyRecord, FitRecord, PenaltyChoice, RandomSearch, Record
 
 
-def _penalty(record: PenaltyChoice, subject: Subject, of: str) -> Iterator[Block]:
-    chosen = first(record.validation[record.validation["chosen"]])
+def _penalty(record: PenaltyChoice, outcome: OutcomeView, of: str) -> Iterator[Block]:
+    chosen = first_row(record.validation[record.validation["chosen"]])
     dotted = "Dotted: the least loss, or one standard error from it. "
     dotted = "" if chosen.minimum and chosen.one_se else dotted
     yield Figure(
@@ -28,19 +29,19 @@ def _penalty(record: PenaltyChoice, subject: Subject, of: str) -> Iterator[Block
     )
 
 
-def _search(record: RandomSearch, subject: Subject, of: str) -> Iterator[Block]:
+def _search(record: RandomSearch, outcome: OutcomeView, of: str) -> Iterator[Block]:
     table = record.table.sort_values("concordance", ascending=False, kind="stable")
     settings = table.drop(columns=["concordance", "chosen"])
     rows = [
         [*map(str, values), words.number(concordance)]
-        for values, concordance in zip(records(settings), table["concordance"], strict=True)
+        for values, concordance in zip(rows_of(settings), table["concordance"], strict=True)
     ]
-    header = [*map(words.title, settings.columns), subject.metric]
+    header = [*map(words.title, settings.columns), outcome.metric]
     note = "The first row was chosen. These figures of inner folds served to tune, and are no test."
     yield Table(f"Random search {of}", header, rows, [note], table, 0, folded=True)
 
 
-LAYOUTS: dict[type[Record], Callable[[Any, Subject, str], Iterable[Block]]] = {
+LAYOUTS: dict[type[Record], Callable[[Any, OutcomeView, str], Iterable[Block]]] = {
     kinds.HabitatClusters: habitats.habitat_clusters,
     kinds.NetworkTraining: networks.network_training,
     kinds.Screening: selectors.screening,
@@ -50,12 +51,12 @@ LAYOUTS: dict[type[Record], Callable[[Any, Subject, str], Iterable[Block]]] = {
     PenaltyChoice: _penalty,
     RandomSearch: _search,
 }
-"""Each takes a record, its outcome's subject, and the end of a title: `of radiomics for pfs`."""
+"""Each takes a record, its outcome's outcome, and the end of a title: `of radiomics for pfs`."""
 
 _content = partial(TypeAdapter[AnyRecord](AnyRecord).dump_json, exclude={"step"})
 
 
-def recorded(subject: Subject, name: str, fits: Mapping[str, FitRecord]) -> Iterator[Block]:
+def recorded(outcome: OutcomeView, name: str, fits: Mapping[str, FitRecord]) -> Iterator[Block]:
     """The records of the signature `name`, in the order of its steps.
 
     A step that several signatures share is shown with the first of them.
@@ -64,7 +65,7 @@ def recorded(subject: Subject, name: str, fits: Mapping[str, FitRecord]) -> Iter
     shown = {_content(record) for each in earlier for record in fits[each].records}
     for record, ending in zip(fit.records, _endings(fit.records), strict=True):
         if type(record) in LAYOUTS and _content(record) not in shown:
-            yield from LAYOUTS[type(record)](record, subject, subject.of(name) + ending)
+            yield from LAYOUTS[type(record)](record, outcome, outcome.of(name) + ending)
 
 
 def _endings(made: Sequence[AnyRecord]) -> Iterator[str]:

@@ -11,7 +11,8 @@ import pandas as pd
 from signatura.report import words
 from signatura.report.figures.forest import MOST_ROWS, Mark, forest
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
-from signatura.report.subject import StudySubject, first, grouped, parts, records
+from signatura.report.rows import first_row, grouped, in_parts, rows_of
+from signatura.report.view import StudyOutcomeView
 
 AFTER_SELECTION = (
     "† The same patients chose these variables, so the p-values are too small and the intervals "
@@ -19,8 +20,8 @@ AFTER_SELECTION = (
 )
 
 
-def regression(subject: StudySubject) -> Iterator[Block]:
-    tables = subject.result.regressions
+def regression(outcome: StudyOutcomeView) -> Iterator[Block]:
+    tables = outcome.result.regressions
     found = {"Univariable": tables.univariable, "Multivariable": tables.multivariable}
     found = {title: table for title, table in found.items() if len(table)}
     if not found:
@@ -29,25 +30,25 @@ def regression(subject: StudySubject) -> Iterator[Block]:
         f"These {tables.ratio_name}s describe the development cohort, and are no part of any "
         "signature. A number's ratio is for one unit more."
     )
-    yield from _cuts(subject)
+    yield from _cuts(outcome)
     for title, table in found.items():
-        yield _ratio_table(subject, title, table)
+        yield _ratio_table(outcome, title, table)
     if tables.notes:
         yield Text(" ".join(tables.notes), "note")
-    yield from _forest_plots(subject, found)
+    yield from _forest_plots(outcome, found)
 
 
-def _cuts(subject: StudySubject) -> Iterator[Text]:
+def _cuts(outcome: StudyOutcomeView) -> Iterator[Text]:
     sentences = []
-    for row in records(subject.result.marker_cuts.table):
+    for row in rows_of(outcome.result.marker_cuts.table):
         index = "" if isnan(row.youden) else f" ({words.number(row.youden)})"
         sentences.append(
-            f"{row.label} ({subject.metric} {words.number(row.concordance)}) is cut at "
+            f"{row.label} ({outcome.metric} {words.number(row.concordance)}) is cut at "
             f"{words.significant(row.cut, 6)}, where Youden's index is highest{index}. These same "
             "patients chose that cut, so its ratios and log-rank test overstate the effect and "
             "their p-values are too small. No signature uses it."
         )
-    if text := " ".join([*sentences, *subject.result.marker_cuts.notes]):
+    if text := " ".join([*sentences, *outcome.result.marker_cuts.notes]):
         yield Text(text, "warning")
 
 
@@ -62,22 +63,22 @@ class _Line(NamedTuple):
 
 def _lines(table: pd.DataFrame) -> Iterator[_Line]:
     for key, part in grouped(table, "variable", "label", "time_interaction"):
-        row = first(part)
+        row = first_row(part)
         label = f"{row.label} × log(time)" if row.time_interaction else row.label
         if not row.level:
             yield _Line(key, Mark.ratio(label, row), row, row)
             continue
         yield _Line(key, Mark(label), row, None)
-        for row in records(part):
+        for row in rows_of(part):
             mark = Mark.ratio(INDENT + row.level, row)
             mark = replace(mark, text="reference", hollow=True) if row.reference else mark
             yield _Line((*key, row.level), mark, None, row)
 
 
-def _ratio_table(subject: StudySubject, title: str, table: pd.DataFrame) -> Table:
+def _ratio_table(outcome: StudyOutcomeView, title: str, table: pd.DataFrame) -> Table:
     together, selected = title == "Multivariable", bool(table["after_selection"].any())
     tests = {"Bonferroni": "p_bonferroni", "BH": "p_benjamini_hochberg"}
-    if together and subject.result.regressions.has_time:
+    if together and outcome.result.regressions.has_time:
         tests["PH p"] = "schoenfeld_p"
     lines = []
     for _, mark, whole, own in _lines(table):
@@ -85,7 +86,7 @@ def _ratio_table(subject: StudySubject, title: str, table: pd.DataFrame) -> Tabl
         line = {
             "Variable": f"{mark.label} *" if whole and whole.firth else mark.label,
             words.PATIENTS: words.with_events(*size),
-            f"{words.capital(subject.result.regressions.ratio_name)} (95% CI)": mark.text,
+            f"{words.capital(outcome.result.regressions.ratio_name)} (95% CI)": mark.text,
         }
         if not (own and own.reference):
             line["p"] = words.p_value(own.p if own else whole.overall_p) + ("†" if selected else "")
@@ -111,17 +112,17 @@ def _ratio_table(subject: StudySubject, title: str, table: pd.DataFrame) -> Tabl
         notes.append("* By Firth's method, because of separation.")
     if selected:
         notes.append(AFTER_SELECTION)
-    return Table.of(f"{title} regression of {subject.name}", lines, notes, table)
+    return Table.of(f"{title} regression of {outcome.name}", lines, notes, table)
 
 
-def _forest_plots(subject: StudySubject, found: dict[str, pd.DataFrame]) -> Iterator[Figure]:
+def _forest_plots(outcome: StudyOutcomeView, found: dict[str, pd.DataFrame]) -> Iterator[Figure]:
     marks = {title: {line.key: line.mark for line in _lines(t)} for title, t in found.items()}
     blanks = {key: Mark(mark.label) for each in marks.values() for key, mark in each.items()}
-    name = words.capital(subject.result.regressions.ratio_name)
-    for suffix, keys in parts(list(blanks), MOST_ROWS):
+    name = words.capital(outcome.result.regressions.ratio_name)
+    for suffix, keys in in_parts(list(blanks), MOST_ROWS):
         panels = {title: [each.get(k, blanks[k]) for k in keys] for title, each in marks.items()}
         yield Figure(
-            f"{name}s for {subject.name}{suffix}",
+            f"{name}s for {outcome.name}{suffix}",
             "On a log scale, with 95% intervals. An arrow marks one that runs off the axis.",
             partial(forest, panels, name, ratios=True),
         )

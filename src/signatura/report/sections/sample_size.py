@@ -5,15 +5,16 @@ from typing import Any
 
 from signatura.report import words
 from signatura.report.outline import Block, Table, Text
-from signatura.report.subject import StudySubject, records
+from signatura.report.rows import rows_of
+from signatura.report.view import StudyOutcomeView
 
 
-def sample_size(subject: StudySubject) -> Iterator[Block]:
-    sizes = subject.developed.sample_sizes
+def sample_size(outcome: StudyOutcomeView) -> Iterator[Block]:
+    sizes = outcome.developed.sample_sizes
     if len(sizes):
-        yield _table(subject)
+        yield _table(outcome)
     judged = set(sizes["signature"])
-    if others := [subject.label(name) for name in subject.fitted if name not in judged]:
+    if others := [outcome.label(name) for name in outcome.fitted if name not in judged]:
         yield Text(
             f"No sample size is given for {words.series(others)}. Riley's criteria are applied "
             "only to a Cox or logistic regression with fewer candidate parameters than patients, "
@@ -23,12 +24,12 @@ def sample_size(subject: StudySubject) -> Iterator[Block]:
         )
 
 
-def cautions(subject: StudySubject) -> Iterator[str]:
+def cautions(outcome: StudyOutcomeView) -> Iterator[str]:
     """Yields the summary's warnings of a cohort that is too small."""
-    rows = list(records(subject.developed.sample_sizes))
+    rows = list(rows_of(outcome.developed.sample_sizes))
     if short := [row for row in rows if not row.met]:
         needs = (
-            f"{row.needed:,} for {subject.label(row.signature)} "
+            f"{row.needed:,} for {outcome.label(row.signature)} "
             f"({words.count(row.parameters, 'candidate parameter')})"
             for row in short
         )
@@ -41,16 +42,16 @@ def cautions(subject: StudySubject) -> Iterator[str]:
     for row in rows:
         if row.met and not row.met_at_fitted_r2:
             yield (
-                f"The cohort is large enough for {subject.label(row.signature)} by Riley's "
+                f"The cohort is large enough for {outcome.label(row.signature)} by Riley's "
                 f"criteria at the assumed R² of {row.assumed_r2:g}, but not at the "
                 f"{words.number(row.fitted_r2, 2)} that the model reached."
             )
 
 
-def _table(subject: StudySubject) -> Table:
+def _table(outcome: StudyOutcomeView) -> Table:
     lines = (
         {
-            "Signature": subject.label(row.signature),
+            "Signature": outcome.label(row.signature),
             "Parameters": f"{row.parameters:,}",
             words.PATIENTS: words.with_events(row.patients, row.events),
             "Assumed R²": f"{row.assumed_r2:g}",
@@ -59,21 +60,21 @@ def _table(subject: StudySubject) -> Table:
             "Set by": row.criterion.replace("_", " "),
             "Enough": is_enough(row),
         }
-        for row in records(subject.developed.sample_sizes)
+        for row in rows_of(outcome.developed.sample_sizes)
     )
     notes = [
         "The patients needed follow from the assumed Nagelkerke R², which "
         + (
             "the study gave."
-            if subject.developed.r2_given
+            if outcome.developed.r2_given
             else "is a default: give that of an earlier model under report.expected_r2."
         ),
         "The fitted R² is the locked model's on its training patients, and so is optimistic.",
         "Parameters are counted before any selection that looks at the outcome, with those of "
         "any signature that is built on.",
     ]
-    title = f"Sample size by Riley's criteria, for {subject.name}"
-    return Table.of(title, lines, notes, subject.developed.sample_sizes)
+    title = f"Sample size by Riley's criteria, for {outcome.name}"
+    return Table.of(title, lines, notes, outcome.developed.sample_sizes)
 
 
 def is_enough(row: Any) -> str:

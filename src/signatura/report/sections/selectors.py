@@ -9,23 +9,24 @@ from signatura.report import words
 from signatura.report.figures import selectors as figures
 from signatura.report.figures.expression import frequencies
 from signatura.report.outline import Block, Figure, Table
-from signatura.report.subject import Subject, records
+from signatura.report.rows import rows_of
+from signatura.report.view import OutcomeView
 from signatura.results.records import CountCurve, Screening, SelectionFrequencies, Votes
 
 _MOST_BARS = 30
 _RANKINGS = {"rfe": "RFE", "mrmr": "mRMR"}
 
 
-def screening(record: Screening, subject: Subject, of: str) -> Iterator[Block]:
-    table = _without_imputed(subject.with_names(record.table, "variable", record.features), record)
+def screening(record: Screening, outcome: OutcomeView, of: str) -> Iterator[Block]:
+    table = _without_imputed(outcome.with_names(record.table, "variable", record.features), record)
     ratio, tested, any_imputed = (
         record.ratio_name,
         not table["imputed"].all(),
         table["imputed"].any(),
     )
     lines = []
-    for place, row in zip(table.index, records(table), strict=True):
-        line = {"Variable": subject.feature_label(record.features[place])}
+    for place, row in zip(table.index, rows_of(table), strict=True):
+        line = {"Variable": outcome.feature_label(record.features[place])}
         if ratio and tested:
             shown = "–" if row.imputed else words.ratio(row.ratio, row.low, row.high)
             line[f"{words.capital(ratio)} (95% CI)"] = shown
@@ -57,25 +58,25 @@ def _without_imputed(table: pd.DataFrame, record: Screening) -> pd.DataFrame:
     return table
 
 
-def count_curve(record: CountCurve, subject: Subject, of: str) -> Iterator[Block]:
+def count_curve(record: CountCurve, outcome: OutcomeView, of: str) -> Iterator[Block]:
     curve = record.table
     yield Figure(
-        f"{subject.metric} against the number of features by {_RANKINGS[record.kind]}, {of}",
+        f"{outcome.metric} against the number of features by {_RANKINGS[record.kind]}, {of}",
         "Of a ridge regression in the inner folds, with standard errors. The chosen number, "
         f"{curve.loc[curve['chosen'], 'features'].item()}, is red. These figures served to choose, "
         "and are optimistic: any earlier step saw all the training patients.",
-        partial(figures.count_curve, curve, subject.metric),
+        partial(figures.count_curve, curve, outcome.metric),
     )
 
 
-def votes(record: Votes, subject: Subject, of: str) -> Iterator[Block]:
+def votes(record: Votes, outcome: OutcomeView, of: str) -> Iterator[Block]:
     titles = {name: name for name in record.table.columns.drop(["votes", "kept"])} | {
         "kept": "Kept"
     }
-    table = subject.with_names(record.table, "feature", record.features)
+    table = outcome.with_names(record.table, "feature", record.features)
     table = table.sort_values("votes", ascending=False, kind="stable")
     lines = (
-        {"Feature": subject.feature_label(record.features[place])}
+        {"Feature": outcome.feature_label(record.features[place])}
         | {title: "yes" if row[name] else "–" for name, title in titles.items()}
         for place, row in zip(table.index, table.to_dict("records"), strict=True)
     )
@@ -83,11 +84,11 @@ def votes(record: Votes, subject: Subject, of: str) -> Iterator[Block]:
 
 
 def selection_frequencies(
-    record: SelectionFrequencies, subject: Subject, of: str
+    record: SelectionFrequencies, outcome: OutcomeView, of: str
 ) -> Iterator[Block]:
     table = record.table
     shown = table[(table["tier"] != "") | (table.index < _MOST_BARS)].head(2 * _MOST_BARS)
-    labels = [subject.feature_label(record.features[row]) for row in shown.index]
+    labels = [outcome.feature_label(record.features[row]) for row in shown.index]
     yield Figure(
         f"Selection frequencies {of}",
         f"How often an elastic net (L1 ratio {record.l1_ratio:g}, {record.penalty_ratio:g} times "

@@ -10,10 +10,11 @@ from signatura.report import words
 from signatura.report.figures.features import effects, selection
 from signatura.report.figures.nomogram import nomogram
 from signatura.report.outline import Block, Figure, Table, Text
+from signatura.report.rows import rows_of
 from signatura.report.sections.calculator import calculator
 from signatura.report.sections.records import recorded
 from signatura.report.sections.regression import AFTER_SELECTION
-from signatura.report.subject import StudySubject, records
+from signatura.report.view import StudyOutcomeView
 from signatura.results.formula import MOST_AXES, Formula, LinearForm
 from signatura.results.records import PenaltyChoice
 from signatura.results.signature import Coefficients, Effects, SignatureResult
@@ -25,26 +26,26 @@ MOST_LISTED = 60
 class Explained:
     """The section on one signature of one outcome."""
 
-    subject: StudySubject
+    outcome: StudyOutcomeView
     name: str
 
     @property
     def fit(self) -> SignatureResult:
-        return self.subject.fitted[self.name]
+        return self.outcome.fitted[self.name]
 
     @property
     def signature(self) -> Signature:
-        return self.subject.signatures[self.name]
+        return self.outcome.signatures[self.name]
 
     @property
     def of(self) -> str:
-        return self.subject.of(self.name)
+        return self.outcome.of(self.name)
 
     def blocks(self) -> Iterator[Block]:
-        fit, everyones = self.fit, {n: each.record for n, each in self.subject.fitted.items()}
+        fit, everyones = self.fit, {n: each.record for n, each in self.outcome.fitted.items()}
         yield self._story()
         yield from self._selection()
-        yield from recorded(self.subject, self.name, everyones)
+        yield from recorded(self.outcome, self.name, everyones)
         if not fit.effects:
             return
         if fit.coefficients:
@@ -53,7 +54,7 @@ class Explained:
         if fit.formula:
             yield self._formula(fit.formula.form)
             yield self._nomogram(fit.formula)
-            yield calculator(self.subject, self.name, fit.formula.calculator)
+            yield calculator(self.outcome, self.name, fit.formula.calculator)
         else:
             yield Text(
                 "This score is no weighted sum of its inputs as they were measured, so it has no "
@@ -77,7 +78,7 @@ class Explained:
         record = self.fit.record
         if len(record.funnel) > 2 or record.of_kind(PenaltyChoice):
             shares = {
-                self.subject.feature_label(variable): (share, locked)
+                self.outcome.feature_label(variable): (share, locked)
                 for variable, share, locked in self.fit.validation.commonest
             }
             funnel = [(words.title(step), n) for step, n in record.funnel]
@@ -87,18 +88,14 @@ class Explained:
             yield Figure(f"Feature selection {self.of}", legend, partial(selection, funnel, shares))
 
     def _coefficients(self, found: Coefficients) -> Table:
-        subject, validated = self.subject, self.fit.validation.commonest
-        table = subject.with_names(found.table, "feature", found.features)
-        tested, plan = not found.untested, subject.development.plans[self.name]
+        outcome, validated = self.outcome, self.fit.validation.commonest
+        table = outcome.with_names(found.table, "feature", found.features)
+        tested, plan = not found.untested, outcome.development.plans[self.name]
         selected = len(self.fit.record.funnel) > 2 or bool(plan.upstream)
-        ratio = (
-            f"Pooled {subject.outcome_type.wording.ratio}"
-            if found.imputations
-            else subject.ratio_title
-        )
+        ratio = f"Pooled {outcome.type.wording.ratio}" if found.imputations else outcome.ratio_title
         lines = []
-        for feature, row in zip(found.features, records(table), strict=True):
-            line = {"Feature": subject.feature_label(feature)}
+        for feature, row in zip(found.features, rows_of(table), strict=True):
+            line = {"Feature": outcome.feature_label(feature)}
             line["Coefficient"] = words.significant(row.coefficient, 4)
             line["Per SD"] = words.number(row.per_sd)
             if tested:
@@ -125,7 +122,7 @@ class Explained:
         return Table.of(title, lines, notes, table, most=MOST_LISTED, folded=len(lines) > 20)
 
     def _effects(self, shap: Effects) -> Figure:
-        labels = list(map(self.subject.feature_label, shap.features))
+        labels = list(map(self.outcome.feature_label, shap.features))
         legend = (
             f"SHAP values ({shap.method}) of {words.count(len(shap.values), 'training row')}. Over "
             f"all features, a row's values add up to its {shap.quantity} less the base value of "
@@ -144,16 +141,16 @@ class Explained:
             return Text("The formula is too long to print; the workbook has its terms.", "note")
         lines = [f"score = {words.significant(form.constant, 6)}"]
         for term in form.terms:
-            label = self.subject.feature_label(term.feature)
+            label = self.outcome.feature_label(term.feature)
             levels = [f"{signed(v)} if {label} is {k}" for k, v in term.levels.items() if v]
             lines += [f"      {each}" for each in levels or [f"{signed(term.slope)} × {label}"]]
         risk = self.signature.risk
         slope = "" if risk.slope == 1 else f"{words.significant(risk.slope, 6)} × "
-        shape = self.subject.outcome_type.wording.risk_formula
+        shape = self.outcome.type.wording.risk_formula
         for column, offset in risk.offsets.items():
             shifted = f"{slope}score {signed(offset)}" if abs(offset) > 5e-6 else f"{slope}score"
             value = words.NOT_ESTIMABLE if isnan(offset) else shape.format(shifted)
-            lines.append(f"{self.subject.risk_labels[column].lower()} = {value}")
+            lines.append(f"{self.outcome.risk_labels[column].lower()} = {value}")
         return Text("\n".join(lines), "formula")
 
     def _nomogram(self, formula: Formula) -> Block:
@@ -165,9 +162,9 @@ class Explained:
                 "shows it as one axis.",
                 "note",
             )
-        labels = [self.subject.feature_label(term.feature) for term in form.terms]
+        labels = [self.outcome.feature_label(term.feature) for term in form.terms]
         legend = "Read each value's points on the top scale, add them, and look below the total."
         if any(term.is_score for term in form.terms):
             legend += " Scores are as `signatura predict` prints them."
-        draw = partial(nomogram, scales, labels, self.subject.risk_labels)
+        draw = partial(nomogram, scales, labels, self.outcome.risk_labels)
         return Figure(f"Nomogram {self.of}", legend, draw)

@@ -92,7 +92,7 @@ class Confounded:
 
     @classmethod
     def of(cls, procedure: Procedure, confounders: dict[str, pd.DataFrame]) -> Self:
-        patients = procedure.everyone.patients
+        patients = procedure.all_rows.patients
         block, plans, pairs = patients.columns, dict(procedure.plans), {}
         lacking = {}
         for title, table in confounders.items():
@@ -108,8 +108,8 @@ class Confounded:
                     plans[name] = Plan.parse(name, spec, ())
                     lacking[name] = patients[~known].ids
                 pairs[title, signature] = both, alone
-        everyone = replace(procedure.everyone, patients=patients.with_block(block))
-        return cls(replace(procedure, plans=plans, everyone=everyone), pairs, lacking)
+        all_rows = replace(procedure.all_rows, patients=patients.with_block(block))
+        return cls(replace(procedure, plans=plans, all_rows=all_rows), pairs, lacking)
 
     def table(self, results: Sequence[SplitResult]) -> pd.DataFrame:
         """The rows of `Audit.confounders`, from the results of this procedure's splits."""

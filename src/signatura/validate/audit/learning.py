@@ -23,15 +23,15 @@ def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
     Each step's groups include the last one's, and an even share of the events.
     """
     procedure = procedure.under(curve_scheme(procedure.scheme))
-    everyone, results, sizes = procedure.everyone, [], []
-    groups, event = everyone.patients.groups, everyone.outcome.event
+    all_rows, results, sizes = procedure.all_rows, [], []
+    groups, event = all_rows.patients.groups, all_rows.outcome.event
     for split in procedure.splits.evaluated:
         rows = np.flatnonzero(split.drawn)
-        rng = everyone.rng(f"learning curve {split.repeat} {split.fold}")
+        rng = all_rows.rng(f"learning curve {split.repeat} {split.fold}")
         shares = deal_folds(groups[rows], event[rows], STEPS, rng)
         drawn = np.zeros_like(split.drawn)
         drawn[rows[shares < step]] = 1
-        sizes.append(drawn[everyone.patients.first_rows].sum())
+        sizes.append(drawn[all_rows.patients.first_rows].sum())
         results.append(procedure.run(replace(split, drawn=drawn)))
     found = procedure.estimates(procedure.scheme.pool(results))
     points = [(name, round(np.mean(sizes)), *found[name]) for name in procedure.plans]

@@ -24,19 +24,19 @@ from signatura.validate.splits import Split, Splits
 @dataclass(frozen=True, eq=False)
 class Procedure:
     plans: Mapping[str, Plan]
-    everyone: Training
+    all_rows: Training
     scheme: ValidationScheme
     splits: Splits
 
     @cached_property
     def truth(self) -> Truth:
-        return truth_of(self.everyone[self.splits.tested])
+        return truth_of(self.all_rows[self.splits.tested])
 
     def under(self, scheme: ValidationScheme) -> Self:
         """A copy with splits drawn afresh by `scheme`, unless a column of the sheet sets them."""
         if scheme.marking_column:
             return self
-        return replace(self, scheme=scheme, splits=scheme.split(self.everyone))
+        return replace(self, scheme=scheme, splits=scheme.split(self.all_rows))
 
     def shuffled(self, number: int) -> Self:
         """A copy in which each group has the outcomes of another group of as many patients.
@@ -44,21 +44,21 @@ class Procedure:
         A patient's rows get one outcome, and copies of one patient get those of other copies.
         The splits are dealt afresh, since they are stratified by the outcome.
         """
-        everyone = self.everyone
-        first_rows, rng = everyone.patients.first_rows, everyone.rng(f"shuffle {number}")
-        groups = np.unique(everyone.patients.groups[first_rows], return_inverse=True)[1]
+        all_rows = self.all_rows
+        first_rows, rng = all_rows.patients.first_rows, all_rows.rng(f"shuffle {number}")
+        groups = np.unique(all_rows.patients.groups[first_rows], return_inverse=True)[1]
         sizes = np.bincount(groups)
         donors = np.empty(len(groups), dtype=np.int64)
         places = rng.permutation(len(sizes))
         donors[np.lexsort((groups, sizes[groups]))] = np.lexsort((places[groups], sizes[groups]))
-        rows = np.repeat(first_rows[donors], everyone.patients.row_counts)
-        outcome = everyone.outcome[rows].recounted(everyone.outcome.case_weight)
-        return replace(self, everyone=replace(everyone, outcome=outcome)).under(self.scheme)
+        rows = np.repeat(first_rows[donors], all_rows.patients.row_counts)
+        outcome = all_rows.outcome[rows].recounted(all_rows.outcome.case_weight)
+        return replace(self, all_rows=replace(all_rows, outcome=outcome)).under(self.scheme)
 
     def run(self, split: Split) -> SplitResult:
         """Fits and tests one split. Nothing is cached, since shuffles share no fit."""
         with keeping_nothing():
-            return run_split(Task(self.plans, self.everyone, split))
+            return run_split(Task(self.plans, self.all_rows, split))
 
     def headlines(self, predictions: pd.DataFrame) -> dict[str, float]:
         """The C-index or AUC of each `signature`."""

@@ -63,7 +63,7 @@ class _Peeker(Fitter):
     """Learns from every patient what must be learned from training patients alone."""
 
     def __init__(self, procedure: Procedure) -> None:
-        super().__init__(procedure.plans, procedure.everyone.copy())
+        super().__init__(procedure.plans, procedure.all_rows.copy())
         self.procedure = procedure
 
     def before_splitting(self, name: str) -> Iterator[tuple[str, float]]:
@@ -108,16 +108,16 @@ class _Peeker(Fitter):
 
 def _other_hold_outs(procedure: Procedure) -> list[Split]:
     """The test sets that other seeds would have drawn."""
-    scheme, everyone = procedure.scheme, procedure.everyone
-    seeds = range(everyone.seed + 1, everyone.seed + HOLD_OUTS) if scheme.random_hold_out else ()
-    return [scheme.split(replace(everyone, seed=seed)).locked for seed in seeds]
+    scheme, all_rows = procedure.scheme, procedure.all_rows
+    seeds = range(all_rows.seed + 1, all_rows.seed + HOLD_OUTS) if scheme.random_hold_out else ()
+    return [scheme.split(replace(all_rows, seed=seed)).locked for seed in seeds]
 
 
 def _scored(procedure: Procedure, result: SplitResult, name: str) -> tuple[pd.DataFrame, Outcome]:
     """The test patients who have a score. One with no image, or of a failed fit, has none."""
     table = result.predictions[name]
     known = table["score"].notna().to_numpy()
-    return table[known], procedure.everyone[result.split.tested].patient_outcome[known]
+    return table[known], procedure.all_rows[result.split.tested].patient_outcome[known]
 
 
 def _of_split(procedure: Procedure, result: SplitResult, name: str) -> float:

@@ -32,7 +32,7 @@ def run_trial(procedure: Procedure, number: int, *, shortcuts: bool) -> Trial:
         headlines = own.headlines(own.scheme.pool(results))
         return Trial(headlines, claims(own, results, headlines) if shortcuts else [])
 
-    fitter = Fitter(procedure.plans, procedure.everyone)
+    fitter = Fitter(procedure.plans, procedure.all_rows)
     fits = {name: fitter.key(plan) for name, plan in procedure.plans.items()}
     asked = procedure.scheme, procedure.splits, number, shortcuts
     return cached("audits", digest(fits, *asked), compute)

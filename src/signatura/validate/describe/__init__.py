@@ -1,9 +1,4 @@
-"""Tables of numbers that describe a cohort. None of them feeds the locked model.
+"""Describes the patients: their flow, Table 1, regression tables and external cohorts.
 
-Each takes one row for each patient, typed as `Cohort.table`, and counts every row once.
+Nothing that is computed here goes into the locked model.
 """
-
-from signatura.validate.describe.ratios import regression_tables
-from signatura.validate.describe.table_one import table_one
-
-__all__ = ["regression_tables", "table_one"]

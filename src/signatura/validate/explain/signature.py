@@ -13,7 +13,8 @@ from signatura.results.signature import (
     ValidationFits,
 )
 from signatura.study.study import APPARENT
-from signatura.validate.batches import harmonisation_of
+from signatura.validate.collect.sets import harmonisation_of
+from signatura.validate.describe.expression import chosen_genes
 from signatura.validate.explain.calculator import calculator_form
 from signatura.validate.explain.features import (
     choice_shares,
@@ -24,9 +25,8 @@ from signatura.validate.explain.features import (
 from signatura.validate.explain.nomogram import marks_over_training, nomogram
 from signatura.validate.explain.shap import effects
 from signatura.validate.explain.terms import linear_form
-from signatura.validate.expression import chosen_genes
 from signatura.validate.learners import as_reported, compare_learners
-from signatura.validate.scored import FittedOutcome, Run
+from signatura.validate.runs import FittedOutcome, Run
 
 
 def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
@@ -35,7 +35,7 @@ def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
     copies = run.study.report.regression.imputations
     genes, explained = chosen_genes(result), {}
     for name, fit in result.fits.items():
-        signature, training = fit.signature, result.sets[APPARENT].members
+        signature, training = fit.signature, result.sets[APPARENT].rows
         tested = shap = formula = None
         if signature.pipeline.outputs:
             if isinstance(signature.scorer, Linear):

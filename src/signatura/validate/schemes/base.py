@@ -103,7 +103,7 @@ class ValidationScheme(Scheme):
         return None
 
     @abstractmethod
-    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+    def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
         """Decides who trains and who is tested. `marks` has each row's `marking_column`."""
 
     def pool(self, results: Iterable[SplitResult]) -> pd.DataFrame:

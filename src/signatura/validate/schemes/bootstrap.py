@@ -43,11 +43,11 @@ class Bootstrap(ValidationScheme):
             resampled=True,
         )
 
-    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
-        member = np.unique(everyone.patients.groups, return_inverse=True)[1]
-        count, rng = member.max() + 1, everyone.rng("validation")
+    def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
+        member = np.unique(all_rows.patients.groups, return_inverse=True)[1]
+        count, rng = member.max() + 1, all_rows.rng("validation")
         draws = rng.multinomial(count, np.full(count, 1 / count), self.resamples)[:, member]
-        tested = np.ones(len(everyone), dtype=bool)
+        tested = np.ones(len(all_rows), dtype=bool)
         resamples = (Split(drawn, tested, repeat) for repeat, drawn in enumerate(draws, 1))
         return Splits(Split(tested.astype(np.int64), tested, repeat=0), tuple(resamples))
 

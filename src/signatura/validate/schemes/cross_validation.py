@@ -64,15 +64,15 @@ class RepeatedFolds(CrossValidation):
             "from all repeats.",
         )
 
-    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
-        groups, rng = everyone.patients.groups, everyone.rng("validation")
+    def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
+        groups, rng = all_rows.patients.groups, all_rows.rng("validation")
         if len(np.unique(groups)) < 2 * self.folds:
             raise InputError(f"there are too few patients for {self.folds} folds. Use fewer folds.")
         splits = []
         for repeat in range(1, self.repeats + 1):
-            folds = deal_folds(groups, everyone.outcome.event, self.folds, rng)
+            folds = deal_folds(groups, all_rows.outcome.event, self.folds, rng)
             splits += [Split.testing(folds == fold, repeat, fold + 1) for fold in range(self.folds)]
-        return Splits(Split.testing_nobody(everyone), tuple(splits))
+        return Splits(Split.testing_nobody(all_rows), tuple(splits))
 
     def repeated(self, repeats: int) -> Self:
         return replace(self, repeats=repeats)
@@ -100,13 +100,13 @@ class LeaveCentreOut(CrossValidation):
             by_centre=True,
         )
 
-    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
+    def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
         centres = sorted({meaning(mark): mark for mark in marks}.values(), key=meaning)
         if len(centres) < 2:
             raise InputError(f"'{self.column}' has one value only, so no centre can be left out.")
-        refuse_small_sets(self.column, marks, everyone)
+        refuse_small_sets(self.column, marks, all_rows)
         splits = (
-            Split.testing(marked_rows(self.column, (centre,), marks, everyone), 1, fold, centre)
+            Split.testing(marked_rows(self.column, (centre,), marks, all_rows), 1, fold, centre)
             for fold, centre in enumerate(centres, 1)
         )
-        return Splits(Split.testing_nobody(everyone), tuple(splits))
+        return Splits(Split.testing_nobody(all_rows), tuple(splits))

@@ -41,9 +41,9 @@ class RandomHoldOut(HoldOut):
             f"a stratified random test set of {self.share:.0%} of the patients"
         )
 
-    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
-        groups, event = everyone.patients.groups, everyone.outcome.event
-        place, (without, with_event) = stratified_order(groups, event, everyone.rng("validation"))
+    def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
+        groups, event = all_rows.patients.groups, all_rows.outcome.event
+        place, (without, with_event) = stratified_order(groups, event, all_rows.rng("validation"))
         first = place < round(self.share * without)
         last = place >= without + with_event - round(self.share * with_event)
         return Splits(Split.testing(first | last))
@@ -64,7 +64,7 @@ class MarkedHoldOut(HoldOut):
     def description(self) -> SchemeDescription:
         return self._described_as(f"a test set that the column {self.column} marks")
 
-    def split(self, everyone: Training, marks: Sequence[str] = ()) -> Splits:
-        tested = marked_rows(self.column, self.test, marks, everyone)
-        refuse_small_sets(self.column, np.where(tested, "test", "training").tolist(), everyone)
+    def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
+        tested = marked_rows(self.column, self.test, marks, all_rows)
+        refuse_small_sets(self.column, np.where(tested, "test", "training").tolist(), all_rows)
         return Splits(Split.testing(tested))

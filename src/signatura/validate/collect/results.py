@@ -20,15 +20,15 @@ from signatura.results.sets import ExternalCohort, SetResults
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.report import ReportSpec
 from signatura.study.study import APPARENT
-from signatura.validate.batches import unharmonised
-from signatura.validate.describe.sample_size import is_plain_regression
-from signatura.validate.development import describe_development
-from signatura.validate.flow import flow_of
-from signatura.validate.labels import outside_labels, study_labels
-from signatura.validate.outside import FEWEST_IN_SUBGROUP, by_subgroup, input_shift
-from signatura.validate.overview import MOST_DEFAULT_COLUMNS, Overview
+from signatura.validate.collect.development import describe_development
+from signatura.validate.collect.labels import outside_labels, study_labels
+from signatura.validate.collect.sets import unharmonised
+from signatura.validate.describe.external import FEWEST_IN_SUBGROUP, by_subgroup, input_shift
+from signatura.validate.describe.flow import flow_of
+from signatura.validate.describe.population import MOST_DEFAULT_COLUMNS, Population
+from signatura.validate.explain.sample_size import is_plain_regression
 from signatura.validate.resample import SplitResult
-from signatura.validate.scored import OutsideValidation, Run, ScoredSet
+from signatura.validate.runs import OutsideValidation, Run, ScoredSet
 
 _MOST_SUBGROUP_COLUMNS = 8
 _ONLY_DRAWN = (
@@ -73,16 +73,16 @@ def outside_results(found: OutsideValidation, recalibrated: Model | None = None)
 def _study_outcome(run: Run, name: str) -> StudyOutcome:
     study, fitted, model = run.study, run.outcomes[name], run.model.outcomes[name]
     needs = {signature: run.plans[signature].needs for signature in model.signatures}
-    overview = Overview(name, run.cohort, fitted.everyone, list(needs.values()), study.report)
+    population = Population(name, run.cohort, fitted.all_rows, list(needs.values()), study.report)
     external = {key: each for key, each in fitted.sets.items() if key in study.external}
     centres = [each.split for each in fitted.resamples if each.split.label]
-    compared = {centre.label: (run.cohort, fitted.everyone[centre.tested]) for centre in centres}
+    compared = {centre.label: (run.cohort, fitted.all_rows[centre.tested]) for centre in centres}
     for each in fitted.sets.values():
         if heading := each.scheme.description.patients:
-            compared[heading] = each.cohort, each.members
+            compared[heading] = each.cohort, each.rows
     notes: list[str] = []
-    survival = overview.survival(
-        {"Development cohort": overview.outcome} | _titled(external), notes
+    survival = population.survival(
+        {"Development cohort": population.outcome} | _titled(external), notes
     )
     return StudyOutcome(
         definition=_definition(study.outcomes[name], run.cohort, name),
@@ -96,13 +96,13 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
             key: _external(each, name, model, study.externals[key].independent)
             for key, each in external.items()
         },
-        characteristics=overview.characteristics(compared),
+        characteristics=population.characteristics(compared),
         survival=survival,
         survival_notes=tuple(notes),
-        flow=flow_of(run.cohort, name, overview.outcome),
+        flow=flow_of(run.cohort, name, population.outcome),
         centres={centre.fold: centre.label for centre in centres},
-        marker_cuts=overview.markers.cuts,
-        regressions=overview.regressions(_default_model(run, overview), study.seed),
+        marker_cuts=population.markers.cuts,
+        regressions=population.regressions(_default_model(run, population), study.seed),
     )
 
 
@@ -110,22 +110,22 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
     model, scored, cohort = found.model.outcomes[name], found.outcomes[name], found.name
     pipelines = [each.pipeline for each in model.signatures.values()]
     needs = [each.needs for each in pipelines]
-    overview = Overview(name, scored.cohort, scored.members, needs, ReportSpec())
+    population = Population(name, scored.cohort, scored.rows, needs, ReportSpec())
     centre = filter(None, [scored.cohort.spec.centre])
-    columns = found.subgroups or [*centre, *overview.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
+    columns = found.subgroups or [*centre, *population.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
     notes = [
         f"With 95% intervals. A subgroup needs {FEWEST_IN_SUBGROUP} patients with the event and "
         "as many without. Among many subgroups, some will differ by chance."
     ]
-    by_level = by_subgroup(scored, overview.groupings(columns, notes))
+    by_level = by_subgroup(scored, population.groupings(columns, notes))
     return OutsideOutcome(
         definition=_definition(found.definitions[name], scored.cohort, name),
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=outside_labels(model, found.model.needs, scored.cohort),
         sets={cohort: _set_results(scored, model, [])},
         external={cohort: _external(scored, name, model, found.independent)},
-        characteristics=overview.characteristics({}),
-        survival=overview.survival(_titled({cohort: scored}), []),
+        characteristics=population.characteristics({}),
+        survival=population.survival(_titled({cohort: scored}), []),
         survival_notes=(),
         trained_on=Size(model.patients, model.events),
         subgroups=by_level,
@@ -207,15 +207,15 @@ def _external(
     return ExternalCohort(flow=flow, independent=independent, inputs=inputs, shift=shift)
 
 
-def _default_model(run: Run, overview: Overview) -> tuple[str, list[str]] | None:
+def _default_model(run: Run, population: Population) -> tuple[str, list[str]] | None:
     """The label and columns of the largest signature of columns and PET measures alone.
 
     One that is a plain regression on all of them comes first.
     """
     models = []
-    for name, fit in run.outcomes[overview.name].fits.items():
+    for name, fit in run.outcomes[population.name].fits.items():
         plan = run.plans[name]
-        columns = overview.columns_of(Needs.of_all(source.needs for _, source in plan.sources))
+        columns = population.columns_of(Needs.of_all(source.needs for _, source in plan.sources))
         tabular = dict(plan.sources).keys() <= {"columns", "pet"}
         if tabular and len(columns) <= MOST_DEFAULT_COLUMNS:
             as_written = is_plain_regression(plan, fit) and not plan.selectors

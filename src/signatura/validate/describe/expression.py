@@ -25,7 +25,7 @@ from signatura.results.expression import Batches, ChosenGenes, ExpressionSamples
 from signatura.results.records import FitRecord, Screening, SelectionFrequencies
 from signatura.stats.intervals import Z_95
 from signatura.study.study import APPARENT
-from signatura.validate.scored import FittedOutcome, Run
+from signatura.validate.runs import FittedOutcome, Run
 
 MOST_GENES = 30
 """A signature with more is not shown gene by gene."""
@@ -103,7 +103,7 @@ def _batches(expressions: Mapping[str, Expression], column: CategoryColumn | Non
 
 def chosen_genes(result: FittedOutcome) -> dict[str, ChosenGenes]:
     """Analyses the genes of each signature that has few, unless an earlier one has them all."""
-    training, shown = result.sets[APPARENT].members, set[str]()
+    training, shown = result.sets[APPARENT].rows, set[str]()
     outcome, found, columns = training.patient_outcome, {}, result.sets[APPARENT].cohort.columns
     for name, fit in result.fits.items():
         if ExpressionBlock not in fit.signature.pipeline.needs:

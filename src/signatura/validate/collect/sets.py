@@ -6,7 +6,7 @@ from itertools import compress
 from signatura.model.harmonise import Harmonise, batch_numbers, batches_in
 from signatura.model.signature import Signature
 from signatura.validate.resample import SplitResult
-from signatura.validate.scored import ScoredSet
+from signatura.validate.runs import ScoredSet
 
 
 def harmonisation_of(signature: Signature) -> Harmonise | None:
@@ -17,7 +17,7 @@ def unharmonised(
     scored: ScoredSet, signatures: Mapping[str, Signature], resamples: Sequence[SplitResult]
 ) -> dict[str, int]:
     """Returns the number of such patients in a tested set, for each signature with ComBat."""
-    patients, counts = scored.members.patients, {}
+    patients, counts = scored.rows.patients, {}
     for name, signature in signatures.items() if scored.scheme.validated else ():
         if name in scored.not_scorable or not (locked := harmonisation_of(signature)):
             continue

@@ -11,7 +11,7 @@ from signatura.stats.firth import Profile, fit_firth
 from signatura.stats.intervals import Z_95
 from signatura.stats.multiple_imputation import pool, pooled_joint_p
 from signatura.stats.regression import Regression
-from signatura.validate.describe.design import Design
+from signatura.validate.describe.regression.design import Design
 
 
 @dataclass(frozen=True, eq=False)

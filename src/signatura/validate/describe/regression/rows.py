@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from signatura.problems import listing
-from signatura.validate.describe.design import Covariate, Design, consecutive
-from signatura.validate.describe.inference import infer
+from signatura.validate.describe.regression.design import Covariate, Design, consecutive
+from signatura.validate.describe.regression.inference import infer
 
 Row: TypeAlias = dict[str, Any]
 

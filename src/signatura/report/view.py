@@ -1,10 +1,8 @@
 """One outcome's results, with the names under which the report shows them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from math import ceil
-from typing import Any, TypeVar
 
 import pandas as pd
 
@@ -13,6 +11,7 @@ from signatura.model.signature import Signature
 from signatura.outcomes import Outcome, outcome_type
 from signatura.report import words
 from signatura.report.figures.canvas import Series
+from signatura.report.rows import stacked
 from signatura.results.development import Development, OutcomeDevelopment
 from signatura.results.outcome import OutcomeResults, StudyOutcome
 from signatura.results.patients import Flow
@@ -22,11 +21,9 @@ from signatura.results.signature import SignatureResult
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.study import APPARENT
 
-Item = TypeVar("Item")
-
 
 @dataclass(frozen=True)
-class Subject:
+class OutcomeView:
     """What a section is about: one outcome of a study or of an outside validation."""
 
     results: Results
@@ -42,7 +39,7 @@ class Subject:
         return self.result.definition
 
     @property
-    def outcome_type(self) -> type[Outcome]:
+    def type(self) -> type[Outcome]:
         return outcome_type(self.spec)
 
     @property
@@ -52,15 +49,15 @@ class Subject:
 
     @property
     def has_time(self) -> bool:
-        return self.outcome_type.has_time
+        return self.type.has_time
 
     @property
     def metric(self) -> str:
-        return words.METRICS[self.outcome_type.headline_metric]
+        return words.METRICS[self.type.headline_metric]
 
     @property
     def ratio_title(self) -> str:
-        return words.capital(self.outcome_type.wording.ratio)
+        return words.capital(self.type.wording.ratio)
 
     @property
     def unit(self) -> str:
@@ -123,7 +120,7 @@ class Subject:
     @property
     def risk_labels(self) -> dict[str, str]:
         """The printed name of each risk column."""
-        return self.outcome_type.risk_titles(self.spec)
+        return self.type.risk_titles(self.spec)
 
     def evaluated(self, table: str, sets: list[str] | None = None) -> pd.DataFrame:
         """One of `Evaluation`'s tables, for these sets or all, with a first column `set`."""
@@ -136,7 +133,7 @@ class Subject:
     @cached_property
     def headlines(self) -> pd.DataFrame:
         metrics = self.evaluated("metrics")
-        return metrics[metrics["metric"] == self.outcome_type.headline_metric]
+        return metrics[metrics["metric"] == self.type.headline_metric]
 
     @cached_property
     def shifts(self) -> dict[str, ExternalCohort]:
@@ -145,7 +142,7 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class StudySubject(Subject):
+class StudyOutcomeView(OutcomeView):
     """One outcome of a study, which also has its locked model and that model's development."""
 
     results: StudyResults
@@ -174,30 +171,3 @@ class StudySubject(Subject):
     def fitted(self) -> dict[str, SignatureResult]:
         """What was learned about each signature of this outcome."""
         return self.developed.signatures
-
-
-def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
-    """The tables one below the other, with their keys as a first column."""
-    return pd.concat(tables, names=[column]).reset_index(level=0).reset_index(drop=True)
-
-
-def records(table: pd.DataFrame) -> Iterator[Any]:
-    """A table's rows, with its columns as attributes."""
-    return iter(table.itertuples(index=False))
-
-
-def first(table: pd.DataFrame) -> Any:
-    return next(records(table))
-
-
-def grouped(table: pd.DataFrame, *keys: str) -> Iterator[tuple[Any, pd.DataFrame]]:
-    """The groups in order of appearance, each after its tuple of keys. NaN is a key too."""
-    return iter(table.groupby(list(keys), sort=False, dropna=False))
-
-
-def parts(items: Sequence[Item], most: int) -> Iterator[tuple[str, Sequence[Item]]]:
-    """Divides items evenly among figures. Each part comes after an ending for its title."""
-    count = ceil(len(items) / most)
-    for part in range(count):
-        some = items[part * len(items) // count : (part + 1) * len(items) // count]
-        yield (f" ({part + 1} of {count})" if count > 1 else ""), some

@@ -1,7 +1,7 @@
 """What `run` and `validate_model` hold in memory and return. It includes the patients."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import pandas as pd
@@ -30,7 +30,7 @@ class ScoredSet:
 
     scheme: Scheme
     cohort: Cohort
-    members: Training
+    rows: Training
     """The set's rows of `cohort`, with their outcome."""
     truth: Truth
     predictions: pd.DataFrame
@@ -40,12 +40,16 @@ class ScoredSet:
     scored: dict[str, Bools]
     """Which patients of `truth` have a score, by signature and yardstick."""
 
+    def scorable(self, signatures: Iterable[str]) -> list[str]:
+        """Returns those of the signatures whose inputs this set has."""
+        return [name for name in signatures if name not in self.not_scorable]
+
 
 @dataclass(frozen=True)
 class FittedOutcome:
     """The fits of one outcome in a study, and the sets that they scored."""
 
-    everyone: Training
+    all_rows: Training
     """All rows of the development cohort that have this outcome."""
     fits: dict[str, Fit]
     """The locked model's fit of each signature. They were trained on the `apparent` set."""
@@ -59,7 +63,7 @@ class FittedOutcome:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Scored(ABC):
+class ValidatedModel(ABC):
     """A locked model, with its predictions and metrics on some sets of patients."""
 
     model: Model
@@ -100,7 +104,7 @@ class Scored(ABC):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Run(Scored):
+class Run(ValidatedModel):
     """A study that was carried out."""
 
     study: Study
@@ -124,7 +128,7 @@ class Run(Scored):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class OutsideValidation(Scored):
+class OutsideValidation(ValidatedModel):
     """A locked model on one cohort of another hospital. Nothing was fitted to it."""
 
     name: str

@@ -13,8 +13,8 @@ from signatura.results.regression import RegressionTables
 from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
 from signatura.stats.stepwise import stepwise
 from signatura.study.report import RegressionSpec
-from signatura.validate.describe.design import Cases, Design
-from signatura.validate.describe.rows import COLUMNS, Row, term_rows
+from signatura.validate.describe.regression.design import Cases, Design
+from signatura.validate.describe.regression.rows import COLUMNS, Row, term_rows
 from signatura.validate.describe.variables import Variable, read_variables
 
 _EVENTS_A_PARAMETER = 10

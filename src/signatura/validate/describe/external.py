@@ -5,27 +5,22 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from signatura.learn.calibration import risk_scale, slope_of
 from signatura.model.identity import SCORE, Feature, FeatureList
-from signatura.model.model import Model, OutcomeModel
+from signatura.model.model import OutcomeModel
 from signatura.model.summary import InputSummary
 from signatura.validate.evaluation import evaluate
-from signatura.validate.scored import ScoredSet
+from signatura.validate.runs import ScoredSet
 from signatura.validate.sets import truth_of
 
 FEWEST_IN_SUBGROUP = 5
 """Patients with the event, and patients without it."""
 
 
-def scorable(model: OutcomeModel, result: ScoredSet) -> list[str]:
-    return [name for name in model.signatures if name not in result.not_scorable]
-
-
 def input_shift(model: OutcomeModel, result: ScoredSet) -> tuple[FeatureList, pd.DataFrame]:
     """The `inputs` and `shift` of an `ExternalCohort`, for the signatures that it can score."""
-    patients, features = result.members.patients, []
+    patients, features = result.rows.patients, []
     rows: list[tuple[object, ...]] = []
-    for name in scorable(model, result):
+    for name in result.scorable(model.signatures):
         signature, then = model.signatures[name], model.inputs[name]
         scores = np.atleast_2d(signature.row_scores(patients).T)
         for (column, trained), here in zip(signature.moments.items(), scores, strict=True):
@@ -48,7 +43,7 @@ def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> p
 
     A grouping has a value for each patient.
     """
-    members, predictions, tables = result.members, result.predictions, []
+    members, predictions, tables = result.rows, result.predictions, []
     for variable, grouping in groupings.items() if len(predictions) else ():
         for code, level in enumerate(grouping.categories):
             rows = members[np.repeat(grouping.codes == code, members.patients.row_counts)]
@@ -60,23 +55,3 @@ def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> p
                 tables.append(named.assign(n=len(event), events=event.sum()))
     columns = ["variable", "level", "n", "events", *result.evaluation.metrics.columns]
     return pd.concat(tables or [pd.DataFrame()], ignore_index=True).reindex(columns=columns)
-
-
-def recalibrated(model: Model, results: Mapping[str, ScoredSet]) -> Model:
-    """With each risk's slope and baseline fitted to these patients, by outcome.
-
-    Scores and cut-offs stay as they are. A signature that they cannot score is left out.
-    """
-    outcomes = {}
-    for outcome, result in results.items():
-        old, truth, signatures = model.outcomes[outcome], result.truth.outcome, {}
-        patients = result.members.patients
-        for name in scorable(old, result):
-            scores = patients.per_patient(old.signatures[name].row_scores(patients))
-            known = old.signatures[name].scorable(patients)
-            scored = truth[known], scores[known]
-            risk = risk_scale(*scored, slope_of(*scored))
-            signatures[name] = old.signatures[name].model_copy(update={"risk": risk})
-        inputs = {name: old.inputs[name] for name in signatures}
-        outcomes[outcome] = old.model_copy(update={"signatures": signatures, "inputs": inputs})
-    return Model(**dict(model) | {"outcomes": outcomes, "recalibrated_from": model.fingerprint})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from signatura.measure.needs import Needs
 from signatura.prose import series
 from signatura.results.methods import InputDescription
-from signatura.validate.scored import Run
+from signatura.validate.runs import Run
 
 _FORMS = {"number": "a number", "several": "several values in a cell"}
 

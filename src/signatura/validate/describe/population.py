@@ -17,11 +17,12 @@ from signatura.outcomes.curves import KaplanMeierTables
 from signatura.results.patients import TableOne
 from signatura.results.regression import RegressionTables
 from signatura.study.report import ReportSpec, SelectionSpec
-from signatura.validate.describe import regression_tables, table_one
 from signatura.validate.describe.markers import Markers, cut_markers
+from signatura.validate.describe.regression.tables import regression_tables
+from signatura.validate.describe.table_one import table_one
 from signatura.validate.describe.variables import read_variables
 from signatura.validate.evaluation import kaplan_meier
-from signatura.validate.measures import measure_columns
+from signatura.validate.pet_columns import measure_columns
 
 MOST_DEFAULT_COLUMNS = 36
 MOST_CURVES = 8
@@ -29,7 +30,7 @@ _STATISTICS = ["count", "share", "mean", "sd", "median", "q1", "q3"]
 
 
 @dataclass(frozen=True)
-class Overview:
+class Population:
     """One outcome's patients in the development cohort, or in that of an outside validation."""
 
     name: str

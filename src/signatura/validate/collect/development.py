@@ -16,12 +16,12 @@ from signatura.results.methods import MaskDescription, Software
 from signatura.stats.sample_size import ASSUMED_R2
 from signatura.study.images import CarriedMask, ImageSpec
 from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.by_fold import spread_over_folds
-from signatura.validate.describe.sample_size import sample_sizes
+from signatura.validate.collect.inputs import describe_inputs
+from signatura.validate.describe.expression import describe_samples
+from signatura.validate.evaluation.spread import spread_over_folds
+from signatura.validate.explain.sample_size import sample_sizes
 from signatura.validate.explain.signature import explain_signatures
-from signatura.validate.expression import describe_samples
-from signatura.validate.inputs import describe_inputs
-from signatura.validate.scored import Run
+from signatura.validate.runs import Run
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Numba", "Matplotlib")
 
@@ -33,7 +33,7 @@ def describe_development(run: Run) -> Development:
     lenders = filter(None, (images[name].drawn_on for name in measured))
     sources = (source for plan in plans.values() for _, source in plan.sources)
     kinds = {cohort.columns[name].kind for each in sources for name in each.needs.columns}
-    everyone = (each.everyone.patients for each in run.outcomes.values())
+    all_rows = (each.all_rows.patients for each in run.outcomes.values())
     stored = run.model.format(ImageFormat)
     return Development(
         seed=study.seed,
@@ -46,7 +46,7 @@ def describe_development(run: Run) -> Development:
         inner_folds=INNER_FOLDS,
         most_unpenalised=MOST_UNPENALISED,
         external={name: each.independent for name, each in study.externals.items()},
-        several_rows=any(patients.row_counts.max() > 1 for patients in everyone),
+        several_rows=any(patients.row_counts.max() > 1 for patients in all_rows),
         inputs=tuple(describe_inputs(run)),
         candidate_kinds=tuple(sorted(kinds)),
         masks={name: describe_masks(images[name]) for name in [*lenders, *measured]},
@@ -74,7 +74,7 @@ def describe_masks(image: ImageSpec) -> MaskDescription:
 
 def _of_outcome(run: Run, name: str) -> OutcomeDevelopment:
     result, r2 = run.outcomes[name], run.study.report.r2_of(name)
-    training, tested = result.sets[APPARENT].members, result.sets[VALIDATION]
+    training, tested = result.sets[APPARENT].rows, result.sets[VALIDATION]
     by_fold = None
     if tested.scheme.has_folds and len(result.fits) > 1:
         by_fold = spread_over_folds(tested.predictions, tested.truth, tested.evaluation)

@@ -8,8 +8,8 @@ from signatura.model.identity import COLUMN, SCORE, Feature
 from signatura.model.model import OutcomeModel
 from signatura.results.labels import FeatureLabels
 from signatura.results.records import OfFeatures
-from signatura.validate.measures import measure_labels
-from signatura.validate.scored import Run
+from signatura.validate.pet_columns import measure_labels
+from signatura.validate.runs import Run
 
 
 def study_labels(run: Run, outcome: str) -> FeatureLabels:

@@ -1,0 +1,1 @@
+"""Collects all that a report shows into `Results`, which name no patient."""

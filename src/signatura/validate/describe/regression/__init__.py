@@ -1,0 +1,1 @@
+"""The univariable and multivariable regression tables. `tables.py` has their outline."""
