@@ -8,7 +8,7 @@ from saved import saved_view
 import signatura
 from signatura.report.outline import Calculator, Outline, Section
 from signatura.report.render import write_page
-from signatura.report.sections.signature import Explained
+from signatura.report.sections.signature import locked_signature
 from signatura.validate.explain import calculator
 
 TYPE_ROWS = """(form, rows) => rows.map((row) => {
@@ -60,7 +60,7 @@ def test_it_equals_predict(run, page, patients, outcome, name, risk):
 def test_a_typed_score_equals_predict(run, page, patients, tmp_path, monkeypatch):
     """As a radiomics score is typed. Left empty it gives no risk, like a missing picture."""
     monkeypatch.setattr(calculator, "opened", lambda form, *_: form)
-    blocks = Explained(saved_view(run[0], "os"), "combined").blocks()
+    blocks = locked_signature(saved_view(run[0], "os"), "combined")
     section = Section("", [each for each in blocks if isinstance(each, Calculator)])
     write_page(Outline("", "", [section]), tmp_path / "page.html", {})
     table = patients[0].head(30)

@@ -10,7 +10,7 @@ import signatura
 from signatura.problems import InputError
 from signatura.report.outline import Calculator, Outline, Section
 from signatura.report.render import write_page
-from signatura.report.sections.signature import Explained
+from signatura.report.sections.signature import locked_signature
 
 PATIENTS = 160
 FORMS = 120
@@ -111,7 +111,7 @@ def blocks_of(folder, sheet, variables, **cohort):
         "validation": {"folds": 2, "repeats": 1},
     }
     results = signatura.run(study, jobs=1)
-    return results.model, list(Explained(saved_view(results, "died"), "clinical").blocks())
+    return results.model, list(locked_signature(saved_view(results, "died"), "clinical"))
 
 
 @pytest.fixture(scope="module", params=[None, ","])

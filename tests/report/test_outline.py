@@ -13,8 +13,8 @@ from signatura.learn.steps import FitError
 from signatura.model.scorers import Linear
 from signatura.report import words
 from signatura.report.outline import Table, Text
-from signatura.report.sections import signature as signature_section
 from signatura.report.sections.card import card
+from signatura.report.sections.signature import locked_signature
 from signatura.report.sections.summary import summary
 from signatura.report.view import StudyOutcomeView
 from signatura.stats.sample_size import survival_sample_size
@@ -120,7 +120,7 @@ def test_a_column_that_is_derived_from_the_ids_is_not_described(tmp_path):
 
 def test_a_stacked_signature_needs_patients_for_all_that_it_builds_on(run):
     subject = saved_view(run[0], "os")
-    sizes = subject.developed.sample_sizes.set_index("signature")
+    sizes = subject.result.sample_sizes.set_index("signature")
     assert list(sizes["parameters"]) == [7, 2, 7 + 2 + 3]
     event = run[0].outcomes["os"].all_rows.outcome.event
     expected = max(survival_sample_size(12, event.mean()).by_criterion.values())
@@ -129,9 +129,7 @@ def test_a_stacked_signature_needs_patients_for_all_that_it_builds_on(run):
 
 def test_too_many_axes_are_not_drawn(run, monkeypatch):
     monkeypatch.setattr("signatura.validate.explain.signature.MOST_AXES", 5)
-    blocks = signature_section.Explained(
-        StudyOutcomeView(study_results(run[0]), "os"), "clinical"
-    ).blocks()
+    blocks = locked_signature(StudyOutcomeView(study_results(run[0]), "os"), "clinical")
     assert any("it would have 6 axes" in getattr(block, "text", "") for block in blocks)
 
 

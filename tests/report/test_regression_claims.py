@@ -13,7 +13,7 @@ from signatura.report.outline import Table, Text
 from signatura.report.sections.checklists import checklists
 from signatura.report.sections.regression import regression
 from signatura.report.sections.sample_size import cautions, sample_size
-from signatura.report.sections.signature import Explained
+from signatura.report.sections.signature import locked_signature
 from signatura.stats.sample_size import binary_sample_size
 from signatura.study.study import Study
 
@@ -102,7 +102,7 @@ def test_a_null_marker_beside_gaps_is_tested_by_multiple_imputation(subject, nam
     place = signature.pipeline.names.index("marker")
     coefficient = signature.scorer.coefficients[place]
     assert coefficient / fit.record.records[-1].standard_errors[place] > 3.3
-    shown = table(Explained(subject, name).blocks(), "Coefficients")
+    shown = table(locked_signature(subject, name), "Coefficients")
     marker = shown.numbers.set_index("feature").loc["marker"]
     assert marker["low"] < 1 < marker["high"]
     assert marker["p"] > 0.05
@@ -133,7 +133,7 @@ def test_repeating_each_patients_row_makes_no_interval_narrower(file, subject, t
 
 
 def test_a_score_from_filled_in_values_leaves_its_stack_untested(subject):
-    shown = table(Explained(subject, "adjusted").blocks(), "Coefficients")
+    shown = table(locked_signature(subject, "adjusted"), "Coefficients")
     assert "p" not in shown.header
     assert shown.numbers[["low", "high", "p"]].isna().all(axis=None)
     assert "computed from filled-in values" in shown.notes[0]
@@ -141,7 +141,7 @@ def test_a_score_from_filled_in_values_leaves_its_stack_untested(subject):
 
 
 def test_selectors_show_no_figure_from_filled_in_values(subject):
-    blocks = list(Explained(subject, "screened").blocks())
+    blocks = list(locked_signature(subject, "screened"))
     alone = table(blocks, "Univariable selection").numbers.set_index("variable")
     assert alone.loc["x", ["ratio", "low", "high", "p", "bonferroni"]].isna().all()
     assert alone.loc[["marker", "A"], "p"].notna().all()
@@ -154,13 +154,13 @@ def test_selectors_show_no_figure_from_filled_in_values(subject):
 def test_a_stack_says_that_a_slope_would_be_negative(subject):
     sheet = synthetic_sheet()
     assert sm.Logit(sheet["y"], sm.add_constant(sheet[["A", "N"]])).fit(disp=0).tvalues["N"] < -3
-    story = prose(Explained(subject, "stack").blocks())
+    story = prose(locked_signature(subject, "stack"))
     assert "because its slope would be negative beside the other inputs: n score" in story
 
 
 def test_a_level_is_kept_whichever_was_the_reference(run, subject):
     assert len({each.features for each in run.outcomes["y"].choices("whole")}) > 1
-    shown = table(Explained(subject, "whole").blocks(), "Coefficients")
+    shown = table(locked_signature(subject, "whole"), "Coefficients")
     assert [row[-1] for row in shown.rows] == ["100%"] * 5
 
 
@@ -186,7 +186,7 @@ def test_what_the_study_writes_shapes_the_multivariable_model(file, written, mod
 
 
 def test_rileys_criteria_are_for_plain_regressions_alone(subject):
-    assert SIGNATURES.keys() - set(subject.developed.sample_sizes["signature"]) == {
+    assert SIGNATURES.keys() - set(subject.result.sample_sizes["signature"]) == {
         "lasso",
         "on_lasso",
     }
@@ -198,7 +198,7 @@ def test_the_fitted_r2_is_nagelkerkes(subject):
     sheet = synthetic_sheet()
     fit = sm.Logit(sheet["y"], sm.add_constant(sheet[["A"]])).fit(disp=0)
     expected = np.expm1(-fit.llr / PATIENTS) / np.expm1(2 * fit.llnull / PATIENTS)
-    assert subject.developed.sample_sizes.set_index("signature").loc[
+    assert subject.result.sample_sizes.set_index("signature").loc[
         "a", "fitted_r2"
     ] == pytest.approx(expected)
 
@@ -218,16 +218,16 @@ def test_the_checklist_gives_the_tables_verdict_on_the_size(subject):
 
 
 def test_an_inherited_feature_is_one_parameter_and_no_score(subject):
-    parameters = subject.developed.sample_sizes.set_index("signature")["parameters"]
+    parameters = subject.result.sample_sizes.set_index("signature")["parameters"]
     assert parameters[["gaps", "inherits", "adjusted"]].tolist() == [2, 2, 3]
     for name, has_score in (("inherits", False), ("adjusted", True)):
-        notes = table(Explained(subject, name).blocks(), "Coefficients").notes
+        notes = table(locked_signature(subject, name), "Coefficients").notes
         assert any("score enters in SDs" in note for note in notes) == has_score
 
 
 @pytest.mark.parametrize("given", [0.03, {"y": 0.03}])
 def test_the_study_gives_the_r2(file, given):
-    [row] = subject_of(file, ["gaps"], expected_r2=given).developed.sample_sizes.itertuples()
+    [row] = subject_of(file, ["gaps"], expected_r2=given).result.sample_sizes.itertuples()
     needs = binary_sample_size(2, synthetic_sheet()["y"].mean(), 0.03).by_criterion
     assert (row.assumed_r2, row.needed, row.met) == (0.03, needs["shrinkage"], False)
 

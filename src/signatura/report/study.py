@@ -18,7 +18,7 @@ from signatura.report.sections.performance import by_centre, performance
 from signatura.report.sections.readers import readers
 from signatura.report.sections.regression import regression
 from signatura.report.sections.sample_size import sample_size
-from signatura.report.sections.signature import Explained
+from signatura.report.sections.signature import locked_signature
 from signatura.report.sections.summary import summary
 from signatura.report.view import StudyOutcomeView
 from signatura.results.results import StudyResults
@@ -62,6 +62,6 @@ def _outcome(outcome: StudyOutcomeView) -> list[Section]:
             ("Risk groups", groups(outcome)),
             ("Shift in the inputs", shifts(outcome)),
             ("Chosen genes", chosen_genes(outcome)),
-            *((f"Signature: {label}", Explained(outcome, name).blocks()) for name, label in labels),
+            *((f"Signature: {label}", locked_signature(outcome, name)) for name, label in labels),
         ]
     )

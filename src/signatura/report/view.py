@@ -12,7 +12,7 @@ from signatura.outcomes import Outcome, outcome_type
 from signatura.report import words
 from signatura.report.figures.canvas import Series
 from signatura.report.rows import stacked
-from signatura.results.development import Development, OutcomeDevelopment
+from signatura.results.development import Development
 from signatura.results.outcome import OutcomeResults, StudyOutcome
 from signatura.results.patients import Flow
 from signatura.results.results import Results, StudyResults
@@ -164,10 +164,5 @@ class StudyOutcomeView(OutcomeView):
         return self.results.development
 
     @property
-    def developed(self) -> OutcomeDevelopment:
-        return self.development.outcomes[self.name]
-
-    @property
     def fitted(self) -> dict[str, SignatureResult]:
-        """What was learned about each signature of this outcome."""
-        return self.developed.signatures
+        return self.result.fitted

@@ -1,7 +1,7 @@
 """The tables of one evaluation."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import pandas as pd
@@ -98,3 +98,8 @@ class Evaluation:
             table = pd.DataFrame(rows.get(name, []), columns=columns)
             tables[name] = table.astype({"horizon": float}) if "horizon" in table else table
         return cls(**tables)
+
+    def shareable(self, tables: Iterable[str]) -> Self:
+        """Returns a copy in which only these tables have rows, and `roc` has no thresholds."""
+        kept = replace(self.from_rows({}), **{name: getattr(self, name) for name in tables})
+        return replace(kept, roc=kept.roc.drop(columns="threshold"))

@@ -69,11 +69,3 @@ class InputDescription:
     """The form that it must have, in words. A rare level appears under its stand-in name."""
     used_by: tuple[str, ...]
     """The labels of the signatures that need it."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Software:
-    """The versions that computed the results. They may differ from those that draw them."""
-
-    python: str
-    libraries: dict[str, str]

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from signatura.frames import Frame
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.results.labels import FeatureLabels
+from signatura.results.learners import FoldSpread
 from signatura.results.patients import Flow, Size, TableOne
 from signatura.results.regression import MarkerCuts, RegressionTables
 from signatura.results.sets import ExternalCohort, SetResults
+from signatura.results.signature import SignatureResult
 from signatura.study.outcomes import OutcomeSpec
 
 
@@ -48,6 +50,16 @@ class StudyOutcome(OutcomeResults):
     """The centre that each fold left out. It is empty under any other scheme."""
     marker_cuts: MarkerCuts
     regressions: RegressionTables
+    fitted: dict[str, SignatureResult]
+    by_fold: FoldSpread | None
+    """None unless several signatures were cross-validated."""
+    sample_sizes: Frame
+    """A row for each `signature` that Riley's criteria apply to, with its `parameters` and
+    training's `patients` and `events`. `needed` is by the most demanding `criterion` at the
+    `assumed_r2`, and `met` says whether the patients reach it. `met_at_fitted_r2` says the same
+    at `fitted_r2`, the locked model's apparent Nagelkerke R²."""
+    r2_given: bool
+    """Whether the assumed R² is the study's own, and not the default."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -1,18 +1,13 @@
 """The learners that a signature chose from, each validated as if it had been the only one."""
 
-from dataclasses import replace
-
 import pandas as pd
 
-from signatura.results.evaluation import Evaluation
 from signatura.results.learners import LearnerComparison
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.evaluation import evaluate, headline
 from signatura.validate.evaluation.spread import spread_over_folds
 from signatura.validate.runs import FittedOutcome
 from signatura.validate.sets import predict_set
-
-_REPORTED = ("metrics", "by_fold", "comparisons", "calibration", "decision_curves", "confusion")
 
 
 def compare_learners(result: FittedOutcome, signature: str) -> LearnerComparison | None:
@@ -55,11 +50,3 @@ def compare_learners(result: FittedOutcome, signature: str) -> LearnerComparison
     if validation.scheme.has_folds:
         by_fold = spread_over_folds(predictions, truth, evaluation)
     return LearnerComparison(choices, evaluation, by_fold)
-
-
-def as_reported(compared: LearnerComparison) -> LearnerComparison:
-    """Returns a copy with only the tables that a report shows, and so with no patient's score."""
-    full = compared.evaluation
-    tables = {name: getattr(full, name) for name in _REPORTED}
-    shown = replace(Evaluation.from_rows({}), **tables, roc=full.roc.drop(columns="threshold"))
-    return replace(compared, evaluation=shown)

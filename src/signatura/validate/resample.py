@@ -28,7 +28,7 @@ class Task:
 
 
 @dataclass(frozen=True)
-class Choice:
+class FitSummary:
     """The learner and the features that one split's fit chose."""
 
     learner: str
@@ -42,7 +42,7 @@ class SplitResult:
     split: Split
     predictions: dict[str, pd.DataFrame] = field(default_factory=dict)
     """By signature. A failed fit leaves its test patients with no score."""
-    choices: dict[str, Choice] = field(default_factory=dict)
+    choices: dict[str, FitSummary] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     fits: dict[str, Fit] = field(default_factory=dict)
     by_learner: dict[str, pd.DataFrame] = field(default_factory=dict)
@@ -66,7 +66,7 @@ def run_split(task: Task) -> SplitResult:
             table = pd.DataFrame({"id": tested.ids, "score": np.nan})
         else:
             record, features = fit.record, fit.signature.pipeline.outputs
-            result.choices[name] = Choice(record.learner, features, record.notes, record.inner)
+            result.choices[name] = FitSummary(record.learner, features, record.notes, record.inner)
             if task.locked:
                 result.fits[name] = fit
             if not len(tested):

@@ -19,7 +19,7 @@ from signatura.results.evaluation import Evaluation
 from signatura.study.outcomes import ExternalOutcome
 from signatura.study.study import Study
 from signatura.validate.agreement import Agreement
-from signatura.validate.resample import Choice, SplitResult
+from signatura.validate.resample import FitSummary, SplitResult
 from signatura.validate.samples import Truth
 from signatura.validate.schemes import Scheme
 
@@ -37,7 +37,7 @@ class ScoredSet:
     evaluation: Evaluation
     not_scorable: dict[str, str]
     """What this set lacks, by each signature that needs it."""
-    scored: dict[str, Bools]
+    has_score: dict[str, Bools]
     """Which patients of `truth` have a score, by signature and yardstick."""
 
     def scorable(self, signatures: Iterable[str]) -> list[str]:
@@ -57,7 +57,7 @@ class FittedOutcome:
     """It is empty for a hold-out, where the locked model is the one that was tested."""
     sets: dict[str, ScoredSet]
 
-    def choices(self, signature: str) -> list[Choice]:
+    def choices(self, signature: str) -> list[FitSummary]:
         """What the signature chose in each resample whose fit succeeded."""
         return [each.choices[signature] for each in self.resamples if signature in each.choices]
 

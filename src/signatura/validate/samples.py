@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.arrays import Bools, Floats, Ints
+from signatura.learn.training import Training
 from signatura.outcomes import Outcome
 from signatura.outcomes.base import Estimates
 
@@ -23,6 +24,12 @@ class Truth:
     groups: Ints
     seed: int = 0
     """The seed of that resampling."""
+
+    @classmethod
+    def of(cls, rows: Training) -> Truth:
+        patients = rows.patients
+        groups = patients.groups[patients.first_rows]
+        return cls(tuple(patients.ids), rows.patient_outcome, groups, rows.seed)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -28,14 +28,6 @@ def predict_set(signatures: Mapping[str, Signature], rows: Training) -> pd.DataF
     return pd.concat(tables, ignore_index=True).assign(repeat=1, fold=1)
 
 
-def truth_of(rows: Training) -> Truth:
-    patients = rows.patients
-    groups = patients.groups[patients.first_rows]
-    return Truth(
-        ids=tuple(patients.ids), outcome=rows.patient_outcome, groups=groups, seed=rows.seed
-    )
-
-
 def evaluate_set(
     scheme: Scheme,
     cohort: Cohort,
@@ -43,19 +35,19 @@ def evaluate_set(
     predictions: pd.DataFrame,
     yardsticks: Mapping[str, Yardstick],
 ) -> ScoredSet:
-    patients, truth = rows.patients, truth_of(rows)
+    patients, truth = rows.patients, Truth.of(rows)
     scores = {
         name: patients.per_patient(each.scores(cohort)[patients.rows])
         for name, each in yardsticks.items()
     }
-    scored = {name: ~np.isnan(values) for name, values in scores.items()}
+    has_score = {name: ~np.isnan(values) for name, values in scores.items()}
     evaluation = Evaluation.from_rows({})
     if len(predictions):
         existing = pd.DataFrame(scores, index=patients.ids)
         evaluation = evaluate(predictions, truth, scheme, yardsticks=existing)
         for name, own in predictions.groupby("signature", sort=False):
-            scored[str(name)] = pd.Index(truth.ids).isin(own["id"][own["score"].notna()])
-    return ScoredSet(scheme, cohort, rows, truth, predictions, evaluation, {}, scored)
+            has_score[str(name)] = pd.Index(truth.ids).isin(own["id"][own["score"].notna()])
+    return ScoredSet(scheme, cohort, rows, truth, predictions, evaluation, {}, has_score)
 
 
 def evaluate_external(

@@ -97,14 +97,14 @@ def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
 def _sizes(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     verdicts = defaultdict(list)
     for outcome in outcomes:
-        enough = {row.signature: is_enough(row) for row in rows_of(outcome.developed.sample_sizes)}
+        enough = {row.signature: is_enough(row) for row in rows_of(outcome.result.sample_sizes)}
         for name in outcome.fitted:
             answer = enough.get(name, "")
             verdict = _SIZE_VERDICTS.get(answer, f"met {answer} by")
             verdicts[verdict].append(f"{outcome.label(name)} for {outcome.name}")
     for verdict, names in verdicts.items():
         yield f"Riley's criteria are {verdict} {words.series(names)}."
-    if any(len(each.developed.sample_sizes) for each in outcomes):
+    if any(len(each.result.sample_sizes) for each in outcomes):
         yield "Patients gives the assumed R² beside the fitted one."
 
 

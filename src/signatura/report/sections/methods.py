@@ -115,12 +115,11 @@ def mask_methods(images: Mapping[str, MaskDescription]) -> Iterator[str]:
 
 def software(outcome: StudyOutcomeView) -> str:
     development = outcome.development
-    used = development.software
-    libraries = words.series(f"{name} {version}" for name, version in used.libraries.items())
+    libraries = words.series(map(" ".join, development.libraries.items()))
     return (
-        f"The analysis used {words.engine(outcome.results.version)} on Python {used.python}, with "
-        f"{libraries}, and the random seed {development.seed}. The locked model's fingerprint is "
-        f"{outcome.results.fingerprint}."
+        f"The analysis used {words.engine(outcome.results.version)} on Python "
+        f"{development.python}, with {libraries}, and the random seed {development.seed}. The "
+        f"locked model's fingerprint is {outcome.results.fingerprint}."
     )
 
 

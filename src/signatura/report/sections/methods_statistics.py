@@ -37,7 +37,7 @@ def evaluation_methods(outcomes: Sequence[StudyOutcomeView]) -> str:
     if any(each.evaluated("comparisons")["p"].count() for each in outcomes):
         sentences.append("Paired comparisons were also adjusted by Holm's method.")
     for outcome in outcomes:
-        if len(sizes := outcome.developed.sample_sizes):
+        if len(sizes := outcome.result.sample_sizes):
             judged = words.series(map(outcome.label, sizes["signature"]))
             sentences.append(
                 f"For {outcome.name}, the sample size of {judged} was judged by Riley's criteria, "

@@ -10,7 +10,7 @@ from signatura.report.view import StudyOutcomeView
 
 
 def sample_size(outcome: StudyOutcomeView) -> Iterator[Block]:
-    sizes = outcome.developed.sample_sizes
+    sizes = outcome.result.sample_sizes
     if len(sizes):
         yield _table(outcome)
     judged = set(sizes["signature"])
@@ -26,7 +26,7 @@ def sample_size(outcome: StudyOutcomeView) -> Iterator[Block]:
 
 def cautions(outcome: StudyOutcomeView) -> Iterator[str]:
     """Yields the summary's warnings of a cohort that is too small."""
-    rows = list(rows_of(outcome.developed.sample_sizes))
+    rows = list(rows_of(outcome.result.sample_sizes))
     if short := [row for row in rows if not row.met]:
         needs = (
             f"{row.needed:,} for {outcome.label(row.signature)} "
@@ -60,13 +60,13 @@ def _table(outcome: StudyOutcomeView) -> Table:
             "Set by": row.criterion.replace("_", " "),
             "Enough": is_enough(row),
         }
-        for row in rows_of(outcome.developed.sample_sizes)
+        for row in rows_of(outcome.result.sample_sizes)
     )
     notes = [
         "The patients needed follow from the assumed Nagelkerke R², which "
         + (
             "the study gave."
-            if outcome.developed.r2_given
+            if outcome.result.r2_given
             else "is a default: give that of an earlier model under report.expected_r2."
         ),
         "The fitted R² is the locked model's on its training patients, and so is optimistic.",
@@ -74,7 +74,7 @@ def _table(outcome: StudyOutcomeView) -> Table:
         "any signature that is built on.",
     ]
     title = f"Sample size by Riley's criteria, for {outcome.name}"
-    return Table.of(title, lines, notes, outcome.developed.sample_sizes)
+    return Table.of(title, lines, notes, outcome.result.sample_sizes)
 
 
 def is_enough(row: Any) -> str:

@@ -1,11 +1,9 @@
 """One locked signature: how it came about, its formula, and how to apply it by hand."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from math import isnan
 
-from signatura.model.signature import Signature
 from signatura.report import words
 from signatura.report.figures.features import effects, selection
 from signatura.report.figures.nomogram import nomogram
@@ -22,149 +20,139 @@ from signatura.results.signature import Coefficients, Effects, SignatureResult
 MOST_LISTED = 60
 
 
-@dataclass(frozen=True)
-class Explained:
-    """The section on one signature of one outcome."""
-
-    outcome: StudyOutcomeView
-    name: str
-
-    @property
-    def fit(self) -> SignatureResult:
-        return self.outcome.fitted[self.name]
-
-    @property
-    def signature(self) -> Signature:
-        return self.outcome.signatures[self.name]
-
-    @property
-    def of(self) -> str:
-        return self.outcome.of(self.name)
-
-    def blocks(self) -> Iterator[Block]:
-        fit, everyones = self.fit, {n: each.record for n, each in self.outcome.fitted.items()}
-        yield self._story()
-        yield from self._selection()
-        yield from recorded(self.outcome, self.name, everyones)
-        if not fit.effects:
-            return
-        if fit.coefficients:
-            yield self._coefficients(fit.coefficients)
-        yield self._effects(fit.effects)
-        if fit.formula:
-            yield self._formula(fit.formula.form)
-            yield self._nomogram(fit.formula)
-            yield calculator(self.outcome, self.name, fit.formula.calculator)
-        else:
-            yield Text(
-                "This score is no weighted sum of its inputs as they were measured, so it has no "
-                "formula, nomogram or calculator. `signatura predict` applies it.",
-                "note",
-            )
-
-    def _story(self) -> Text:
-        record, validation = self.fit.record, self.fit.validation
-        kept, offered = record.funnel[-1][1], words.count(record.funnel[0][1], "candidate feature")
-        sentences = [f"The locked model is {record.method}. It uses {kept} of {offered}."]
-        if validation.learners.keys() - {record.learner}:
-            used = words.series(f"{name} ({times})" for name, times in validation.learners.items())
-            sentences.append(f"The fits of validation used {used}.")
-        sentences += [note.text for note in record.notes]
-        for note, times in validation.notes.items():
-            sentences.append(f"In {times} of {validation.count} validation fits: {note}")
-        return Text(" ".join(sentences))
-
-    def _selection(self) -> Iterator[Figure]:
-        record = self.fit.record
-        if len(record.funnel) > 2 or record.of_kind(PenaltyChoice):
-            shares = {
-                self.outcome.feature_label(variable): (share, locked)
-                for variable, share, locked in self.fit.validation.commonest
-            }
-            funnel = [(words.title(step), n) for step, n in record.funnel]
-            legend = "Counts are of the locked model."
-            if shares:
-                legend += " Its features are blue."
-            yield Figure(f"Feature selection {self.of}", legend, partial(selection, funnel, shares))
-
-    def _coefficients(self, found: Coefficients) -> Table:
-        outcome, validated = self.outcome, self.fit.validation.commonest
-        table = outcome.with_names(found.table, "feature", found.features)
-        tested, plan = not found.untested, outcome.development.plans[self.name]
-        selected = len(self.fit.record.funnel) > 2 or bool(plan.upstream)
-        ratio = f"Pooled {outcome.type.wording.ratio}" if found.imputations else outcome.ratio_title
-        lines = []
-        for feature, row in zip(found.features, rows_of(table), strict=True):
-            line = {"Feature": outcome.feature_label(feature)}
-            line["Coefficient"] = words.significant(row.coefficient, 4)
-            line["Per SD"] = words.number(row.per_sd)
-            if tested:
-                line[f"{ratio} (95% CI)"] = words.ratio(row.ratio, row.low, row.high)
-                line["p"] = words.p_value(row.p) + ("†" if selected else "")
-            if validated:
-                line["Kept in validation"] = f"{row.share_of_fits:.0%}"
-            lines.append(line)
-        notes = [] if tested else [f"No intervals or p-values are given: {found.untested}."]
-        if found.imputations:
-            notes.append(
-                "Ratios, intervals and p-values are pooled by Rubin's rules over "
-                f"{found.imputations} imputations from the model's features and the outcome. The "
-                "coefficients are those of the locked model, which fills each gap with one value: "
-                "they serve to predict, and can differ from the logarithms of the ratios."
-            )
-        if validated and found.has_levels:
-            notes.append("A category counts as kept where a fit kept any of its levels.")
-        if plan.stacks_scores:
-            notes.append("Another signature's score enters in SDs of its training scores.")
-        if tested and selected:
-            notes.append(AFTER_SELECTION)
-        title = f"Coefficients {self.of}"
-        return Table.of(title, lines, notes, table, most=MOST_LISTED, folded=len(lines) > 20)
-
-    def _effects(self, shap: Effects) -> Figure:
-        labels = list(map(self.outcome.feature_label, shap.features))
-        legend = (
-            f"SHAP values ({shap.method}) of {words.count(len(shap.values), 'training row')}. Over "
-            f"all features, a row's values add up to its {shap.quantity} less the base value of "
-            f"{words.number(shap.base)}."
+def locked_signature(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
+    fit = outcome.fitted[name]
+    yield _story(fit)
+    yield from _selection(outcome, name)
+    yield from recorded(outcome, name, {key: each.record for key, each in outcome.fitted.items()})
+    if not fit.effects:
+        return
+    if fit.coefficients:
+        yield _coefficients(outcome, name, fit.coefficients)
+    yield _effects(outcome, name, fit.effects)
+    if fit.formula:
+        yield _formula(outcome, name, fit.formula.form)
+        yield _nomogram(outcome, name, fit.formula)
+        yield calculator(outcome, name, fit.formula.calculator)
+    else:
+        yield Text(
+            "This score is no weighted sum of its inputs as they were measured, so it has no "
+            "formula, nomogram or calculator. `signatura predict` applies it.",
+            "note",
         )
-        if len(labels) < (features := len(self.signature.pipeline.outputs)):
-            legend += f" The {len(labels)} most important of {features} features are shown."
-        draw = partial(effects, labels, shap.per_sd, shap.values, shap.ranks, shap.quantity)
-        return Figure(f"Effects of the features {self.of}", legend, draw)
 
-    def _formula(self, form: LinearForm) -> Text:
-        def signed(value: float) -> str:
-            return f"{'−' if value < 0 else '+'} {words.significant(abs(value), 6)}"
 
-        if len(form.terms) > MOST_LISTED:
-            return Text("The formula is too long to print; the workbook has its terms.", "note")
-        lines = [f"score = {words.significant(form.constant, 6)}"]
-        for term in form.terms:
-            label = self.outcome.feature_label(term.feature)
-            levels = [f"{signed(v)} if {label} is {k}" for k, v in term.levels.items() if v]
-            lines += [f"      {each}" for each in levels or [f"{signed(term.slope)} × {label}"]]
-        risk = self.signature.risk
-        slope = "" if risk.slope == 1 else f"{words.significant(risk.slope, 6)} × "
-        shape = self.outcome.type.wording.risk_formula
-        for column, offset in risk.offsets.items():
-            shifted = f"{slope}score {signed(offset)}" if abs(offset) > 5e-6 else f"{slope}score"
-            value = words.NOT_ESTIMABLE if isnan(offset) else shape.format(shifted)
-            lines.append(f"{self.outcome.risk_labels[column].lower()} = {value}")
-        return Text("\n".join(lines), "formula")
+def _story(fit: SignatureResult) -> Text:
+    record, validation = fit.record, fit.validation
+    kept, offered = record.funnel[-1][1], words.count(record.funnel[0][1], "candidate feature")
+    sentences = [f"The locked model is {record.method}. It uses {kept} of {offered}."]
+    if validation.learners.keys() - {record.learner}:
+        used = words.series(f"{name} ({times})" for name, times in validation.learners.items())
+        sentences.append(f"The fits of validation used {used}.")
+    sentences += [note.text for note in record.notes]
+    for note, times in validation.notes.items():
+        sentences.append(f"In {times} of {validation.count} validation fits: {note}")
+    return Text(" ".join(sentences))
 
-    def _nomogram(self, formula: Formula) -> Block:
-        form, scales = formula.form, formula.nomogram
-        if not scales:
-            return Text(
-                f"No nomogram is drawn: it would have {len(form.terms)} axes, and more than "
-                f"{MOST_AXES} cannot be read. A signature that takes this one under `scores` "
-                "shows it as one axis.",
-                "note",
-            )
-        labels = [self.outcome.feature_label(term.feature) for term in form.terms]
-        legend = "Read each value's points on the top scale, add them, and look below the total."
-        if any(term.is_score for term in form.terms):
-            legend += " Scores are as `signatura predict` prints them."
-        draw = partial(nomogram, scales, labels, self.outcome.risk_labels)
-        return Figure(f"Nomogram {self.of}", legend, draw)
+
+def _selection(outcome: StudyOutcomeView, name: str) -> Iterator[Figure]:
+    record, validation = outcome.fitted[name].record, outcome.fitted[name].validation
+    if len(record.funnel) > 2 or record.of_kind(PenaltyChoice):
+        shares = {
+            outcome.feature_label(variable): (share, locked)
+            for variable, share, locked in validation.commonest
+        }
+        funnel = [(words.title(step), n) for step, n in record.funnel]
+        legend = "Counts are of the locked model."
+        if shares:
+            legend += " Its features are blue."
+        yield Figure(
+            f"Feature selection {outcome.of(name)}", legend, partial(selection, funnel, shares)
+        )
+
+
+def _coefficients(outcome: StudyOutcomeView, name: str, found: Coefficients) -> Table:
+    fit = outcome.fitted[name]
+    validated = fit.validation.commonest
+    table = outcome.with_names(found.table, "feature", found.features)
+    tested, plan = not found.untested, outcome.development.plans[name]
+    selected = len(fit.record.funnel) > 2 or bool(plan.upstream)
+    ratio = f"Pooled {outcome.type.wording.ratio}" if found.imputations else outcome.ratio_title
+    lines = []
+    for feature, row in zip(found.features, rows_of(table), strict=True):
+        line = {"Feature": outcome.feature_label(feature)}
+        line["Coefficient"] = words.significant(row.coefficient, 4)
+        line["Per SD"] = words.number(row.per_sd)
+        if tested:
+            line[f"{ratio} (95% CI)"] = words.ratio(row.ratio, row.low, row.high)
+            line["p"] = words.p_value(row.p) + ("†" if selected else "")
+        if validated:
+            line["Kept in validation"] = f"{row.share_of_fits:.0%}"
+        lines.append(line)
+    notes = [] if tested else [f"No intervals or p-values are given: {found.untested}."]
+    if found.imputations:
+        notes.append(
+            "Ratios, intervals and p-values are pooled by Rubin's rules over "
+            f"{found.imputations} imputations from the model's features and the outcome. The "
+            "coefficients are those of the locked model, which fills each gap with one value: "
+            "they serve to predict, and can differ from the logarithms of the ratios."
+        )
+    if validated and found.has_levels:
+        notes.append("A category counts as kept where a fit kept any of its levels.")
+    if plan.stacks_scores:
+        notes.append("Another signature's score enters in SDs of its training scores.")
+    if tested and selected:
+        notes.append(AFTER_SELECTION)
+    title = f"Coefficients {outcome.of(name)}"
+    return Table.of(title, lines, notes, table, most=MOST_LISTED, folded=len(lines) > 20)
+
+
+def _effects(outcome: StudyOutcomeView, name: str, shap: Effects) -> Figure:
+    labels = list(map(outcome.feature_label, shap.features))
+    legend = (
+        f"SHAP values ({shap.method}) of {words.count(len(shap.values), 'training row')}. Over "
+        f"all features, a row's values add up to its {shap.quantity} less the base value of "
+        f"{words.number(shap.base)}."
+    )
+    if len(labels) < (features := len(outcome.signatures[name].pipeline.outputs)):
+        legend += f" The {len(labels)} most important of {features} features are shown."
+    draw = partial(effects, labels, shap.per_sd, shap.values, shap.ranks, shap.quantity)
+    return Figure(f"Effects of the features {outcome.of(name)}", legend, draw)
+
+
+def _formula(outcome: StudyOutcomeView, name: str, form: LinearForm) -> Text:
+    def signed(value: float) -> str:
+        return f"{'−' if value < 0 else '+'} {words.significant(abs(value), 6)}"
+
+    if len(form.terms) > MOST_LISTED:
+        return Text("The formula is too long to print; the workbook has its terms.", "note")
+    lines = [f"score = {words.significant(form.constant, 6)}"]
+    for term in form.terms:
+        label = outcome.feature_label(term.feature)
+        levels = [f"{signed(v)} if {label} is {k}" for k, v in term.levels.items() if v]
+        lines += [f"      {each}" for each in levels or [f"{signed(term.slope)} × {label}"]]
+    risk = outcome.signatures[name].risk
+    slope = "" if risk.slope == 1 else f"{words.significant(risk.slope, 6)} × "
+    shape = outcome.type.wording.risk_formula
+    for column, offset in risk.offsets.items():
+        shifted = f"{slope}score {signed(offset)}" if abs(offset) > 5e-6 else f"{slope}score"
+        value = words.NOT_ESTIMABLE if isnan(offset) else shape.format(shifted)
+        lines.append(f"{outcome.risk_labels[column].lower()} = {value}")
+    return Text("\n".join(lines), "formula")
+
+
+def _nomogram(outcome: StudyOutcomeView, name: str, formula: Formula) -> Block:
+    form, scales = formula.form, formula.nomogram
+    if not scales:
+        return Text(
+            f"No nomogram is drawn: it would have {len(form.terms)} axes, and more than "
+            f"{MOST_AXES} cannot be read. A signature that takes this one under `scores` "
+            "shows it as one axis.",
+            "note",
+        )
+    labels = [outcome.feature_label(term.feature) for term in form.terms]
+    legend = "Read each value's points on the top scale, add them, and look below the total."
+    if any(term.is_score for term in form.terms):
+        legend += " Scores are as `signatura predict` prints them."
+    draw = partial(nomogram, scales, labels, outcome.risk_labels)
+    return Figure(f"Nomogram {outcome.of(name)}", legend, draw)

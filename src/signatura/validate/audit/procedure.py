@@ -17,7 +17,6 @@ from signatura.validate.evaluation.metrics import rank_estimates, with_limits
 from signatura.validate.resample import SplitResult, Task, run_split
 from signatura.validate.samples import Truth, read_signatures
 from signatura.validate.schemes import ValidationScheme
-from signatura.validate.sets import truth_of
 from signatura.validate.splits import Split, Splits
 
 
@@ -30,7 +29,7 @@ class Procedure:
 
     @cached_property
     def truth(self) -> Truth:
-        return truth_of(self.all_rows[self.splits.tested])
+        return Truth.of(self.all_rows[self.splits.tested])
 
     def under(self, scheme: ValidationScheme) -> Self:
         """A copy with splits drawn afresh by `scheme`, unless a column of the sheet sets them."""

@@ -11,16 +11,11 @@ from signatura.measure.blocks.images import ImageFormat
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics.description import describe_extraction
 from signatura.results.agreement import ReaderAgreement
-from signatura.results.development import Development, OutcomeDevelopment
-from signatura.results.methods import MaskDescription, Software
-from signatura.stats.sample_size import ASSUMED_R2
+from signatura.results.development import Development
+from signatura.results.methods import MaskDescription
 from signatura.study.images import CarriedMask, ImageSpec
-from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.collect.inputs import describe_inputs
 from signatura.validate.describe.expression import describe_samples
-from signatura.validate.evaluation.spread import spread_over_folds
-from signatura.validate.explain.sample_size import sample_sizes
-from signatura.validate.explain.signature import explain_signatures
 from signatura.validate.runs import Run
 
 _LIBRARIES = ("NumPy", "SciPy", "pandas", "scikit-learn", "Numba", "Matplotlib")
@@ -33,20 +28,17 @@ def describe_development(run: Run) -> Development:
     lenders = filter(None, (images[name].drawn_on for name in measured))
     sources = (source for plan in plans.values() for _, source in plan.sources)
     kinds = {cohort.columns[name].kind for each in sources for name in each.needs.columns}
-    all_rows = (each.all_rows.patients for each in run.outcomes.values())
+    datasets = (each.all_rows.patients for each in run.outcomes.values())
     stored = run.model.format(ImageFormat)
     return Development(
         seed=study.seed,
-        software=Software(
-            python=platform.python_version(),
-            libraries={name: version(name) for name in _LIBRARIES},
-        ),
+        python=platform.python_version(),
+        libraries={name: version(name) for name in _LIBRARIES},
         plans={name: plan.description() for name, plan in plans.items()},
-        outcomes={name: _of_outcome(run, name) for name in run.outcomes},
         inner_folds=INNER_FOLDS,
         most_unpenalised=MOST_UNPENALISED,
         external={name: each.independent for name, each in study.externals.items()},
-        several_rows=any(patients.row_counts.max() > 1 for patients in all_rows),
+        several_rows=any(patients.row_counts.max() > 1 for patients in datasets),
         inputs=tuple(describe_inputs(run)),
         candidate_kinds=tuple(sorted(kinds)),
         masks={name: describe_masks(images[name]) for name in [*lenders, *measured]},
@@ -69,20 +61,6 @@ def describe_masks(image: ImageSpec) -> MaskDescription:
         return MaskDescription(carried_from=mask.source, registered=bool(mask.registration))
     return MaskDescription(
         shift=image.mask_shift, has_exclusions=bool(image.exclude), threshold=image.threshold
-    )
-
-
-def _of_outcome(run: Run, name: str) -> OutcomeDevelopment:
-    result, r2 = run.outcomes[name], run.study.report.r2_of(name)
-    training, tested = result.sets[APPARENT].rows, result.sets[VALIDATION]
-    by_fold = None
-    if tested.scheme.has_folds and len(result.fits) > 1:
-        by_fold = spread_over_folds(tested.predictions, tested.truth, tested.evaluation)
-    return OutcomeDevelopment(
-        signatures=explain_signatures(run, name),
-        by_fold=by_fold,
-        sample_sizes=sample_sizes(result.fits, run.plans, training, r2 or ASSUMED_R2),
-        r2_given=bool(r2),
     )
 
 

@@ -1,7 +1,6 @@
 """Turns what a run or an outside validation holds in memory into results with no patient."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from importlib.metadata import version
 from math import isnan
 from operator import itemgetter
@@ -9,33 +8,28 @@ from operator import itemgetter
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.rare import FEWEST_PATIENTS
 from signatura.measure.needs import Needs
-from signatura.model.model import Model, OutcomeModel
+from signatura.model.model import Model
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome
-from signatura.results.evaluation import Evaluation
 from signatura.results.outcome import CutOffs, OutsideOutcome, StudyOutcome
 from signatura.results.patients import Size
 from signatura.results.results import OutsideResults, RecalibratedRisk, Recalibration, StudyResults
-from signatura.results.sets import ExternalCohort, SetResults
+from signatura.stats.sample_size import ASSUMED_R2
 from signatura.study.outcomes import OutcomeSpec
 from signatura.study.report import ReportSpec
-from signatura.study.study import APPARENT
+from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.collect.development import describe_development
 from signatura.validate.collect.labels import outside_labels, study_labels
-from signatura.validate.collect.sets import unharmonised
-from signatura.validate.describe.external import FEWEST_IN_SUBGROUP, by_subgroup, input_shift
+from signatura.validate.collect.sets import set_results
+from signatura.validate.describe.external import FEWEST_IN_SUBGROUP, by_subgroup, describe_external
 from signatura.validate.describe.flow import flow_of
 from signatura.validate.describe.population import MOST_DEFAULT_COLUMNS, Population
-from signatura.validate.explain.sample_size import is_plain_regression
-from signatura.validate.resample import SplitResult
+from signatura.validate.evaluation.spread import spread_over_folds
+from signatura.validate.explain.sample_size import is_plain_regression, sample_sizes
+from signatura.validate.explain.signature import explain_signatures
 from signatura.validate.runs import OutsideValidation, Run, ScoredSet
 
 _MOST_SUBGROUP_COLUMNS = 8
-_ONLY_DRAWN = (
-    *("roc", "auc_over_time", "calibration", "decision_curves"),
-    *("km_curves", "km_at_risk", "strip"),
-)
-"""The tables of an `Evaluation` that only figures show."""
 
 
 def study_results(run: Run) -> StudyResults:
@@ -72,8 +66,8 @@ def outside_results(found: OutsideValidation, recalibrated: Model | None = None)
 
 def _study_outcome(run: Run, name: str) -> StudyOutcome:
     study, fitted, model = run.study, run.outcomes[name], run.model.outcomes[name]
-    needs = {signature: run.plans[signature].needs for signature in model.signatures}
-    population = Population(name, run.cohort, fitted.all_rows, list(needs.values()), study.report)
+    needs = [run.plans[signature].needs for signature in model.signatures]
+    population = Population(name, run.cohort, fitted.all_rows, needs, study.report)
     external = {key: each for key, each in fitted.sets.items() if key in study.external}
     centres = [each.split for each in fitted.resamples if each.split.label]
     compared = {centre.label: (run.cohort, fitted.all_rows[centre.tested]) for centre in centres}
@@ -84,16 +78,20 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
     survival = population.survival(
         {"Development cohort": population.outcome} | _titled(external), notes
     )
+    trained, tested, by_fold = fitted.sets[APPARENT], fitted.sets[VALIDATION], None
+    if tested.scheme.has_folds and len(fitted.fits) > 1:
+        by_fold = spread_over_folds(tested.predictions, tested.truth, tested.evaluation)
+    r2 = study.report.r2_of(name)
     return StudyOutcome(
         definition=_definition(study.outcomes[name], run.cohort, name),
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=study_labels(run, name),
         sets={
-            key: _set_results(fitted.sets[key], model, fitted.resamples)
+            key: set_results(fitted.sets[key], model, fitted.resamples)
             for key in sorted(fitted.sets, key=APPARENT.__eq__)
         },
         external={
-            key: _external(each, name, model, study.externals[key].independent)
+            key: describe_external(each, name, model, study.externals[key].independent)
             for key, each in external.items()
         },
         characteristics=population.characteristics(compared),
@@ -103,13 +101,16 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
         centres={centre.fold: centre.label for centre in centres},
         marker_cuts=population.markers.cuts,
         regressions=population.regressions(_default_model(run, population), study.seed),
+        fitted=explain_signatures(run, name),
+        by_fold=by_fold,
+        sample_sizes=sample_sizes(fitted.fits, run.plans, trained.rows, r2 or ASSUMED_R2),
+        r2_given=bool(r2),
     )
 
 
 def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
     model, scored, cohort = found.model.outcomes[name], found.outcomes[name], found.name
-    pipelines = [each.pipeline for each in model.signatures.values()]
-    needs = [each.needs for each in pipelines]
+    needs = [each.pipeline.needs for each in model.signatures.values()]
     population = Population(name, scored.cohort, scored.rows, needs, ReportSpec())
     centre = filter(None, [scored.cohort.spec.centre])
     columns = found.subgroups or [*centre, *population.signature_columns[:_MOST_SUBGROUP_COLUMNS]]
@@ -122,8 +123,8 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
         definition=_definition(found.definitions[name], scored.cohort, name),
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=outside_labels(model, found.model.needs, scored.cohort),
-        sets={cohort: _set_results(scored, model, [])},
-        external={cohort: _external(scored, name, model, found.independent)},
+        sets={cohort: set_results(scored, model)},
+        external={cohort: describe_external(scored, name, model, found.independent)},
         characteristics=population.characteristics({}),
         survival=population.survival(_titled({cohort: scored}), []),
         survival_notes=(),
@@ -165,46 +166,6 @@ def _cut_offs(signature: Signature) -> CutOffs:
 
 def _titled(sets: Mapping[str, ScoredSet]) -> dict[str, Outcome]:
     return {each.scheme.description.title: each.truth.outcome for each in sets.values()}
-
-
-def _set_results(
-    scored: ScoredSet, model: OutcomeModel, resamples: list[SplitResult]
-) -> SetResults:
-    scheme, outcome = scored.scheme.description, scored.truth.outcome
-    drawn = scheme.drawn and len(scored.predictions) > 0
-    return SetResults(
-        scheme=scheme,
-        size=Size.of(outcome),
-        limiting=outcome.limiting_count,
-        evaluation=_as_shown(scored.evaluation, drawn),
-        drawn=drawn,
-        scored={
-            name: Size(int(rows.sum()), int(outcome.event[rows].sum()))
-            for name, rows in scored.scored.items()
-        },
-        not_scorable=scored.not_scorable,
-        unharmonised=unharmonised(scored, model.signatures, resamples),
-        not_estimable=tuple(
-            (each.horizon, each.problem)
-            for each in outcome.statuses
-            if each.problem and each.horizon
-        ),
-    )
-
-
-def _as_shown(evaluation: Evaluation, drawn: bool) -> Evaluation:
-    """Leaves out what no figure draws, since it holds patients' scores and times."""
-    evaluation = replace(evaluation, roc=evaluation.roc.drop(columns="threshold"))
-    hidden = () if drawn else _ONLY_DRAWN
-    return replace(evaluation, **{name: getattr(evaluation, name).iloc[:0] for name in hidden})
-
-
-def _external(
-    scored: ScoredSet, name: str, model: OutcomeModel, independent: bool
-) -> ExternalCohort:
-    flow = flow_of(scored.cohort, name, scored.truth.outcome)
-    inputs, shift = input_shift(model, scored)
-    return ExternalCohort(flow=flow, independent=independent, inputs=inputs, shift=shift)
 
 
 def _default_model(run: Run, population: Population) -> tuple[str, list[str]] | None:

@@ -1,22 +1,54 @@
-"""Counts the patients whose batch was new to the fit that scored them, so ComBat left them."""
+"""Collects the results of one set of patients."""
 
 from collections.abc import Mapping, Sequence
 from itertools import compress
 
-from signatura.model.harmonise import Harmonise, batch_numbers, batches_in
+from signatura.model.harmonise import batch_numbers, batches_in
+from signatura.model.model import OutcomeModel
 from signatura.model.signature import Signature
+from signatura.results.patients import Size
+from signatura.results.sets import SetResults
+from signatura.validate.explain.signature import harmonisation_of
 from signatura.validate.resample import SplitResult
 from signatura.validate.runs import ScoredSet
 
+_ONLY_DRAWN = {
+    *("roc", "auc_over_time", "calibration", "decision_curves"),
+    *("km_curves", "km_at_risk", "strip"),
+}
+"""The tables of an `Evaluation` that only figures show. They hold patients' scores and times."""
 
-def harmonisation_of(signature: Signature) -> Harmonise | None:
-    return next((t for t in signature.pipeline.transforms if isinstance(t, Harmonise)), None)
+
+def set_results(
+    scored: ScoredSet, model: OutcomeModel, resamples: Sequence[SplitResult] = ()
+) -> SetResults:
+    scheme, outcome = scored.scheme.description, scored.truth.outcome
+    drawn = scheme.drawn and len(scored.predictions) > 0
+    shown = [table for table in vars(scored.evaluation) if drawn or table not in _ONLY_DRAWN]
+    return SetResults(
+        scheme=scheme,
+        size=Size.of(outcome),
+        limiting=outcome.limiting_count,
+        evaluation=scored.evaluation.shareable(shown),
+        drawn=drawn,
+        scored={
+            name: Size(int(rows.sum()), int(outcome.event[rows].sum()))
+            for name, rows in scored.has_score.items()
+        },
+        not_scorable=scored.not_scorable,
+        unharmonised=_unharmonised(scored, model.signatures, resamples),
+        not_estimable=tuple(
+            (each.horizon, each.problem)
+            for each in outcome.statuses
+            if each.problem and each.horizon
+        ),
+    )
 
 
-def unharmonised(
+def _unharmonised(
     scored: ScoredSet, signatures: Mapping[str, Signature], resamples: Sequence[SplitResult]
 ) -> dict[str, int]:
-    """Returns the number of such patients in a tested set, for each signature with ComBat."""
+    """Counts, for each signature with ComBat, the tested patients whose batch it had not seen."""
     patients, counts = scored.rows.patients, {}
     for name, signature in signatures.items() if scored.scheme.validated else ():
         if name in scored.not_scorable or not (locked := harmonisation_of(signature)):

@@ -5,19 +5,23 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from signatura.model.identity import SCORE, Feature, FeatureList
+from signatura.model.identity import SCORE, Feature
 from signatura.model.model import OutcomeModel
 from signatura.model.summary import InputSummary
+from signatura.results.sets import ExternalCohort
+from signatura.validate.describe.flow import flow_of
 from signatura.validate.evaluation import evaluate
 from signatura.validate.runs import ScoredSet
-from signatura.validate.sets import truth_of
+from signatura.validate.samples import Truth
 
 FEWEST_IN_SUBGROUP = 5
 """Patients with the event, and patients without it."""
 
 
-def input_shift(model: OutcomeModel, result: ScoredSet) -> tuple[FeatureList, pd.DataFrame]:
-    """The `inputs` and `shift` of an `ExternalCohort`, for the signatures that it can score."""
+def describe_external(
+    result: ScoredSet, outcome: str, model: OutcomeModel, independent: bool
+) -> ExternalCohort:
+    """Returns the cohort's flow, and how far its scores and inputs lie from those of training."""
     patients, features = result.rows.patients, []
     rows: list[tuple[object, ...]] = []
     for name in result.scorable(model.signatures):
@@ -35,7 +39,12 @@ def input_shift(model: OutcomeModel, result: ScoredSet) -> tuple[FeatureList, pd
     columns = ["signature", "mean", "sd", "missing", "mean_here", "sd_here", "missing_here"]
     table = pd.DataFrame(rows, columns=columns)
     shift = (table["mean_here"] - table["mean"]) / table["sd"].replace(0, np.nan)
-    return tuple(features), table.assign(shift=shift)
+    return ExternalCohort(
+        flow=flow_of(result.cohort, outcome, result.truth.outcome),
+        independent=independent,
+        inputs=tuple(features),
+        shift=table.assign(shift=shift),
+    )
 
 
 def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> pd.DataFrame:
@@ -43,14 +52,14 @@ def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> p
 
     A grouping has a value for each patient.
     """
-    members, predictions, tables = result.rows, result.predictions, []
+    predictions, tables = result.predictions, []
     for variable, grouping in groupings.items() if len(predictions) else ():
         for code, level in enumerate(grouping.categories):
-            rows = members[np.repeat(grouping.codes == code, members.patients.row_counts)]
+            rows = result.rows[np.repeat(grouping.codes == code, result.rows.patients.row_counts)]
             event = result.truth.outcome.event[grouping.codes == code]
             if min(event.sum(), (~event).sum()) >= FEWEST_IN_SUBGROUP:
                 theirs = predictions[predictions["id"].isin(rows.patients.ids)]
-                metrics = evaluate(theirs, truth_of(rows), result.scheme).metrics
+                metrics = evaluate(theirs, Truth.of(rows), result.scheme).metrics
                 named = metrics.assign(variable=variable, level=str(level))
                 tables.append(named.assign(n=len(event), events=event.sum()))
     columns = ["variable", "level", "n", "events", *result.evaluation.metrics.columns]

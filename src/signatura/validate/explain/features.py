@@ -18,7 +18,7 @@ from signatura.results.records import RegressionFit
 from signatura.results.signature import Coefficients
 from signatura.stats.intervals import Z_95
 from signatura.validate.explain.imputation import COPIES, NotPooledError, pooled_coefficients
-from signatura.validate.resample import Choice
+from signatura.validate.resample import FitSummary
 
 
 def counted_as(feature: Feature, columns: Mapping[str, Column]) -> Feature:
@@ -30,7 +30,9 @@ def counted_as(feature: Feature, columns: Mapping[str, Column]) -> Feature:
     return feature.whole if is_category else feature
 
 
-def choice_shares(choices: Sequence[Choice], columns: Mapping[str, Column]) -> dict[Feature, float]:
+def choice_shares(
+    choices: Sequence[FitSummary], columns: Mapping[str, Column]
+) -> dict[Feature, float]:
     """Returns the share of these fits that kept each variable, from the commonest."""
     counts: Counter[Feature] = Counter()
     for choice in choices:
@@ -74,7 +76,7 @@ def coefficients(
 
 
 def with_shares(
-    found: Coefficients, choices: Sequence[Choice], columns: Mapping[str, Column]
+    found: Coefficients, choices: Sequence[FitSummary], columns: Mapping[str, Column]
 ) -> Coefficients:
     """Returns the coefficients with the share of validation's fits that kept each variable."""
     shares = choice_shares(choices, columns)

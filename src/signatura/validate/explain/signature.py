@@ -1,8 +1,10 @@
 """Computes all that the report says of one locked signature."""
 
 from collections import Counter
+from dataclasses import replace
 
 from signatura.cohort.cohort import Cohort
+from signatura.model.harmonise import Harmonise
 from signatura.model.scorers import Linear
 from signatura.model.signature import Signature
 from signatura.results.formula import MOST_AXES, Formula
@@ -13,8 +15,6 @@ from signatura.results.signature import (
     ValidationFits,
 )
 from signatura.study.study import APPARENT
-from signatura.validate.collect.sets import harmonisation_of
-from signatura.validate.describe.expression import chosen_genes
 from signatura.validate.explain.calculator import calculator_form
 from signatura.validate.explain.features import (
     choice_shares,
@@ -22,11 +22,18 @@ from signatura.validate.explain.features import (
     counted_as,
     with_shares,
 )
+from signatura.validate.explain.genes import chosen_genes
 from signatura.validate.explain.nomogram import marks_over_training, nomogram
 from signatura.validate.explain.shap import effects
 from signatura.validate.explain.terms import linear_form
-from signatura.validate.learners import as_reported, compare_learners
+from signatura.validate.learners import compare_learners
 from signatura.validate.runs import FittedOutcome, Run
+
+_OF_LEARNERS = (
+    *("metrics", "by_fold", "comparisons", "confusion"),
+    *("roc", "calibration", "decision_curves"),
+)
+"""The tables of an `Evaluation` that the report shows for each learner."""
 
 
 def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
@@ -44,7 +51,8 @@ def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
             shap = effects(signature, training.patients, tested, seed)
             formula = _formula(signature, run, outcome)
         learners = (step.for_outcome(training.outcome) for _, step in run.plans[name].learners)
-        compared = compare_learners(result, name)
+        if compared := compare_learners(result, name):
+            compared = replace(compared, evaluation=compared.evaluation.shareable(_OF_LEARNERS))
         explained[name] = SignatureResult(
             record=fit.record,
             learners=tuple(step.describe() for step in learners),
@@ -55,7 +63,7 @@ def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
             effects=shap,
             formula=formula,
             genes=genes.get(name),
-            comparison=compared and as_reported(compared),
+            comparison=compared,
         )
     return explained
 
@@ -78,6 +86,10 @@ def _validation_fits(result: FittedOutcome, name: str, cohort: Cohort) -> Valida
         },
         commonest=tuple((each, share, each in locked) for each, share in shares),
     )
+
+
+def harmonisation_of(signature: Signature) -> Harmonise | None:
+    return next((t for t in signature.pipeline.transforms if isinstance(t, Harmonise)), None)
 
 
 def _harmonisation(signature: Signature) -> Harmonisation | None:

@@ -1,0 +1,95 @@
+"""Analyses each gene that a locked signature chose, one at a time."""
+
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from signatura.learn.training import Training
+from signatura.measure.blocks import ExpressionBlock
+from signatura.model.genes import GeneValues
+from signatura.model.identity import printed_names
+from signatura.model.pipeline import Pipeline
+from signatura.outcomes import Outcome
+from signatura.results.expression import ChosenGenes, MedianSplit
+from signatura.results.records import FitRecord, Screening, SelectionFrequencies
+from signatura.stats.intervals import Z_95
+from signatura.study.study import APPARENT
+from signatura.validate.runs import FittedOutcome
+
+MOST_GENES = 30
+"""A signature with more is not shown gene by gene."""
+
+
+def chosen_genes(result: FittedOutcome) -> dict[str, ChosenGenes]:
+    """Analyses the genes of each signature that has few, unless an earlier one has them all."""
+    training, shown = result.sets[APPARENT].rows, set[str]()
+    outcome, found, columns = training.patient_outcome, {}, result.sets[APPARENT].cohort.columns
+    for name, fit in result.fits.items():
+        if ExpressionBlock not in fit.signature.pipeline.needs:
+            continue
+        values = gene_values(fit.signature.pipeline, training, columns).dropna(axis=1, how="all")
+        if values.shape[1] > MOST_GENES or shown.issuperset(values.columns):
+            continue
+        shown.update(values.columns)
+        ratios = _with_selection(gene_ratios(values, outcome), fit.record, columns)
+        timed = list(ratios["gene"]) if outcome.has_time else []
+        found[name] = ChosenGenes(
+            ratios=ratios,
+            patients=len(values),
+            incomplete=int(values.isna().any(axis=1).sum()),
+            survival={gene: _median_split(values[gene], outcome) for gene in timed},
+        )
+    return found
+
+
+def _with_selection(
+    ratios: pd.DataFrame, record: FitRecord, columns: Collection[str]
+) -> pd.DataFrame:
+    """Adds what the last univariable screen and the last stability selection found of each gene."""
+    screens = [each for each in record.of_kind(Screening) if each.kind == "univariable"]
+    for found in screens[-1:] + record.of_kind(SelectionFrequencies)[-1:]:
+        table = found.table.filter(["fdr", "frequency", "tier"])
+        ratios = ratios.join(table.set_axis(printed_names(found.features, columns)), on="gene")
+    return ratios
+
+
+def _median_split(values: "pd.Series[float]", outcome: Outcome) -> MedianSplit:
+    known = values.dropna()
+    above = pd.Categorical(known > known.median())
+    halves = outcome[values.notna().to_numpy()].kaplan_meier(above)
+    p = next(iter(halves.log_rank["p"]), None)
+    return MedianSplit(halves.curves[["group", "time", "survival"]], p)
+
+
+def gene_values(
+    pipeline: Pipeline, training: Training, columns: Collection[str] = ()
+) -> pd.DataFrame:
+    """Returns each patient's values of the genes that a signature takes, as its scorer gets them.
+
+    A value that was imputed is NaN: it says nothing of the gene.
+    """
+    patients = training.patients
+    genes = {
+        gene for each in pipeline.inputs if isinstance(each, GeneValues) for gene in each.outputs
+    }
+    features = pipeline.features(patients)
+    features = features.columns(features.among(genes))
+    measured = pipeline.raw_features(patients).taking(features.identities).values
+    names = printed_names(features.identities, columns)
+    rows = pd.DataFrame(features.values, columns=names).mask(np.isnan(measured))
+    return rows.groupby(patients.owners).agg(patients.pooling)
+
+
+def gene_ratios(values: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:
+    """Regresses the outcome on each gene alone, per SD, among the patients who have a value."""
+    rows = []
+    for gene, column in values.items():
+        known = column.dropna()
+        per_sd = known / known.std() if known.std() > 0 else known
+        screen = outcome[column.notna().to_numpy()].screen(per_sd.to_numpy()[:, None])
+        error = screen.standard_error[0] if np.isfinite(screen.standard_error[0]) else np.nan
+        ratios = np.exp(screen.coefficient[0] + Z_95 * error * np.array([0, -1, 1]))
+        rows.append((gene, len(known), *ratios, screen.p[0]))
+    table = pd.DataFrame(rows, columns=["gene", "patients", "ratio", "low", "high", "p"])
+    return table.sort_values("ratio", ascending=False, ignore_index=True)
