@@ -1,7 +1,11 @@
-"""`Frame`: a pandas table as a field of saved data, which reads back exactly as it was."""
+"""`Frame`: a pandas table as a field of saved data, which reads back exactly as it was.
+
+Arrow would change the type of a column of Python objects, and refuse one of mixed values. It would
+also hide the texts, which must stay readable for anyone who checks what a folder shares.
+"""
 
 from math import isfinite
-from typing import Annotated, Any, Literal, Self, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,113 +24,72 @@ from signatura.parts import Array, Part
 
 
 class _NotFinite(Part):
-    """JSON has no such number, and as bare text it could not be told from a word."""
+    """NaN or an infinity. JSON has no such number, and as text it would look like a word."""
 
     number: Literal["nan", "inf", "-inf"]
-
-
-_Cell: TypeAlias = StrictStr | StrictBool | StrictInt | StrictFloat | _NotFinite | None
-
-
-def _stored(value: Any) -> Any:
-    value = value.item() if isinstance(value, np.generic) else value
-    return {"number": str(value)} if isinstance(value, float) and not isfinite(value) else value
-
-
-def _restored(cell: _Cell) -> object:
-    return float(cell.number) if isinstance(cell, _NotFinite) else cell
 
 
 class _Numbers(Part):
     numbers: Array
 
     def restored(self) -> Any:
-        return self.numbers.copy()
+        return pd.Series(self.numbers, copy=True)
 
 
 class _Cells(Part):
     dtype: Literal["object", "str", "string", "boolean", "Int64", "Float64"]
-    cells: list[_Cell]
+    cells: list[StrictStr | StrictBool | StrictInt | StrictFloat | _NotFinite | None]
 
     def restored(self) -> Any:
-        return pd.Index(list(map(_restored, self.cells)), dtype=self.dtype)
-
-
-class _Categories(Part):
-    codes: Array
-    categories: _Numbers | _Cells
-    ordered: bool
-
-    def restored(self) -> Any:
-        return pd.Categorical.from_codes(self.codes, self.categories.restored(), self.ordered)
-
-
-_Column: TypeAlias = _Numbers | _Cells | _Categories
-
-
-def _column(values: Any) -> _Column:
-    """`values` are a Series or an Index."""
-    dtype = values.dtype
-    if isinstance(dtype, pd.CategoricalDtype):
-        codes, categories = pd.Categorical(values).codes, _column(dtype.categories)
-        return _Categories(codes=codes, categories=categories, ordered=bool(dtype.ordered))
-    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-        return _Numbers(numbers=values.to_numpy())
-    cells = values.to_numpy() if dtype == "object" else values.to_numpy(object, na_value=None)
-    return _Cells.model_validate({"dtype": str(dtype), "cells": list(map(_stored, cells))})
-
-
-class _Labels(Part):
-    """The labels of a table's rows or of its columns, with one entry for each level."""
-
-    names: list[str | None]
-    levels: list[_Column]
-
-    @classmethod
-    def of(cls, index: "pd.Index[Any]") -> Self:
-        levels = [_column(index.get_level_values(level)) for level in range(index.nlevels)]
-        return cls.model_validate({"names": list(index.names), "levels": levels})
-
-    def restored(self) -> Any:
-        levels = [each.restored() for each in self.levels]
-        if len(levels) == 1:
-            return pd.Index(levels[0], dtype=levels[0].dtype).set_names(self.names)
-        return pd.MultiIndex.from_arrays(levels, names=self.names)
+        cells = [
+            float(each.number) if isinstance(each, _NotFinite) else each for each in self.cells
+        ]
+        return pd.Series(cells, dtype=self.dtype)
 
 
 class _Table(Part):
-    header: _Labels
-    index: _Labels
-    columns: list[_Column]
+    header: list[str]
+    columns: list[_Numbers | _Cells]
+    index_name: str | None
+    index: _Numbers | _Cells
 
-    @classmethod
-    def of(cls, table: pd.DataFrame) -> Self:
-        return cls(
-            header=_Labels.of(table.columns),
-            index=_Labels.of(table.index),
-            columns=[_column(values) for _, values in table.items()],
-        )
 
-    def restored(self) -> pd.DataFrame:
-        index = self.index.restored()
-        values = (each.restored() for each in self.columns)
-        columns = (pd.Series(each, dtype=each.dtype) for each in values)
-        table = pd.DataFrame(dict(enumerate(columns)), index=pd.RangeIndex(len(index)))
-        table.index, table.columns = index, self.header.restored()
-        return table
+def _column(values: Any) -> _Numbers | _Cells:
+    """Returns the stored form of a Series or an Index."""
+    dtype = values.dtype
+    if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
+        return _Numbers(numbers=values.to_numpy())
+    cells = values.to_numpy() if dtype == "object" else values.to_numpy(object, na_value=None)
+    return _Cells.model_validate({"dtype": str(dtype), "cells": list(map(_cell, cells))})
+
+
+def _cell(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return {"number": str(value)} if isinstance(value, float) and not isfinite(value) else value
 
 
 def _read(given: object, info: ValidationInfo) -> pd.DataFrame:
     if isinstance(given, pd.DataFrame):
         return given
-    return _Table.model_validate(given, context=info.context).restored()
+    stored = _Table.model_validate(given, context=info.context)
+    index = stored.index.restored()
+    table = pd.DataFrame(dict(enumerate(each.restored() for each in stored.columns)), index.index)
+    table.index = pd.Index(index, dtype=index.dtype, name=stored.index_name)
+    table.columns = pd.Index(stored.header, dtype="str")
+    return table
 
 
 def _write(table: pd.DataFrame, info: SerializationInfo) -> dict[str, Any]:
-    return _Table.of(table).model_dump(mode="json", context=info.context)
+    stored = _Table(
+        header=list(table.columns),
+        columns=[_column(values) for _, values in table.items()],
+        index_name=table.index.names[0],
+        index=_column(table.index),
+    )
+    return stored.model_dump(mode="json", context=info.context)
 
 
 Frame: TypeAlias = Annotated[
     pd.DataFrame, PlainValidator(_read), PlainSerializer(_write, when_used="json")
 ]
-"""A table whose cells are numbers, truth values, texts or categories."""
+"""A table of numbers, truth values and texts. It has one index, and texts as column names."""

@@ -21,8 +21,6 @@ MIXED = pd.DataFrame(
         "numbers": pd.Series([1, 1.0, True], dtype=object),
         "whole": pd.array([1, None, 2**60], "Int64"),
         "called": pd.array([True, None, False], "boolean"),
-        "level": pd.Categorical(["b", None, "a"], ["c", "b", "a"], ordered=True),
-        "group": pd.Categorical([1, 0, 1]),
     }
 )
 
@@ -35,12 +33,8 @@ MIXED = pd.DataFrame(
         MIXED.iloc[::-1, [0, 0]],
         MIXED.set_index("text"),
         MIXED.set_index("only text"),
-        MIXED.set_index("level"),
-        MIXED.set_index(["small", "flag"]),
         MIXED[[]],
-        pd.DataFrame(),
         pd.DataFrame([], columns=["a", "b"]),
-        pd.DataFrame(np.eye(2)).rename_axis(columns="fold"),
     ],
 )
 def test_a_table_reads_back_exactly(table):
@@ -49,3 +43,12 @@ def test_a_table_reads_back_exactly(table):
     back = adapter.validate_python(json.loads(text), context=Stored({}, arrays))
     pd.testing.assert_frame_equal(back, table, check_exact=True)
     assert repr(back.to_numpy(object).tolist()) == repr(table.to_numpy(object).tolist())
+
+
+@pytest.mark.parametrize(
+    "table",
+    [MIXED.astype("category"), MIXED.set_index(["small", "flag"]), pd.DataFrame(np.eye(2))],
+)
+def test_a_table_that_would_not_read_back_is_not_written(table):
+    with pytest.raises(ValueError, match="validation error"):
+        TypeAdapter(Frame).dump_json(table, context={})
