@@ -3,6 +3,7 @@
 import json
 
 import numpy as np
+import pandas as pd
 import pytest
 from pydantic import TypeAdapter
 from saved import saved_outline, saved_view
@@ -127,6 +128,22 @@ def test_features_whose_labels_are_alike_keep_their_names(tmp_path):
     assert list(map(printed, [*features, Feature(SCORE, "clinical")])) == [
         *("x0", "x1", "Age", "kind: oval", "kind=oval", "kind: irregular", "clinical score")
     ]
+
+
+def test_columns_of_different_signatures_may_share_a_label_in_an_external_cohort(tmp_path):
+    signatures = {"a": {"columns": ["x0"]}, "b": {"columns": ["x1"]}}
+    variables = {"x0": {"label": "Size"}, "x1": {"label": "Size"}}
+    given = study(tmp_path, signatures, {}, cohort={"variables": variables})
+    sheet = pd.read_csv(given["cohort"]["sheet"])
+    other = sheet.assign(x0=sheet["x0"] + 0.5, x1=sheet["x1"] - 0.5, id=sheet["id"] + "b")
+    other.to_csv(tmp_path / "other.csv", index=False)
+    given["external"] = {"other": {"sheet": str(tmp_path / "other.csv"), "independent": True}}
+    run = signatura.run(given, jobs=1)
+    save_model(run.model, tmp_path / "model")
+    outside = signatura.validate_model(tmp_path / "model", tmp_path / "other.csv", jobs=1)
+    for found in (run, outside):
+        printed = saved_view(found, "label").feature_label
+        assert [printed(Feature(COLUMN, name)) for name in ("x0", "x1")] == ["Size", "Size"]
 
 
 def test_a_column_that_no_signature_takes_changes_no_formula(tmp_path):
