@@ -15,7 +15,7 @@ from signatura.problems import InputError, Problem
 from signatura.report.audit import audit_outline
 from signatura.report.csv import write_csv
 from signatura.report.render import write_outline
-from signatura.report.subject import stacked
+from signatura.report.rows import stacked
 from signatura.report.words import count
 from signatura.results.audit import Audit
 from signatura.study.file import StudyLike
@@ -29,7 +29,7 @@ from signatura.validate.audit.shuffles import (
     run_trial,
     shortcut_table,
 )
-from signatura.validate.measures import with_measures
+from signatura.validate.pet_columns import with_measures
 from signatura.workflow.output.folder import writing_to
 from signatura.workflow.output.provenance import Provenance
 from signatura.workflow.stages.fit import fit_splits, measure_images
@@ -81,10 +81,10 @@ def audit(
     prepared.findings.raise_errors()
     scheme = prepared.scheme.repeated(repeats) if repeats else prepared.scheme
     procedures = {
-        name: Procedure(prepared.plans_for(name), everyone, scheme, prepared.splits[name]).under(
+        name: Procedure(prepared.plans_for(name), all_rows, scheme, prepared.splits[name]).under(
             scheme
         )
-        for name, everyone in prepared.trainings.items()
+        for name, all_rows in prepared.trainings.items()
     }
     with writing_to(Path(out), ["report.html"], "audit") if out else nullcontext() as folder:
         if folder:
@@ -153,7 +153,7 @@ def _audited(
         fingerprint=model.fingerprint,
         validation=scheme.description,
         curve_validation=curve_scheme(scheme).description,
-        metrics={name: each.everyone.outcome.headline_metric for name, each in procedures.items()},
+        metrics={name: each.all_rows.outcome.headline_metric for name, each in procedures.items()},
         labels={name: plan.label for name, plan in prepared.plans.items()},
         best_features=BEST_FEATURES,
         hold_outs=HOLD_OUTS if scheme.random_hold_out else None,

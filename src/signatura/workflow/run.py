@@ -5,8 +5,8 @@ from pathlib import Path
 from signatura.model.storage import save_model
 from signatura.report.csv import write_csv
 from signatura.study.file import StudyLike
-from signatura.validate.scored import Run
-from signatura.validate.summarise import study_results
+from signatura.validate.collect.results import study_results
+from signatura.validate.runs import Run
 from signatura.workflow.output.folder import writing_to
 from signatura.workflow.output.patient_files import write_patient_files
 from signatura.workflow.output.provenance import FILE, Provenance

@@ -19,10 +19,10 @@ from signatura.study.file import StudyLike, read_yaml, study_encoding_doubt
 from signatura.study.signatures import Named
 from signatura.study.spec import OneOrMany, Spec, Text
 from signatura.study.study import APPARENT, VALIDATION
-from signatura.validate.measures import with_measures
-from signatura.validate.outside import recalibrated
-from signatura.validate.scored import OutsideValidation
-from signatura.validate.summarise import outside_results
+from signatura.validate.collect.results import outside_results
+from signatura.validate.pet_columns import with_measures
+from signatura.validate.recalibration import recalibrated
+from signatura.validate.runs import OutsideValidation
 from signatura.validate.yardsticks import check_yardsticks, parse_yardstick
 from signatura.workflow.checks.identifiers import refuse_identifiers
 from signatura.workflow.checks.signatures import require_events
@@ -193,7 +193,7 @@ def _evaluated(
 def _write_recalibrated(results: OutsideValidation, folder: Path) -> Model:
     sets = {name: each for name, each in results.outcomes.items() if len(each.predictions)}
     for name, each in sets.items():
-        require_events(each.members, f"To recalibrate '{name}': the sheet")
+        require_events(each.rows, f"To recalibrate '{name}': the sheet")
     new = recalibrated(results.model, sets)
     save_model(new, folder)
     return new

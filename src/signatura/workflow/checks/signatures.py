@@ -77,27 +77,27 @@ def _require_batches(step: Combat, cohort: Cohort) -> None:
 
 
 def warn_of_weak_inputs(
-    everyone: Training, outcome: str, plans: Mapping[str, Plan], findings: Findings
+    all_rows: Training, outcome: str, plans: Mapping[str, Plan], findings: Findings
 ) -> None:
     """Warns of inputs that are mostly missing or give the outcome away. No fit uses this."""
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
     for block in (ColumnBlock, ImageBlock):  # Absent expression is reported as it is loaded.
         if names := needs[block]:
-            known = everyone.patients.blocks[block.kind].known(names)
+            known = all_rows.patients.blocks[block.kind].known(names)
             shares.update(zip(names, 1 - known.mean(axis=0), strict=True))
     if sparse := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.5]:
         findings.warn(f"mostly missing, and so mostly imputed: {listing(sparse)}.")
-    if giveaways := list(_giveaways(everyone, needs.columns)):
+    if giveaways := list(_giveaways(all_rows, needs.columns)):
         findings.warn(
             f"these may give the outcome '{outcome}' away: {listing(giveaways)}. "
             "Use a column only if it is known before the outcome is."
         )
 
 
-def _giveaways(everyone: Training, columns: tuple[str, ...]) -> Iterator[str]:
-    first = everyone.patients.columns.take(everyone.patients.first_rows)
-    outcome = everyone.patient_outcome
+def _giveaways(all_rows: Training, columns: tuple[str, ...]) -> Iterator[str]:
+    first = all_rows.patients.columns.take(all_rows.patients.first_rows)
+    outcome = all_rows.patient_outcome
     event = outcome.event.astype(float)
     for name in columns:
         if name in first.categories:

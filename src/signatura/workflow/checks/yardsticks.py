@@ -10,7 +10,7 @@ from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort
 from signatura.outcomes import Outcome
 from signatura.problems import Findings, Problem
-from signatura.validate.scored import ScoredSet
+from signatura.validate.runs import ScoredSet
 from signatura.validate.yardsticks import Yardstick
 
 BACKWARDS_Z = -1.96

@@ -42,13 +42,13 @@ class Naming:
         The levels of the `trained` rows are named from those rows alone, so that no test patient
         shapes the model.
         """
-        columns, everyone = dict(cohort.columns), np.arange(len(cohort.ids))
+        columns, all_rows = dict(cohort.columns), np.arange(len(cohort.ids))
         for name, column in cohort.columns.items():
             if column.kind not in ("category", "several"):
                 continue
             known, cells = self._known[normalise(name)], cohort.levels(name)
             declared = cohort.variable(name).levels
-            for rows in [everyone] if trained is None else [trained, everyone]:
+            for rows in [all_rows] if trained is None else [trained, all_rows]:
                 levels = {level for row in rows for level in cells[row]}
                 holders = Holders(((cohort.patients[row], cells[row]) for row in rows), declared)
                 names = shown_names(levels, holders, known)

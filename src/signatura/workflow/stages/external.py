@@ -19,7 +19,7 @@ from signatura.study.cohort import CohortSpec, Keep
 from signatura.study.external import ExternalSpec
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.study import Study
-from signatura.validate.measures import with_measures
+from signatura.validate.pet_columns import with_measures
 from signatura.validate.yardsticks import Yardstick, check_yardsticks
 from signatura.workflow.checks.duplicates import equal_rows, with_duplicates_grouped
 from signatura.workflow.checks.outcomes import check_external_outcome

@@ -12,7 +12,7 @@ from signatura.problems import Findings, InputError, Problem, in_image_of, listi
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
 from signatura.validate.resample import SplitResult, Task, run_split
-from signatura.validate.scored import FittedOutcome, Run
+from signatura.validate.runs import FittedOutcome, Run
 from signatura.validate.sets import evaluate_set, predict_set
 from signatura.validate.splits import Splits
 from signatura.workflow.stages.lock import lock_model
@@ -74,9 +74,9 @@ def fit_splits(
     inner_jobs = jobs if sum(map(len, splits.values())) == 1 else 1
     tasks = []
     for name, own in splits.items():
-        plans, everyone = prepared.plans_for(name), prepared.trainings[name]
-        everyone = replace(everyone, jobs=inner_jobs)
-        tasks += [Task(plans, everyone, split, split is own.locked) for split in own]
+        plans, all_rows = prepared.plans_for(name), prepared.trainings[name]
+        all_rows = replace(all_rows, jobs=inner_jobs)
+        tasks += [Task(plans, all_rows, split, split is own.locked) for split in own]
     results = iter(map_tasks(run_split, tasks, jobs=jobs, title="Fitting"))
     fitted = {name: list(islice(results, len(own))) for name, own in splits.items()}
     failures = [
@@ -101,9 +101,9 @@ def _evaluated(
     fitted: list[SplitResult],
 ) -> FittedOutcome:
     """Evaluates one outcome on each set. `cohort` and `externals` are those of `for_results`."""
-    everyone, (locked, *resamples) = prepared.trainings[outcome], fitted
+    all_rows, (locked, *resamples) = prepared.trainings[outcome], fitted
     scheme, yardsticks = prepared.scheme, prepared.yardsticks
-    trained, tested = everyone[locked.split.drawn > 0], everyone[prepared.splits[outcome].tested]
+    trained, tested = all_rows[locked.split.drawn > 0], all_rows[prepared.splits[outcome].tested]
     signatures = {name: fit.signature for name, fit in locked.fits.items()}
     apparent = predict_set(signatures, trained)
     sets = {
@@ -112,5 +112,5 @@ def _evaluated(
     }
     for name, external in externals.items():
         if outcome in external.cohort.outcomes:
-            sets[name] = external.evaluate(name, outcome, signatures, everyone.seed)
-    return FittedOutcome(everyone, locked.fits, resamples, sets)
+            sets[name] = external.evaluate(name, outcome, signatures, all_rows.seed)
+    return FittedOutcome(all_rows, locked.fits, resamples, sets)

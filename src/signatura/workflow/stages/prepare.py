@@ -16,7 +16,7 @@ from signatura.measure.needs import Needs
 from signatura.problems import Findings, InputError
 from signatura.study.file import StudyLike, read_study, study_encoding_doubt
 from signatura.study.study import Study
-from signatura.validate.measures import with_measures
+from signatura.validate.pet_columns import with_measures
 from signatura.validate.schemes import scheme_of
 from signatura.validate.splits import Splits
 from signatura.validate.yardsticks import Yardstick, check_yardsticks, parse_yardstick
@@ -162,19 +162,19 @@ def _splits(prepared: Prepared) -> dict[str, Splits]:
 
 
 def _split(prepared: Prepared, outcome: str) -> Splits:
-    cohort, everyone = prepared.cohort, prepared.rows_with(outcome, prepared.study.seed)
-    require_events(everyone, "the cohort")
-    warn_of_weak_inputs(everyone, outcome, prepared.plans_for(outcome), prepared.findings)
+    cohort, all_rows = prepared.cohort, prepared.rows_with(outcome, prepared.study.seed)
+    require_events(all_rows, "the cohort")
+    warn_of_weak_inputs(all_rows, outcome, prepared.plans_for(outcome), prepared.findings)
 
     marks = []
     if column := prepared.scheme.marking_column:
         if column == "centre" and cohort.spec.centre:
             column = cohort.spec.centre
         texts = cohort.texts(cohort.header(column))
-        marks = [texts[row] for row in everyone.patients.rows]
-    splits = prepared.scheme.split(everyone, marks)
-    require_events(splits.locked.training(everyone), "the training set")
-    require_events(everyone[splits.tested], "the test set", fewest=1)
+        marks = [texts[row] for row in all_rows.patients.rows]
+    splits = prepared.scheme.split(all_rows, marks)
+    require_events(splits.locked.training(all_rows), "the training set")
+    require_events(all_rows[splits.tested], "the test set", fewest=1)
     return splits
 
 

@@ -18,9 +18,9 @@ from signatura.measure.needs import Needs
 from signatura.model.signature import Signature
 from signatura.problems import Findings
 from signatura.study.study import Study
-from signatura.validate.measures import with_measures
+from signatura.validate.pet_columns import with_measures
+from signatura.validate.runs import ScoredSet
 from signatura.validate.schemes import ValidationScheme, scheme_of
-from signatura.validate.scored import ScoredSet
 from signatura.validate.sets import evaluate_external
 from signatura.validate.splits import Splits
 from signatura.validate.yardsticks import Yardstick
