@@ -28,13 +28,13 @@ SHORTCUTS = {
 
 
 def audit_outline(audit: Audit) -> Outline:
-    parts = ((f"Outcome: {name}", _Audited(audit, name).sections()) for name in audit.metrics)
+    parts = ((f"Outcome: {name}", _AuditSections(audit, name).sections()) for name in audit.metrics)
     imprint = words.imprint(audit.fingerprint, version("signatura"), f"seed {audit.seed}")
     return Outline(f"Audit: {audit.name}", imprint, sections(parts))
 
 
 @dataclass(frozen=True)
-class _Audited:
+class _AuditSections:
     audit: Audit
     outcome: str
 

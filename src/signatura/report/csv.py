@@ -12,7 +12,7 @@ _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]*$)")
 
 
 def write_csv(table: pd.DataFrame, file: Path) -> None:
-    """Text that a spreadsheet would run as a formula gets an apostrophe in front."""
+    """Writes a table. Text that a spreadsheet would run as a formula gets an apostrophe first."""
     texts = table.select_dtypes(["object", "string"]).columns
     table = table.astype(object)  # Python's floats are written much faster than NumPy's.
     table[texts] = table[texts].map(_as_text)
@@ -23,7 +23,7 @@ def write_csv(table: pd.DataFrame, file: Path) -> None:
 
 
 def refuse_to_replace(file: Path, unless_it_has: Sequence[str]) -> None:
-    """A command may write over its own earlier table, known by these columns, and nothing else."""
+    """Refuses to overwrite a file, unless its columns show that this command wrote it."""
     if file.suffix.lower() != ".csv":
         raise InputError(f"{file}: the table is written as CSV. Give a name that ends in .csv.")
     if file.exists() and file.stat().st_size:

@@ -1,4 +1,4 @@
-"""A document apart from its format. All of its text is plain text, never markup."""
+"""A document in no particular format. All of its text is plain text, never markup."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -49,9 +49,10 @@ class Table:
         muted: Collection[str] = (),
         **layout: Any,
     ) -> Self:
-        """Each line is a heading, or its cells by column. A cell that it lacks stays empty.
+        """Builds a table from lines, each of which is a heading or a dictionary of cells by column.
 
-        Lines past the `most` that are shown are left to the workbook, which holds `numbers`.
+        A cell that a line lacks stays empty. Only the first `most` lines are shown, and the
+        workbook has all of `numbers`.
         """
         lines = list(lines)
         if most and len(lines) > most:
@@ -70,12 +71,12 @@ class Figure:
     title: str
     legend: str
     draw: Callable[[], "matplotlib.figure.Figure"]
-    """Picklable, since another process may call it."""
+    """It must be picklable, since another process may call it."""
 
 
 @dataclass(frozen=True, eq=False)
 class Calculator:
-    """Only a page shows it. `calculator.js` documents `model`."""
+    """A form that scores one patient. Only the page shows it; `calculator.js` documents `model`."""
 
     model: dict[str, Any]
 
@@ -90,7 +91,7 @@ Block: TypeAlias = Text | Table | Figure | Calculator | Section
 
 
 def sections(parts: Iterable[tuple[str, Iterable[Block]]]) -> list[Section]:
-    """Of the titled parts that have anything to show."""
+    """Returns a section for each titled part that has anything to show."""
     made = (Section(title, list(blocks)) for title, blocks in parts)
     return [section for section in made if section.blocks]
 
@@ -102,7 +103,7 @@ class Outline:
     sections: Sequence[Section]
 
     def walk(self) -> Iterator[tuple[int, Block]]:
-        """Every block in reading order, after the number of sections around it."""
+        """Returns every block in reading order, with the number of sections around it."""
 
         def visit(blocks: Sequence[Block], depth: int) -> Iterator[tuple[int, Block]]:
             for block in blocks:
@@ -114,7 +115,7 @@ class Outline:
 
     @cached_property
     def numbers(self) -> dict[Block, int]:
-        """Blocks of each kind count from 1."""
+        """The number of each block. Tables, figures and sections each count from 1."""
         counts: dict[type, int] = {}
         numbers = {}
         for _, block in self.walk():

@@ -10,12 +10,12 @@ Item = TypeVar("Item")
 
 
 def stacked(tables: Mapping[str, pd.DataFrame], column: str) -> pd.DataFrame:
-    """The tables one below the other, with their keys as a first column."""
+    """Returns the tables one below the other, with their keys as a first column."""
     return pd.concat(tables, names=[column]).reset_index(level=0).reset_index(drop=True)
 
 
 def rows_of(table: pd.DataFrame) -> Iterator[Any]:
-    """A table's rows, with its columns as attributes."""
+    """Returns a table's rows, with its columns as attributes."""
     return iter(table.itertuples(index=False))
 
 
@@ -24,12 +24,12 @@ def first_row(table: pd.DataFrame) -> Any:
 
 
 def grouped(table: pd.DataFrame, *keys: str) -> Iterator[tuple[Any, pd.DataFrame]]:
-    """The groups in order of appearance, each after its tuple of keys. NaN is a key too."""
+    """Returns each group's tuple of keys and its rows, in order of appearance. NaN is a key too."""
     return iter(table.groupby(list(keys), sort=False, dropna=False))
 
 
 def in_parts(items: Sequence[Item], most: int) -> Iterator[tuple[str, Sequence[Item]]]:
-    """Divides items evenly among figures. Each part comes after an ending for its title."""
+    """Divides items evenly among figures, and yields each one's end of title and its items."""
     count = ceil(len(items) / most)
     for part in range(count):
         some = items[part * len(items) // count : (part + 1) * len(items) // count]

@@ -24,7 +24,7 @@ from signatura.study.study import APPARENT
 
 @dataclass(frozen=True)
 class OutcomeView:
-    """What a section is about: one outcome of a study or of an outside validation."""
+    """One outcome of a study or of an outside validation, as a section of the report reads it."""
 
     results: Results
     name: str
@@ -53,6 +53,7 @@ class OutcomeView:
 
     @property
     def metric(self) -> str:
+        """The printed name of the headline metric: C-index or AUC."""
         return words.METRICS[self.type.headline_metric]
 
     @property
@@ -73,7 +74,7 @@ class OutcomeView:
         return {name: each.scheme.title for name, each in self.result.sets.items()}
 
     def where(self, name: str) -> str:
-        """The words that place a result in a tested set, such as "in cross-validation"."""
+        """Returns the words that place a result in a tested set, such as "in cross-validation"."""
         return self.result.sets[name].scheme.where
 
     @property
@@ -91,7 +92,7 @@ class OutcomeView:
 
     @cached_property
     def series(self) -> dict[str, Series]:
-        """Each signature, then each yardstick. A signature has one colour for every outcome."""
+        """The label and colour of each signature and yardstick, the same for every outcome."""
         everyone = Series.by_name(self.results.labels)
         signatures = {key: each for key, each in everyone.items() if key in self.result.signatures}
         return signatures | {name: Series.grey(n, name) for n, name in enumerate(self.yardsticks)}
@@ -100,7 +101,7 @@ class OutcomeView:
         return self.series[signature].label
 
     def of(self, signature: str) -> str:
-        """The words that end the title of a signature's table or figure."""
+        """Returns the end of a title, such as "of Radiomics for pfs"."""
         return f"of {self.label(signature)} for {self.name}"
 
     def feature_label(self, feature: Feature) -> str:
@@ -123,7 +124,7 @@ class OutcomeView:
         return self.type.risk_titles(self.spec)
 
     def evaluated(self, table: str, sets: list[str] | None = None) -> pd.DataFrame:
-        """One of `Evaluation`'s tables, for these sets or all, with a first column `set`."""
+        """Returns one of `Evaluation`'s tables for these sets or all, with a column `set`."""
         parts = {
             name: getattr(self.result.sets[name].evaluation, table) for name in sets or self.sets
         }
@@ -132,6 +133,7 @@ class OutcomeView:
 
     @cached_property
     def headlines(self) -> pd.DataFrame:
+        """The C-index or AUC of each signature and yardstick in each set."""
         metrics = self.evaluated("metrics")
         return metrics[metrics["metric"] == self.type.headline_metric]
 
@@ -143,7 +145,7 @@ class OutcomeView:
 
 @dataclass(frozen=True)
 class StudyOutcomeView(OutcomeView):
-    """One outcome of a study, which also has its locked model and that model's development."""
+    """One outcome of a study, which also has the locked model and the facts of its development."""
 
     results: StudyResults
 
@@ -165,4 +167,5 @@ class StudyOutcomeView(OutcomeView):
 
     @property
     def fitted(self) -> dict[str, SignatureResult]:
+        """What was learned about each signature of this outcome."""
         return self.result.fitted

@@ -36,7 +36,7 @@ def number(value: float, decimals: int = 3) -> str:
 
 
 def significant(value: float, digits: int = 3) -> str:
-    """Whole numbers below a million keep all their digits."""
+    """Prints so many significant digits. A whole number below a million keeps all of its own."""
     if not isfinite(value):
         return "–" if isnan(value) else "∞" if value > 0 else "−∞"
     whole = 10**digits <= abs(value) + 0.5 < 1e6
@@ -56,7 +56,7 @@ def estimate(value: float, low: float, high: float, decimals: int = 3) -> str:
 
 
 def ratio(value: float, low: float, high: float) -> str:
-    """Two decimals, and up to six where the interval is narrow. Extremes get two digits."""
+    """Prints two decimals, or up to six if the interval is narrow. Extremes get two digits."""
     if isnan(value):
         return NOT_ESTIMABLE
     telling = (places for places in range(3, 7) if high - low >= 5 * 10.0**-places)
@@ -95,12 +95,12 @@ def mean(value: float, sd: float) -> str:
 
 
 def with_events(patients: float, events: float) -> str:
-    """A cell under `PATIENTS`."""
+    """Prints a cell of the column `PATIENTS`."""
     return f"{patients:.0f}\N{NO-BREAK SPACE}({events:.0f})"
 
 
 def imprint(fingerprint: str, version: str, *remarks: str) -> str:
-    """The line below a report's title."""
+    """Returns the line below a report's title."""
     return " · ".join([f"Model {fingerprint}", *remarks, engine(version)])
 
 
@@ -113,7 +113,7 @@ def capital(text: str) -> str:
 
 
 def title(key: str) -> str:
-    """`true_positive` as `True positive`."""
+    """Prints a key such as `true_positive` as `True positive`."""
     return capital(key.replace("_", " "))
 
 

@@ -10,7 +10,7 @@ from signatura.results.schemes import SchemeDescription
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Audit:
-    """Tables of C-indices or AUCs, each of which begins with the column `outcome`."""
+    """The tables of an audit. They hold C-indices or AUCs, and begin with the column `outcome`."""
 
     name: str
     seed: int

@@ -1,4 +1,4 @@
-"""What only the development of a model has: its methods, and what each signature learned."""
+"""How a study's model was developed."""
 
 from dataclasses import dataclass
 

@@ -92,6 +92,7 @@ class Evaluation:
 
     @classmethod
     def from_rows(cls, rows: Mapping[str, list[tuple[Any, ...]]]) -> Self:
+        """Builds each table from its rows. A table that has none gets only its columns."""
         tables = {}
         for name, annotation in cls.__annotations__.items():
             columns = ["signature", *annotation.__metadata__[-1].split()]

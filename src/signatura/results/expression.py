@@ -8,7 +8,7 @@ from signatura.parts import Array
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Batches:
-    """How all samples lie before any correction. A batch is given by its position in `names`."""
+    """How the samples differ by batch, before any correction. A batch is a place in `names`."""
 
     names: list[str]
     components: Frame

@@ -26,7 +26,7 @@ class CutOffs:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutcomeResults:
-    """What a study and an outside validation both have."""
+    """The results of one outcome that a study and an outside validation both have."""
 
     definition: OutcomeSpec
     """The outcome's columns and horizons, without its `keep` and without any rare text."""
@@ -44,6 +44,8 @@ class OutcomeResults:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class StudyOutcome(OutcomeResults):
+    """The results of one outcome of a study."""
+
     flow: Flow
     """The flow of the development cohort."""
     centres: dict[int, str]
@@ -64,6 +66,8 @@ class StudyOutcome(OutcomeResults):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutsideOutcome(OutcomeResults):
+    """The results of one outcome of an outside validation."""
+
     trained_on: Size
     subgroups: Frame
     """`variable, level, n, events`, then the columns of `Evaluation.metrics`."""

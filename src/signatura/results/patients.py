@@ -9,6 +9,8 @@ from signatura.outcomes import Outcome
 
 @dataclass(frozen=True)
 class Size:
+    """The number of patients, and of their events."""
+
     patients: int
     events: int
     unlabelled: int = 0
@@ -16,7 +18,7 @@ class Size:
 
     @classmethod
     def of(cls, outcome: Outcome) -> Self:
-        """`outcome` has one value for each patient."""
+        """Counts an outcome that has one value for each patient."""
         return cls(len(outcome), int(outcome.event.sum()), int((outcome.weight == 0).sum()))
 
 
@@ -34,6 +36,8 @@ class Flow(Size):
 
 @dataclass(frozen=True, eq=False)
 class TableOne:
+    """The patients' characteristics, for all of them and by group."""
+
     patients: int
     groups: dict[str, int]
     """The patients of each group, in order."""

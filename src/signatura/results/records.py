@@ -21,7 +21,7 @@ class Record:
     """The step that made it, after any steps that contain it, such as `("vote", "lasso")`."""
 
     def within(self, step: str) -> Self:
-        """A copy that is credited to this step."""
+        """Returns a copy whose `step` begins with this one."""
         return replace(self, step=(step, *self.step))
 
 
@@ -209,7 +209,7 @@ class FitRecord:
     """Whether any candidate rests on a filled-in training value."""
 
     def of_kind(self, kind: type[OfKind]) -> list[OfKind]:
-        """The records of this type, in order."""
+        """Returns the records of this type, in order."""
         return [each for each in self.records if isinstance(each, kind)]
 
     @property

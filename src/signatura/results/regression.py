@@ -7,7 +7,7 @@ from signatura.frames import Frame
 
 @dataclass(frozen=True, eq=False)
 class RegressionTables:
-    """Both tables have a row for each number and each level, in the order to show.
+    """The univariable and the multivariable ratios, with a row for each number and each level.
 
     - `variable`, `label`: the sheet's column, and its name to show. A column of several values
       gives one label for each. `level`: empty for a number, whose ratio is for one unit more.

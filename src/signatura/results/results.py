@@ -1,4 +1,4 @@
-"""The whole of what is saved, and all that a report is drawn from."""
+"""The saved results of a run or an outside validation, from which its report is drawn."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from signatura.study.study import VALIDATION
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Results:
-    """What a study and an outside validation both have."""
+    """The results that a study and an outside validation both have."""
 
     title: str
     version: str
@@ -48,6 +48,8 @@ class StudyResults(Results):
 
 @dataclass(frozen=True)
 class RecalibratedRisk:
+    """How recalibration changed the risks of one signature."""
+
     outcome: str
     signature: str
     slope_before: float
@@ -58,6 +60,8 @@ class RecalibratedRisk:
 
 @dataclass(frozen=True)
 class Recalibration:
+    """The new model that `validate --recalibrate` wrote."""
+
     fingerprint: str
     """The fingerprint of the new model."""
     risks: tuple[RecalibratedRisk, ...]

@@ -11,25 +11,29 @@ from signatura.results.schemes import SchemeDescription
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class SetResults:
+    """One outcome's results on one set."""
+
     scheme: SchemeDescription
     size: Size
     limiting: int
-    """The patients who limit precision: those with the event, or a binary outcome's rarer class."""
+    """The count that limits precision: the events, or a binary outcome's rarer class."""
     evaluation: Evaluation
     drawn: bool
     """Whether the report has figures of this set. If not, the tables behind them are empty."""
     scored: dict[str, Size]
     """The patients who have a score, by signature and yardstick."""
     not_scorable: dict[str, str]
-    """What this set lacks, by each signature that needs it."""
+    """For each signature that cannot score this set, the inputs that the set lacks."""
     unharmonised: dict[str, int]
-    """By signature with ComBat: the patients whose batch was new to the fit that scored them."""
+    """For each signature with ComBat, how many patients came from a batch that it had not seen."""
     not_estimable: tuple[tuple[float, str], ...]
     """Each horizon at which this set has no estimates, with the reason."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ExternalCohort:
+    """An external cohort's patients, and how their inputs differ from those of training."""
+
     flow: Flow
     independent: bool
     """Whether the user declared that it shares no patient with development."""

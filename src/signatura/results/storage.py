@@ -35,7 +35,7 @@ def save_results(results: StudyResults | OutsideResults, folder: Path) -> None:
 
 
 def load_results(folder: Path) -> StudyResults | OutsideResults:
-    """The results that `run` or `validate` saved in `folder`, with a study's model beside them."""
+    """Reads the results that `run` or `validate` saved in `folder`, and a study's model."""
     if absent := [file for file in FORMAT.files(folder / FOLDER) if not file.is_file()]:
         raise InputError(
             f"{folder} holds no saved results: it has no {FOLDER}/{absent[0].name}. Give the "

@@ -19,6 +19,8 @@ from signatura.results.agreement import ReaderAgreement
 
 @dataclass(frozen=True)
 class Agreement:
+    """The agreement between two outlines, for each row and for each feature."""
+
     dice: pd.DataFrame
     """`id, image, comparison, dice`, for each row that was outlined twice. It names patients."""
     features: pd.DataFrame
@@ -45,6 +47,7 @@ class Agreement:
 
 
 def reader_agreement(patients: Dataset, needs: Needs, jobs: int | None) -> Agreement:
+    """Compares the outlines, and their features, of every row that was outlined twice."""
     rows, pairs = [], []
     for image, (reader, comparison) in product(needs[ImageBlock], REREADINGS.items()):
         outlined = patients.block(ImageBlock)

@@ -1,6 +1,6 @@
-"""Measures of images that doctors know by name, as further columns of a cohort.
+"""Adds the PET measures, such as SUVmax, to a cohort as further columns.
 
-Tables, curves and yardsticks then take them as they take the sheet's own. No fit does.
+Tables, curves and yardsticks then use them like the sheet's own columns. No fit does.
 """
 
 from collections.abc import Iterator
@@ -41,15 +41,16 @@ def measure_labels(needs: Needs) -> dict[Feature, str]:
 
 
 def measure_columns(needs: Needs) -> list[str]:
-    """Each is named as its feature is, such as `pet_suv_max`."""
+    """Returns the names of the PET measures' columns, such as `pet_suv_max`."""
     return list(map(str, measure_labels(needs)))
 
 
 def with_measures(
     cohort: Cohort, needs: Needs, patients: Dataset, jobs: int | None = 1, *, blank: bool = False
 ) -> Cohort:
-    """`patients` are all of the cohort's rows. A sheet's column of the same name stands.
+    """Returns a copy of the cohort with its PET measures added as columns.
 
+    `patients` are all of the cohort's rows. A sheet's column of the same name is not replaced.
     With `blank`, nothing is measured and every value is missing, which is enough to check names.
     """
     labels = measure_labels(needs)

@@ -8,9 +8,10 @@ from signatura.validate.runs import ScoredSet
 
 
 def recalibrated(model: Model, results: Mapping[str, ScoredSet]) -> Model:
-    """With each risk's slope and baseline fitted to these patients, by outcome.
+    """Returns a copy of the model with each risk's slope and baseline fitted to these patients.
 
-    Scores and cut-offs stay as they are. A signature that they cannot score is left out.
+    `results` has the patients of each outcome. Scores and cut-offs stay as they are. A signature
+    that cannot score these patients is left out.
     """
     outcomes = {}
     for outcome, result in results.items():

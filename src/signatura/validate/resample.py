@@ -1,4 +1,4 @@
-"""Calls the one fit on a split, knowing nothing of its inside, and scores the test patients."""
+"""Fits the signatures on one split's training rows, and scores its test patients."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -20,11 +20,13 @@ from signatura.validate.splits import Split
 
 @dataclass(frozen=True)
 class Task:
+    """All that another process needs to fit one split."""
+
     plans: Mapping[str, Plan]
     all_rows: Training
     split: Split
     locked: bool = False
-    """Whether these are the fits that are kept."""
+    """Whether the split trains the locked model, so that its fits are kept."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,16 @@ class FitSummary:
 
 @dataclass
 class SplitResult:
+    """The fits and the predictions of one split. Each dictionary is by signature."""
+
     split: Split
     predictions: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """By signature. A failed fit leaves its test patients with no score."""
+    """A failed fit leaves its test patients with no score."""
     choices: dict[str, FitSummary] = field(default_factory=dict)
     failures: dict[str, str] = field(default_factory=dict)
     fits: dict[str, Fit] = field(default_factory=dict)
     by_learner: dict[str, pd.DataFrame] = field(default_factory=dict)
-    """By signature with several learners: the predictions of each, named under `signature`."""
+    """Where a signature has several learners: the predictions of each, named under `signature`."""
 
 
 def run_split(task: Task) -> SplitResult:

@@ -1,4 +1,4 @@
-"""What `run` and `validate_model` hold in memory and return. It includes the patients."""
+"""What `run` and `validate_model` return. Unlike `Results`, it includes the patients."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -26,7 +26,7 @@ from signatura.validate.schemes import Scheme
 
 @dataclass(frozen=True)
 class ScoredSet:
-    """One outcome on one set: `apparent`, `validation` or an external cohort."""
+    """One outcome's predictions and metrics on `apparent`, `validation` or an external cohort."""
 
     scheme: Scheme
     cohort: Cohort
@@ -36,7 +36,7 @@ class ScoredSet:
     predictions: pd.DataFrame
     evaluation: Evaluation
     not_scorable: dict[str, str]
-    """What this set lacks, by each signature that needs it."""
+    """For each signature that cannot score this set, the inputs that the set lacks."""
     has_score: dict[str, Bools]
     """Which patients of `truth` have a score, by signature and yardstick."""
 
@@ -54,11 +54,11 @@ class FittedOutcome:
     fits: dict[str, Fit]
     """The locked model's fit of each signature. They were trained on the `apparent` set."""
     resamples: list[SplitResult]
-    """It is empty for a hold-out, where the locked model is the one that was tested."""
+    """The fits of validation. A hold-out has none, since it tests the locked model itself."""
     sets: dict[str, ScoredSet]
 
     def choices(self, signature: str) -> list[FitSummary]:
-        """What the signature chose in each resample whose fit succeeded."""
+        """Returns what the signature chose in each resample whose fit succeeded."""
         return [each.choices[signature] for each in self.resamples if signature in each.choices]
 
 
@@ -68,7 +68,7 @@ class ValidatedModel(ABC):
 
     model: Model
     warnings: tuple[str, ...]
-    """They may name patients and files."""
+    """The warnings for the user. They may name patients and files."""
 
     @property
     @abstractmethod
@@ -105,7 +105,7 @@ class ValidatedModel(ABC):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Run(ValidatedModel):
-    """A study that was carried out."""
+    """A study whose signatures were fitted, validated and locked."""
 
     study: Study
     plans: dict[str, Plan]
@@ -129,7 +129,7 @@ class Run(ValidatedModel):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutsideValidation(ValidatedModel):
-    """A locked model on one cohort of another hospital. Nothing was fitted to it."""
+    """A locked model, evaluated on one cohort of another hospital. Nothing was fitted to it."""
 
     name: str
     """The cohort's name."""

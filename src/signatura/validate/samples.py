@@ -69,19 +69,20 @@ class Sample:
         return np.isfinite(self.score)
 
     def scored(self) -> Sample:
+        """Returns the patients who have a score."""
         return self if self.has_score.all() else self[self.has_score]
 
     def folds(self) -> Iterator[tuple[int, Sample]]:
-        """Each fold's number, and its patients who have a score."""
+        """Yields each fold's number, and its patients who have a score."""
         for fold in np.unique(self.fold[self.fold > 0]):
             yield fold, self[(self.fold == fold) & self.has_score]
 
     def only(self, kept: Bools) -> Sample:
-        """The same patients, with no score outside `kept`."""
+        """Returns the same patients, with no score outside `kept`."""
         return replace(self, score=np.where(kept, self.score, np.nan))
 
     def grouped(self, estimates: Estimates) -> Estimates:
-        """The same estimates, with each patient's influence summed within her group."""
+        """Returns the estimates with each patient's influence summed within her group."""
         return {key: each.grouped(self.group, self.groups) for key, each in estimates.items()}
 
 
@@ -90,21 +91,22 @@ Repeats: TypeAlias = list[Sample]
 
 
 def with_risk(repeats: Repeats, column: int) -> Repeats:
+    """Returns a copy with scores only for the patients who have a risk in this column."""
     return [each.only(np.isfinite(each.risks[:, column])) for each in repeats]
 
 
 def among(repeats: Repeats, other: Repeats) -> Repeats:
-    """A copy with scores only for the patients whom `other` scored too."""
+    """Returns a copy with scores only for the patients whom `other` scored too."""
     return [each.only(theirs.has_score) for each, theirs in zip(repeats, other, strict=True)]
 
 
 def patients(repeats: Repeats) -> int:
-    """How many patients have a score in some repeat."""
+    """Counts the patients who have a score in some repeat."""
     return int(np.any([each.has_score for each in repeats], axis=0).sum())
 
 
 def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeats]:
-    """Each signature's predictions, from a table such as `evaluate` takes.
+    """Returns each signature's predictions, from a table such as `evaluate` takes.
 
     A patient with no row has no score. All signatures must share their folds and resamples.
     """
@@ -149,7 +151,7 @@ def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeat
 
 
 def read_yardsticks(yardsticks: pd.DataFrame, truth: Truth, like: Repeats) -> dict[str, Repeats]:
-    """Each column as the score of every repeat, in the folds of `like`."""
+    """Returns each column as a score that is the same in every repeat, in the folds of `like`."""
     aligned = yardsticks.reindex(pd.Index(truth.ids)).astype(float)
     return {
         str(name): [replace(each, score=column.to_numpy(), fitted=False) for each in like]

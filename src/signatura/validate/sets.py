@@ -20,6 +20,7 @@ from signatura.validate.yardsticks import Yardstick
 
 
 def predict_set(signatures: Mapping[str, Signature], rows: Training) -> pd.DataFrame:
+    """Returns each signature's predictions for these rows, as one fold of one repeat."""
     tables = [
         each.predict(rows.patients).assign(signature=name) for name, each in signatures.items()
     ]
@@ -35,6 +36,7 @@ def evaluate_set(
     predictions: pd.DataFrame,
     yardsticks: Mapping[str, Yardstick],
 ) -> ScoredSet:
+    """Evaluates the predictions, and the yardsticks, against the outcomes of `rows`."""
     patients, truth = rows.patients, Truth.of(rows)
     scores = {
         name: patients.per_patient(each.scores(cohort)[patients.rows])
@@ -58,6 +60,7 @@ def evaluate_external(
     rows: Training,
     yardsticks: Mapping[str, Yardstick],
 ) -> ScoredSet:
+    """Evaluates the signatures whose inputs this cohort has, and notes what the others lack."""
     lacking = {key: inputs.lacking(each.pipeline.needs) for key, each in signatures.items()}
     scorable = {key: each for key, each in signatures.items() if not lacking[key]}
     result = evaluate_set(ExternalTest(name), cohort, rows, predict_set(scorable, rows), yardsticks)

@@ -1,4 +1,4 @@
-"""Who trains and who is tested. A group is never on both sides."""
+"""Which patients train a model, and which test it. A group is never on both sides."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -28,6 +28,7 @@ class Split:
 
     @classmethod
     def testing(cls, tested: Bools, repeat: int = 1, fold: int = 1, label: str = "") -> Self:
+        """Returns the split that tests these rows and trains on all others."""
         return cls((~tested).astype(np.int64), tested, repeat, fold, label)
 
     @classmethod
@@ -35,7 +36,10 @@ class Split:
         return cls.testing(np.zeros(len(all_rows), dtype=bool))
 
     def training(self, all_rows: Training) -> Training:
-        """The training rows. A patient drawn twice gets twice the weight, and so one inner fold."""
+        """Returns the training rows. A patient who was drawn twice has twice the weight.
+
+        Her rows are not repeated, so that she stays in one inner fold.
+        """
         weighted = all_rows.outcome.recounted(all_rows.outcome.case_weight * self.drawn)
         return Training(all_rows.patients, weighted, all_rows.seed, all_rows.jobs)[self.drawn > 0]
 
@@ -65,7 +69,7 @@ class Splits:
         return np.asarray(np.any([split.tested for split in self], axis=0))
 
     def table(self, all_rows: Training) -> pd.DataFrame:
-        """How often each split trains on each patient: an `id`, then a column for each split."""
+        """Returns each patient's `id`, and a column for how often each split trains on her."""
         names = ["locked", *(f"repeat_{each.repeat}_fold_{each.fold}" for each in self.resamples)]
         drawn = np.column_stack([split.drawn[all_rows.patients.first_rows] for split in self])
         return pd.DataFrame(drawn, pd.Index(all_rows.patients.ids, name="id"), names).reset_index()
@@ -89,7 +93,7 @@ def refuse_small_sets(column: str, sets: Sequence[str], all_rows: Training) -> N
 def marked_rows(
     column: str, values: Sequence[str], marks: Sequence[str], all_rows: Training
 ) -> Bools:
-    """Whether each row's mark is one of `values`. The marks may not divide a group."""
+    """Returns whether each row's mark is one of `values`. Marks may not divide a group."""
     patients = all_rows.patients
     ids = np.array(patients.row_ids)
     cells = np.array([meaning(mark) for mark in marks])

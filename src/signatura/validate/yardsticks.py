@@ -42,7 +42,7 @@ _VERDICTS = {
 
 
 class Yardstick(Spec, ABC):
-    """Each of its text settings names a column."""
+    """An established score. Each of its settings that is a text names a column."""
 
     higher_is_better: bool = False
 
@@ -51,7 +51,7 @@ class Yardstick(Spec, ABC):
         return tuple(value for _, value in self if isinstance(value, str))
 
     def scores(self, cohort: Cohort) -> Floats:
-        """One for each row, higher for a higher risk; NaN where a part is missing."""
+        """Returns each row's score: higher for a higher risk, and NaN if a part is missing."""
         parts = {key: _part(cohort, key, name) for key, name in self if isinstance(name, str)}
         points = -self.points(parts) if self.higher_is_better else self.points(parts)
         return np.where(np.isnan(list(parts.values())).any(axis=0), np.nan, points)
@@ -133,7 +133,7 @@ INDICES: dict[str, type[Yardstick]] = {"IPI": Ipi, "R-IPI": RevisedIpi, "NCCN-IP
 def check_yardsticks(
     yardsticks: Mapping[str, Yardstick], cohort: Cohort, findings: Findings
 ) -> dict[str, Yardstick]:
-    """Those that this cohort's columns can give. The others are among the findings."""
+    """Returns the yardsticks that this cohort's columns can give, and reports the others."""
     usable = {}
     for name, yardstick in yardsticks.items():
         with findings.collecting(place=("yardsticks", name)):
@@ -143,7 +143,7 @@ def check_yardsticks(
 
 
 def parse_yardstick(given: Named) -> Yardstick:
-    """A bare name is a column. An index's name with settings is computed from those columns."""
+    """Reads a bare name as a column, and an index's name with settings as that index."""
     place, settings = ("yardsticks", given.name), given.settings or {}
     if not isinstance(settings, dict):
         settings = {"column": settings}
@@ -153,7 +153,10 @@ def parse_yardstick(given: Named) -> Yardstick:
 
 
 def _is_verdict(column: Column, values: Floats, key: str) -> bool:
-    """Sheets often hold `Age > 60` for the age. An ECOG of only 0 and 1 may be just that."""
+    """Whether a column holds a yes or no, such as `Age > 60`, in place of the value itself.
+
+    An ECOG that is only ever 0 or 1 may be the value itself.
+    """
     says_so = column.yes_no or not set(">≥").isdisjoint(column.name)
     return set(values[~np.isnan(values)]) == {0, 1} and (says_so or key in ("age", "stage"))
 
@@ -171,7 +174,7 @@ def _part(cohort: Cohort, key: str, name: str) -> Floats:
 
 
 def _values(cohort: Cohort, key: str, name: str, column: Column) -> Floats:
-    """The numbers in the column that the study calls `name`, if they can serve as `key`."""
+    """Returns the numbers of the column `name`, and refuses any that cannot serve as `key`."""
     if column.kind not in ("number", "ordinal"):
         raise InputError(
             f"'{name}' is not read as numbers. Under `variables`, give it `levels` from low to "

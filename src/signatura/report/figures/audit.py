@@ -1,4 +1,4 @@
-"""The real figure among the shuffled ones, and the learning curve."""
+"""The real result among the shuffled ones, and the learning curve."""
 
 from collections.abc import Mapping
 

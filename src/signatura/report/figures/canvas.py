@@ -20,7 +20,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, ScaledTranslation
 
 WIDTH = 7.0
-"""Two columns of a journal."""
+"""The width of every figure in inches, which is two columns of a journal."""
 SIZE = 7.5
 LINE = 0.125
 INK, GREY, FAINT = "#1c2430", "#6b7480", "#d9dde3"
@@ -39,6 +39,8 @@ _CHINESE = (
 
 @dataclass(frozen=True)
 class Series:
+    """The label and the line of one signature or group."""
+
     label: str
     colour: str
     dash: str = "-"
@@ -92,14 +94,17 @@ def style() -> dict[Any, Any]:
 
 @cache
 def width_of(text: str) -> float:
-    """In inches, of the longest line."""
+    """Returns the width of the text's longest line, in inches."""
     font = font_manager.FontProperties(family=style()["font.family"], size=SIZE)
     measure = text_to_path.get_text_width_height_descent
     return max(measure(line or " ", font, ismath=False)[0] for line in text.split("\n")) / 72
 
 
 def wrapped(text: str, width: float, most: int = 2) -> str:
-    """Broken after spaces and underscores if it can be. Past `most` lines, its middle goes."""
+    """Breaks a text into lines, at spaces and underscores if it can.
+
+    If it needs more than `most` lines, its middle is left out.
+    """
     text = " ".join(text.split())
     if width_of(text) <= width:
         return text
@@ -123,7 +128,7 @@ def height_of(text: str) -> float:
 
 
 class Canvas:
-    """Its height is settled last, by `finish`."""
+    """A figure on which things are placed in inches. `finish` sets its height."""
 
     def __init__(self) -> None:
         self.figure = Figure(figsize=(WIDTH, 1))
@@ -147,7 +152,7 @@ class Canvas:
     def axes(
         self, left: float, top: float, width: float, height: float, x: str = "", y: str = ""
     ) -> Axes:
-        """`x` and `y` label the axes, in 0.4 inches below and 0.45 to the left."""
+        """Adds axes. The labels `x` and `y` take 0.4 inches below them and 0.45 to their left."""
         axes = self.figure.add_axes((0, 0, 1, 1))
         self._boxes[axes] = left, top, width, height
         # Placed labels spare Matplotlib from measuring every tick.
@@ -161,7 +166,7 @@ class Canvas:
         return axes
 
     def title(self, left: float, top: float, width: float, text: str) -> None:
-        """Of a panel, after the next letter. It takes 0.25 inches."""
+        """Adds a panel's title after the next letter. It takes 0.25 inches."""
         # As an outline, the letter spares each PDF the embedding of a second font.
         letter = next(self._letters, "")
         self.text(left, top + 0.1, letter, weight="bold", size=9, path_effects=[Normal()])
@@ -170,13 +175,13 @@ class Canvas:
     def panel(
         self, place: int, count: int, height: float, title: str, x: str, y: str, top: float = 0.02
     ) -> Axes:
-        """One of `count` titled axes side by side. It ends 0.7 inches below `top + height`."""
+        """Adds one of `count` titled axes side by side. It ends 0.7 inches below `top + height`."""
         room = WIDTH / count
         self.title(place * room + 0.05, top, room, title)
         return self.axes(place * room + 0.55, top + 0.28, room - 0.75, height, x, y)
 
     def key(self, top: float, entries: Sequence[Series], left: float = 0.1) -> float:
-        """A legend across the figure. Returns where it ends."""
+        """Adds a legend across the figure, and returns where it ends."""
         x, y = left, top + 0.12
         for entry in entries:
             label = wrapped(entry.label, WIDTH - left - 0.5, 1)
@@ -190,14 +195,14 @@ class Canvas:
     def row_labels(
         self, labels: Sequence[str], most: float = 3.0
     ) -> tuple[list[str], float, float]:
-        """Wrapped labels, the width that they need and the height of one row."""
+        """Returns the wrapped labels, the width that they need and the height of one row."""
         texts = [wrapped(label, most) for label in labels]
         return texts, max(map(width_of, texts)) + 0.2, max(map(height_of, texts)) + 0.05
 
     def rows(
         self, left: float, top: float, width: float, labels: Sequence[str], step: float, x: str
     ) -> Axes:
-        """Axes with a row for each label, numbered from the top."""
+        """Adds axes with a row for each label, numbered from the top."""
         for row, label in enumerate(labels):
             self.text(left - 0.1, top + step * (row + 0.5), label, "right")
         axes = self.axes(left, top, width, len(labels) * step, x)

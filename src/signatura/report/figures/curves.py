@@ -13,7 +13,7 @@ from signatura.report.figures.canvas import FAINT, GREY, GUIDE, INK, WIDTH, Canv
 _SIDE, _PITCH = 1.75, WIDTH / 3
 _MOST_WITH_LIMITS = 4
 _MOST_AREAS = 6
-"""More would cover the curves, and are left to the tables."""
+"""The most AUCs in a legend. More would cover the curves, and are left to the tables."""
 _QUARTERS = {"ticks": [0, 0.25, 0.5, 0.75, 1], "labels": ["0", "0.25", "0.5", "0.75", "1"]}
 
 
@@ -34,7 +34,7 @@ class Curves:
 
 
 def marks_of(rows: Sequence[Curves]) -> str:
-    """For a legend: how the calibration and decision curves are drawn."""
+    """Returns the legend's sentences on how the calibration and decision curves are drawn."""
     if not (groups := [row.calibration["group"].nunique() for row in rows if len(row.calibration)]):
         return "No risk could be estimated, so only the ROC curves are drawn."
     text = f"Calibration is in up to {max(groups)} groups of predicted risk"
@@ -99,7 +99,8 @@ def variation(
                 axes.fill_between(*band, color=each.colour, alpha=0.08, linewidth=0)
         axes.set_ylim(min(0.4, table["value"].min() - 0.05), 1)
         axes.locator_params(nbins=6)
-        top += 2.3 * (place % 2 or place == len(over_time) - 1)
+        if place % 2 or place == len(over_time) - 1:
+            top += 2.3
     return canvas.finish(top)
 
 

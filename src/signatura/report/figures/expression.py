@@ -67,7 +67,7 @@ def frequencies(labels: Sequence[str], table: pd.DataFrame, limits: Sequence[flo
 
 
 def survival_grid(panels: Mapping[str, tuple[str, pd.DataFrame]], time_label: str) -> Figure:
-    """Each gene has a remark, and curves whose `group` is whether it is above its median."""
+    """Draws each gene's remark and curves. A curve's `group` is True above the gene's median."""
     canvas, room, tall = Canvas(), (WIDTH - 0.5) / _ACROSS, 1.25
     for place, (gene, (remark, curves)) in enumerate(panels.items()):
         row, column = divmod(place, _ACROSS)

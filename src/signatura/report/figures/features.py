@@ -58,7 +58,10 @@ def effects(
 def selection(
     funnel: Sequence[tuple[str, int]], shares: Mapping[str, tuple[float, bool]]
 ) -> Figure:
-    """`shares` has each feature's share of the fits, and whether the locked model has it."""
+    """Draws the features left after each step, and those that validation kept most often.
+
+    `shares` has each feature's share of the fits, and whether the locked model has it.
+    """
     canvas, top = Canvas(), 0.02
     texts, left, step = canvas.row_labels([*(name for name, _ in funnel), *shares], 4.0)
     left = max(left, 1.2)
@@ -102,7 +105,7 @@ def penalty(validation: pd.DataFrame, path: Floats) -> Figure:
 
 
 def _swarm(ordered: Floats, span: float) -> Floats:
-    """Heights within a row, which spread the dots that would cover each other."""
+    """Returns heights within a row that spread the dots that would cover each other."""
     bins = np.floor(70 * ordered / (span or 1))
     place = np.arange(len(bins)) - np.searchsorted(bins, bins)
     offsets = (place + 1) // 2 * np.where(place % 2, 1, -1)

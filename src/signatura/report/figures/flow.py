@@ -16,6 +16,8 @@ _STEPS = {"Inputs": (1.2, 2.5), "Selection": (3.95, 1.4), "Learner": (5.6, 1.3)}
 
 @dataclass(frozen=True)
 class Chart:
+    """The texts of one cohort's flow diagram."""
+
     start: str
     left_out: Sequence[str]
     kept: str
@@ -44,7 +46,7 @@ def flow(charts: Sequence[Chart]) -> Figure:
 
 
 def workflow(signatures: Sequence[tuple[str, Sequence[str]]]) -> Figure:
-    """Each signature has a label, and a text for each of its three steps."""
+    """Draws a row for each signature: its label, and a box for each of its three steps."""
     canvas, y = Canvas(), 0.28
     for title, (left, width) in _STEPS.items():
         canvas.text(left + width / 2, 0.14, title, "center", color=GREY)

@@ -20,7 +20,7 @@ _WIDEST_RATIO = 50
 
 @dataclass(frozen=True)
 class Mark:
-    """One row. With only its label, it is a heading."""
+    """One row of a forest plot. With only its label, it is a heading."""
 
     label: str
     text: str = ""
@@ -42,14 +42,14 @@ class Mark:
 
 
 def forest(panels: Mapping[str, Sequence[Mark]], axis: str, *, ratios: bool) -> Figure:
-    """The panels share their labels. Ratios get a log scale; else chance is at 0.5."""
+    """Draws panels that share their labels. Ratios get a log scale, and others a line at 0.5."""
     canvas, labels = Canvas(), [mark.label for mark in next(iter(panels.values()))]
     texts = [wrapped(label, 1.7 if len(panels) > 1 else 2.6, 3) for label in labels]
     left, top = max(map(width_of, texts)) + 0.3, 0.3 if any(panels) else 0.08
     heights = np.array([height_of(text) + 0.05 for text in texts])
     rows, height = heights.cumsum() - heights / 2, float(heights.sum())
     for label, text, y in zip(labels, texts, rows, strict=True):
-        canvas.text(0.08 + 0.12 * label.startswith(INDENT), top + y, text)
+        canvas.text(0.2 if label.startswith(INDENT) else 0.08, top + y, text)
     everything = [mark for marks in panels.values() for mark in marks]
     room = (WIDTH - left) / len(panels)
     width = room - max(width_of(mark.text) for mark in everything) - 0.28

@@ -28,7 +28,7 @@ _MOST_WITH_BANDS = 3
 
 @dataclass(frozen=True)
 class Groups:
-    """A panel. It shows any `rates` as bars, and else `curves` above the numbers `at_risk`."""
+    """One panel of groups. It shows `rates` as bars, or else `curves` and the numbers `at_risk`."""
 
     title: str
     remark: str
@@ -40,7 +40,7 @@ class Groups:
 
 
 def marks_of(panels: Sequence[Groups]) -> str:
-    """For a legend: what is drawn beside the curves or rates."""
+    """Returns the legend's sentences on what is drawn beside the curves or rates."""
     curved = [each for each in panels if each.rates is None]
     if not curved:
         return "Lines on the bars are 95% intervals."

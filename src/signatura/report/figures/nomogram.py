@@ -50,7 +50,7 @@ def _ruler(
     colour: str = INK,
     minor: int = 1,
 ) -> float:
-    """Returns where it ends."""
+    """Draws one axis with its marks, and returns where it ends."""
     places = left + per_point * axis.points
     marks = (_categories if isinstance(axis.marks[0], str) else _numbers)(axis, places)
     above = any(tier < 0 for *_, tier in marks)
@@ -74,11 +74,11 @@ def _ruler(
 
 
 _Mark = tuple[float, float, str, int]
-"""Where it is, the middle of its label, its label, and its tier: -1 above, from 0 below."""
+"""A mark's place, its label's middle, its label, and its tier: -1 above the line, from 0 below."""
 
 
 def _numbers(axis: Axis, places: Floats) -> list[_Mark]:
-    """Evenly spaced marks are thinned evenly; the others give way to those before them."""
+    """Returns the marks of a number's axis that have room for their labels."""
     texts = [f"{mark:.7g}".replace("-", "−") for mark in axis.marks]
     room = max(map(width_of, texts)) + 0.04
     gaps = np.diff(places)
@@ -97,7 +97,7 @@ def _numbers(axis: Axis, places: Floats) -> list[_Mark]:
 
 
 def _categories(axis: Axis, places: Floats) -> list[_Mark]:
-    """Where labels pile up, so that their marks are hard to tell, each states its points."""
+    """Returns the marks of a category. Where labels pile up, each also states its points."""
     marks = _stacked(list(map(str, axis.marks)), places)
     if max(tier for *_, tier in marks) <= 1:
         return marks
@@ -106,7 +106,7 @@ def _categories(axis: Axis, places: Floats) -> list[_Mark]:
 
 
 def _stacked(levels: Sequence[str], places: Floats) -> list[_Mark]:
-    """Every level is named: below the line, above it, or lower down."""
+    """Places every level's label below the line, above it or lower down, where it has room."""
     marks: list[_Mark] = []
     for x, level in sorted(zip(places, levels, strict=True)):
         text = wrapped(level, 2.4, 1)

@@ -13,7 +13,7 @@ _ROW, _WIDEST_CELL = 0.36, 1.3
 
 
 def heat_maps(panels: Mapping[str, pd.DataFrame], labels: Mapping[str, str]) -> Figure:
-    """Each panel has a `value` and `p` for pairs of a `signature` and its `reference`."""
+    """Draws a map for each table of `signature`, `reference`, `value` and `p`."""
     canvas, top = Canvas(), 0.02
     left = canvas.row_labels(list(labels.values()), 1.6)[1] + 0.1
     most = max(table["reference"].nunique() for table in panels.values())

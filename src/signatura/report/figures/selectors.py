@@ -11,7 +11,7 @@ from signatura.report.figures.canvas import BLUE, FAINT, GUIDE, RED, WIDTH, Canv
 
 
 def agreement(panels: Mapping[str, pd.DataFrame], images: list[str], threshold: float) -> Figure:
-    """Each panel's table has an `image` and an `icc` for each feature."""
+    """Draws the ranked ICCs. Each panel's table has an `image` and an `icc` for each feature."""
     canvas, series = Canvas(), Series.by_name({image: image for image in images})
     for place, (title, table) in enumerate(panels.items()):
         axes = canvas.panel(place, len(panels), 1.8, title, "Features, ranked (%)", "ICC")

@@ -1,4 +1,4 @@
-"""Each figure as a PDF and a PNG, drawn once for each."""
+"""Writes each figure as a PDF and a PNG."""
 
 import re
 import unicodedata
@@ -17,7 +17,7 @@ DPI = 300
 
 
 def write_figures(outline: Outline, folder: Path, jobs: int | None) -> dict[Figure, Path]:
-    """Returns the PNG files, which are named like `07-nomogram-of-clinical-for-pfs.png`."""
+    """Writes the figures, and returns their PNG files, such as `07-nomogram-of-age-for-os.png`."""
     folder.mkdir(parents=True, exist_ok=True)
     files = {
         block: folder / f"{number:02}-{_slug(block.title)}.png"

@@ -16,7 +16,7 @@ from signatura.report.outline import Figure, Outline, Section, Table, Text
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 _TEXT_WIDTH = 9638
-"""Of A4 within the margins, in twentieths of a point."""
+"""The width of A4 within the margins, in twentieths of a point."""
 
 
 def write_word(outline: Outline, file: Path) -> None:
@@ -80,9 +80,10 @@ def _table(table: Table) -> str:
 
 
 def _row(table: Table, cells: Sequence[str], header: bool = False) -> str:
-    span = f'<w:gridSpan w:val="{len(table.header)}"/>' * (len(cells) == 1)
-    rule = f"<w:tcBorders>{_rules('bottom')}</w:tcBorders>" * header
-    bold = "<w:b/>" * (header or len(cells) == 1)
+    span = f'<w:gridSpan w:val="{len(table.header)}"/>' if len(cells) == 1 else ""
+    rule = f"<w:tcBorders>{_rules('bottom')}</w:tcBorders>" if header else ""
+    bold = "<w:b/>" if header or len(cells) == 1 else ""
+    repeated = "<w:tblHeader/>" if header else ""
     content = "".join(
         f"<w:tc><w:tcPr>{span}{rule}</w:tcPr><w:p><w:pPr>"
         '<w:spacing w:before="30" w:after="30" w:line="240" w:lineRule="auto"/>'
@@ -91,4 +92,4 @@ def _row(table: Table, cells: Sequence[str], header: bool = False) -> str:
         f'<w:t xml:space="preserve">{escape(_legal(cell))}</w:t></w:r></w:p></w:tc>'
         for place, cell in enumerate(cells)
     )
-    return f"<w:tr><w:trPr><w:cantSplit/>{'<w:tblHeader/>' * header}</w:trPr>{content}</w:tr>"
+    return f"<w:tr><w:trPr><w:cantSplit/>{repeated}</w:trPr>{content}</w:tr>"

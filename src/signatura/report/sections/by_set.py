@@ -21,7 +21,10 @@ def by_set(
     notes: Sequence[str],
     folded: bool = False,
 ) -> Table:
-    """Under a heading for each set, a line for each value of `keys`, filled by `cells`."""
+    """Returns a table with a heading for each set, and a line for each value of `keys`.
+
+    `cells` turns a line's rows into its cells.
+    """
     naming: dict[str, tuple[str, Callable[[Any], str]]] = {
         "signature": ("Signature", outcome.label),
         "reference": ("Against", outcome.label),
@@ -43,12 +46,12 @@ def by_set(
 
 
 def no_interval(values: "pd.Series[float]", lows: "pd.Series[float]") -> list[str]:
-    """A table's note, if one of its values stands without limits."""
+    """Returns a note for the table if one of its values has no interval."""
     return [f"{words.capital(NO_INTERVAL)}."] if (values.notna() & lows.isna()).any() else []
 
 
 def reasons(outcome: OutcomeView, metrics: Sequence[str]) -> list[str]:
-    """Why estimates of these metrics are not estimable, or what they leave out."""
+    """Returns notes on why these metrics are not estimable, or on what they leave out."""
     notes = outcome.evaluated("notes")
     notes = notes[notes["metric"].isin([*metrics, "all", "risk"]) & (notes["note"] != NO_INTERVAL)]
     sentences = []

@@ -13,7 +13,7 @@ from signatura.report.sections.by_set import by_set, no_interval
 from signatura.report.view import OutcomeView
 
 _MAPPED = range(3, 11)
-"""Signatures. Two need no map, and more would not fit one."""
+"""The numbers of signatures that get a heat map. Two need none, and more would not fit."""
 
 
 def comparisons(outcome: OutcomeView) -> Iterator[Block]:

@@ -37,7 +37,7 @@ def methods(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
 
 
 def outcome_definition(outcome: OutcomeView) -> str:
-    """The outcome type's sentences, filled in from the study's keys."""
+    """Returns the sentences that define the outcome, from its type's wording and the study."""
     spec, positive = outcome.spec, outcome.type.event_values(outcome.spec)
     event = f"{spec.status} is {words.series(positive or ['yes', '1'], 'or')}"
     text = outcome.type.wording.definition.format(

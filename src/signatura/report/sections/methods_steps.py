@@ -25,6 +25,7 @@ def by_outcome(
     plan: PlanDescription,
     outcomes: Sequence[StudyOutcomeView],
 ) -> Iterator[str]:
+    """Yields a step's sentence once, or for each group of outcomes in which it differs."""
     by_text = defaultdict(list)
     for outcome in outcomes:
         by_text[step(plan, outcome)].append(outcome.name)

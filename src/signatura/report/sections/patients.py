@@ -35,7 +35,7 @@ def patients(outcome: OutcomeView) -> Iterator[Block]:
 
 
 def median_time(value: float, low: float, high: float) -> str:
-    """A median that is NaN was not reached."""
+    """Prints a median with its limits. One that is NaN was not reached."""
     value_text, *ends = ("NR" if isnan(x) else words.significant(x) for x in (value, low, high))
     return f"{value_text} {words.limits(*ends)}"
 

@@ -51,13 +51,13 @@ LAYOUTS: dict[type[Record], Callable[[Any, OutcomeView, str], Iterable[Block]]] 
     PenaltyChoice: _penalty,
     RandomSearch: _search,
 }
-"""Each takes a record, its outcome's outcome, and the end of a title: `of radiomics for pfs`."""
+"""Each takes a record, its outcome, and the end of a title: `of radiomics for pfs`."""
 
 _content = partial(TypeAdapter[AnyRecord](AnyRecord).dump_json, exclude={"step"})
 
 
 def recorded(outcome: OutcomeView, name: str, fits: Mapping[str, FitRecord]) -> Iterator[Block]:
-    """The records of the signature `name`, in the order of its steps.
+    """Lays out the records of the signature `name`, in the order of its steps.
 
     A step that several signatures share is shown with the first of them.
     """
@@ -69,7 +69,7 @@ def recorded(outcome: OutcomeView, name: str, fits: Mapping[str, FitRecord]) -> 
 
 
 def _endings(made: Sequence[AnyRecord]) -> Iterator[str]:
-    """For each record, what tells its title from those of the fit's other records of its kind."""
+    """Yields an end of title for each record, which tells it from the others of its kind."""
     for record in made:
         alike = [each for each in made if each.kind == record.kind]
         step = ": ".join(record.step).replace("_", " ")

@@ -53,12 +53,14 @@ def _cuts(outcome: StudyOutcomeView) -> Iterator[Text]:
 
 
 class _Line(NamedTuple):
+    """One line of a regression table and of its forest plot."""
+
     key: tuple[Any, ...]
     mark: Mark
     whole: Any
-    """Its variable's first row, if it opens one."""
+    """The variable's first row, or None on the line of a level."""
     own: Any
-    """Its own row, unless it only heads its levels."""
+    """The row of this line's ratio, or None on the heading of a category."""
 
 
 def _lines(table: pd.DataFrame) -> Iterator[_Line]:

@@ -1,4 +1,4 @@
-"""The answer in plain words, and all that should temper it."""
+"""The main result of each signature in plain words, and the warnings that go with it."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -1,1 +1,1 @@
-"""Could a result be chance, leakage or a confounder? Only numbers leave this package."""
+"""Tests whether a result could come from chance, leakage or a confounder. It keeps no model."""

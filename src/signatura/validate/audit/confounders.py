@@ -1,7 +1,7 @@
-"""Whether how a patient was scanned or recorded foretells her outcome, and what a signature adds.
+"""Tests whether a confounder, such as the scanner, predicts the outcome, and what signatures add.
 
-Each confounder becomes a signature of its own, and another beside each real signature's
-cross-fitted score. They go through the one fit, like any other.
+Each confounder becomes a signature of its own, and another together with each real signature's
+cross-fitted score. They are fitted and validated like any other signature.
 """
 
 import re

@@ -22,6 +22,8 @@ from signatura.validate.splits import Split, Splits
 
 @dataclass(frozen=True, eq=False)
 class Procedure:
+    """The signatures, patients and splits of one outcome's validation."""
+
     plans: Mapping[str, Plan]
     all_rows: Training
     scheme: ValidationScheme

@@ -41,13 +41,13 @@ def claims(
     procedure: Procedure, results: Sequence[SplitResult], sound: dict[str, float]
 ) -> list[Claim]:
     """What each shortcut would claim, given the procedure's own `results` and `sound` headlines."""
-    peeker = _Peeker(procedure)
+    leaky = _LeakyFitter(procedure)
     others = [procedure.run(split) for split in _other_hold_outs(procedure)]
     found = []
     for name in (name for name in procedure.plans if not isnan(sound[name])):
         wrong: dict[str, float] = {}
         with keeping_nothing(), suppress(FitError):
-            wrong.update(peeker.before_splitting(name))
+            wrong.update(leaky.before_splitting(name))
         if tables := [each.by_learner[name] for each in results if name in each.by_learner]:
             headlines = procedure.headlines(pd.concat(tables, ignore_index=True))
             wrong["learner"] = pd.Series(headlines).max()
@@ -59,7 +59,7 @@ def claims(
     return found
 
 
-class _Peeker(Fitter):
+class _LeakyFitter(Fitter):
     """Learns from every patient what must be learned from training patients alone."""
 
     def __init__(self, procedure: Procedure) -> None:
@@ -75,7 +75,7 @@ class _Peeker(Fitter):
         winner = list(fit.by_learner).index(fit.record.learner) if fit.by_learner else 0
         learner = plan.learners[winner][1] if plan.learners else LEARNERS[fit.record.learner]()
         kept = features.among(fit.used.by_fold[None])
-        if any(source == "scores" for source, _ in plan.sources):
+        if any(source.gives_scores for _, source in plan.sources):
             stacked = everything.columns(kept | (features.roles == "score"))
             yield "stacking", self._validated(learner, stacked)
             return
@@ -86,7 +86,7 @@ class _Peeker(Fitter):
             yield "best_features", self._validated(PlainRegression(), everything.columns(best))
 
     def _validated(self, learner: Learner, candidates: Candidates) -> float:
-        """The last step alone is repeated in each split. NaN if it fails in one."""
+        """Returns the headline if only the learner is refitted in each split; NaN if one fails."""
         tables = []
         for split in self.procedure.splits.evaluated:
             rows = candidates.rows(split.drawn > 0)
@@ -126,7 +126,10 @@ def _of_split(procedure: Procedure, result: SplitResult, name: str) -> float:
 
 
 def _cut_off(procedure: Procedure, results: Sequence[SplitResult], name: str) -> Claim:
-    """The result of two risk groups; if binary, the mean of sensitivity and specificity."""
+    """Compares two risk groups that are cut on the test patients with those cut in training.
+
+    For a binary outcome, the result is the mean of sensitivity and specificity.
+    """
     tables = []
     for table, outcome in (_scored(procedure, each, name) for each in results):
         if len(scores := table["score"].to_numpy()):

@@ -1,4 +1,4 @@
-"""The whole validation again on shuffled outcomes, and what that says of the real result."""
+"""Repeats the whole validation on shuffled outcomes, and tests the real result against those."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

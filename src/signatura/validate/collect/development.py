@@ -1,4 +1,4 @@
-"""Computes what the report says of a model's development."""
+"""Collects the facts of a run from which the Methods, the checklists and the card are written."""
 
 import platform
 from importlib.metadata import version
@@ -65,7 +65,7 @@ def describe_masks(image: ImageSpec) -> MaskDescription:
 
 
 def _agreement(run: Run) -> ReaderAgreement | None:
-    """A feature counts as steady by the study's first `icc` step, or else by its default."""
+    """Returns the readers' agreement, at the threshold of the study's first `icc` step."""
     steps = (step for plan in run.plans.values() for _, step in plan.selectors)
     threshold = next((step for step in steps if isinstance(step, Icc)), Icc()).above
     return run.agreement.summary(threshold)

@@ -1,4 +1,4 @@
-"""Turns what a run or an outside validation holds in memory into results with no patient."""
+"""Turns a run or an outside validation into results that name no patient."""
 
 from collections.abc import Iterable, Mapping
 from importlib.metadata import version
@@ -33,7 +33,7 @@ _MOST_SUBGROUP_COLUMNS = 8
 
 
 def study_results(run: Run) -> StudyResults:
-    """Computes all that a study's report shows. A run that writes no folder never needs it."""
+    """Computes all that a study's report shows."""
     needs = Needs.of_all([run.needs, run.model.needs])
     return StudyResults(
         title=run.study.name,
@@ -135,6 +135,7 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
 
 
 def _rare_below(cohort: Cohort, used: Iterable[str]) -> int | None:
+    """Returns the number of patients below which a level is not named, if a used column has one."""
     headers = (name for each in used for name in cohort.matching(each))
     hides = any(cohort.columns[name].hidden and not cohort.identifies(name) for name in headers)
     return FEWEST_PATIENTS if hides else None
@@ -155,7 +156,7 @@ def _recalibration(old: Model, new: Model) -> Recalibration:
 
 
 def _definition(spec: OutcomeSpec, cohort: Cohort, name: str) -> OutcomeSpec:
-    """A copy that may be shared: `keep` can list IDs, and `positive` can quote a rare text."""
+    """Returns a copy that may be shared: `keep` can list IDs, and `positive` a rare text."""
     return spec.model_copy(update={"keep": {}, "positive": cohort.outcomes[name].positive})
 
 
@@ -169,9 +170,10 @@ def _titled(sets: Mapping[str, ScoredSet]) -> dict[str, Outcome]:
 
 
 def _default_model(run: Run, population: Population) -> tuple[str, list[str]] | None:
-    """The label and columns of the largest signature of columns and PET measures alone.
+    """Returns the label and columns of the signature that the regression tables follow.
 
-    One that is a plain regression on all of them comes first.
+    It is the largest signature of columns and PET measures alone. One that is a plain regression
+    on all of them is preferred.
     """
     models = []
     for name, fit in run.outcomes[population.name].fits.items():

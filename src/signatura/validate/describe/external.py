@@ -1,4 +1,4 @@
-"""A locked model at another hospital: shifted inputs, subgroups, and recalibration."""
+"""Describes an external cohort: the shift in its inputs, and the results in its subgroups."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ from signatura.validate.runs import ScoredSet
 from signatura.validate.samples import Truth
 
 FEWEST_IN_SUBGROUP = 5
-"""Patients with the event, and patients without it."""
+"""A subgroup needs this many patients with the event, and as many without it."""
 
 
 def describe_external(
@@ -48,7 +48,7 @@ def describe_external(
 
 
 def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> pd.DataFrame:
-    """The metrics in each `level` of each `variable` that has enough patients.
+    """Returns the metrics in each `level` of each `variable` that has enough patients.
 
     A grouping has a value for each patient.
     """

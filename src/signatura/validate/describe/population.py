@@ -31,7 +31,7 @@ _STATISTICS = ["count", "share", "mean", "sd", "median", "q1", "q3"]
 
 @dataclass(frozen=True)
 class Population:
-    """One outcome's patients in the development cohort, or in that of an outside validation."""
+    """The patients who have one outcome, in a development cohort or an outside validation."""
 
     name: str
     cohort: Cohort
@@ -47,7 +47,7 @@ class Population:
 
     @cached_property
     def described(self) -> Outcome:
-        """What regression tables and curves describe: any survival behind a binary outcome."""
+        """The outcome of the regression tables and curves: the survival times, if there are any."""
         return self.outcome.survival or self.outcome
 
     @cached_property
@@ -62,21 +62,21 @@ class Population:
 
     @cached_property
     def signature_columns(self) -> list[str]:
-        """The signatures' columns. The smallest signature leads: a large one holds features."""
+        """The signatures' columns, from the smallest signature: a large one is rarely clinical."""
         needed = [[*each.columns, *measure_columns(each)] for each in self.needs]
         return self._headers(name for columns in sorted(needed, key=len) for name in columns)
 
     def columns_of(self, needs: Needs) -> list[str]:
-        """The headers of the sheet's columns and PET measures among `needs`."""
+        """Returns the headers of the sheet's columns and PET measures among `needs`."""
         return self._headers([*needs.columns, *measure_columns(needs)])
 
     def characteristics(self, sets: Mapping[str, tuple[Cohort, Training]]) -> dict[str, TableOne]:
-        """Table 1 by `outcome` and by `set`, where there is something to show.
+        """Returns Table 1 by `outcome` and by `set`, where there is something to show.
 
         `sets` has each set's patients under its heading.
         """
         wording = self.outcome.wording
-        groups = _fates(self.outcome, wording.no_event, "Event")
+        groups = _event_groups(self.outcome, wording.no_event, "Event")
         by_outcome = table_one(self.table, self.cohort.columns, self._described(), groups)
         tables = {"outcome": self._for_print(by_outcome, list(wording.table_one_notes))}
         if len(sets) > 1:
@@ -84,8 +84,11 @@ class Population:
         return {by: table for by, table in tables.items() if len(table.summaries)}
 
     def regressions(self, default: tuple[str, list[str]] | None, seed: int) -> RegressionTables:
-        """`default` is the label and the columns of the signature that the multivariable model
-        follows, unless the study names that model's columns or their selection."""
+        """Returns the regression tables.
+
+        `default` is the label and the columns of the signature that the multivariable model
+        follows, unless the study names that model's columns or their selection.
+        """
         spec = self.asked.regression
         keys = ("always", "strata", "time_interactions")
         named = {key: tuple(self._headers(getattr(spec, key))) for key in keys}
@@ -109,7 +112,7 @@ class Population:
     def survival(
         self, cohorts: Mapping[str, Outcome], notes: list[str]
     ) -> dict[str, KaplanMeierTables]:
-        """The curves of each titled cohort, then by each variable that the study asks for."""
+        """Returns the curves of each titled cohort, and by each variable that the study names."""
         if not self.outcome.survival:
             return {}
         curves = {title: kaplan_meier(each.survival or each) for title, each in cohorts.items()}
@@ -118,7 +121,10 @@ class Population:
         return curves
 
     def groupings(self, names: Iterable[str], notes: list[str]) -> "dict[str, pd.Categorical[Any]]":
-        """Each patient's group, by the variable's label. Many numbers are cut at their median."""
+        """Returns each patient's group under each variable's label.
+
+        A number with many values is cut at its median.
+        """
         found, names = {}, self._headers(names)
         for variable in read_variables(self.markers.table, self.markers.columns, names, notes):
             if len((coded := variable.as_levels()).levels) <= MOST_CURVES:
@@ -142,7 +148,7 @@ class Population:
         columns = {name: cohort.columns[name] for name in self._described()}
         tables = [
             _comparable(each, rows, columns).assign(
-                **{event.name: _fates(rows.patient_outcome, "no", "yes").astype(str)}
+                **{event.name: _event_groups(rows.patient_outcome, "no", "yes").astype(str)}
             )
             for each, rows in sets
         ]
@@ -177,12 +183,13 @@ class Population:
         return self._headers(names) if names else self.signature_columns[:MOST_DEFAULT_COLUMNS]
 
     def _headers(self, names: Iterable[str]) -> list[str]:
-        """The matching headers, less those of IDs, whose values would become a table's rows."""
+        """Returns the matching headers, except those of IDs, which a table must not list."""
         cohort = self.cohort
         return [header for header in cohort.matching_any(names) if not cohort.identifies(header)]
 
 
-def _fates(outcome: Outcome, without: str, with_event: str) -> "pd.Categorical[Any]":
+def _event_groups(outcome: Outcome, without: str, with_event: str) -> "pd.Categorical[Any]":
+    """Returns whether each patient had the event, had none, or was censored too early to tell."""
     codes = np.where(outcome.weight > 0, outcome.event, 2)
     return pd.Categorical.from_codes(codes, pd.Index([without, with_event, "Censored earlier"]))
 
@@ -193,7 +200,7 @@ def _first_rows(cohort: Cohort, rows: Training) -> pd.DataFrame:
 
 
 def _comparable(cohort: Cohort, rows: Training, columns: Mapping[str, Column]) -> pd.DataFrame:
-    """Those of `columns` that this cohort has, and reads in the same way."""
+    """Returns those of `columns` that this cohort has, and reads as the same kind."""
     table = _first_rows(cohort, rows)
     headers = {name: cohort.header(name) for name in columns if cohort.matching(name)}
     alike = {k: h for k, h in headers.items() if cohort.columns[h].kind == columns[k].kind}

@@ -27,9 +27,10 @@ def table_one(
     names: Iterable[str],
     groups: Iterable[object] | None = None,
 ) -> TableOne:
-    """Describe the columns `names`. `groups` has a value for each row, as an array or a list.
+    """Describes the columns `names`, for all rows and in each of the `groups`.
 
-    A Categorical sets the groups' order. A patient with no group counts among all patients only.
+    `table` has one row for each patient, and `groups` one value. A Categorical sets the groups'
+    order. A patient with no group counts among all patients only.
     """
     grouping = pd.Categorical(pd.Series(groups)).remove_unused_categories()
     members = {str(name): grouping.codes == code for code, name in enumerate(grouping.categories)}

@@ -17,6 +17,8 @@ from signatura.model.columns import MOST_LEVELS, Factor
 
 @dataclass(frozen=True, eq=False)
 class Variable:
+    """One variable of a table: a number, or a category with `levels`."""
+
     column: str
     label: str
     values: Floats
@@ -44,14 +46,14 @@ class Variable:
         return Factor(levels=self.levels, others=()).indicators(self.cells)
 
     def with_matrix(self, matrix: Floats) -> Self:
-        """A copy with the values of a `matrix` that has no gaps."""
+        """Returns a copy with the values of a `matrix` that has no gaps."""
         return replace(self, values=1.0 * matrix.argmax(axis=1) if self.levels else matrix[:, 0])
 
     def __getitem__(self, rows: Bools) -> Self:
         return replace(self, values=self.values[rows])
 
     def as_levels(self) -> Self:
-        """A copy with each number as a level. A rare one is named only if it is a code."""
+        """Returns a copy with each number as a level. A rare one is named only if it is a code."""
         if self.levels:
             return self
         seen, counts = np.unique(self.values[self.known], return_counts=True)
@@ -67,7 +69,7 @@ class Variable:
 def read_variables(
     table: pd.DataFrame, columns: Mapping[str, Column], names: Iterable[str], notes: list[str]
 ) -> list[Variable]:
-    """A variable for each column, or for each value of a column that has several in a cell.
+    """Returns a variable for each column, or for each value of one that has several in a cell.
 
     A column that no table can show gets a sentence in `notes`.
     """

@@ -1,4 +1,4 @@
-"""From a table of predictions to tables of numbers."""
+"""Turns a table of predictions into metrics, curves and comparisons."""
 
 from signatura.results.evaluation import Evaluation
 from signatura.validate.evaluation.evaluate import evaluate, headline

@@ -24,7 +24,7 @@ from signatura.validate.schemes import Scheme
 def differences(
     scheme: Scheme, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
 ) -> Rows:
-    """The rows of `Evaluation.comparisons` for one pair, on the patients whom both scored.
+    """Yields the rows of `Evaluation.comparisons` for one pair, on the patients of both.
 
     `ranks` are the pair's own rank estimates, which are reused if no patient has to be dropped.
     """
@@ -46,6 +46,7 @@ def differences(
 
 
 def reclassified(scheme: Scheme, new: Repeats, old: Repeats) -> Rows:
+    """Yields the rows of `Evaluation.reclassification` for one pair."""
     for column, both in _with_risks(new, old):
         estimates = scheme.estimate(partial(_reclassification, column=column), *both)
         for key, estimate in estimates.items():
@@ -53,7 +54,7 @@ def reclassified(scheme: Scheme, new: Repeats, old: Repeats) -> Rows:
 
 
 def tested(scheme: Scheme, estimate: Estimate) -> tuple[float, ...]:
-    """The value, its limits and its p, which is NaN for apparent performance."""
+    """Returns the value, its limits and its p, which is NaN for apparent performance."""
     return estimate.value, *estimate.interval(), estimate.p if scheme.validated else nan
 
 
@@ -71,7 +72,7 @@ def _same_patients(one: Repeats, other: Repeats) -> bool:
 
 
 def _with_risks(new: Repeats, old: Repeats) -> Iterator[tuple[int, tuple[Repeats, Repeats]]]:
-    """Each risk column, and the two signatures on the patients who have it from both."""
+    """Yields each risk column, and the two signatures on the patients who have it from both."""
     for column in range(old[0].risks.shape[1] if old[0].fitted else 0):
         shared = among(with_risk(new, column), with_risk(old, column))
         yield column, (shared, among(old, shared))

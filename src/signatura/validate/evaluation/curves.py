@@ -103,7 +103,7 @@ def confusion(repeats: Repeats) -> Rows:
 
 
 def _fold_curves(sample: Sample, column: int) -> list[tuple[float, tuple[Floats, Floats, Floats]]]:
-    """The ROC curve of each fold that has pairs, after its share of them."""
+    """Returns each fold's share of the case-control pairs, and its ROC curve."""
     status = sample.outcome.statuses[column]
     pairs = np.bincount(sample.fold, status.cases) * np.bincount(sample.fold, status.controls)
     found = []

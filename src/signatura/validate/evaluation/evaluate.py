@@ -1,4 +1,4 @@
-"""The outline of an evaluation."""
+"""Evaluates the predictions of one set, by filling each table of `Evaluation` in turn."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -26,7 +26,7 @@ def evaluate(
     *,
     yardsticks: pd.DataFrame | None = None,
 ) -> Evaluation:
-    """Every table for one outcome on one set of patients.
+    """Returns every table for one outcome on one set of patients.
 
     `predictions` has `id, signature, repeat, fold, score`, the outcome's `risk_columns`,
     `risk_group` and, for a binary outcome, `called_positive`. A NaN score is a failed fit or a
@@ -61,7 +61,7 @@ def evaluate(
 
 
 def headline(predictions: pd.DataFrame, truth: Truth, scheme: Scheme) -> dict[str, float]:
-    """Each signature's C-index or AUC, as `evaluate` gives it. It needs scores alone."""
+    """Returns each signature's C-index or AUC, as `evaluate` gives it, from the scores alone."""
     key = truth.outcome.headline_metric, None
 
     def share(sample: Sample) -> Estimates:

@@ -41,12 +41,13 @@ def call_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
 
 
 def with_limits(metric: str, estimate: Estimate) -> tuple[float, ...]:
-    """The value and its limits. The ratio of observed to expected was estimated as a logarithm."""
+    """Returns the value and its limits. Observed over expected was estimated as a logarithm."""
     values = estimate.value, *estimate.interval()
     return tuple(np.exp(values)) if metric == "observed_expected" else values
 
 
 def by_fold(repeats: Repeats) -> Rows:
+    """Yields the rows of `Evaluation.by_fold`."""
     for sample in repeats:
         for number, fold in sample.folds():
             outcome, metric = fold.outcome, fold.outcome.headline_metric
@@ -56,6 +57,7 @@ def by_fold(repeats: Repeats) -> Rows:
 
 
 def unscored(repeats: Repeats) -> Rows:
+    """Yields the rows of `Evaluation.unscored`."""
     for sample in repeats:
         for fold in np.unique(sample.fold[~sample.has_score]):
             rows = sample.fold == fold

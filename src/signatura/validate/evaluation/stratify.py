@@ -1,4 +1,4 @@
-"""Risk groups: their event rates, the ratios between them, and the ranked strip."""
+"""Risk groups: their event rates, the ratios between them, and the patients ranked by score."""
 
 from dataclasses import replace
 from functools import partial

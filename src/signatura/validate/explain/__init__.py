@@ -1,1 +1,1 @@
-"""What a locked signature does with its inputs, as numbers."""
+"""Explains each locked signature: its coefficients, SHAP values, formula and sample size."""

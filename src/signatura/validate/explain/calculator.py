@@ -16,7 +16,7 @@ from signatura.model.observed import Observed
 from signatura.model.signature import Signature
 from signatura.results.formula import CalculatorForm, LinearForm, Term
 from signatura.study.cohort import VariableSpec
-from signatura.validate.explain.terms import opened
+from signatura.validate.explain.terms import with_scores_expanded
 
 MOST_FIELDS = 40
 
@@ -25,7 +25,7 @@ def calculator_form(
     form: LinearForm, signature: Signature, cohort: Cohort, model: Model, outcome: str
 ) -> CalculatorForm:
     """Returns the fields of a signature's calculator, or why it can have none."""
-    form = opened(form, signature, cohort, MOST_FIELDS // 2)
+    form = with_scores_expanded(form, signature, cohort, MOST_FIELDS // 2)
     fields = len(form.terms)
     if fields > MOST_FIELDS:
         return CalculatorForm(fields)

@@ -43,7 +43,10 @@ def choice_shares(
 def coefficients(
     fit: Fit, scorer: Linear, training: Training, copies: int = 0, seed: int = 0
 ) -> Coefficients:
-    """Only a plain regression is tested: by Wald or, where training has gaps, by Rubin's rules."""
+    """Returns a linear signature's coefficients, with tests if it is a plain regression.
+
+    The tests are Wald's or, where training has missing values, pooled by Rubin's rules.
+    """
     pipeline, slope = fit.signature.pipeline, scorer.coefficients
     regressions = fit.record.of_kind(RegressionFit)
     tests = np.full((4, len(slope)), np.nan)

@@ -28,7 +28,7 @@ class NotPooledError(Exception):
 
 
 def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) -> Floats:
-    """Rows: coefficient, 95% limits and p, for each feature of the locked model."""
+    """Returns four rows, with a column for each feature: coefficient, 95% limits and p."""
     features = _with_gaps(fit, training.patients)
     terms = list(features.by_variable().values())
     counted = training.patient_outcome.weight > 0
@@ -56,7 +56,7 @@ def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) ->
 
 
 def _with_gaps(fit: Fit, patients: Dataset) -> Features:
-    """The features that the learner saw, with NaN again where a value was filled in."""
+    """Returns the features that the learner saw, with NaN again where a value was filled in."""
     pipeline = fit.signature.pipeline
     features = fit.used.features.taking(pipeline.outputs)
     if (features.among(fit.imputed) & (features.roles == "score")).any():
@@ -67,7 +67,7 @@ def _with_gaps(fit: Fit, patients: Dataset) -> Features:
 
 
 def _gaps(pipeline: Pipeline, patients: Dataset) -> dict[Feature, Bools]:
-    """By input feature, the rows that lack it before any step fills them."""
+    """Returns the rows that lack each input feature, before any step fills them."""
     gaps: dict[Feature, Bools] = {}
     for each in pipeline.inputs:
         if isinstance(each, SignatureFeatures):

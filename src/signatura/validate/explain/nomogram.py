@@ -13,7 +13,10 @@ RISKS = (0.5, 0.1, 0.9, 0.3, 0.7, 0.2, 0.8, 0.4, 0.6, 0.05, 0.95, 0.01, 0.99)
 
 
 def nomogram(form: LinearForm, risk: RiskScale, marks: Mapping[Feature, list[float]]) -> Nomogram:
-    """`marks` gives each number's scale. An axis starts at 0 points, and the longest has 100."""
+    """Returns the scales. Each axis starts at 0 points, and the longest has 100.
+
+    `marks` has the values to mark on each number's axis.
+    """
     effects = [
         np.array(list(term.levels.values()) or np.multiply(marks[term.feature], term.slope))
         for term in form.terms
@@ -51,7 +54,7 @@ def marks_over_training(terms: Sequence[Term]) -> dict[Feature, list[float]]:
 
 
 def round_marks(low: float, high: float, most: int) -> list[float]:
-    """Multiples of 1, 2 or 5 times a power of ten that cover the range in about `most` steps."""
+    """Returns round numbers that cover the range in about `most` steps."""
     least = (high - low) / most
     steps = 10 ** np.floor(np.log10(least)) * np.array([1, 2, 5, 10])
     step = steps[np.argmax(steps >= least * (1 - 1e-9))]

@@ -21,11 +21,7 @@ _COLUMNS = [
 def sample_sizes(
     fits: Mapping[str, Fit], plans: Mapping[str, Plan], training: Training, r2: float
 ) -> pd.DataFrame:
-    """A row for each `signature` that the criteria apply to.
-
-    `needed` is by the most demanding `criterion` at the `assumed_r2`, and `met` says whether
-    training's `patients` reach it. `fitted_r2` is the locked model's apparent Nagelkerke R².
-    """
+    """Returns the rows of `StudyOutcome.sample_sizes`, for an assumed Nagelkerke R² of `r2`."""
     counted = training.patient_outcome.weight > 0
     model, patients = training.patient_outcome[counted].table_model(), int(counted.sum())
     null_loglik = model.regress(np.empty((patients, 0))).loglik
@@ -51,7 +47,7 @@ def sample_sizes(
 
 
 def is_plain_regression(plan: Plan, fit: Fit) -> bool:
-    """With no penalty, in the learner or in a selector, and no network trained on the outcome."""
+    """Whether no step of the signature is penalised, or is another kind of learner."""
     return (
         fit.record.learner == fit.signature.risk.regression
         and all(name in _BLIND_SELECTORS + _TESTING_SELECTORS for name, _ in plan.selectors)
@@ -60,9 +56,9 @@ def is_plain_regression(plan: Plan, fit: Fit) -> bool:
 
 
 def _candidates(plan: Plan, fits: Mapping[str, Fit]) -> int:
-    """Those that are left when the outcome is first looked at.
+    """Counts the candidate features that are left when a step first looks at the outcome.
 
-    The features that another signature kept are counted among its candidates.
+    Features that another signature kept are counted among that signature's candidates.
     """
     (_, count), *steps = fits[plan.name].record.funnel
     givers = (name for key, each in plan.sources if key == "selected" for name in each.upstream)
@@ -75,4 +71,5 @@ def _candidates(plan: Plan, fits: Mapping[str, Fit]) -> int:
 
 
 def _lineage(name: str, plans: Mapping[str, Plan]) -> set[str]:
+    """Returns the signature and all that it builds on."""
     return {name}.union(*(_lineage(each, plans) for each in plans[name].upstream))

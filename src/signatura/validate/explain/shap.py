@@ -19,7 +19,7 @@ _MOST_EXPLAINED, _MOST_REFERENCES = 200, 32
 
 @dataclass(frozen=True, eq=False)
 class Shap:
-    """For each of `rows`, `base + values.sum(axis=1)` is the overall score."""
+    """The SHAP values of some `rows`. `base + values.sum(axis=1)` is their overall score."""
 
     rows: Ints
     values: Floats
@@ -29,7 +29,7 @@ class Shap:
 
 
 def shap_values(scorer: Scorer, x: Floats, outcome_type: type[Outcome], seed: int) -> Shap:
-    """Interventional SHAP values of the overall score, against the rows of `x` themselves."""
+    """Returns interventional SHAP values of the overall score, with `x` as the background."""
 
     def score(x: Floats) -> Floats:
         return outcome_type.overall_score(scorer.score(x))
@@ -75,7 +75,7 @@ def effects(
 
 
 def untraceable(values: Floats, x: Floats) -> tuple[Floats, Floats]:
-    """SHAP values and the features' ranks from 0 to 1, each column sorted on its own.
+    """Returns SHAP values and the features' ranks from 0 to 1, each column sorted on its own.
 
     No row is then one patient, and the order of the IDs is gone.
     """
@@ -88,7 +88,7 @@ def untraceable(values: Floats, x: Floats) -> tuple[Floats, Floats]:
 
 
 def _walk(score: Callable[[Floats], Floats], x: Floats, reference: Floats, order: Ints) -> Floats:
-    """The change of score as each feature in turn goes from the reference's value to the row's."""
+    """Returns the change of score as each feature goes from the reference's value to the row's."""
     mixed = np.tile(reference, (len(x), 1))
     changes, before = np.empty(x.shape), score(mixed)
     for column in order:

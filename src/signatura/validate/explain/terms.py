@@ -53,7 +53,9 @@ def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
     return LinearForm(constant, tuple(terms.values()))
 
 
-def opened(form: LinearForm, signature: Signature, cohort: Cohort, most: int) -> LinearForm:
+def with_scores_expanded(
+    form: LinearForm, signature: Signature, cohort: Cohort, most: int
+) -> LinearForm:
     """Returns the form with each upstream score replaced by that signature's own terms.
 
     A score stays if it is not linear, or needs an image, a sample or more than `most` columns.
@@ -64,7 +66,7 @@ def opened(form: LinearForm, signature: Signature, cohort: Cohort, most: int) ->
         parts = [term]
         by_hand = upstream[term.feature] if term.is_score else None
         if by_hand and _is_short(by_hand, most) and (inner := linear_form(by_hand, cohort)):
-            inner = opened(inner, by_hand, cohort, most)
+            inner = with_scores_expanded(inner, by_hand, cohort, most)
             constant += term.slope * inner.constant
             parts = [each.times(term.slope) for each in inner.terms]
         for part in parts:

@@ -1,4 +1,4 @@
-"""What every scheme does, and the two sets that are never split."""
+"""The interface of every scheme, and the schemes of the apparent set and of an external test."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
@@ -45,15 +45,15 @@ class Scheme(ABC):
     def description(self) -> SchemeDescription: ...
 
     def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
-        """The statistic of one signature, or of a pair, with its variance under this scheme."""
+        """Returns the statistic of one signature or of a pair, with this scheme's variance."""
         return statistic(*(repeats[0].scored() for repeats in signatures))
 
     def group_counts(self, groups: int, seed: int) -> Floats | None:
-        """Resamples of the groups, if these give the headline metric its variance."""
+        """Returns how often each resample draws each group, if the headline's variance needs it."""
         return None
 
     def shown(self, repeats: Repeats) -> tuple["Scheme", Repeats]:
-        """The predictions behind curves and risk groups, after the scheme that they follow."""
+        """Returns the predictions for curves and risk groups, and the scheme that pools them."""
         return self, repeats
 
 
@@ -107,7 +107,7 @@ class ValidationScheme(Scheme):
         """Decides who trains and who is tested. `marks` has each row's `marking_column`."""
 
     def pool(self, results: Iterable[SplitResult]) -> pd.DataFrame:
-        """The splits' predictions as one table, signature by signature."""
+        """Returns the splits' predictions as one table, signature by signature."""
         tables: dict[str, list[pd.DataFrame]] = {}
         for result in results:
             for name, table in result.predictions.items():
@@ -115,5 +115,5 @@ class ValidationScheme(Scheme):
         return pd.concat([table for each in tables.values() for table in each], ignore_index=True)
 
     def repeated(self, repeats: int) -> Self:
-        """The same scheme with this many repeats, if it has repeats."""
+        """Returns the same scheme with this many repeats, if it has repeats."""
         return self

@@ -83,7 +83,7 @@ def _optimism(statistic: Statistic, *samples: Sample) -> Estimates:
 
 
 def _out_of_bag(resamples: Repeats) -> Sample:
-    """Each patient's prediction by the first model that never saw them, which is their fold."""
+    """Gives each patient the prediction of the first resample that left her out, as her fold."""
     unseen = np.array([(each.drawn == 0) & each.has_score for each in resamples])
     first, patient = unseen.argmax(axis=0), np.arange(unseen.shape[1])
     picked = {

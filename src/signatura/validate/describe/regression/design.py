@@ -60,7 +60,7 @@ class Cases:
     """For each imputed copy: every variable, and the same with its gaps filled."""
 
     def with_imputations(self, variables: Sequence[Variable], copies: int, seed: int) -> Self:
-        """Every variable and the outcome predict each missing value."""
+        """Returns a copy with imputed values, which every variable and the outcome predict."""
         matrices = [each.matrix for each in variables]
         x = np.hstack([*matrices, self.model.predictors_for_imputation])
         columns = consecutive([each.shape[1] for each in matrices])
@@ -75,7 +75,7 @@ class Cases:
         return replace(self, imputed=imputed)
 
     def design(self, variables: Sequence[Variable], strata: Sequence[Variable] = ()) -> Design:
-        """The regression on `variables`: of the complete cases, unless there are imputed copies."""
+        """Returns the regression on `variables`, of the complete cases or the imputed copies."""
         needed = [*variables, *strata]
         rows = np.ones(len(self.model.event), dtype=bool)
         for variable in needed:
@@ -112,5 +112,5 @@ def _as_block(variables: Mapping[str, Variable], rows: int) -> ColumnBlock:
 
 
 def consecutive(widths: Sequence[int]) -> list[Ints]:
-    """The columns of blocks that stand side by side."""
+    """Returns the column numbers of blocks of these widths that stand side by side."""
     return [np.arange(start, end) for start, end in pairwise(np.cumsum([0, *widths]))]

@@ -16,6 +16,8 @@ from signatura.validate.describe.regression.design import Design
 
 @dataclass(frozen=True, eq=False)
 class Inference:
+    """The estimates, tests and diagnostics of one regression."""
+
     estimates: Floats
     """Each column's coefficient, 95% limits and p; NaN if the column is aliased."""
     overall_p: list[float]
@@ -83,7 +85,7 @@ def infer(design: Design, terms: Sequence[Ints], varying: Sequence[int] = ()) ->
 
 
 def _fits(design: Design, varying: Sequence[int]) -> list[Regression]:
-    """The fit of each copy. If one is separated, all get Firth's method, so they can be pooled."""
+    """Fits each copy. If one is separated, all get Firth's method, so that they can be pooled."""
     fits = [model.likelihood(x, varying).fit() for x, model in design.copies]
     if any(fit.separated for fit in fits):
         return [fit_firth(model.likelihood(x, varying)) for x, model in design.copies]

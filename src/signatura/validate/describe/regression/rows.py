@@ -24,7 +24,7 @@ _RARE = 5
 def term_rows(
     design: Design, varying: Sequence[str], model_name: str, notes: list[str]
 ) -> list[list[Row]]:
-    """The rows of each term, then of the time interaction of each sheet column in `varying`."""
+    """Returns the rows of each term, and then of each time interaction in `varying`."""
     covariates = design.covariates
     timed = [index for index, each in enumerate(covariates) if each.variable.column in varying]
     terms = [*covariates, *(covariates[index] for index in timed)]

@@ -30,9 +30,10 @@ def regression_tables(
     seed: int = 0,
     multivariable: Collection[str] | None = None,
 ) -> RegressionTables:
-    """Regress `outcome` on `spec.columns` and the forced-in columns. `seed` drives imputation.
+    """Regresses `outcome` on `spec.columns` and the forced-in columns.
 
-    `multivariable`, if given, limits that model to these columns and the forced-in ones.
+    `table` has one row for each patient, and `seed` drives the imputation. `multivariable`, if
+    given, limits that model to these columns and the forced-in ones.
     """
     notes: list[str] = []
     names = [name for name in (*spec.columns, *spec.forced) if name not in spec.strata]
@@ -89,7 +90,7 @@ def _univariable(design: Design, notes: list[str]) -> list[list[Row]]:
 def _stepwise(
     design: Design, variables: Sequence[Variable], forced: Sequence[Variable], notes: list[str]
 ) -> list[Variable]:
-    """The variables that stepwise selection keeps, in at least half of any imputed copies."""
+    """Returns the variables that stepwise selection keeps in at least half of the copies."""
     if not design.model.limiting_count:
         return list(variables)
     always = [index for index, each in enumerate(variables) if each in forced]
