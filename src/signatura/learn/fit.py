@@ -23,6 +23,10 @@ from signatura.model.signature import Signature, Spread
 from signatura.results.records import FitRecord, Note
 
 MOST_UNPENALISED = 10
+DEFAULT_LEARNER = (
+    f"plain regression if at most {MOST_UNPENALISED} parameters remained, and else an elastic net"
+)
+"""The rule of `Fitter._default_learner`, as a phrase for the Methods."""
 
 Value = TypeVar("Value")
 

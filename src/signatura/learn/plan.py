@@ -97,13 +97,18 @@ class Plan:
     def upstream(self) -> tuple[str, ...]:
         return tuple(name for _, source in self.sources for name in source.upstream)
 
+    @property
+    def stacks_scores(self) -> bool:
+        return any(source.gives_scores for _, source in self.sources)
+
     def description(self) -> PlanDescription:
         """Returns the plan as plain data, in which each step describes itself."""
         return PlanDescription(
             name=self.name,
             label=self.label,
             sources=_described(self.sources),
-            preparers=_described(self.preparers),
+            stacks_scores=self.stacks_scores,
+            preparers={step.purpose: step.describe() for _, step in self.preparers},
             selectors=_described(self.selectors),
             learners=_described(self.learners),
             always=self.always,
@@ -189,7 +194,7 @@ def check_references(plans: Mapping[str, Plan], defined: Collection[str]) -> Non
 
 
 def _described(steps: Iterable[tuple[str, Step]]) -> tuple[StepDescription, ...]:
-    return tuple(StepDescription(name, step.describe(), step.gives_scores) for name, step in steps)
+    return tuple(StepDescription(name, step.describe()) for name, step in steps)
 
 
 def _named(given: Mapping[str, object]) -> list[Named]:

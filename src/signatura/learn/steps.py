@@ -24,6 +24,7 @@ from signatura.model.scorers import Scorer
 from signatura.model.transforms import Transform
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean
+from signatura.results.methods import Purpose
 from signatura.results.records import AnyRecord
 from signatura.study.signatures import Named, SignatureSpec
 from signatura.study.spec import Spec
@@ -67,8 +68,6 @@ class Step(Spec, ABC):
     """The setting that a bare value stands for, as in `{correlation: 0.9}`."""
     outcome_types: ClassVar[tuple[type[Outcome], ...]] = ()
     """The types that it can learn. With none, it asks only what every `Outcome` supplies."""
-    gives_scores: ClassVar[bool] = False
-    """Whether it gives the scores of other signatures as features."""
 
     @property
     def needs(self) -> Needs:
@@ -131,6 +130,13 @@ class SourceFit:
 
 
 class Source(Step):
+    gives_scores: ClassVar[bool] = False
+    """Whether its features are the scores of other signatures."""
+    tabular: ClassVar[bool] = False
+    """Whether its features are columns that Table 1 and the regression tables can show."""
+    trains_a_model: ClassVar[bool] = False
+    """Whether it fits a model of its own to the outcome, which no count of parameters covers."""
+
     @property
     def upstream(self) -> tuple[str, ...]:
         """The signatures that must be fitted first."""
@@ -151,6 +157,9 @@ class Source(Step):
 
 class Preparer(Step):
     """A step that changes features without the outcome, so no inner fold needs it fitted again."""
+
+    purpose: ClassVar[Purpose]
+    """What it is for, which decides the sentence of the Methods that describes it."""
 
     @abstractmethod
     def fit(self, features: Features, training: Training) -> Transform: ...
@@ -185,6 +194,10 @@ class Selection:
 
 
 class Selector(Step):
+    sees_outcome: ClassVar[bool] = True
+    classical: ClassVar[bool] = False
+    """Whether it uses no penalty and no machine learning, so that Riley's criteria still apply."""
+
     @abstractmethod
     def select(self, candidates: Candidates) -> Selection:
         """Chooses among one or more candidates. Forced ones are kept whatever it answers."""

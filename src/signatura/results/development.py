@@ -18,8 +18,8 @@ class Development:
     """The versions that computed the results. They may differ from those that draw them."""
     plans: dict[str, PlanDescription]
     inner_folds: int
-    most_unpenalised: int
-    """The most parameters for which the default learner is a plain regression."""
+    default_learner: str
+    """How the learner of a signature that names none was chosen, as a phrase."""
     external: dict[str, bool]
     """Each external cohort, and whether the user declared it independent of development."""
     several_rows: bool

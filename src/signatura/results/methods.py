@@ -1,8 +1,12 @@
 """What the Methods, the checklists and the model card say was done."""
 
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from signatura.study.signatures import RiskGroups
+
+Purpose: TypeAlias = Literal["marking", "filling", "harmonising"]
+"""What a preparer does: it marks missing values, fills them in, or harmonises batches."""
 
 
 @dataclass(frozen=True)
@@ -13,8 +17,6 @@ class StepDescription:
     """The key that stands for the step in a study file."""
     phrase: str
     """What the step does, worded to stand in a sentence of the Methods."""
-    gives_scores: bool = False
-    """Whether its features are the scores of other signatures."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +26,10 @@ class PlanDescription:
     name: str
     label: str
     sources: tuple[StepDescription, ...]
-    preparers: tuple[StepDescription, ...]
+    stacks_scores: bool
+    """Whether the score of another signature is among the candidate features."""
+    preparers: dict[Purpose, str]
+    """The phrase of each preparer."""
     selectors: tuple[StepDescription, ...]
     learners: tuple[StepDescription, ...]
     """Several to choose from, one, or none for the default."""
@@ -33,15 +38,6 @@ class PlanDescription:
     upstream: tuple[str, ...]
     """The signatures that this one builds on."""
     risk_groups: RiskGroups
-
-    @property
-    def stacks_scores(self) -> bool:
-        """Whether the score of another signature is among the candidate features."""
-        return any(step.gives_scores for step in self.sources)
-
-    def preparer(self, name: str) -> str:
-        """Returns the phrase of the preparer with this name, or "" if the plan has none."""
-        return next((step.phrase for step in self.preparers if step.name == name), "")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -27,6 +27,7 @@ class Combat(Preparer):
     that has nothing else, such as a table of features; `leave` spares some of them."""
 
     shorthand: ClassVar[str] = "batch"
+    purpose = "harmonising"
 
     batch: Text | None = None
     """The column that gives the batch; by default the cohort's `centre`."""

@@ -18,6 +18,7 @@ class Impute(Preparer):
     """A missing category gets each level's share in training, and so the average risk."""
 
     shorthand: ClassVar[str] = "method"
+    purpose = "filling"
 
     method: Literal["median", "mean", "knn"] = "median"
     neighbours: PositiveInt = 5

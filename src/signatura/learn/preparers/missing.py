@@ -14,6 +14,7 @@ from signatura.model.transforms import Transform
 
 class MissingIndicators(Preparer):
     shorthand: ClassVar[str] = "above"
+    purpose = "marking"
 
     above: Annotated[float, Field(ge=0, lt=1)] = 0.05
     """The share of training rows that must lack a variable."""

@@ -17,6 +17,7 @@ class Correlation(Selector):
     absolute correlation with every one kept so far is at most `above`."""
 
     shorthand: ClassVar[str] = "above"
+    classical: ClassVar[bool] = True
 
     above: Annotated[float, Field(gt=0, lt=1)] = 0.9
     method: Literal["pearson", "spearman"] = "pearson"

@@ -16,6 +16,8 @@ class Icc(Selector):
     `above`, both between and within readers. One of an image with a single outline is kept."""
 
     shorthand: ClassVar[str] = "above"
+    sees_outcome: ClassVar[bool] = False
+    classical: ClassVar[bool] = True
 
     above: Annotated[float, Field(gt=0, lt=1)] = 0.75
 

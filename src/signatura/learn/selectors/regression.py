@@ -19,6 +19,7 @@ class ByTest(Selector):
     is tested as that survival, in which patients who were censored early count too."""
 
     shorthand: ClassVar[str] = "p"
+    classical: ClassVar[bool] = True
 
     p: Share = 0.05
     test: str
@@ -56,6 +57,8 @@ class Multivariable(ByTest):
 
 class Stepwise(Selector):
     """R's `step`: from the full model, drops or adds a variable while that lowers the AIC."""
+
+    classical: ClassVar[bool] = True
 
     def select(self, candidates: Candidates) -> Selection:
         terms = candidates.features.by_variable()

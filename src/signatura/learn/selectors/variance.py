@@ -13,6 +13,8 @@ class Variance(Selector):
     """Variance is taken on each feature's own scale, after imputing and before any scaling."""
 
     shorthand: ClassVar[str] = "above"
+    sees_outcome: ClassVar[bool] = False
+    classical: ClassVar[bool] = True
 
     above: NonNegativeFloat = 0.0
     top: PositiveInt | None = None

@@ -18,6 +18,7 @@ from signatura.study.spec import OneOrMany, Text
 
 class Columns(Source):
     shorthand: ClassVar[str] = "names"
+    tabular: ClassVar[bool] = True
 
     names: Annotated[OneOrMany[Text], Field(min_length=1)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,8 @@ LONG_SECONDS = 3600
 
 
 class Network(ImageSource):
+    trains_a_model: ClassVar[bool] = True
+
     backbone: Annotated[OneOrMany[Text], Field(min_length=1)] = (DEFAULT_BACKBONE,)
     """Of several, the one with the best cross-fitted score is taken."""
     size: OneOrMany[Side] = ()

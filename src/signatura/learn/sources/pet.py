@@ -1,6 +1,6 @@
 """The metabolic measures of each PET's lesions."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -14,6 +14,8 @@ from signatura.study.spec import OneOrMany
 
 
 class Pet(ImageSource):
+    tabular: ClassVar[bool] = True
+
     measures: Annotated[OneOrMany[PetMeasure], Field(min_length=1)] = PET_MEASURES
 
     def measurement(self, image: ImageSchema, schema: Schema) -> Measurement:

@@ -37,11 +37,11 @@ def by_outcome(
 
 
 def missing_values(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
-    fill = plan.preparer("impute")
+    fill = plan.preparers["filling"]
     if not outcome.fitted[plan.name].record.imputed:
         return f"no training value was missing; a gap in another patient is filled with {fill}."
     text = f"missing values were filled with {fill}."
-    if marks := plan.preparer("missing_indicators"):
+    if marks := plan.preparers.get("marking"):
         text += f" Any variable that was {marks} also got an indicator of that."
     return text
 
@@ -69,7 +69,7 @@ def in_brief(plan: PlanDescription, outcomes: Sequence[StudyOutcomeView]) -> tup
 def _harmonisation(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
     if not (locked := outcome.fitted[plan.name].harmonisation):
         return ""
-    combat = plan.preparer("combat")
+    combat = plan.preparers["harmonising"]
     if locked.batches < 2:
         return f"{combat} was asked for, but training had one batch, so it did nothing."
     return (
@@ -92,12 +92,8 @@ def _selection(plan: PlanDescription, _: StudyOutcomeView) -> str:
 def _learner(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
     fit, development = outcome.fitted[plan.name], outcome.development
     if not fit.learners:
-        if "elastic_net" not in (fit.record.learner, *fit.validation.learners):
-            return ""
-        return (
-            f"its learner was plain regression if at most {development.most_unpenalised} "
-            "parameters remained, and else an elastic net."
-        )
+        plain = {fit.record.learner, *fit.validation.learners} == {outcome.type.regression_name}
+        return "" if plain else f"its learner was {development.default_learner}."
     first, *others = fit.learners
     if others:
         among = "; ".join(fit.learners)

@@ -75,7 +75,7 @@ class _LeakyFitter(Fitter):
         winner = list(fit.by_learner).index(fit.record.learner) if fit.by_learner else 0
         learner = plan.learners[winner][1] if plan.learners else LEARNERS[fit.record.learner]()
         kept = features.among(fit.used.by_fold[None])
-        if any(source.gives_scores for _, source in plan.sources):
+        if plan.stacks_scores:
             stacked = everything.columns(kept | (features.roles == "score"))
             yield "stacking", self._validated(learner, stacked)
             return

@@ -3,7 +3,7 @@
 import platform
 from importlib.metadata import version
 
-from signatura.learn.fit import MOST_UNPENALISED
+from signatura.learn.fit import DEFAULT_LEARNER
 from signatura.learn.selectors.icc import Icc
 from signatura.learn.training import INNER_FOLDS
 from signatura.measure.blocks import ImageBlock
@@ -36,7 +36,7 @@ def describe_development(run: Run) -> Development:
         libraries={name: version(name) for name in _LIBRARIES},
         plans={name: plan.description() for name, plan in plans.items()},
         inner_folds=INNER_FOLDS,
-        most_unpenalised=MOST_UNPENALISED,
+        default_learner=DEFAULT_LEARNER,
         external={name: each.independent for name, each in study.externals.items()},
         several_rows=any(patients.row_counts.max() > 1 for patients in datasets),
         inputs=tuple(describe_inputs(run)),

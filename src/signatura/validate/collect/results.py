@@ -179,7 +179,7 @@ def _default_model(run: Run, population: Population) -> tuple[str, list[str]] | 
     for name, fit in run.outcomes[population.name].fits.items():
         plan = run.plans[name]
         columns = population.columns_of(Needs.of_all(source.needs for _, source in plan.sources))
-        tabular = dict(plan.sources).keys() <= {"columns", "pet"}
+        tabular = all(source.tabular for _, source in plan.sources)
         if tabular and len(columns) <= MOST_DEFAULT_COLUMNS:
             as_written = is_plain_regression(plan, fit) and not plan.selectors
             models.append(((as_written, len(columns)), (plan.label, columns)))

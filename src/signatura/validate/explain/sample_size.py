@@ -10,8 +10,6 @@ from signatura.learn.fitted import Fit
 from signatura.learn.plan import Plan
 from signatura.learn.training import Training
 
-_BLIND_SELECTORS = ("icc", "variance")
-_TESTING_SELECTORS = ("correlation", "univariable", "multivariable", "stepwise")
 _COLUMNS = [
     *("signature", "parameters", "patients", "events", "assumed_r2", "criterion", "needed", "met"),
     *("fitted_r2", "met_at_fitted_r2"),
@@ -50,8 +48,8 @@ def is_plain_regression(plan: Plan, fit: Fit) -> bool:
     """Whether no step of the signature is penalised, or is another kind of learner."""
     return (
         fit.record.learner == fit.signature.risk.regression
-        and all(name in _BLIND_SELECTORS + _TESTING_SELECTORS for name, _ in plan.selectors)
-        and "network" not in dict(plan.sources)
+        and all(selector.classical for _, selector in plan.selectors)
+        and not any(source.trains_a_model for _, source in plan.sources)
     )
 
 
@@ -61,10 +59,10 @@ def _candidates(plan: Plan, fits: Mapping[str, Fit]) -> int:
     Features that another signature kept are counted among that signature's candidates.
     """
     (_, count), *steps = fits[plan.name].record.funnel
-    givers = (name for key, each in plan.sources if key == "selected" for name in each.upstream)
-    count -= sum(len(fits[name].used.by_fold[None]) for name in givers)
-    for name, left in steps:
-        if name not in _BLIND_SELECTORS:
+    kept_by = (name for _, each in plan.sources if not each.gives_scores for name in each.upstream)
+    count -= sum(len(fits[name].used.by_fold[None]) for name in kept_by)
+    for (_, selector), (_, left) in zip(plan.selectors, steps, strict=False):
+        if selector.sees_outcome:
             break
         count = min(count, left)
     return count
