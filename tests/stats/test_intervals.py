@@ -10,9 +10,10 @@ from predictions import label, survival
 from scipy import stats
 from statsmodels.stats.proportion import confint_proportions_2indep
 
+from signatura.small_samples import LARGE
 from signatura.stats import intervals
 from signatura.stats.concordance import Pairs
-from signatura.stats.estimate import LARGE, Estimate
+from signatura.stats.estimate import Estimate
 from signatura.stats.reclassification import reclassification
 from signatura.stats.roc import classification
 

@@ -9,17 +9,9 @@ from typing import Self
 import numpy as np
 
 from signatura.arrays import Floats, Ints
+from signatura.small_samples import FEWEST, LARGE, NO_INTERVAL
 from signatura.stats import intervals
 from signatura.stats.intervals import Z_95, Limits
-
-LARGE = 40
-"""From this many patients in the smaller class, the normal approximation is used, as in R."""
-FEWEST = 5
-"""With fewer patients than this in the smaller class, no variance is estimated."""
-NO_INTERVAL = (
-    f"a value that has no interval and no p rests in effect on fewer than {FEWEST} patients with "
-    f"the event or fewer than {FEWEST} without it, or is the same in every patient"
-)
 
 
 @dataclass(frozen=True, eq=False)

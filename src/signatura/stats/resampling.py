@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from signatura.arrays import Floats
-from signatura.stats.estimate import FEWEST, Estimate
+from signatura.small_samples import FEWEST
+from signatura.stats.estimate import Estimate
 
 # Factors of the variance. Predictions depend on each other through their training sets, which no
 # resampling of fixed predictions sees. benchmarks/coverage.py measures what the intervals cover.

@@ -9,7 +9,7 @@ from signatura.report import words
 from signatura.report.outline import Table
 from signatura.report.rows import grouped
 from signatura.report.view import OutcomeView
-from signatura.stats.estimate import NO_INTERVAL
+from signatura.small_samples import NO_INTERVAL
 
 
 def by_set(

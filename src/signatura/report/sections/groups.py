@@ -15,7 +15,7 @@ from signatura.report.sections.by_set import by_set, no_interval, reasons
 from signatura.report.sections.methods_steps import cut_off_rule
 from signatura.report.sections.patients import median_time
 from signatura.report.view import OutcomeView, StudyOutcomeView
-from signatura.stats.estimate import FEWEST
+from signatura.small_samples import FEWEST
 from signatura.study.study import APPARENT
 
 _COLOURS = {"Low": BLUE, "Middle": ORANGE, "High": RED}

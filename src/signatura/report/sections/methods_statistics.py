@@ -6,7 +6,7 @@ import pandas as pd
 
 from signatura.report import words
 from signatura.report.view import StudyOutcomeView
-from signatura.stats.estimate import FEWEST, LARGE
+from signatura.small_samples import FEWEST, LARGE
 
 _SMALL_SAMPLES = (
     f"Wherever fewer than {LARGE} patients had the event, or fewer than {LARGE} did not, or a "

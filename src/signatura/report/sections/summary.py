@@ -12,7 +12,7 @@ from signatura.report.rows import grouped, rows_of
 from signatura.report.sections import sample_size
 from signatura.report.sections.external import external_cautions
 from signatura.report.view import OutcomeView, StudyOutcomeView
-from signatura.stats.estimate import FEWEST
+from signatura.small_samples import FEWEST
 from signatura.study.study import APPARENT
 
 _FEW_TESTED, _FEW_EXTERNAL = 10, 100

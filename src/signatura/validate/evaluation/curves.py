@@ -10,9 +10,9 @@ from scipy.special import chdtrc
 
 from signatura.arrays import Floats
 from signatura.outcomes.base import Estimates
+from signatura.small_samples import FEWEST
 from signatura.stats import calibration, roc
 from signatura.stats.decision import net_benefit
-from signatura.stats.estimate import FEWEST
 from signatura.stats.status import Status
 from signatura.validate.evaluation.metrics import Rows, with_limits
 from signatura.validate.samples import Repeats, Sample, with_risk

@@ -1,0 +1,10 @@
+"""How few patients are too few for an interval. `stats` applies this, and reports quote it."""
+
+LARGE = 40
+"""From this many patients in the smaller class, the normal approximation is used, as in R."""
+FEWEST = 5
+"""With fewer patients than this in the smaller class, no variance is estimated."""
+NO_INTERVAL = (
+    f"a value that has no interval and no p rests in effect on fewer than {FEWEST} patients with "
+    f"the event or fewer than {FEWEST} without it, or is the same in every patient"
+)
