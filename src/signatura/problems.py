@@ -1,6 +1,7 @@
 """A user's mistakes, as data that the command line and the app each word in their own terms."""
 
 import errno
+import traceback
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ class Context(TypedDict, total=False):
     image: str
     column: str
     option: str
+    origin: str
 
 
 class Problem(str):
@@ -45,6 +47,8 @@ class Problem(str):
     column: str = ""
     option: str = ""
     """The command-line option that the remedy names, such as `--jobs`."""
+    origin: str = ""
+    """The line of code that raised it. Problems of one origin differ only in their details."""
 
     def __new__(
         cls, cause: str, remedy: str = "", *, message: str = "", **context: Unpack[Context]
@@ -56,9 +60,10 @@ class Problem(str):
 
 
 def located(problem: str, heading: str | None = None, **context: Unpack[Context]) -> Problem:
-    """The problem with more context, which its message names first. What it knows already stays.
+    """Returns the problem with more context, which its message then names first.
 
-    A `heading` replaces the usual words for the context. An empty one leaves the message alone.
+    Context that the problem has already is kept. A `heading` replaces the usual words for the new
+    context, and an empty heading leaves the message as it is.
     """
     heading = _heading(context) if heading is None else heading
     known: dict[str, Any] = vars(problem) if isinstance(problem, Problem) else {"cause": problem}
@@ -66,12 +71,12 @@ def located(problem: str, heading: str | None = None, **context: Unpack[Context]
 
 
 def about(predicate: str, **context: Unpack[Context]) -> Problem:
-    """A problem whose message has the context as its subject, as in "column 'Age' is empty"."""
+    """Returns a problem whose subject is its context, as in "column 'Age' is empty"."""
     return Problem(f"it {predicate}", message=f"{_heading(context)} {predicate}", **context)
 
 
 def in_image_of(ids: str, image: str, cause: str) -> Problem:
-    """A problem that several patients have in one image. `ids` is their listing."""
+    """Returns a problem that the patients listed in `ids` have in one image."""
     return Problem(f"{ids}: {cause}", message=f"image '{image}' of {ids}: {cause}", image=image)
 
 
@@ -87,6 +92,8 @@ class InputError(Exception):
     def __init__(
         self, *problems: str, heading: str | None = None, **context: Unpack[Context]
     ) -> None:
+        caller = traceback.extract_stack(limit=2)[0]
+        context["origin"] = f"{caller.filename}:{caller.lineno}"
         super().__init__(*(located(each, heading, **context) for each in problems))
 
     @property
@@ -99,7 +106,7 @@ class InputError(Exception):
 
 
 class DamageError(Exception):
-    """Signatura did not write this model so. The message says what is wrong with it."""
+    """A model is not as Signatura wrote it. The message says what is wrong with it."""
 
 
 @dataclass
@@ -153,21 +160,22 @@ def locating(heading: str | None = None, **context: Unpack[Context]) -> Iterator
 
 
 def listing(items: Iterable[object], most: int = 8) -> str:
-    """`a, b, c and 4 more`."""
+    """Returns the items as one text, such as `a, b, c and 4 more`."""
     texts = [str(item) for item in items]
     shown = ", ".join(texts[:most])
     return shown if len(texts) <= most else f"{shown} and {len(texts) - most} more"
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known name, or else lists them."""
+    """Returns a sentence that offers the nearest known name, or else lists them all."""
     spellings = {option.casefold(): option for option in known}
     if nearest := get_close_matches(name.casefold(), spellings, n=1):
         return f"Did you mean '{spellings[nearest[0]]}'?"
     return f"Choose from: {listing(spellings.values(), 15)}." if spellings else "None is defined."
 
 
-def worded(error: OSError) -> str:
+def describe_os_error(error: OSError) -> str:
+    """Returns the message for a file that cannot be read or written, with a remedy if known."""
     remedy = ""
     if isinstance(error, PermissionError):
         remedy = " Close it if Excel or another program has it open, or choose another place."

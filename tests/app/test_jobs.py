@@ -9,8 +9,10 @@ import psutil
 import pytest
 import yaml
 
+from signatura.app import tasks
 from signatura.app.progress import read_steps
 from signatura.parallel import PROGRESS, counted, map_tasks
+from signatura.problems import Problem
 
 
 def log_of(*lines):
@@ -91,3 +93,15 @@ def test_a_folder_is_downloaded_whole_as_a_zip_file(client, folder):
     (folder.parent / "private.csv").write_text("confidential")
     (folder / "results" / "patients" / "link.csv").symlink_to(folder.parent / "private.csv")
     assert client.get("/download/patients", query_string=query).status_code == 403
+
+
+def test_only_the_time_that_an_audit_takes_comes_with_advice(monkeypatch, capsys):
+    def audit(*_, announce, **__):
+        announce("Measuring.")
+        announce(Problem("It takes an hour.", "Lower --shuffles.", option="--shuffles"))
+
+    monkeypatch.setattr("signatura.audit", audit)
+    tasks.audit("study.yaml", "audit", jobs=1, shuffles=9)
+    first, second = capsys.readouterr().out.splitlines()
+    assert first == "Measuring."
+    assert second.startswith("It takes an hour. Fewer shuffles")

@@ -65,6 +65,14 @@ def test_a_patient_with_an_odd_id_is_the_one_to_be_left_out(folder, findings, sh
     assert "2 more like this" in page
 
 
+def test_problems_of_one_kind_are_grouped_whatever_their_files_are_called(folder, findings, sheet):
+    sheet.loc[4:6, "File"] = ["left", "right", "both"]
+    (folder / "scans" / f"{sheet.loc[9, 'File']}.png").write_text("no picture")
+    page = findings(write(folder, sheet, signatures={"picture": {"radiomics": "bmode"}}))
+    assert len(links_in(page)) == 4
+    assert re.findall(r"(\d+) more like this", page) == ["2"]
+
+
 def test_a_problem_of_an_external_cohort_leads_to_no_control_of_development(
     folder, findings, sheet
 ):

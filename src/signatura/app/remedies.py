@@ -4,19 +4,16 @@ import os
 import re
 from collections.abc import Callable, Iterable
 from functools import cache, cached_property
-from string import digits
 
 from flask import url_for
 from markupsafe import Markup, escape
 
 from signatura.app.fields import Field
-from signatura.app.sections import Section, cohort_sections, column_section
+from signatura.app.sections import FormSection, cohort_sections, column_section
 from signatura.app.study import Draft
 from signatura.folders import given_folders
 from signatura.problems import KEY_MARK, Place, Problem, located
 from signatura.study.undecided import is_undecided
-
-_NO_DIGITS = str.maketrans("", "", digits)
 
 
 def _link(words: str, url: str) -> Markup:
@@ -64,7 +61,7 @@ class Remedies:
             ways.append(_link("Take fewer jobs at once", url_for("run.page")))
         return worded + self._ways([*ways, self._as_text] if needs_text else ways)
 
-    def _sections_of(self, problem: Problem) -> list[Section]:
+    def _sections_of(self, problem: Problem) -> list[FormSection]:
         """The sections whose fields the problem's keys may mean, the likeliest first."""
         place = problem.place
         places = [place[:3], place[:2], ("cohort", "images", problem.image)]
@@ -78,7 +75,7 @@ class Remedies:
     def _headers(self, name: str) -> list[str]:
         return self._draft.cohort.matching(name)[:1] if name and self._draft.columns else []
 
-    def _place(self, place: Place, sections: list[Section]) -> tuple[Markup, Place]:
+    def _place(self, place: Place, sections: list[FormSection]) -> tuple[Markup, Place]:
         """The words for as much of a place as the app shows, and the keys that are left."""
         predictors = f"{self._page}#columns"
         for section in sections:
@@ -113,18 +110,17 @@ class Remedies:
         shown = Markup(", ").join(dict.fromkeys(filter(None, parts)))
         return shown and Markup("<b>{}:</b> ").format(shown)
 
-    def _control(self, mark: str, sections: list[Section]) -> Markup | None:
+    def _control(self, mark: str, sections: list[FormSection]) -> Markup | None:
         """The link that stands for a marked key, such as `unit` or `type: category`."""
         key, _, value = mark.partition(": ")
         for section in sections:
             for field in section.all:
-                if (
-                    key in section.keys_of(field)
-                    and (shown := _value(field, key, value)) is not None
-                ):
-                    if key == "map":
-                        return _link("Read a value as another", self._url(section, "map")) + shown
-                    return self._field(section, field) + shown
+                shown = _value(field, key, value) if key in section.keys_of(field) else None
+                if shown is None:
+                    continue
+                if key == "map":
+                    return _link("Read a value as another", self._url(section, "map")) + shown
+                return self._field(section, field) + shown
         return self._general.get(mark)
 
     @cached_property
@@ -165,13 +161,13 @@ class Remedies:
     def _ways(self, links: list[Markup]) -> Markup:
         return Markup(' <span class="ways">{}</span>').format(Markup(" ").join(links))
 
-    def _title(self, section: Section) -> Markup:
+    def _title(self, section: FormSection) -> Markup:
         return _link(section.title, self._url(section, section.anchor))
 
-    def _field(self, section: Section, field: Field) -> Markup:
+    def _field(self, section: FormSection, field: Field) -> Markup:
         return _link(field.label, self._url(section, field.anchor))
 
-    def _url(self, section: Section, anchor: str) -> str:
+    def _url(self, section: FormSection, anchor: str) -> str:
         page = url_for("cohort.column", name=section.column) if section.column else self._page
         return f"{page}#{anchor}"
 
@@ -188,12 +184,12 @@ def _value(field: Field, key: str, value: str) -> str | None:
 
 
 def grouped(problems: Iterable[Problem]) -> list[list[Problem]]:
-    """The problems by their cause, so that one that every patient has buries no other."""
+    """Groups the problems of one kind, so that one that every patient has hides no other."""
     alike: dict[object, list[Problem]] = {}
     for problem in problems:
-        # Paths and counts differ from patient to patient.
-        cause = problem.cause.replace(problem.patient, "").translate(_NO_DIGITS)
-        alike.setdefault((problem.place, problem.image, cause), []).append(problem)
+        # The cause of a patient's problem names her own files and numbers.
+        kind = problem.origin if problem.patient else problem.cause
+        alike.setdefault((problem.place, problem.image, kind), []).append(problem)
     return list(alike.values())
 
 

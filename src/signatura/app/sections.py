@@ -45,7 +45,7 @@ LEVELS = "From low to high: 3, 4a, 4b. If one has a comma, put semicolons betwee
 
 
 @dataclass(frozen=True)
-class Section:
+class FormSection:
     """The fields of one outcome, image, signature or column."""
 
     title: str
@@ -53,7 +53,7 @@ class Section:
     place: tuple[str, ...]
     fields: list[Field]
     rare: list[Field] = field(default_factory=list)
-    """These are folded away, unless one is in use."""
+    """The fields that are folded away, unless one of them is in use."""
     column: str = ""
     """The column whose own page shows the section. Others are on the Cohort screen."""
 
@@ -77,7 +77,7 @@ class Section:
         return own[:1] if own[0] == "map" else own
 
 
-def cohort_sections(draft: Draft) -> dict[str, list[Section]]:
+def cohort_sections(draft: Draft) -> dict[str, list[FormSection]]:
     """The Cohort screen's sections by kind. Most are absent while the sheet is unreadable."""
     readable = bool(draft.columns)
     outcomes = draft.keys("outcomes") if readable else []
@@ -91,7 +91,7 @@ def cohort_sections(draft: Draft) -> dict[str, list[Section]]:
     }
 
 
-def _sheets(draft: Draft) -> Section:
+def _sheets(draft: Draft) -> FormSection:
     at, columns = partial(Field, draft), draft.columns
     fields = [
         at(["name"], "Title of the report", "wide"),
@@ -104,10 +104,10 @@ def _sheets(draft: Draft) -> Section:
         at(["cohort", "date_order"], "Order in dates", "one", DATE_ORDERS),
         at(["cohort", "encoding"], "Text encoding", "text", hint="If a CSV is garbled: big5"),
     ]
-    return Section("the sheets", ("cohort",), fields, rare)
+    return FormSection("the sheets", ("cohort",), fields, rare)
 
 
-def _outcome(draft: Draft, name: str) -> Section:
+def _outcome(draft: Draft, name: str) -> FormSection:
     at, place = partial(Field, draft), ("outcomes", name)
     keys, cohort = draft.keys(*place), draft.cohort
     if "from" in keys:
@@ -135,10 +135,10 @@ def _outcome(draft: Draft, name: str) -> Section:
             fields.append(
                 at([*place, "positive"], "Values that are the event", "many", choices, hint=hint)
             )
-    return Section(f"outcome '{name}'", place, fields)
+    return FormSection(f"outcome '{name}'", place, fields)
 
 
-def _image(draft: Draft, name: str) -> Section:
+def _image(draft: Draft, name: str) -> FormSection:
     at, place = partial(Field, draft), ("cohort", "images", name)
     mask, modality = draft.mask_place(name), draft.get(*place, "modality")
     drawn = mask[-1] != "from"
@@ -178,10 +178,10 @@ def _image(draft: Draft, name: str) -> Section:
                 at([*place, "spacing", "column"], "Column of pixel size", "one", draft.columns),
                 at([*place, "spacing", "unit"], "Unit of pixel size", "one", ["mm", "cm"]),
             ]
-    return Section(f"image '{name}'", place, fields, rare)
+    return FormSection(f"image '{name}'", place, fields, rare)
 
 
-def _expression(draft: Draft) -> Section:
+def _expression(draft: Draft) -> FormSection:
     at, place = partial(Field, draft), ("cohort", "expression")
     hint = "A matrix, a GEO series or a folder of CEL files, from the sheet's folder."
     fields = [
@@ -193,10 +193,10 @@ def _expression(draft: Draft) -> Section:
         at([*place, "scale"], "Scale", "one", get_args(Scale)),
         at([*place, "cdf"], "CDF of the CEL files", "wide"),
     ]
-    return Section("gene expression", place, fields, rare)
+    return FormSection("gene expression", place, fields, rare)
 
 
-def _signature(draft: Draft, name: str) -> Section:
+def _signature(draft: Draft, name: str) -> FormSection:
     """A signature's section. Only a network has fields, for the settings that cost most time."""
     at, network = partial(Field, draft), ("signatures", name, "network")
     fields = [
@@ -204,10 +204,10 @@ def _signature(draft: Draft, name: str) -> Section:
         at([*network, "size"], "Size in pixels", "list"),
         at([*network, "epochs"], "Epochs", "number"),
     ]
-    return Section(f"signature '{name}'", network[:2], fields if draft.keys(*network) else [])
+    return FormSection(f"signature '{name}'", network[:2], fields if draft.keys(*network) else [])
 
 
-def column_section(draft: Draft, name: str) -> Section:
+def column_section(draft: Draft, name: str) -> FormSection:
     """The fields for how a column is read and who is kept by it. The `rare` ones are its `map`."""
 
     def spelt(key: str) -> tuple[str, ...]:
@@ -218,7 +218,7 @@ def column_section(draft: Draft, name: str) -> Section:
     values, numeric = draft.values(name), draft.cohort.columns[name].kind == "number"
     left_out = at([*keep, "except"], "Leave these out", "many", values)
     if draft.cohort.identifies(name) and (left_out.shown or not draft.get(*keep)):
-        return Section(title, place, [left_out], column=name)
+        return FormSection(title, place, [left_out], column=name)
     if numeric and len(values) > MOST_VALUES // 4:
         values = _odd_ones(values)
     values = values[:MOST_VALUES]
@@ -240,7 +240,7 @@ def column_section(draft: Draft, name: str) -> Section:
     else:
         fields.append(at(keep, "Keep only patients with", "many", _as_read(draft, name)))
     recoded = [at([*place, "map", value], value) for value in values]
-    return Section(title, place, fields, recoded, name)
+    return FormSection(title, place, fields, recoded, name)
 
 
 def _as_read(draft: Draft, column: str) -> list[str]:

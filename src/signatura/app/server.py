@@ -19,7 +19,7 @@ from signatura.app import jobs
 from signatura.app.files import shown_path
 from signatura.app.remedies import plain
 from signatura.app.screens import check, cohort, gallery, lesions, patient, run, start
-from signatura.problems import InputError, worded
+from signatura.problems import InputError, describe_os_error
 from signatura.report import words
 
 HOST = "127.0.0.1"
@@ -120,7 +120,7 @@ def _keep_study(endpoint: str, values: dict[str, Any]) -> None:
 def _refusal(error: Exception) -> tuple[str, int]:
     problems, status = error.args, 403 if isinstance(error, folders.OutsideError) else 400
     if isinstance(error, OSError):
-        problems = (worded(error),)
+        problems = (describe_os_error(error),)
     elif isinstance(error, HTTPException):
         status = error.code or 500
         problems = (REFUSALS.get(status, error.description),)

@@ -13,7 +13,7 @@ import psutil
 from filelock import FileLock
 
 import signatura
-from signatura.problems import InputError, located, worded
+from signatura.problems import InputError, describe_os_error, located
 
 LIFELINE = "lifeline"
 """A lock in the job's folder, which the app holds for as long as it lives."""
@@ -27,10 +27,10 @@ def audit(study: Path, out: Path, jobs: int | None, shuffles: int) -> None:
     signatura.audit(study, out, shuffles=shuffles, jobs=jobs, announce=_announce)
 
 
-def _announce(duration: str) -> None:
-    print(
-        located(duration).cause, "Fewer shuffles take less, and a cancelled audit can be resumed."
-    )
+def _announce(line: str) -> None:
+    if (advice := located(line)).option:  # The app has no command-line options.
+        line = f"{advice.cause} Fewer shuffles take less, and a cancelled audit can be resumed."
+    print(line)
 
 
 def kill(processes: Iterable[psutil.Process]) -> None:
@@ -49,7 +49,7 @@ def _end_with_the_app(folder: Path) -> None:
     kill([*own.children(recursive=True), own])
 
 
-def _carry_out(folder: Path) -> None:
+def _run_task(folder: Path) -> None:
     try:
         result = pickle.loads((folder / "task").read_bytes())()
     except InputError as error:
@@ -57,7 +57,7 @@ def _carry_out(folder: Path) -> None:
     except MemoryError:
         result = InputError("Out of memory. Close other programs.", option="--jobs")
     except OSError as error:
-        result = InputError(worded(error))
+        result = InputError(describe_os_error(error))
     except Exception as error:
         (folder / "traceback").write_text(traceback.format_exc(), encoding="utf-8")
         result = InputError(f"This is a fault in Signatura, and none of yours: {error!r}")
@@ -66,4 +66,4 @@ def _carry_out(folder: Path) -> None:
 
 if __name__ == "__main__":
     Thread(target=_end_with_the_app, args=[Path(sys.argv[1])], daemon=True).start()
-    _carry_out(Path(sys.argv[1]))
+    _run_task(Path(sys.argv[1]))

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 from signatura.cli import images, models, show, studies, upkeep
-from signatura.problems import DISK_FULL, InputError, worded
+from signatura.problems import DISK_FULL, InputError, describe_os_error
 
 # Plain help loads no Markdown parser, and reads the same on any console.
 app = typer.Typer(
@@ -63,5 +63,5 @@ def main() -> None:
         show.problems(["Out of memory. Close other programs, or run again with --jobs 1."])
         sys.exit(1)
     except OSError as error:
-        show.problems([worded(error)])
+        show.problems([describe_os_error(error)])
         sys.exit(1 if error.errno in DISK_FULL else 2)
