@@ -17,6 +17,7 @@ from scipy.special import expit, softmax
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import signatura
+from signatura.cohort.digests import is_digest
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.regression import linear_scorer
 from signatura.learn.steps import Learned, Learner
@@ -250,3 +251,16 @@ def test_each_column_of_a_score_may_have_a_risk_of_its_own(monkeypatch):
         "risk_a": pytest.approx([1 / 4, 9 / 12]),
         "risk_b": pytest.approx([3 / 4, 3 / 12]),
     }
+
+
+def test_a_rare_text_under_its_own_key_is_hidden_in_the_results_and_the_model(folder, tmp_path):
+    sheet = pd.read_csv(folder / "ours.csv")
+    sheet.loc[sheet["Patient"] == "P1-001", "Site"] = "in the left ear"
+    sheet.to_csv(tmp_path / "ours.csv", index=False)
+    given = study(tmp_path, clinical={"columns": COLUMNS})
+    given["outcomes"] = {"relapse": {"label": "Site", "kinds": [*KINDS, "in the left ear"]}}
+    results = signatura.run(given, jobs=1)
+    assert results.cohort.outcomes["relapse"].definition.kinds == (*KINDS, "a rare value")
+    *common, rare = results.model.outcomes["relapse"].definition.kinds
+    assert common == KINDS
+    assert is_digest(rare)

@@ -1,1 +1,1 @@
-"""Files to patients: sheets, images and masks."""
+"""Reads the files of a cohort: its sheets, images, masks and gene expression."""

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from signatura.cohort.digests import Lookup
-from signatura.cohort.reading import MEND, Reading
+from signatura.cohort.reading import MEND, ParsedColumn
 from signatura.cohort.text import PLAIN_NUMBER, is_missing, meaning, natural_order, normalise
 from signatura.problems import Problem, listing
 from signatura.study.cohort import ColumnType, VariableSpec
 
 
 def recode(cells: Sequence[str], variable: VariableSpec) -> Sequence[str]:
-    """The cells after the study's `missing` and `map`."""
+    """Returns the cells with the variable's `missing` and `map` applied."""
     changes = variable.map | dict.fromkeys(variable.missing, "")
     if not changes:
         return cells
@@ -28,7 +28,9 @@ def _lookup(table: dict[str, str], texts: set[str]) -> dict[str, str]:
     return {text: value for text in texts if (value := lookup.get(text)) is not None}
 
 
-def read_categories(cells: Sequence[str], variable: VariableSpec, as_type: ColumnType) -> Reading:
+def read_categories(
+    cells: Sequence[str], variable: VariableSpec, as_type: ColumnType
+) -> ParsedColumn:
     parts = {cell: _parts(cell, variable) for cell in set(cells)}
     texts = {part for each in parts.values() for part in each}
     named = [*variable.map.values(), *filter(None, [variable.reference]), *variable.levels]
@@ -56,18 +58,18 @@ def read_categories(cells: Sequence[str], variable: VariableSpec, as_type: Colum
             for cell, each in parts.items()
         }
         several = np.fromiter((held[cell] for cell in cells), dtype=object, count=len(cells))
-        return Reading(
+        return ParsedColumn(
             as_type, "several", several, f"several values, cut at '{variable.split}'", odd
         )
     values = pd.Categorical([labels.get(cell) for cell in cells], levels, ordered=variable.ordered)
     if variable.ordered:
-        return Reading(as_type, "ordinal", values, f"ordered: {' < '.join(levels)}", odd)
+        return ParsedColumn(as_type, "ordinal", values, f"ordered: {' < '.join(levels)}", odd)
     alike = {} if variable.levels else _look_alikes(labels)
-    return Reading(as_type, "category", values, "categories", odd, alike)
+    return ParsedColumn(as_type, "category", values, "categories", odd, alike)
 
 
 def _look_alikes(labels: dict[str, str]) -> dict[str, str]:
-    """Levels that differ only by punctuation or a plural's s from a shorter one."""
+    """Returns a warning for each level that equals a shorter one but for punctuation or an s."""
     shortest: dict[str, str] = {}
     alike = {}
     for text, label in sorted(labels.items(), key=lambda pair: len(pair[1])):

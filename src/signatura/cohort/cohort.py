@@ -1,4 +1,4 @@
-"""A cohort as read from its sheets: typed columns, who is who, and who was left out."""
+"""A cohort as read from its sheets: its typed columns, its patients, and its exclusions."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
@@ -16,6 +16,7 @@ from signatura.cohort.text import Headers, is_missing, normalise
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean
 from signatura.study.cohort import CohortSpec, ColumnType, VariableSpec
+from signatura.study.outcomes import OutcomeSpec
 
 NOT_QUOTED = "among those that the study keeps"
 """What a reason for exclusion says in place of values that might identify patients."""
@@ -34,7 +35,7 @@ class Column:
     kind: Kind
     label: str
     reading: str
-    """In words for `check`, such as `roman stages, read as 1 to 4`."""
+    """How it was read, in words for `check`, such as `roman stages, read as 1 to 4`."""
     reference: str | None = None
     """The level that the study names as the reference, or the first of its `levels`."""
     type: ColumnType | None = None
@@ -42,7 +43,7 @@ class Column:
     yes_no: bool = False
     """Whether it is a number read from yes and no, as 1 and 0."""
     hidden: dict[str, str] = field(default_factory=dict)
-    """Each level that few patients hold, with its name in shareable files."""
+    """The name in shareable files of each level that few patients have."""
 
     def shown(self, level: str) -> str:
         return self.hidden.get(level, level)
@@ -53,18 +54,20 @@ class Exclusion:
     """The rows that were left out for one reason."""
 
     reason: str
-    """In words that hold no ID and no rare value."""
+    """The reason in words, which hold no ID and no rare value."""
     ids: tuple[str, ...]
     """The `id` of each row left out."""
     patients: int
-    """How many patients lost their last row by it."""
+    """How many patients have no row left after it."""
     column: str = ""
     wanted: tuple[str, ...] = ()
-    """The values that a `keep` rule lists for the column, where the rows have none of them."""
+    """The values that a `keep` rule asks of `column`, if these rows failed such a rule."""
 
 
 @dataclass(frozen=True)
 class CohortOutcome:
+    """One outcome, as it was read from a cohort."""
+
     rows: Ints
     """The cohort's rows that have this outcome."""
     values: Outcome
@@ -74,8 +77,8 @@ class CohortOutcome:
     exclusions: tuple[Exclusion, ...]
     columns: tuple[str, ...]
     """The columns that it was read from, and those derived from them."""
-    positive: tuple[str, ...] = ()
-    """The values that count as the event, as the report may print them."""
+    definition: OutcomeSpec
+    """Its keys as a shareable file may show them, without `keep` and without any rare text."""
 
 
 @dataclass(frozen=True)
@@ -86,17 +89,18 @@ class Cohort:
     folder: Path
     """The folder of the first sheet. Images are found relative to it."""
     ids: tuple[str, ...]
-    """An ID repeats where a sheet has several rows for it."""
+    """The ID of each row. It repeats where a sheet has several rows for it."""
     patients: tuple[str, ...]
     """The patient of each row."""
     cells: pd.DataFrame
     """Each cell as trimmed text, for file patterns."""
     table: pd.DataFrame
+    """Each cell as a value of its column's kind."""
     columns: dict[str, Column]
     exclusions: tuple[Exclusion, ...]
     outcomes: dict[str, CohortOutcome]
     ineligible: dict[str, str]
-    """Patients of a kind that the model's study left out, each with the rule."""
+    """The patients whom a locked model's study would have left out, each with the reason."""
 
     @cached_property
     def _headers(self) -> Headers:
@@ -107,19 +111,19 @@ class Cohort:
         return Headers(self.spec.variables)
 
     @property
-    def _private(self) -> set[str]:
+    def _id_columns(self) -> set[str]:
         return {normalise(self.spec.id), normalise(self.spec.patient or self.spec.id)}
 
     def matching(self, name_or_pattern: str) -> list[str]:
-        """The column of that name, or else those that match it as a pattern such as `wavelet*`."""
+        """Returns the column of that name, or else those that match a pattern like `wavelet*`."""
         return self._headers.matching(name_or_pattern)
 
     def matching_any(self, names: Iterable[str]) -> list[str]:
-        """The columns of these names and patterns, each once and in their order."""
+        """Returns the columns of these names and patterns, each once and in their order."""
         return list(dict.fromkeys(header for name in names for header in self.matching(name)))
 
     def header(self, name: str) -> str:
-        """The column's real header, for its name as a user typed it. `InputError` if none."""
+        """Returns the header that a typed name means. An unknown name is an `InputError`."""
         if not (found := self.matching(name)):
             raise InputError(f"there is no column '{name}'. {did_you_mean(name, self.columns)}")
         return found[0]
@@ -138,26 +142,26 @@ class Cohort:
         return [(name, each) for name, exclusions in by_outcome for each in exclusions]
 
     def once_a_patient(self, rows: Ints) -> Ints:
-        """The positions among `rows` at which a patient has her first."""
+        """Returns the position among `rows` of each patient's first row."""
         return np.unique(np.array(self.patients)[rows], return_index=True)[1]
 
     def variable(self, name: str) -> VariableSpec:
-        """What the study says of a column."""
+        """Returns a column's settings under the study's `variables`."""
         named = self._variables.named(name)
         return self.spec.variables[named[0]] if named else VariableSpec()
 
     def texts(self, name: str) -> list[str]:
-        """A column's cells after its `map`, and empty where they mean missing."""
+        """Returns a column's cells after its `map`, with an empty text for each missing one."""
         cells = recode(self.cells[name].tolist(), self.variable(name))
         return ["" if is_missing(cell) else cell for cell in cells]
 
     def levels(self, name: str) -> list[tuple[str, ...]]:
-        """Each row's level, or its several, or none."""
+        """Returns each row's levels in a column: one, several, or none if it is missing."""
         cells = ((cell,) if isinstance(cell, str) else cell for cell in self.table[name])
         return [cell if isinstance(cell, tuple) else () for cell in cells]
 
     def holders(self, name: str, rows: Ints) -> Holders:
-        """Of a column's texts in these rows, as they are written and as they are read."""
+        """Counts the patients in `rows` who have each text, both as written and as read."""
         variable, levels = self.variable(name), self.levels(name)
         cells, texts = self.cells[name].tolist(), self.texts(name)
         parts = [cell.split(variable.split) if variable.split else () for cell in cells]
@@ -166,12 +170,12 @@ class Cohort:
 
     def identifies(self, name: str) -> bool:
         """Whether this is the column of IDs or of patients, or is derived from one."""
-        return any(normalise(each) in self._private for each in (name, *self.spec.sources(name)))
+        return any(normalise(each) in self._id_columns for each in (name, *self.spec.sources(name)))
 
     def locked_spec(self, used: Collection[str]) -> CohortSpec:
-        """The spec that reads any other sheet, even of one row, as this one was read.
+        """Returns the spec that reads any other sheet, even of one row, as this one was read.
 
-        It pins the type of each used column, and holds no path, ID or observed value.
+        It fixes the type of each used column, and holds no path, ID or observed value.
         """
         spec = self.spec
         variables = {(self._headers.named(n) or [n])[0]: v for n, v in spec.variables.items()}
@@ -191,7 +195,7 @@ class Cohort:
                 "expression": spec.expression and spec.expression.for_new_cohorts(),
                 "patient": spec.patient or (spec.id if repeated else None),
                 "variables": {
-                    n: v for n, v in variables.items() if normalise(n) not in self._private
+                    n: v for n, v in variables.items() if normalise(n) not in self._id_columns
                 },
             }
         )

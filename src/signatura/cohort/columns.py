@@ -11,7 +11,7 @@ import numpy as np
 from signatura.cohort import dates
 from signatura.cohort.categories import read_categories
 from signatura.cohort.numbers import Notation, Numbers, plain_numbers, read_numbers
-from signatura.cohort.reading import MEND, Reading
+from signatura.cohort.reading import MEND, ParsedColumn
 from signatura.cohort.text import BROKEN, YES_NO, is_missing, normalise, stage_of
 from signatura.problems import Problem
 from signatura.study.cohort import VariableSpec
@@ -41,22 +41,22 @@ def read_column(
     notation: Notation,
     date_orders: Callable[[], list[str]],
     epoch: date,
-) -> Reading:
-    """Read recoded cells as the variable's type, or as the type that the cells suggest.
+) -> ParsedColumn:
+    """Reads recoded cells as the variable's type, or as the type that the cells suggest.
 
-    `date_orders` gives the orders of day and month that hold beyond this column, and `epoch` is
-    the day from which its sheet counts dates.
+    `date_orders` gives the orders of day and month that the study or the other columns allow, and
+    `epoch` is the day from which the sheet counts dates.
     """
     texts = set(cells)
     lost = dict.fromkeys(filter(NO_VALUE.fullmatch, texts), NOT_SAVED)
     kept = ["" if cell in lost else cell for cell in cells] if lost else cells
-    reading = _read(kept, variable, notation, date_orders, epoch)
+    parsed = _read(kept, variable, notation, date_orders, epoch)
     doubtful = {
         t: BROKEN_FORMULA for t in texts if t[:1] in "#E" and BROKEN.fullmatch(normalise(t))
     }
-    if reading.kind == "category" and not (variable.type or variable.levels):
+    if parsed.kind == "category" and not (variable.type or variable.levels):
         doubtful |= dict.fromkeys(filter(ISO_DATE.fullmatch, texts), TURNED_INTO_DATE)
-    return replace(reading, odd={**reading.odd, **lost}, doubtful={**reading.doubtful, **doubtful})
+    return replace(parsed, odd={**parsed.odd, **lost}, doubtful={**parsed.doubtful, **doubtful})
 
 
 def _read(
@@ -65,13 +65,13 @@ def _read(
     notation: Notation,
     date_orders: Callable[[], list[str]],
     epoch: date,
-) -> Reading:
+) -> ParsedColumn:
     wanted = variable.type or ("category" if variable.names_levels else None)
     if (
         wanted in (None, "number", "quantity")
         and (plain := plain_numbers(cells, notation)) is not None
     ):
-        return Reading("number", "number", plain, "numbers")
+        return ParsedColumn("number", "number", plain, "numbers")
     counts = Counter(cells)
     counts = Counter({text: n for text, n in counts.items() if not is_missing(text)})
     if wanted == "date" or (wanted is None and _most(counts, set(filter(dates.readings, counts)))):
@@ -80,9 +80,9 @@ def _read(
         numbers = read_numbers(counts, notation)
         percents = [text for text in counts if text.endswith(("%", "％"))]
         if wanted == "percent" or (wanted is None and 0 < len(percents) == len(counts)):
-            reading = _percents(cells, counts, notation)
-            if wanted or len(reading.odd) < len(counts) / 2:
-                return reading
+            parsed = _percents(cells, counts, notation)
+            if wanted or len(parsed.odd) < len(counts) / 2:
+                return parsed
         elif wanted or _looks_numeric(counts, numbers):
             return _numbers(cells, counts, numbers, with_words=wanted != "quantity")
     signs = wanted == "signs" or any(SIGN.fullmatch(normalise(text)) for text in counts)
@@ -95,13 +95,13 @@ def _most(counts: Counter[str], texts: set[str]) -> bool:
 
 
 def _answers(texts: set[str], numbers: set[float]) -> dict[str, float]:
-    """Yes and no among `texts`, as 1 and 0, unless the column holds other `numbers`."""
+    """Returns yes and no among `texts` as 1 and 0, unless the column has other `numbers`."""
     answers = {text: float(YES_NO[normalise(text)]) for text in texts if normalise(text) in YES_NO}
     return answers if numbers <= {0, 1} else {}
 
 
 def _stages(texts: set[str], numbers: set[float]) -> dict[str, float]:
-    """The roman stages among `texts`, as numbers, unless the column's `numbers` are no stages."""
+    """Returns the roman stages among `texts` as numbers, if the `numbers` could be stages too."""
     stages = {text: float(stage[0]) for text in texts if (stage := stage_of(text))}
     grades = all(GRADE.fullmatch(normalise(text)) for text in stages)
     return stages if numbers <= set(range(7)) and not grades else {}
@@ -114,7 +114,7 @@ def _stages_in_words(stages: dict[str, float]) -> str:
 
 
 def _looks_numeric(counts: Counter[str], numbers: Numbers) -> bool:
-    """A few odd cells never turn numbers into categories, but a grade such as 4a is not odd."""
+    """Whether a column holds numbers, perhaps with a few errors. A grade like 4a is no error."""
     exact = set(numbers.values) | numbers.ambiguous
     others = set(counts) - exact
     plain = set(numbers.values.values())
@@ -133,7 +133,7 @@ def _looks_numeric(counts: Counter[str], numbers: Numbers) -> bool:
 
 def _numbers(
     cells: Sequence[str], counts: Counter[str], numbers: Numbers, with_words: bool
-) -> Reading:
+) -> ParsedColumn:
     others = set(counts) - set(numbers.values)
     texts, plain = others if with_words else set(), set(numbers.values.values())
     answers = _answers(texts, plain)
@@ -146,11 +146,11 @@ def _numbers(
     }
     doubtful = dict.fromkeys(numbers.stray_commas, STRAY_COMMA)
     read = np.array([values.get(cell, np.nan) for cell in cells])
-    return Reading("number", "number", read, words, odd, doubtful, yes_no=bool(answers))
+    return ParsedColumn("number", "number", read, words, odd, doubtful, yes_no=bool(answers))
 
 
-def _percents(cells: Sequence[str], counts: Counter[str], notation: Notation) -> Reading:
-    """45% is 0.45, which is also what a workbook stores for it."""
+def _percents(cells: Sequence[str], counts: Counter[str], notation: Notation) -> ParsedColumn:
+    """Reads 45% as 0.45, which is also what a workbook stores for it."""
     bare = {text: text.rstrip("%％").rstrip() for text in counts}
     numbers = read_numbers(set(bare.values()), notation).values
     values = {
@@ -160,4 +160,4 @@ def _percents(cells: Sequence[str], counts: Counter[str], notation: Notation) ->
     }
     odd = dict.fromkeys(set(counts) - set(values), NOT_A_PERCENTAGE)
     read = np.array([values.get(cell, np.nan) for cell in cells])
-    return Reading("percent", "number", read, "percentages, read as fractions of 1", odd)
+    return ParsedColumn("percent", "number", read, "percentages, read as fractions of 1", odd)

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from signatura.cohort.reading import MEND, Reading
+from signatura.cohort.reading import MEND, ParsedColumn
 from signatura.cohort.text import normalise
 from signatura.problems import Problem
 
@@ -35,8 +35,11 @@ SWAPPED = (
 
 def read_dates(
     cells: Sequence[str], texts: Collection[str], beyond: Callable[[], list[str]], epoch: date
-) -> Reading:
-    """`texts` are the cells that are not missing; `beyond` gives the sheet's or study's order."""
+) -> ParsedColumn:
+    """Reads a column of dates, whose distinct cells that are not missing are `texts`.
+
+    `beyond` gives the orders of day and month that the study or the other columns allow.
+    """
     found = {text: readings(text, numbers=True, epoch=epoch) for text in texts}
     orders = best_orders(found.values())
     unordered = {text for text, fitting in found.items() if _depends_on_order(fitting)}
@@ -58,11 +61,11 @@ def read_dates(
         odd |= dict.fromkeys(unordered, SWAPPED)
     order = f", {ORDER_WORDS[orders[0]]}" if len(orders) == 1 else ""
     read = np.array([values.get(cell) for cell in cells], dtype="datetime64[s]")
-    return Reading("date", "date", read, f"dates{order}", odd)
+    return ParsedColumn("date", "date", read, f"dates{order}", odd)
 
 
 def _half_converted(days: dict[str, date], converted: set[str]) -> bool:
-    """Excel set to the other order converts exactly the dates with a day up to 12, and wrongly."""
+    """Whether Excel has swapped day and month: it converts just the dates with a day up to 12."""
     early = {text for text, day in days.items() if day.day <= 12}
     return early == converted and min(len(early), len(days) - len(early)) > 3
 
@@ -72,15 +75,15 @@ def _depends_on_order(fitting: dict[str, date]) -> bool:
 
 
 def readings(text: str, *, numbers: bool = False, epoch: date = EXCEL_EPOCH) -> dict[str, date]:
-    """The date that `text` is under each order that fits it. The time of day is dropped.
+    """Returns the date that `text` is under each order that fits it, without the time of day.
 
     With `numbers`, 20210304 and a workbook's count of days since `epoch` are dates too.
     """
-    folded = normalise(text)
-    if numbers and re.fullmatch(r"[1-5]\d{4}(\.\d+)?", folded):
-        return dict.fromkeys(ORDERS, epoch + timedelta(int(folded[:5])))
-    compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", folded) if numbers else None
-    if not (found := compact or DATE.fullmatch(folded)):
+    plain = normalise(text)
+    if numbers and re.fullmatch(r"[1-5]\d{4}(\.\d+)?", plain):
+        return dict.fromkeys(ORDERS, epoch + timedelta(int(plain[:5])))
+    compact = re.fullmatch(r"(\d{4})(\d\d)(\d\d)", plain) if numbers else None
+    if not (found := compact or DATE.fullmatch(plain)):
         return {}
     fitting = {
         order: day
@@ -108,7 +111,7 @@ def _date(parts: dict[str, str]) -> date | None:
 
 
 def best_orders(dates: Iterable[dict[str, date]]) -> list[str]:
-    """The orders that fit the most of these readings."""
+    """Returns the orders of day, month and year that fit the most dates."""
     counts = dict.fromkeys(ORDERS, 0)
     for fitting in dates:
         for order in fitting:

@@ -1,7 +1,7 @@
-"""A digest stands for a text in a locked model: it recognises the text, and does not tell it.
+"""Digests, which let a locked model recognise a rare text without storing it.
 
-It is the word `hidden`, a salt, and a code each for the text's spelling and its meaning. It has
-only letters and digits, so that it can be one of several values in a cell.
+A digest is the word `hidden`, a salt, and two hashes: of the text's spelling and of its meaning. It
+has only letters and digits, so that it can be one of several values in a cell.
 """
 
 import hashlib
@@ -64,7 +64,7 @@ def _alike(one: str, other: str, form: Form) -> bool:
 
 
 def _length(text: str) -> str:
-    """It leads a code, so that few of a sheet's cells need the slow hash."""
+    """Returns the length that starts a code, so that few of a sheet's cells need the slow hash."""
     return f"{len(text) % 256:02x}"
 
 

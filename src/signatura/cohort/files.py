@@ -1,4 +1,4 @@
-"""Reads tables from disk, gzipped or not, and refuses those past a limit before holding them."""
+"""Reads tables from disk, gzipped or not, and refuses too large ones before they fill memory."""
 
 import codecs
 import csv
@@ -19,10 +19,10 @@ from signatura.problems import InputError
 
 MOST_BYTES = 2_000_000_000
 MOST_PACKING = 200
-"""Even sparse counts shrink less than a hundredfold."""
+"""The highest compression ratio that is accepted. Even sparse counts stay below 100."""
 LONGEST_LINE = 50_000_000
 SAMPLE = 100_000_000
-"""A larger file's size and cells are projected from so many of its bytes."""
+"""The size and the cells of a larger file are estimated from this many of its bytes."""
 ZIP, OLE, GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"\x1f\x8b"
 BOM = "\ufeff"
 DELIMITERS = "\t;,|"
@@ -37,7 +37,7 @@ _DAMAGE = (OSError, EOFError, ValueError, OverflowError, zlib.error, struct.erro
 
 @contextmanager
 def reading(file: Path, kind: str) -> Iterator[None]:
-    """Words whatever a parser finds wrong as a user's problem."""
+    """Turns any error of a parser in the block into an `InputError` about the file."""
     if not file.is_file():
         raise InputError(f"{file}: there is no such file. Correct the path of the {kind}.")
     try:
@@ -64,7 +64,7 @@ class Unpacked:
     def __init__(self, file: Path, most: int = MOST_BYTES, encoding: str | None = None) -> None:
         self.file, self.most, self.stated = file, most, encoding
         self.scale = 1.0
-        """What was counted so far, times this, is projected for the whole file."""
+        """The factor by which a count so far is multiplied to estimate that of the whole file."""
 
     def __iter__(self) -> Iterator[bytes]:
         name, size = self.file.name, self.file.stat().st_size
@@ -91,7 +91,8 @@ class Unpacked:
 
     @cached_property
     def encoding(self) -> str:
-        """Judged by the start, cut at an even place by a line's end, and so in no character."""
+        """The stated encoding, or else the one that the first whole lines suggest."""
+        # An even place by a line's end lies within no character, even in UTF-16.
         end = (self.start.rfind(b"\n") + 1) // 2 * 2 if len(self.start) == _PIECE else None
         return self.stated or encoding_of(self.start[:end])
 
@@ -99,7 +100,7 @@ class Unpacked:
         return b"".join(self)
 
     def lines(self) -> Iterator[str]:
-        """Without their ends. Bytes that the encoding lacks become U+FFFD."""
+        """Yields the lines without their ends. Bytes that the encoding lacks become U+FFFD."""
         decoder = codecs.getincrementaldecoder(self.encoding)("replace")
         newlines, rest = io.IncrementalNewlineDecoder(decoder, translate=True), ""
         for piece in self:
@@ -110,7 +111,7 @@ class Unpacked:
 
 
 def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str, str]:
-    """The text, without the NULs that pad fixed-width exports, and its encoding."""
+    """Returns the text, without the NULs that pad fixed-width exports, and its encoding."""
     encoding = encoding or encoding_of(content)
     try:
         return content.decode(encoding).removeprefix(BOM).replace("\0", ""), encoding
@@ -119,7 +120,7 @@ def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str,
 
 
 def encoding_doubt(name: str, encoding: str, texts: Iterable[str]) -> str | None:
-    """A warning with an example, where a wrong guess at the encoding would garble `texts`."""
+    """Returns a warning with an example, if a wrongly guessed encoding would garble `texts`."""
     if encoding.startswith("utf"):
         return None
     example = next((text for text in texts if not text.isascii()), None)
@@ -135,7 +136,7 @@ def split_rows(text: str, delimiter: str, *, strict: bool = False) -> Iterator[l
 
 
 def delimiter_of(text: str) -> str:
-    """The one that cuts the most of the first rows into one and the same number of cells."""
+    """Returns the delimiter that cuts the most of the first rows into equally many cells."""
 
     def agreeing_rows(delimiter: str) -> int:
         try:

@@ -1,4 +1,4 @@
-"""A text file, workbook or DataFrame as rows of trimmed text."""
+"""Reads a text file, a workbook or a DataFrame as rows of trimmed text."""
 
 import csv
 import io
@@ -66,25 +66,25 @@ _DAMAGE = (
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextGrid:
     name: str
     rows: dict[int, list[str]]
     """The rows that hold anything, by the number that a spreadsheet shows beside them."""
     typed: bool
-    """Any `1.234` was stored as a number, so its point is certainly a decimal point."""
+    """Whether every `1.234` was stored as a number, so that its point is a decimal point."""
     guessed: str | None = None
-    """The encoding of a text file, unless it was stated."""
+    """The encoding that was guessed for a text file. It is None if the study states one."""
     layout: SheetLayout = field(default_factory=SheetLayout)
 
 
 def split_tab(path: Path) -> tuple[Path, str | None]:
-    """`book.xlsx#Tab` as its file and its tab."""
+    """Splits `book.xlsx#Tab` into its file and its tab."""
     found = WITH_TAB.fullmatch(path.name)
     return (path.with_name(found[1]), found[2]) if found else (path, None)
 
 
-def read_grids(path: Path, encoding: str | None = None) -> list[Grid]:
-    """The file's one grid, the tab that `path` names, or else each visible tab."""
+def read_grids(path: Path, encoding: str | None = None) -> list[TextGrid]:
+    """Returns the file's only grid, the tab that `path` names, or else each visible tab."""
     inside(split_tab(path)[0])
     file, tab = split_tab(on_disk(inside(path)))
     if not file.is_file():
@@ -93,7 +93,7 @@ def read_grids(path: Path, encoding: str | None = None) -> list[Grid]:
         content = Unpacked(file, MOST_BYTES, encoding)
         if SERIES.match(content.start):
             rows, used = series_sheet(file, encoding)
-            return [Grid(file.name, _numbered(rows), False, None if encoding else used)]
+            return [TextGrid(file.name, _numbered(rows), False, None if encoding else used)]
         if content.start.startswith((ZIP, OLE)):
             return _tabs(file.name, content.whole(), tab)
         for kind, start in OTHER_FORMATS.items():
@@ -110,7 +110,7 @@ def read_grids(path: Path, encoding: str | None = None) -> list[Grid]:
         ) from None
 
 
-def frame_grid(frame: pd.DataFrame) -> Grid:
+def frame_grid(frame: pd.DataFrame) -> TextGrid:
     name = "the DataFrame"
     limit(name, frame.size, MOST_CELLS, "cells")
     if any(level is not None and level not in frame.columns for level in frame.index.names):
@@ -131,10 +131,12 @@ def _numbered(rows: Iterable[Iterable[str]], start: int = 1) -> dict[int, list[s
 
 def _typed_grid(
     name: str, rows: Sequence[Sequence[object]], start: int, layout: SheetLayout
-) -> Grid:
+) -> TextGrid:
     texts = {cell.strip() for row in rows for cell in row if type(cell) is str}
     typed = not any("." in text and EITHER.fullmatch(text) for text in texts)
-    return Grid(name, _numbered((map(_cell_text, r) for r in rows), start), typed, layout=layout)
+    return TextGrid(
+        name, _numbered((map(_cell_text, r) for r in rows), start), typed, layout=layout
+    )
 
 
 def _cell_text(value: object) -> str:
@@ -145,7 +147,7 @@ def _cell_text(value: object) -> str:
     return value.value if isinstance(value, CellError) else str(value)
 
 
-def _tabs(name: str, content: bytes, tab: str | None) -> list[Grid]:
+def _tabs(name: str, content: bytes, tab: str | None) -> list[TextGrid]:
     if content.startswith(ZIP):
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist())
         limit(name, unpacked, MOST_BYTES, "bytes when unpacked")
@@ -170,7 +172,7 @@ def _tabs(name: str, content: bytes, tab: str | None) -> list[Grid]:
     return grids
 
 
-def _tab_grid(name: str, tab: CalamineSheet, layout: SheetLayout) -> Grid:
+def _tab_grid(name: str, tab: CalamineSheet, layout: SheetLayout) -> TextGrid:
     rows: list[list[Any]] = tab.to_python(skip_empty_area=False, preserve_errors=True)
     # An ID that is shown as 007 is 007, as it would be in the CSV that Excel saves.
     for (line, column), digits in layout.padded.items():
@@ -184,7 +186,7 @@ def _tab_grid(name: str, tab: CalamineSheet, layout: SheetLayout) -> Grid:
     return _typed_grid(name, rows, 1, layout)
 
 
-def _text_grid(name: str, content: Unpacked) -> Grid:
+def _text_grid(name: str, content: Unpacked) -> TextGrid:
     pieces, cells = [], 0
     commonest = max(DELIMITERS.encode(), key=content.start[:100_000].count)
     for piece in content:
@@ -203,11 +205,11 @@ def _text_grid(name: str, content: Unpacked) -> Grid:
         rows = {n: [KEPT_AS_TEXT.sub(r"\1\2", cell) for cell in row] for n, row in rows.items()}
     if delimiter in "\t " and text.startswith('"') and _has_row_names(list(rows.values())):
         next(iter(rows.values())).insert(0, "")
-    return Grid(name, rows, typed=False, guessed=None if content.stated else encoding)
+    return TextGrid(name, rows, typed=False, guessed=None if content.stated else encoding)
 
 
 def _check_quotes(name: str, text: str, rows: dict[int, list[str]], delimiter: str) -> None:
-    """A note may have lines and commas. Rows that a stray mark has swallowed have them too."""
+    """Refuses an unclosed quotation mark, but accepts a quoted note of several lines."""
     gaps = max(map(len, rows.values()), default=0) - 1
     notes = [
         (number, cell)
@@ -227,7 +229,7 @@ def _check_quotes(name: str, text: str, rows: dict[int, list[str]], delimiter: s
 
 
 def _is_well_formed(text: str, delimiter: str) -> bool:
-    """By RFC 4180: each quotation is closed, at the end of its cell, and the rows are as wide."""
+    """Whether each quotation closes at the end of its cell, and all rows are equally wide."""
     try:
         return len({len(row) for row in split_rows(text, delimiter, strict=True) if row}) == 1
     except csv.Error:
@@ -235,7 +237,7 @@ def _is_well_formed(text: str, delimiter: str) -> bool:
 
 
 def _has_row_names(rows: list[list[str]]) -> bool:
-    """R's `write.table` starts each row with its name, and gives those no cell in the header."""
+    """Whether the rows start with names that have no header, as R's `write.table` writes them."""
     header, *body = rows or [[]]
     longer = len(header) > 1 and all(len(row) == len(header) + 1 for row in body)
     return longer and any(row[-1] for row in body) and len({row[0] for row in body}) == len(body)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
-from signatura.cohort.grids import Grid
+from signatura.cohort.grids import TextGrid
 from signatura.cohort.text import is_missing, normalise
 
 HEADER_WITHIN = 50
@@ -18,13 +18,13 @@ VALUE = re.compile(r"[<>≤≥~(+−-]* ?[.,]?\d[\d.,:/ -]*([eE][+-]?\d+)?[%)]?"
 @dataclass(frozen=True)
 class Header:
     lines: list[int]
-    """From the row that names the key column down to the last one before the cases."""
+    """The header's rows, from the one that names the key column to the last before the cases."""
     names: list[str]
     aliases: dict[str, int]
-    """What else a column may be called: `OS Months` for `Months` below `OS`."""
+    """The column that each other name stands for, such as `OS Months` for `Months` below `OS`."""
     key_at: int | None
     remarks: dict[str, str]
-    """By a column's name, its unit or description from the row below."""
+    """The unit or description that stands below each column's name."""
 
 
 def filled(row: Sequence[str]) -> list[str]:
@@ -35,8 +35,8 @@ def cell_at(row: Sequence[str], column: int) -> str:
     return row[column] if column < len(row) else ""
 
 
-def header_line(grid: Grid, keys: set[str]) -> int:
-    """The row that names the key column, or else the first that is no mere title."""
+def header_line(grid: TextGrid, keys: set[str]) -> int:
+    """Returns the row that names the key column, or else the first that is more than a title."""
     first = _without_comments(dict(islice(grid.rows.items(), HEADER_WITHIN)))
     widths = {line: len(filled(row)) for line, row in first.items()}
     wide = [line for line in first if 2 * widths[line] > max(widths.values())]
@@ -45,14 +45,14 @@ def header_line(grid: Grid, keys: set[str]) -> int:
 
 
 def _without_comments(rows: dict[int, list[str]]) -> dict[int, list[str]]:
-    """cBioPortal describes its columns in rows that start with `#`, above their names."""
+    """Drops the rows that start with `#` above the names, in which cBioPortal has descriptions."""
     comments = list(takewhile(lambda line: rows[line][0].startswith("#"), rows))
     rest = {line: row for line, row in rows.items() if line not in comments}
     named = rest and not any(map(VALUE.fullmatch, next(iter(rest.values()))))
     return rest if named and len(comments) > 1 and len(rest) > 1 else rows
 
 
-def find_header(grid: Grid, keys: set[str]) -> Header:
+def find_header(grid: TextGrid, keys: set[str]) -> Header:
     line = header_line(grid, keys)
     row = grid.rows[line]
     key_at = next((column for column, name in enumerate(row) if normalise(name) in keys), None)
@@ -81,17 +81,17 @@ def find_header(grid: Grid, keys: set[str]) -> Header:
 
 
 def _may_group(row: list[str]) -> bool:
-    """A row above the names may hold those of groups, unless it is a title or a comment."""
+    """Whether a row above the names may name groups of columns, and is no title or comment."""
     return any(row[1:]) and not row[0].startswith("#")
 
 
 def _is_codes(row: list[str]) -> bool:
-    """TCGA's third row."""
+    """Whether this is the row of `CDE_ID` codes that ends a TCGA header."""
     return all(cell.startswith("CDE_ID") for cell in filled(row))
 
 
 def _depth(rows: list[list[str]], key_at: int | None) -> int:
-    """How many of these rows, from the first, are the header."""
+    """Returns how many of these rows, from the first, are the header."""
     codes = (depth for depth, row in enumerate(rows[1:MOST_LEVELS], 2) if _is_codes(row))
     depth = next(codes, 1)
     while depth < min(len(rows), MOST_LEVELS) and _continues(rows, depth, key_at):
@@ -100,7 +100,7 @@ def _depth(rows: list[list[str]], key_at: int | None) -> int:
 
 
 def _continues(rows: list[list[str]], at: int, key_at: int | None) -> bool:
-    """Whether this row is more of the header. One with an ID, or a value, is a case."""
+    """Whether the row `at` still belongs to the header. A row with an ID or a value is a case."""
     above, row, cases = rows[at - 1], rows[at], rows[at + 1 :]
     anchor = min(each.index(filled(each)[0]) for each in rows) if key_at is None else key_at
     own, names = cell_at(row, anchor), filled([cell_at(each, anchor) for each in rows[:at]])
@@ -122,7 +122,7 @@ def _continues(rows: list[list[str]], at: int, key_at: int | None) -> bool:
 
 
 def _recurs(row: list[str], cases: list[list[str]], column: int) -> bool:
-    """A unit or a description is never among its column's values."""
+    """Whether this cell is among the values below it, which a unit or a description never is."""
     return any(cell_at(case, column) == row[column] for case in cases if case != row)
 
 
@@ -131,7 +131,7 @@ def _has_digit(text: str) -> bool:
 
 
 def _lie_under_groups(above: list[str], columns: list[int]) -> bool:
-    """In a CSV, a merged cell leaves its text and then empty cells."""
+    """Whether these columns lie under merged cells, which a CSV has as a text and then blanks."""
     under_blank = {column for column in columns if not cell_at(above, column)}
     return bool(under_blank) and all(
         column in under_blank or column + 1 in under_blank for column in columns
@@ -147,11 +147,11 @@ def _holds_values(rows: list[list[str]], column: int) -> bool:
 class _Level:
     text: str
     shared: bool
-    """It stands over several columns, so it names their group."""
+    """Whether the text stands over several columns, and so names their group."""
 
 
-def _paths(grid: Grid, lines: list[int], width: int) -> list[list[_Level]]:
-    """For each column, what stands over it in these rows."""
+def _paths(grid: TextGrid, lines: list[int], width: int) -> list[list[_Level]]:
+    """Returns for each column the texts that stand over it in these rows."""
     levels = []
     for depth, line in enumerate(lines, 1):
         texts = [" ".join(cell_at(grid.rows[line], column).split()) for column in range(width)]
@@ -167,8 +167,8 @@ def _paths(grid: Grid, lines: list[int], width: int) -> list[list[_Level]]:
     return [list(path) for path in zip(*levels, strict=True)]
 
 
-def _spread(texts: list[str], grid: Grid, line: int, below: list[list[str]]) -> list[str]:
-    """A group's name over each of its columns: as far as it is merged, or else up to the next."""
+def _spread(texts: list[str], grid: TextGrid, line: int, below: list[list[str]]) -> list[str]:
+    """Repeats a group's name over its columns: as far as it is merged, or else up to the next."""
     spans = [
         range(left + 1, right + 1)
         for (top, left), (_, right) in grid.layout.merged.items()
@@ -197,7 +197,7 @@ def _is_centred(groups: list[str], names: list[str]) -> bool:
 
 
 def _name(path: list[_Level], own: int, *, is_key: bool) -> str:
-    """The text in the key column's row, unless that is empty or a group's."""
+    """Returns a column's name: its text in the key column's row, unless that is empty or shared."""
     if is_key:
         return path[own].text
     lower = [level for level in path[own:] if level.text]
@@ -207,7 +207,7 @@ def _name(path: list[_Level], own: int, *, is_key: bool) -> str:
 
 
 def _aliases(names: list[str], full: list[str], paths: list[list[_Level]]) -> dict[str, int]:
-    """Only those that fit one column."""
+    """Returns the other names that the header gives to one column alone, with that column."""
     owners: dict[str, set[int]] = {}
     for column, (name, whole, path) in enumerate(zip(names, full, paths, strict=True)):
         texts = list(dict.fromkeys(level.text for level in path if level.text))

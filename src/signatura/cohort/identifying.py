@@ -40,7 +40,7 @@ MEASURED = re.compile(r"-?\d{1,2}[.,]\d+")
 
 
 def why_identifying(name: str, cells: Collection[str]) -> str | None:
-    """What the column holds, such as `dates of birth`, or None if it identifies nobody.
+    """Returns what the column holds, such as `dates of birth`, or None if it identifies nobody.
 
     `cells` are its texts as the sheet has them, without the missing ones.
     """
@@ -69,19 +69,19 @@ def why_identifying(name: str, cells: Collection[str]) -> str | None:
 
 
 def named_as(name: str) -> str | None:
-    """What a column of this name would hold that identifies patients."""
+    """Returns the identifying data that a column of this name would hold, if any."""
     said = words(name)
     return next((what for what, each in BY_NAME.items() if each.search(said)), None)
 
 
 def _mostly(texts: Collection[str], fits: Callable[[str], object]) -> bool:
-    """Whether four in five fit. The first 50 tell, as a sheet may have 20,000 columns."""
+    """Whether four in five texts fit. Only 50 are tried, as a sheet may have 20,000 columns."""
     tried = [bool(fits(text)) for text in list(texts)[:50]]
     return sum(tried) >= 0.8 * len(tried)
 
 
 def _is_prose(counts: Counter[str]) -> bool:
-    """Categories recur, and so do the words of listed findings. A remark has words of its own."""
+    """Whether the texts are remarks: unlike categories, each has words that no other has."""
     spoken = {text: set(words(text).split()) for text in counts}
     uses = Counter(word for each in spoken.values() for word in each)
     remarks = [
@@ -94,7 +94,7 @@ def _is_prose(counts: Counter[str]) -> bool:
 
 
 def _are_codes(counts: Counter[str]) -> bool:
-    """Long and of one length. A measurement of that size varies in length, or is rounded."""
+    """Whether the texts are long numbers of one length, and not rounded like measurements."""
     if not _mostly(counts, re.compile(r"\d{7,}[xX]?").fullmatch):
         return False
     [(_, usual)] = Counter(map(len, counts)).most_common(1)
@@ -102,7 +102,7 @@ def _are_codes(counts: Counter[str]) -> bool:
 
 
 def _are_serials(counts: Counter[str]) -> bool:
-    """Whole numbers that never recur, though they lie so close that measurements would."""
+    """Whether the texts are whole numbers that never repeat, though measurements would."""
     if len(counts) < counts.total() or not all(map(str.isdecimal, counts)):
         return False
     rows, low, high = len(counts), min(map(float, counts)), max(map(float, counts))

@@ -19,11 +19,12 @@ class Joined:
     homes: dict[str, Sheet]
     """The sheet that each column came from, with its rows in the order of `ids`."""
     clashes: dict[str, str]
+    """Why each column cannot be trusted, as in `Sheet.clashes`."""
     exclusions: tuple[Exclusion, ...]
 
 
 def identifiers(cells: Sequence[str]) -> list[str]:
-    """IDs stay text, but Excel's `7.0` is `7`, and `p1` is spelt as the `P1` above it."""
+    """Returns the IDs as text. Excel's `7.0` becomes `7`, and `p1` is spelt as a `P1` above it."""
     if not any(re.fullmatch(r"\d+\.\d*[1-9]\d*", cell) for cell in cells):
         cells = [re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in cells]
     spellings: dict[str, str] = {}
@@ -38,8 +39,8 @@ def renamed(sheet: Sheet, rename: dict[str, str]) -> Sheet:
     return with_columns(replace(sheet, clashes=clashes), columns)
 
 
-def as_called(sheet: Sheet, names: Iterable[str]) -> Sheet:
-    """The sheet with each column under the alias that is among `names`, if it has one."""
+def renamed_by_alias(sheet: Sheet, names: Iterable[str]) -> Sheet:
+    """Returns the sheet with each column renamed to its alias, if that is among `names`."""
     called = {normalise(name): name for name in names}
     rename = {
         name: called[alias]
@@ -50,7 +51,7 @@ def as_called(sheet: Sheet, names: Iterable[str]) -> Sheet:
 
 
 def join(sheets: Sequence[Sheet], key: str, findings: Findings, *, may_repeat: bool) -> Joined:
-    """The IDs that every sheet has. One sheet may have several rows for an ID."""
+    """Joins the sheets on the IDs that all have. One sheet may have several rows for an ID."""
     keyed = Findings()
     usable = []
     for sheet in sheets:
@@ -132,8 +133,8 @@ def _unmatched(
         if normalise(each) not in shared
     }
     alike: dict[str, list[str]] = {}
-    for folded, each in left.items():
-        alike.setdefault(re.sub(r"(?<!\d)0+(?=\d)|[ _-]", "", folded), []).append(each)
+    for plain, each in left.items():
+        alike.setdefault(re.sub(r"(?<!\d)0+(?=\d)|[ _-]", "", plain), []).append(each)
     if pairs := [" and ".join(spellings) for spellings in alike.values() if len(spellings) > 1]:
         findings.error(
             f"The sheets write some IDs differently: {listing(pairs)}. Write them alike; Excel "
@@ -149,28 +150,28 @@ def _unmatched(
 
 
 def _add_columns(joined: Joined, sheet: Sheet, key: str, findings: Findings) -> None:
-    """A column that is in two sheets becomes one where the two agree."""
+    """Adds a sheet's columns. One that is in two sheets becomes one, if the two agree."""
     earlier = Headers(joined.cells)
     joined.clashes.update(sheet.clashes)
     for name, cells in sheet.columns.items():
-        twins = [n for n in earlier.named(name) if n == name or n not in sheet.columns]
-        if not twins:
+        same = next((n for n in earlier.named(name) if n == name or n not in sheet.columns), None)
+        if same is None:
             joined.cells[name], joined.homes[name] = cells, sheet
         elif name != key:
-            pairs = list(zip(joined.cells[twins[0]], cells, strict=True))
+            pairs = list(zip(joined.cells[same], cells, strict=True))
             differing = [
                 f"{each} ('{a}', '{b}')"
                 for each, (a, b) in zip(joined.ids, pairs, strict=True)
                 if a != b and not (is_missing(a) or is_missing(b)) and meaning(a) != meaning(b)
             ]
             if not differing:
-                joined.cells[twins[0]] = [b if is_missing(a) else a for a, b in pairs]
+                joined.cells[same] = [b if is_missing(a) else a for a, b in pairs]
                 continue
             clash = (
-                f"'{name}' is in both {joined.homes[twins[0]].name} and {sheet.name}, and differs "
+                f"'{name}' is in both {joined.homes[same].name} and {sheet.name}, and differs "
                 f"for {listing(differing, 4)}. Correct it, or rename the column in one sheet."
             )
-            if name == twins[0]:
+            if name == same:
                 joined.clashes[name] = clash
             else:
                 findings.warn(clash)

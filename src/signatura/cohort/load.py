@@ -1,4 +1,4 @@
-"""From a study's `cohort` and `outcomes` to a `Cohort`."""
+"""Reads a study's `cohort` and `outcomes` into a `Cohort`."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -10,13 +10,13 @@ import pandas as pd
 from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort, Column
 from signatura.cohort.grids import frame_grid, read_grids
-from signatura.cohort.joining import as_called, identifiers, join, renamed
+from signatura.cohort.joining import identifiers, join, renamed, renamed_by_alias
 from signatura.cohort.outcomes import read_outcome
 from signatura.cohort.reading import Values
-from signatura.cohort.selection import Selection
+from signatura.cohort.selection import KeptRows
 from signatura.cohort.sheets import Sheet, find_sheet
 from signatura.cohort.text import Headers, is_missing, meaning, natural_order, normalise
-from signatura.cohort.variables import AS_IT_IS, Variables
+from signatura.cohort.variables import Variables
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.cohort import CohortSpec, ColumnType, Keep
 from signatura.study.outcomes import OutcomeSpec
@@ -33,12 +33,13 @@ def load_cohort(
     frame: pd.DataFrame | None = None,
     eligible: Keep | None = None,
 ) -> Cohort:
-    """Read, join and filter the sheets, which lie relative to `folder`, or else `frame`.
+    """Reads, joins and filters the sheets, whose paths start at `folder`, or else `frame`.
 
-    Problems go to `findings`, and a broken outcome is left out. `InputError` is raised only where
-    there are no rows to go on with. Odd cells are errors in the columns that the study needs,
-    and in those that `used` names or matches. With `partial`, the spec was written for another
-    sheet, and what it says of absent columns is skipped. `eligible` holds a locked model's `keep`.
+    Problems go to `findings`, and an outcome that has one is left out. An `InputError` is raised
+    only if there are no rows to go on with. An unreadable cell is an error in the columns that the
+    study needs, and in those that `used` names or matches. With `partial`, the spec was written for
+    another sheet, and what it says of absent columns is skipped. `eligible` is a locked model's
+    `keep`.
     """
     paths = [folder / sheet.replace("\\", "/") for sheet in spec.sheet]
     private = [spec.id, *filter(None, [spec.patient])]
@@ -56,9 +57,9 @@ def load_cohort(
 
     private = [variables.find(name) for name in private if variables.has(name)]
     variables.cells[private[-1]] = patients = identifiers(variables.cells[private[-1]])
-    chosen = Selection(variables, patients, _row_order(variables, patients), partial)
+    chosen = KeptRows(variables, patients, _row_order(variables, patients), partial)
     chosen.keep(spec.keep, private)
-    ineligible = chosen.prefer(eligible or {})
+    ineligible = chosen.keep_eligible(eligible or {})
     rows = chosen.rows
     _check_patients(variables, private[-1], rows)
 
@@ -110,7 +111,7 @@ def _read_sheets(
         with unread.collecting():
             sheets.append(find_sheet(read_grids(path, spec.encoding), path.name, key, findings))
     unread.raise_errors()
-    sheets = [as_called(sheet, [*names, *spec.rename]) for sheet in sheets]
+    sheets = [renamed_by_alias(sheet, [*names, *spec.rename]) for sheet in sheets]
     known = [name for sheet in sheets for name in sheet.columns]
     headers = Headers(known)
     for old in spec.rename:
@@ -139,7 +140,7 @@ def _declare(variables: Variables, spec: CohortSpec, *, partial: bool) -> None:
 
 
 def _check_missing(missing: Sequence[str], cells: Sequence[str]) -> None:
-    """`missing: 99, 999` is one text to YAML, and would leave both codes in the column."""
+    """Refuses `missing: 99, 999`, which is one text to YAML and so would match neither code."""
     held = set(map(meaning, set(cells))) if missing else set()
     for value in missing:
         parts = re.split(r" *[,，、;；] *", value)
@@ -152,7 +153,7 @@ def _check_missing(missing: Sequence[str], cells: Sequence[str]) -> None:
 def _without_absent(
     spec: CohortSpec, variables: Variables, *, optional: bool, scoring: bool
 ) -> CohortSpec:
-    """The spec with `patient` and `centre` as the table spells them, or else cleared."""
+    """Returns the spec with `patient` and `centre` spelt as in the table, or cleared if absent."""
     found: dict[str, str | None] = {}
     for key, name, may_lack in (
         ("patient", spec.patient, scoring),
@@ -193,7 +194,7 @@ def _check_patients(variables: Variables, name: str, rows: Ints) -> None:
 
 
 def _forced_types(spec: CohortSpec, outcomes: Mapping[str, OutcomeSpec]) -> dict[str, ColumnType]:
-    """The types that follow from a column's part in the study."""
+    """Returns the types that follow from the roles of columns, such as a date for `start`."""
     types: dict[str | None, ColumnType] = dict.fromkeys(spec.spacing_columns, "number")
     for outcome in outcomes.values():
         types |= dict.fromkeys([outcome.start, outcome.last_seen, *outcome.events], "date")
@@ -203,16 +204,16 @@ def _forced_types(spec: CohortSpec, outcomes: Mapping[str, OutcomeSpec]) -> dict
 
 
 def _column(variables: Variables, name: str, rows: Ints) -> tuple[Column, Values]:
-    reading, variable = variables.read(name), variables.specs.get(name, AS_IT_IS)
-    values, words = reading.values[rows], reading.words
+    parsed, variable = variables.read(name), variables.spec(name)
+    values, words = parsed.values[rows], parsed.words
     if isinstance(values, pd.Categorical) and not variable.levels:
         values = values.remove_unused_categories()
     if variable.source and variable.limits:
         words = f"whether {variable.source} is {variable.words}: {words}"
-    if reading.odd:
+    if parsed.odd:
         cells = variables.recoded(name)
-        odd = sum(cells[row] in reading.odd for row in rows)
+        odd = sum(cells[row] in parsed.odd for row in rows)
         words += f"; {odd} could not be read" if odd else ""
     reference = variable.reference or next(iter(variable.levels), None)
     label = variable.label or name
-    return Column(name, reading.kind, label, words, reference, reading.type, reading.yes_no), values
+    return Column(name, parsed.kind, label, words, reference, parsed.type, parsed.yes_no), values

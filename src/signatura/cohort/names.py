@@ -9,17 +9,17 @@ _JOINT = re.compile(rf"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[{_HAN}])|(?<=[{_HAN}
 
 
 def words(text: str) -> str:
-    """`PFS.time`, `pfs_time` and `PfsTime` are all `pfs time`, and `PFS时间` is `pfs 时间`."""
+    """Returns the words of a name: `pfs time` for `PFS.time`, `pfs_time` and `PfsTime`."""
     return " ".join(re.findall(r"[^\W\d_]+", normalise(_JOINT.sub(" ", text))))
 
 
 def any_of(alternatives: str) -> re.Pattern[str]:
-    """Finds any of these as whole `words`."""
+    """Returns a pattern that finds any of these alternatives as whole `words`."""
     return re.compile(rf"\b(?:{alternatives})\b")
 
 
 CENSORING = any_of(r"\w{0,3}(cnsr|cens)|\w*(censor|censur|zensier|删失|截尾)\w*|cens(?!us)\w+")
-SPARED = any_of(
+ALIVE = any_of(
     r"\w{0,3}alive|living|surviv(ed|es?|ors?|ing)|free(?! (surv\w*|interval))"
     r"|\w*(存活|生还|健在|是否生存|生存与否)\w*"
 )
@@ -32,4 +32,4 @@ def names_censoring(name: str) -> bool:
     "Survival status" and "Dead or alive" take neither side.
     """
     said = words(name)
-    return bool(CENSORING.search(said) or (SPARED.search(said) and not DEAD.search(said)))
+    return bool(CENSORING.search(said) or (ALIVE.search(said) and not DEAD.search(said)))

@@ -11,7 +11,7 @@ import numpy as np
 from signatura.arrays import Floats
 from signatura.cohort.text import DASHES, is_missing
 
-# Not `fold`, which would turn 10² into 102.
+# Not `normalise`, which would turn 10² into 102.
 NARROW = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | DASHES
 SPACES = dict.fromkeys(map(ord, "\u00a0\u2009\u202f'’"), " ")
 UNGROUPED = re.compile(r"[+-]?(?=[.,]?\d)\d*(?P<mark>[.,])?\d*([eE][+-]?\d+)?")
@@ -24,7 +24,7 @@ NUMERIC = dict.fromkeys(map(ord, "0123456789eE+-.,"))
 
 @dataclass(frozen=True)
 class Notation:
-    """What settles `1,234` when its own column does not."""
+    """What decides whether `1,234` has a decimal mark, when its own column does not show it."""
 
     typed: bool = False
     sheet_mark: str | None = None
@@ -33,8 +33,11 @@ class Notation:
 
 
 def usual_marks(rows: Iterable[Sequence[str]]) -> tuple[str | None, str | None]:
-    """The decimal mark of most cells that leave no doubt about theirs, and the mark that some
-    cells surely have between thousands and none before decimals."""
+    """Returns a sheet's decimal mark and its thousands separator, each None if it is unclear.
+
+    Only cells that can be read in one way count. The decimal mark is that of most of them. The
+    separator must stand between thousands in some of them, and before decimals in none.
+    """
     text = "\n".join("\n".join(row) for row in rows)
     if "," not in text:
         return "." if re.search(with_sure_mark(".", ","), text) else None, None
@@ -58,7 +61,7 @@ def with_sure_mark(mark: str, group: str) -> str:
 
 
 def plain_numbers(cells: Sequence[str], notation: Notation) -> Floats | None:
-    """A shortcut for feature tables: None unless all is in the sheet's own notation or missing."""
+    """Reads a column fast if each cell is missing or in the sheet's notation, or returns None."""
     text = "\n".join(cells)
     for mark in ".,":
         if mark in text and (
@@ -85,11 +88,11 @@ class Numbers:
     values: dict[str, float]
     ambiguous: set[str]
     stray_commas: list[str]
-    """Read with a decimal comma, though their column or sheet has decimal points."""
+    """The texts read with a decimal comma, though their column or sheet has decimal points."""
 
 
 def read_numbers(texts: Collection[str], notation: Notation) -> Numbers:
-    """Those of a column's distinct texts that are numbers."""
+    """Reads those of a column's distinct texts that are numbers."""
     sure: dict[str, re.Match[str]] = {}
     either: dict[str, re.Match[str]] = {}
     for text in texts:
@@ -121,7 +124,7 @@ def _value(text: str, mark: str | None) -> float:
 def _is_decimal(
     mark: str, marks: set[str], groups: set[str | None], notation: Notation, usual: str | None
 ) -> bool | None:
-    """Whether the mark in `1,234` is a decimal mark, given those of its column. None: unknown."""
+    """Whether the mark in `1,234` is a decimal mark, or None if nothing decides it."""
     if marks == {mark} or (notation.typed and mark == "."):
         return True
     if mark in groups:

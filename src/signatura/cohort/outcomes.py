@@ -11,10 +11,9 @@ from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import CohortOutcome
 from signatura.cohort.outliers import wild_values
 from signatura.cohort.placeholders import future_dates, placeholder_dates
-from signatura.cohort.reading import MEND, Reading
-from signatura.cohort.selection import Selection
+from signatura.cohort.reading import MEND, ParsedColumn
+from signatura.cohort.selection import KeptRows
 from signatura.cohort.text import UNKNOWN, is_missing, meaning, normalise
-from signatura.cohort.variables import AS_IT_IS
 from signatura.outcomes import outcome_type
 from signatura.outcomes.base import OutcomeColumns
 from signatura.problems import InputError, Place, listing
@@ -29,10 +28,10 @@ MEND_LAST_SEEN = "Enter the day on which each of these patients was last seen"
 
 
 def read_outcome(
-    name: str, spec: OutcomeSpec, cohort: Selection, private: Sequence[str]
+    name: str, spec: OutcomeSpec, cohort: KeptRows, private: Sequence[str]
 ) -> CohortOutcome | None:
     """Returns None where something is wrong with the outcome, and adds that to the findings."""
-    reader = _Reader(("outcomes", name), spec, cohort)
+    reader = _OutcomeReader(("outcomes", name), spec, cohort)
     findings = cohort.variables.findings
     reader.chosen.keep(spec.keep, private, name)
     for column in spec.columns:
@@ -44,13 +43,12 @@ def read_outcome(
     return None
 
 
-class _Reader:
-    def __init__(self, place: Place, spec: OutcomeSpec, cohort: Selection) -> None:
+class _OutcomeReader:
+    def __init__(self, place: Place, spec: OutcomeSpec, cohort: KeptRows) -> None:
         self.place, self.spec, self.cohort = place, spec, cohort
         self.variables, self.type = cohort.variables, outcome_type(spec)
-        self.positive = self.type.event_values(spec)
-        self.chosen = Selection(cohort.variables, cohort.patients, cohort.rows, cohort.partial)
-        self.odd = False
+        self.chosen = KeptRows(cohort.variables, cohort.patients, cohort.rows, cohort.partial)
+        self.has_errors = False
 
     def read(self) -> CohortOutcome | None:
         spec, find = self.spec, self.variables.find
@@ -62,7 +60,7 @@ class _Reader:
             time, event, statuses = self._from_dates(find(spec.start), find(spec.last_seen))
         if spec.status:
             event, statuses = self._status(find(spec.status))
-        if self.odd:
+        if self.has_errors:
             return None
         if time is not None:
             time = merge_near_ties(self._among_chosen(time), [0, *spec.risk_times])
@@ -85,7 +83,7 @@ class _Reader:
             statuses=tuple(statuses[row] for row in rows),
             exclusions=tuple(self.chosen.exclusions),
             columns=self.variables.relatives(map(find, spec.columns)),
-            positive=self.chosen.quoted(find(spec.status), self.positive) if spec.status else (),
+            definition=spec.shareable(lambda name, texts: self.chosen.quoted(find(name), texts)),
         )
 
     def _leave_out(self, out: Bools, reason: str) -> None:
@@ -96,28 +94,28 @@ class _Reader:
             )
 
     def _among_chosen(self, values: Floats) -> Floats:
-        """Rows that were left out have no say in what is usual."""
+        """Returns the values with NaN in the excluded rows, so that no check uses those."""
         return np.where(np.isin(np.arange(len(values)), self.chosen.rows), values, np.nan)
 
     def _values(self, name: str, as_type: Literal["number", "date"]) -> Floats:
-        """A column's numbers, or its dates in days."""
-        reading = self._require(name, self.variables.read(name, as_type))
-        values = np.asarray(reading.values)
+        """Returns a column's numbers, or its dates in days."""
+        parsed = self._require(name, self.variables.read(name, as_type))
+        values = np.asarray(parsed.values)
         if as_type == "date":
             values = (values - np.datetime64(0, "s")) / np.timedelta64(1, "D")
         return self._among_chosen(values)
 
-    def _require(self, name: str, reading: Reading) -> Reading:
-        self.variables.require(name, self.chosen.rows, reading)
+    def _require(self, name: str, parsed: ParsedColumn) -> ParsedColumn:
+        self.variables.require(name, self.chosen.rows, parsed)
         cells = self.variables.recoded(name)
-        self.odd |= any(cells[row] in reading.odd for row in self.chosen.rows)
-        return reading
+        self.has_errors |= any(cells[row] in parsed.odd for row in self.chosen.rows)
+        return parsed
 
-    def _doubt(
+    def _check_values(
         self, name: str, values: Floats, stop: Mapping[float, str], warn: Mapping[float, str]
     ) -> None:
-        """Questions these values, unless the study has said with a `range` what is possible."""
-        if self.variables.specs.get(name, AS_IT_IS).range:
+        """Refuses the values in `stop` and warns of those in `warn`, unless there is a `range`."""
+        if self.variables.spec(name).range:
             return
         cells = list(zip(self.variables.recoded(name), values, strict=True))
         mend = MEND_LAST_SEEN if normalise(name) == normalise(self.spec.last_seen or "") else MEND
@@ -137,7 +135,7 @@ class _Reader:
         reasons = dict.fromkeys(time[long], "is far longer than all others")
         if (time == 0).sum() > max(1, 4 * (time > 0).sum()):
             reasons[0] = MOSTLY_ZERO
-        self._doubt(name, time, reasons, {})
+        self._check_values(name, time, reasons, {})
         if not (theirs and ours):
             return time
         if (time[~long] * DAYS[theirs] > LONGEST_LIFE).any():
@@ -150,14 +148,14 @@ class _Reader:
         return time * (DAYS[theirs] / DAYS[ours])
 
     def _from_dates(self, start: str, last_seen: str) -> tuple[Floats, Bools, list[str]]:
-        """The earliest event ends follow-up; without one, the last visit does."""
+        """Returns time, event and status. The first event or the last visit ends follow-up."""
         names = [self.variables.find(name) for name in self.spec.events]
         days = {name: self._values(name, "date") for name in (start, last_seen, *names)}
         once = np.unique(np.array(self.cohort.patients)[self.chosen.rows], return_index=True)[1]
         of_patients = {name: each[self.chosen.rows[once]] for name, each in days.items()}
         future = future_dates(of_patients)
         for name, reasons in placeholder_dates(of_patients, names).items():
-            self._doubt(name, days[name], reasons, future)
+            self._check_values(name, days[name], reasons, future)
         first, ended_by = np.full_like(days[start], np.inf), np.zeros(len(days[start]), dtype=int)
         for number, name in enumerate(names, 1):
             ended_by[days[name] < first] = number
@@ -170,14 +168,14 @@ class _Reader:
         return time, event, [statuses[number] for number in ended_by]
 
     def _undated(self, name: str) -> Bools:
-        """`unknown` is not "no event" in a column that says that in another way."""
+        """Returns the rows that say `unknown`, if blank cells are what means no event there."""
         cells = self.variables.recoded(name)
         unknown = np.array([bool(UNKNOWN.fullmatch(normalise(cell))) for cell in cells])
         blank = np.array([is_missing(cell) for cell in cells]) & ~unknown
         return unknown if blank.any() else blank
 
     def _status(self, name: str) -> tuple[Bools, list[str]]:
-        variables, positive = self.variables, self.positive
+        variables, positive = self.variables, self.type.event_values(self.spec)
         missing = self._require(name, variables.read(name)).missing
         cells = variables.recoded(name)
         texts = {meaning(cells[row]): cells[row] for row in self.chosen.rows if not missing[row]}

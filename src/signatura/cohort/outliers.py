@@ -20,17 +20,17 @@ CODE = re.compile(rf"{REPEATED_DIGIT.pattern}|-1|-?(9|88|9+[789]|9\.9)")
 
 
 def wild_values(values: Floats) -> Bools:
-    """Which of a column's values are wildly off. NaN is not."""
+    """Returns which of a column's values are likely codes or far outliers. NaN is neither."""
     return likely_codes(values) | _tails(values, _is_on_another_scale)
 
 
 def likely_codes(values: Floats) -> Bools:
-    """Such as 99 or -1 for "not known", which any share of the patients may have."""
+    """Returns which values may be codes for "not known", such as 99 or -1, however common."""
     return _tails(values, _is_code)
 
 
 def certain_codes(values: Floats) -> Bools:
-    """Such as 999 or 88.8, several times over and far beyond all that was measured."""
+    """Returns which values can only be codes: repeated, far out, and spelt like 999 or 88.8."""
     distinct, counts = np.unique(values[_tails(values, _is_far_code)], return_counts=True)
     spelt = [each for each in distinct[counts > 1] if REPEATED_DIGIT.fullmatch(number_text(each))]
     return np.isin(values, spelt)
@@ -41,14 +41,14 @@ def _tails(values: Floats, is_apart: Callable[[Floats, Floats], bool]) -> Bools:
     wild = np.zeros(len(values), dtype=bool)
     if len(known) >= FEWEST_VALUES:
         for inward in (known, known[::-1]):
-            for tail, rest in _partings(inward):
+            for tail, rest in _cuts(inward):
                 if is_apart(tail, rest):
                     wild |= np.isin(values, tail)
     return wild
 
 
-def _partings(inward: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """The values at one end and the others, cut after the outermost and at the widest gaps."""
+def _cuts(inward: Floats) -> Iterator[tuple[Floats, Floats]]:
+    """Yields a tail and the rest, cut after the outermost value and at the widest gaps."""
     gaps = np.abs(np.diff(inward))[: len(inward) // 2]
     cuts = np.flatnonzero(gaps) + 1
     for cut in {*cuts[:1], *cuts[np.argsort(gaps[cuts - 1])[-5:]]}:
@@ -72,7 +72,7 @@ def _is_code(tail: Floats, rest: Floats) -> bool:
 
 
 def _is_on_another_scale(tail: Floats, rest: Floats) -> bool:
-    """A few values may be slips. More are a second unit, if they vary as the others do."""
+    """Whether a far tail is a few typing errors, or values in a second unit."""
     # Like a logarithm above the typical size, but defined at zero and below.
     typical = np.median(np.abs(rest[rest != 0]))
     sizes = np.abs([typical, np.abs(rest).max(), tail[-1], tail[0]])

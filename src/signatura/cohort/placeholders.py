@@ -15,13 +15,13 @@ EPOCHS = np.array(
     ["1899-12-30", "1899-12-31", "1900-01-01", "1904-01-01", "1960-01-01", "1970-01-01"],
     dtype="datetime64[D]",
 ).astype(float)
-"""What spreadsheets, SAS, Stata, R and databases print for a date of zero."""
+"""The days that spreadsheets, SAS, Stata, R and databases print for a date of zero."""
 
 
 def placeholder_dates(
     columns: Mapping[str, Floats], events: Collection[str]
 ) -> dict[str, dict[float, str]]:
-    """For each of an outcome's columns, its doubtful days and why. Days count from 1970."""
+    """Returns the doubtful days of each column, counted from 1970, with the reason for each."""
     stray, future = _stray(_distinct(columns)), future_dates(columns)
     found = {}
     for name, days in columns.items():
@@ -35,7 +35,7 @@ def placeholder_dates(
 
 
 def future_dates(columns: Mapping[str, Floats]) -> dict[float, str]:
-    """None if most are: some databases shift all dates, to hide who the patients are."""
+    """Returns the days in the future, unless most are: some databases shift all their dates."""
     distinct = _distinct(columns)
     future = distinct[distinct > (date.today() - date(1970, 1, 1)).days + 1]
     return dict.fromkeys(future if 2 * len(future) < len(distinct) else (), "lies in the future")
@@ -47,7 +47,7 @@ def _distinct(columns: Mapping[str, Floats]) -> Floats:
 
 
 def _stray(distinct: Floats) -> dict[float, str]:
-    """A few dates at either end, further from the others than these are from each other."""
+    """Returns the few days at either end that lie far from all others."""
     ends = range(MOST_STRAY_DATES + 1)
     stray: set[float] = set()
     for early, late in product(ends, ends):
@@ -62,7 +62,7 @@ def _stray(distinct: Floats) -> dict[float, str]:
 
 
 def _heaps(days: Floats) -> dict[float, int]:
-    """The day that far more patients have than any other, if there is one, with their number."""
+    """Returns the day that far more patients have than any other, if any, with their number."""
     distinct, counts = np.unique(days[~np.isnan(days)], return_counts=True)
     second, most = np.sort([1, 1, *counts])[-2:]
     return {distinct[counts.argmax()]: int(most)} if most > 3 * second else {}

@@ -1,4 +1,4 @@
-"""A text that few patients hold may tell who they are, so shareable files call it otherwise."""
+"""Finds the texts that so few patients have that they may identify them, and renames them."""
 
 import re
 from collections import Counter
@@ -9,18 +9,18 @@ from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.text import is_missing, meaning, natural_order
 
 FEWEST_PATIENTS = 5
-"""So many must hold a text before a shareable file may show it."""
+"""How many patients must have a text before a shareable file may show it."""
 A_RARE_VALUE = "a rare value"
 _CODE = re.compile(r"-?(\d)\1{0,4}")
 
 
 def is_code(text: str) -> bool:
-    """Such as 1, no, IV, 999 or N/A, which tell nothing of their own."""
+    """Whether the text is a common code such as 1, no, IV, 999 or N/A, which identifies nobody."""
     return is_missing(text) or bool(_CODE.fullmatch(meaning(text)))
 
 
 class Holders:
-    """How many patients hold each text of one column. Texts of one meaning count together."""
+    """Counts the patients who have each text of one column. Texts of one meaning count together."""
 
     def __init__(self, held: Iterable[tuple[str, Iterable[str]]], declared: Iterable[str] = ()):
         """`held` has each row's patient and texts. The study's `declared` levels are public."""
@@ -38,14 +38,14 @@ class Holders:
         return not self.rare(text) or is_code(text)
 
     def quoted(self, texts: Iterable[str]) -> tuple[str, ...]:
-        """A setting's values, for a sentence of the report."""
+        """Returns a setting's values for the report, with a neutral phrase for the rare ones."""
         return tuple(dict.fromkeys(t if self.quotable(t) else A_RARE_VALUE for t in texts))
 
 
 def shown_names(
     levels: Iterable[str], holders: Holders, known: Mapping[str, str]
 ) -> dict[str, str]:
-    """Each level's name in shareable files. `known` has those that other patients settled."""
+    """Returns each level's name in shareable files. The `known` levels keep their names."""
     levels = sorted(levels, key=natural_order)
     earlier, unused = Lookup(known), stand_ins([*levels, *known.values()])
     names = {}
@@ -60,5 +60,6 @@ def shown_names(
 
 
 def stand_ins(taken: Sequence[str] = ()) -> Iterator[str]:
+    """Yields the neutral names `rare value 1`, `rare value 2`, ... that are not taken."""
     names = set(taken)
     return (name for number in count(1) if (name := f"rare value {number}") not in names)

@@ -1,4 +1,4 @@
-"""What comes of reading one column."""
+"""The values of one column, with the cells that could not be read."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -21,15 +21,16 @@ MEND = "Correct it, or give it under the variable's `map` or `missing`"
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedColumn:
     type: ColumnType
     kind: Kind
     values: Values
     words: str
+    """How the column was read, as `check` shows it."""
     odd: Mapping[str, str] = field(default_factory=dict)
-    """What is wrong with each text that could not be read. Its value is missing."""
+    """The problem of each text that could not be read. Its value is missing."""
     doubtful: Mapping[str, str] = field(default_factory=dict)
-    """Why a text that was read deserves a look."""
+    """The warning for each text that was read, but may be wrong."""
     yes_no: bool = False
 
     @property
@@ -37,7 +38,7 @@ class Reading:
         return np.asarray(pd.isna(self.values))
 
     def within(self, cells: Sequence[str], low: Bound, high: Bound) -> Self:
-        """With every value outside a variable's `range` as an odd cell."""
+        """Returns a copy in which each value outside a `range` is missing, and is a problem."""
         kind = "date" if isinstance(low or high, date) else "number"
         inside, limits = np.full(len(cells), self.kind == kind), []
         read = np.asarray(self.values)

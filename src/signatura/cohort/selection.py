@@ -1,4 +1,4 @@
-"""Leaves rows out, and keeps count of whom and why."""
+"""Leaves rows out, and records whom and why."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,25 +8,27 @@ import numpy as np
 from signatura.arrays import Bools, Ints
 from signatura.cohort.cohort import NOT_QUOTED, Exclusion
 from signatura.cohort.rare import A_RARE_VALUE
-from signatura.cohort.reading import Reading
+from signatura.cohort.reading import ParsedColumn
 from signatura.cohort.variables import Variables, within
 from signatura.problems import InputError, listing
 from signatura.study.cohort import AllBut, Keep, Range, Rule
 
 
 @dataclass
-class Selection:
+class KeptRows:
+    """The rows of the sheet that are still kept, and the exclusions so far."""
+
     variables: Variables
     patients: Sequence[str]
     rows: Ints
     partial: bool
-    """The study was written for another sheet, so not every value that it names need occur."""
+    """Whether the study was written for another sheet, so that a value it names may be absent."""
     exclusions: list[Exclusion] = field(default_factory=list)
 
     def leave_out(
         self, out: Bools, reason: str, column: str = "", wanted: tuple[str, ...] = ()
     ) -> tuple[str, ...]:
-        """Drop the rows where `out`, which covers all of the sheet's rows. Returns their IDs."""
+        """Drops the sheet's rows where `out` is true, and returns their IDs."""
         lost, self.rows = self.rows[out[self.rows]], self.rows[~out[self.rows]]
         ids = tuple(self.variables.ids[row] for row in lost)
         if ids:
@@ -35,17 +37,18 @@ class Selection:
         return ids
 
     def keep(self, keep: Keep, private: Sequence[str], outcome: str | None = None) -> None:
-        """Apply each rule in turn. Values of the `private` columns stay out of the reasons."""
+        """Applies each rule in turn. No reason quotes a value of the `private` columns."""
         owner = ("outcomes", outcome) if outcome else ("cohort",)
         heading = f"outcomes.{outcome}.keep" if outcome else "keep"
         for name, rule in keep.items():
             with self.variables.findings.collecting(heading, place=(*owner, "keep", name)):
                 self._apply(self.variables.find(name), rule, private)
 
-    def prefer(self, keep: Keep) -> dict[str, str]:
-        """Drop the rows that fail a rule, but no patient's last. Returns those patients, and why.
+    def keep_eligible(self, keep: Keep) -> dict[str, str]:
+        """Drops the rows that fail a locked model's `keep`, except where a patient has no other.
 
-        A rule is skipped where the sheet lacks its column.
+        It returns those patients, each with the reason. A rule is skipped if the sheet lacks its
+        column.
         """
         failing: dict[str, str] = {}
         owners = np.array(self.patients)
@@ -60,7 +63,7 @@ class Selection:
         return failing
 
     def _apply(self, name: str, rule: Rule, private: Sequence[str]) -> None:
-        self.variables.require(name, self.rows, self._reading(name, rule))
+        self.variables.require(name, self.rows, self._parsed(name, rule))
         if isinstance(rule, tuple):
             self.variables.require_values(name, rule, all_occur=not self.partial)
         elif isinstance(rule, AllBut) and not self.partial:
@@ -75,26 +78,26 @@ class Selection:
         )
 
     def quoted(self, name: str, values: Sequence[str]) -> tuple[str, ...]:
-        """Values of this column, as the report may print them."""
+        """Returns these values of a column as the report may print them."""
         return self.variables.holders(name, self.patients).quoted(values)
 
     def _wanted(self, name: str, rule: Rule) -> str:
         rare = isinstance(rule, tuple) and A_RARE_VALUE in self.quoted(name, rule)
         return NOT_QUOTED if rare else _words(rule)
 
-    def _reading(self, name: str, rule: Rule) -> Reading:
+    def _parsed(self, name: str, rule: Rule) -> ParsedColumn:
         return (
             self.variables.numbers(name) if isinstance(rule, Range) else self.variables.read(name)
         )
 
     def _meets(self, name: str, rule: Rule) -> tuple[Bools, Bools]:
-        """Which of all the sheet's rows meet the rule, and which have no value."""
-        reading = self._reading(name, rule)
+        """Returns which of the sheet's rows meet the rule, and which have no value."""
+        parsed = self._parsed(name, rule)
         if isinstance(rule, Range):
-            return within(np.asarray(reading.values), rule), reading.missing
+            return within(np.asarray(parsed.values), rule), parsed.missing
         if isinstance(rule, AllBut):
-            return ~self.variables.holding(name, rule.values), reading.missing
-        return self.variables.holding(name, rule), reading.missing
+            return ~self.variables.holding(name, rule.values), parsed.missing
+        return self.variables.holding(name, rule), parsed.missing
 
 
 def _words(rule: Rule) -> str:

@@ -13,7 +13,7 @@ import pandas as pd
 
 from signatura.cohort.dates import EXCEL_EPOCH
 from signatura.cohort.files import encoding_doubt
-from signatura.cohort.grids import Grid, read_grids
+from signatura.cohort.grids import TextGrid, read_grids
 from signatura.cohort.headers import VALUE, Header, cell_at, filled, find_header, header_line
 from signatura.cohort.numbers import usual_marks
 from signatura.cohort.text import is_missing, is_no_id, normalise
@@ -43,11 +43,11 @@ class Sheet:
     mark: str | None
     """The decimal mark that most of its numbers show."""
     clashes: dict[str, str] = field(default_factory=dict)
-    """Why a column cannot be trusted: an error once the study uses it."""
+    """Why each column cannot be trusted. That is an error only if the study uses the column."""
     group: str | None = None
-    """The mark between thousands, where some of its numbers prove one."""
+    """The thousands separator, if some of its numbers prove one."""
     aliases: dict[str, str] = field(default_factory=dict)
-    """By the other names that a header of several rows gives a column, folded, its name."""
+    """The column that each alias (normalised) from a header of several rows stands for."""
     epoch: date = EXCEL_EPOCH
     """The day from which it counts a date that is stored as a number."""
 
@@ -67,11 +67,11 @@ def read_sheet(
     encoding: str | None = None,
     findings: Findings | None = None,
 ) -> pd.DataFrame:
-    """A CSV, TSV, gzipped CSV or workbook as trimmed text; an empty cell is `""`.
+    """Reads a CSV, TSV, gzipped CSV or workbook as trimmed text, with `""` for an empty cell.
 
-    `book.xlsx#Tab` names a tab. `key` holds the names that one expected column may have, which
-    help to find the header and the tab. Skipped rows and a guessed encoding are warnings in
-    `findings` or, without those, Python's.
+    `book.xlsx#Tab` names a tab. `key` holds the names that one expected column may have, which help
+    to find the header and the tab. Skipped rows and a guessed encoding are warnings in `findings`
+    or, without those, Python warnings.
     """
     found = findings or Findings()
     sheet = find_sheet(read_grids(path, encoding), path.name, key, found)
@@ -82,7 +82,7 @@ def read_sheet(
     return pd.DataFrame(sheet.columns, dtype=object)
 
 
-def find_sheet(grids: list[Grid], file: str, key: Collection[str], findings: Findings) -> Sheet:
+def find_sheet(grids: list[TextGrid], file: str, key: Collection[str], findings: Findings) -> Sheet:
     keys = {normalise(name) for name in key}
     grid = _choose_tab([grid for grid in grids if grid.rows], file, keys, findings)
     header = find_header(grid, keys)
@@ -115,7 +115,7 @@ def find_sheet(grids: list[Grid], file: str, key: Collection[str], findings: Fin
 
 
 def with_columns(sheet: Sheet, named: Sequence[tuple[str, Sequence[str]]]) -> Sheet:
-    """The sheet with these columns. A name's second column becomes `name (2)`."""
+    """Returns the sheet with these columns. A second column of one name becomes `name (2)`."""
     columns: dict[str, Sequence[str]] = {}
     clashes = dict(sheet.clashes)
     for name, cells in named:
@@ -128,7 +128,7 @@ def with_columns(sheet: Sheet, named: Sequence[tuple[str, Sequence[str]]]) -> Sh
     return replace(sheet, columns=columns, clashes=clashes)
 
 
-def _choose_tab(grids: list[Grid], file: str, keys: set[str], findings: Findings) -> Grid:
+def _choose_tab(grids: list[TextGrid], file: str, keys: set[str], findings: Findings) -> TextGrid:
     if not grids:
         raise InputError(f"{file} is empty. Give a header, and one row for each case.")
     if len(grids) == 1:
@@ -146,8 +146,8 @@ def _choose_tab(grids: list[Grid], file: str, keys: set[str], findings: Findings
     return keyed[0]
 
 
-def _body(grid: Grid, header: Header, findings: Findings) -> dict[int, list[str]]:
-    """The rows of cases: without repeats of the header, rules of dashes, totals and notes."""
+def _body(grid: TextGrid, header: Header, findings: Findings) -> dict[int, list[str]]:
+    """Returns the rows of cases, without repeated headers, lines of dashes, totals and notes."""
     formulas = grid.layout.uncalculated.get(header.key_at or 0, set())
     if unseen := sorted(line for line in formulas - grid.rows.keys() if line > header.lines[-1]):
         raise InputError(f"{grid.name}: {_never_calculated(unseen)}")
@@ -169,7 +169,7 @@ def _body(grid: Grid, header: Header, findings: Findings) -> dict[int, list[str]
 
 
 def _is_void(row: list[str], key_at: int | None) -> bool:
-    """Whether it has no ID and no value: a rule of dashes, or formulas that found nothing."""
+    """Whether a row has no ID and no value, like a line of dashes or of failed formulas."""
     return len(row) > 1 and is_no_id(cell_at(row, key_at or 0)) and all(map(is_missing, row))
 
 
@@ -191,9 +191,9 @@ def _check_widths(
 
 
 def _check_marked_rows(
-    grid: Grid, body: dict[int, list[str]], key_at: int | None, findings: Findings
+    grid: TextGrid, body: dict[int, list[str]], key_at: int | None, findings: Findings
 ) -> None:
-    """Names the rows that look otherwise in a spreadsheet than they are read."""
+    """Warns of hidden, struck and merged rows, which are not read as a spreadsheet shows them."""
     layout = grid.layout
     struck = {line for line, at in layout.struck if cell_at(body.get(line, []), at)}
     for state, lines in (("hidden or filtered out", layout.hidden), ("struck through", struck)):
@@ -223,7 +223,7 @@ def _never_calculated(lines: list[int]) -> str:
 
 
 def _distrusted(layout: SheetLayout, column: int, lines: list[int], cells: list[str]) -> str | None:
-    """Why a workbook's column does not hold what its user sees in it."""
+    """Returns why a workbook's column does not hold what its user sees in it, or None."""
     if rows := sorted(layout.uncalculated.get(column, set()).intersection(lines)):
         return _never_calculated(rows)
     if not layout.percents:
@@ -240,7 +240,7 @@ def _distrusted(layout: SheetLayout, column: int, lines: list[int], cells: list[
 
 
 def _subtotals(body: dict[int, list[str]], key_at: int | None) -> list[int]:
-    """The rows that say `Total` in place of an ID, or have no ID and start with it."""
+    """Returns the rows that say `Total` in place of an ID, or have no ID and start with it."""
     if key_at is None:
         return []
     labels = {line: cell_at(row, key_at) or row[0] for line, row in body.items()}
@@ -248,7 +248,7 @@ def _subtotals(body: dict[int, list[str]], key_at: int | None) -> list[int]:
 
 
 def _headings(body: dict[int, list[str]]) -> list[int]:
-    """The rows such as `Group A`: nothing but words, in a first column of codes or numbers."""
+    """Returns the rows like `Group A`, which have only words in a first column of codes."""
     firsts = [row[0] for row in body.values() if any(row[1:])]
     if not firsts or any(map(WORDS.fullmatch, firsts)):
         return []
@@ -256,7 +256,7 @@ def _headings(body: dict[int, list[str]]) -> list[int]:
 
 
 def _footer(body: dict[int, list[str]], key_at: int | None) -> list[int]:
-    """The last rows, as far as they are totals or lone notes."""
+    """Returns the last rows, as far as they are totals or notes."""
     lines: list[int] = []
     model = next(iter(body.values()), [])
     for line, row in islice(reversed(body.items()), max(len(body) - 1, 0)):

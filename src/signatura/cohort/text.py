@@ -1,4 +1,4 @@
-"""When two pieces of text say the same, and which say nothing."""
+"""Decides when two texts mean the same, and which texts mean that a value is missing."""
 
 import re
 import unicodedata
@@ -19,7 +19,7 @@ PLAIN_NUMBER = re.compile(r"[+-]?(\d{1,15}(\.\d*)?|\.\d+)")
 
 
 def _or_bracketed(words: str) -> str:
-    """TCGA writes `[Not Available]`, and a pivot table `(blank)`."""
+    """Returns a pattern that also finds the words in brackets, as in TCGA's `[Not Available]`."""
     return rf"(?:{words})\.?|[\[(<](?:{words})[\])>]"
 
 
@@ -53,46 +53,46 @@ EMPTY = re.compile(
 
 
 def normalise(text: str) -> str:
-    """Text without its letter case, stray spaces, character width and kind of dash."""
+    """Returns the text without its letter case, stray spaces, character width and kind of dash."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).translate(PLAIN)
     return " ".join(text.casefold().split())
 
 
 def is_missing(text: str) -> bool:
-    """`N/A`, `-`, `unknown` and the like. `no`, `none` and `not detected` are findings."""
-    folded = normalise(text)
-    return bool(EMPTY.fullmatch(folded) or UNKNOWN.fullmatch(folded))
+    """Whether the text is `N/A`, `-`, `unknown` or the like. `no` and `none` are values."""
+    plain = normalise(text)
+    return bool(EMPTY.fullmatch(plain) or UNKNOWN.fullmatch(plain))
 
 
 def is_no_id(text: str) -> bool:
-    """Nothing, dashes or a formula's error. `NA` may be somebody's initials."""
+    """Whether the text is empty, dashes or a formula's error. `NA` may be somebody's initials."""
     return not text.strip("-") or (text.startswith("#") and is_missing(text))
 
 
 def number_text(number: float) -> str:
-    """The shortest text that reads back as this number: `7`, not `7.0`."""
+    """Returns the shortest text that reads back as this number: `7`, not `7.0`."""
     return repr(float(number)).removesuffix(".0")
 
 
 def stage_of(text: str) -> tuple[int, str] | None:
-    """`Stage IIIA` is `(3, "a")`."""
+    """Returns the number and letters of a stage, as `(3, "a")` for `Stage IIIA`, or None."""
     if not (found := STAGE.fullmatch(normalise(text))):
         return None
     return NUMERALS.get(found[1]) or int(found[1]), found[2] or ""
 
 
 def meaning(text: str) -> str:
-    """What a value in the study and a cell must share to match.
+    """Returns the form in which a value of the study and a cell are compared.
 
     `3`, `3.0`, `III` and `stage Ⅲ` have one meaning, and so have `1`, `yes` and `TRUE`.
     """
-    folded = normalise(text)
-    if PLAIN_NUMBER.fullmatch(folded):
-        return number_text(float(folded))
-    if stage := stage_of(folded):
+    plain = normalise(text)
+    if PLAIN_NUMBER.fullmatch(plain):
+        return number_text(float(plain))
+    if stage := stage_of(plain):
         return f"{stage[0]}{stage[1]}"
-    return str(YES_NO.get(folded, folded))
+    return str(YES_NO.get(plain, plain))
 
 
 def natural_order(text: str) -> tuple[list[str | tuple[int, str]], str]:
@@ -107,15 +107,17 @@ class Headers:
 
     def __init__(self, names: Iterable[str]) -> None:
         self._spellings: dict[str, list[str]] = {}
-        self._folded = {name: normalise(name) for name in names}
-        for name, folded in self._folded.items():
-            self._spellings.setdefault(folded, []).append(name)
+        self._normalised = {name: normalise(name) for name in names}
+        for name, plain in self._normalised.items():
+            self._spellings.setdefault(plain, []).append(name)
 
     def named(self, name: str) -> list[str]:
-        return [name] if name in self._folded else list(self._spellings.get(normalise(name), ()))
+        return (
+            [name] if name in self._normalised else list(self._spellings.get(normalise(name), ()))
+        )
 
     def matching(self, name_or_pattern: str) -> list[str]:
         pattern = normalise(name_or_pattern)
         return self.named(name_or_pattern) or [
-            name for name, folded in self._folded.items() if fnmatchcase(folded, pattern)
+            name for name, plain in self._normalised.items() if fnmatchcase(plain, pattern)
         ]

@@ -1,4 +1,4 @@
-"""A cohort's columns under the study's names and `variables`, with their odd cells."""
+"""Reads a cohort's columns as its `variables` say, and reports the cells that are wrong."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -14,12 +14,12 @@ from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.joining import Joined
 from signatura.cohort.numbers import Notation
 from signatura.cohort.rare import Holders
-from signatura.cohort.reading import Reading
+from signatura.cohort.reading import ParsedColumn
 from signatura.cohort.text import Headers, is_missing, meaning, normalise
 from signatura.problems import Findings, InputError, Problem, about, did_you_mean, listing, located
 from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
 
-AS_IT_IS = VariableSpec()
+_NO_SETTINGS = VariableSpec()
 
 
 def within(values: Floats, bounds: Range) -> Bools:
@@ -31,7 +31,7 @@ def within(values: Floats, bounds: Range) -> Bools:
 
 
 def _spellings(headers: Headers, names: list[str]) -> tuple[dict[str, str], dict[str, str]]:
-    """By a header, how the study spells it; and the problem, where a name fits several."""
+    """Returns the study's spelling of each header, and a problem for each ambiguous name."""
     spelling = {name: name for name in names if headers.named(name) == [name]}
     unclear = {}
     for name in names:
@@ -43,7 +43,7 @@ def _spellings(headers: Headers, names: list[str]) -> tuple[dict[str, str], dict
 
 
 class Variables:
-    """Reads each column once, over all rows. Odd cells count only in rows that are `require`d."""
+    """Reads each column once, over all rows. `require` reports the errors in the used rows."""
 
     def __init__(
         self,
@@ -62,9 +62,9 @@ class Variables:
         self.cells = {spelling.get(name, name): cells for name, cells in joined.cells.items()}
         self._homes = {spelling.get(name, name): home for name, home in joined.homes.items()}
         self.headers = Headers(self.cells)
-        self.specs: dict[str, VariableSpec] = {}
-        self.sources: dict[str, str] = {}
-        self._readings: dict[tuple[str, ColumnType | None], Reading] = {}
+        self._specs: dict[str, VariableSpec] = {}
+        self._sources: dict[str, str] = {}
+        self._parsed: dict[tuple[str, ColumnType | None], ParsedColumn] = {}
         self._orders: dict[str, list[str]] = {}
 
     def has(self, name: str) -> bool:
@@ -77,9 +77,9 @@ class Variables:
         raise InputError(f"no column '{name}' in {sheets}. {did_you_mean(name, self.cells)}")
 
     def declare(self, name: str, variable: VariableSpec) -> None:
-        """Give a column its settings, or make it from its source."""
+        """Gives a column its settings, or derives it from its source."""
         if variable.source is None:
-            self.specs[self.find(name)] = variable
+            self._specs[self.find(name)] = variable
             return
         source = self.find(variable.source)
         name = self.find(name) if self.has(name) else name
@@ -91,35 +91,38 @@ class Variables:
             self.cells[name] = np.where(np.isnan(values), "", answers).tolist()
         else:
             self.cells[name] = self.recoded(source)
-        self.specs[name], self.sources[name] = variable, source
+        self._specs[name], self._sources[name] = variable, source
         self._homes[name] = self._homes[source]
         self.headers = Headers(self.cells)
 
-    def recoded(self, name: str) -> Sequence[str]:
-        return recode(self.cells[name], self.specs.get(name, AS_IT_IS))
+    def spec(self, name: str) -> VariableSpec:
+        return self._specs.get(name, _NO_SETTINGS)
 
-    def read(self, name: str, as_type: ColumnType | None = None) -> Reading:
+    def recoded(self, name: str) -> Sequence[str]:
+        return recode(self.cells[name], self.spec(name))
+
+    def read(self, name: str, as_type: ColumnType | None = None) -> ParsedColumn:
         as_type = as_type or self._types.get(normalise(name))
-        if (name, as_type) not in self._readings:
-            home, variable = self._homes[name], self.specs.get(name, AS_IT_IS)
+        if (name, as_type) not in self._parsed:
+            home, variable = self._homes[name], self.spec(name)
             cells = self.recoded(name)
-            reading = read_column(
+            parsed = read_column(
                 cells,
                 variable.model_copy(update={"type": as_type}) if as_type else variable,
                 Notation(home.typed, home.mark, self._spec.decimal, home.group),
                 partial(self._date_orders, name),
                 home.epoch,
             )
-            bounded = reading.within(cells, *variable.range) if variable.range else reading
-            self._readings[name, as_type] = bounded
-        return self._readings[name, as_type]
+            bounded = parsed.within(cells, *variable.range) if variable.range else parsed
+            self._parsed[name, as_type] = bounded
+        return self._parsed[name, as_type]
 
-    def numbers(self, name: str) -> Reading:
-        reading = self.read(name)
-        return reading if reading.kind == "number" else self.read(name, "number")
+    def numbers(self, name: str) -> ParsedColumn:
+        parsed = self.read(name)
+        return parsed if parsed.kind == "number" else self.read(name, "number")
 
     def _date_orders(self, name: str) -> list[str]:
-        """The study's order, or else the one that the sheet's other dates agree on."""
+        """Returns the study's order of dates, or else those that the sheet's other dates allow."""
         if self._spec.date_order:
             return [self._spec.date_order]
         home = self._homes[name]
@@ -132,23 +135,23 @@ class Variables:
             self._orders[home.name] = [o for o in dates.ORDERS if all(o in p for p in proven)]
         return self._orders[home.name]
 
-    def require(self, name: str, rows: Ints, reading: Reading | None = None) -> Reading:
-        """The study relies on these rows of the column, so what is odd in them is an error."""
+    def require(self, name: str, rows: Ints, parsed: ParsedColumn | None = None) -> ParsedColumn:
+        """Reports the unreadable and doubtful cells of a column in the rows that the study uses."""
         self.require_unique(name)
-        reading = reading or self.read(name)
-        for problem in self._problems(name, rows, reading.odd):
+        parsed = parsed or self.read(name)
+        for problem in self._problems(name, rows, parsed.odd):
             self.findings.error(problem)
-        for problem in self._problems(name, rows, reading.doubtful):
+        for problem in self._problems(name, rows, parsed.doubtful):
             self.findings.warn(problem)
-        if (source := self.sources.get(name)) and self.specs[name].limits:
+        if (source := self._sources.get(name)) and self._specs[name].limits:
             self.require(source, rows, self.numbers(source))
-        return reading
+        return parsed
 
     def require_unique(self, name: str) -> None:
         if name in self._clashes:
             self.findings.error(self._clashes[name])
-        if name in self.sources:
-            self.require_unique(self.sources[name])
+        if name in self._sources:
+            self.require_unique(self._sources[name])
 
     def _problems(self, name: str, rows: Ints, texts: Mapping[str, str]) -> list[Problem]:
         if not texts:
@@ -173,17 +176,17 @@ class Variables:
         ]
 
     def problem(self, name: str, predicate: str) -> Problem:
-        """A problem that says something of this column of its sheet."""
+        """Returns a problem about this column, which names its sheet."""
         return about(predicate, file=self._homes[name].name, column=name)
 
     def holding(self, name: str, values: Iterable[str]) -> Bools:
-        """The rows whose cell, after `map`, is one of `values` or has one among several."""
+        """Returns which rows have one of `values` after `map`, alone or among several."""
         wanted, texts = Lookup(dict.fromkeys(values, True), [meaning]), self._texts(name)
         holds = {each: any(map(wanted.get, each)) for each in set(texts)}
         return np.array([holds[each] for each in texts])
 
     def require_values(self, name: str, values: Sequence[str], *, all_occur: bool) -> None:
-        """A value that no row holds is a mistake; without `all_occur`, only if none is held."""
+        """Refuses a value that no row has. Without `all_occur`, it only warns if another occurs."""
         held = Lookup({text: True for each in set(self._texts(name)) for text in each}, [meaning])
         known = sorted(set(self.recoded(name)) - {""})
         problems = [
@@ -199,22 +202,22 @@ class Variables:
             self.findings.warn(problem)
 
     def holders(self, name: str, patients: Sequence[str]) -> Holders:
-        """Among all the sheet's rows, whose `patients` are given."""
-        declared = self.specs.get(name, AS_IT_IS).levels
+        """Counts the patients of the whole sheet who have each text of a column."""
+        declared = self.spec(name).levels
         return Holders(zip(patients, self._texts(name), strict=True), declared)
 
     def _texts(self, name: str) -> list[tuple[str, ...]]:
-        """Each row's cell, and what it was read as."""
+        """Returns each row's cell together with what it was read as."""
         return [
             (cell, *read) if isinstance(read, tuple) else (cell, str(read))
             for cell, read in zip(self.recoded(name), self.read(name).values, strict=True)
         ]
 
     def relatives(self, names: Iterable[str]) -> tuple[str, ...]:
-        """These columns, their sources, and all that is derived from either."""
+        """Returns these columns, their sources, and all that is derived from either."""
 
         def root(name: str) -> str:
-            return root(self.sources[name]) if name in self.sources else name
+            return root(self._sources[name]) if name in self._sources else name
 
         names = list(names)
         roots = set(map(root, names))

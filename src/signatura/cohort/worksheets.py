@@ -1,4 +1,4 @@
-"""What an xlsx or ODS file states about a tab beyond its values, which calamine passes over."""
+"""Reads what calamine omits of an xlsx or ODS tab: hidden rows, formats and stale formulas."""
 
 import io
 import posixpath
@@ -30,15 +30,17 @@ _MAC_EPOCH = date(1904, 1, 1)
 
 @dataclass
 class SheetLayout:
+    """What a workbook says of one tab beside its values."""
+
     merged: dict[Cell, Cell] = field(default_factory=dict)
     """The last cell of each merged range, by its first."""
     hidden: set[int] = field(default_factory=set)
     struck: set[Cell] = field(default_factory=set)
     percents: set[Cell] = field(default_factory=set)
     padded: dict[Cell, int] = field(default_factory=dict)
-    """The digits that a format such as `000` shows."""
+    """How many digits each cell shows, where a format such as `000` pads it with zeros."""
     uncalculated: dict[int, set[int]] = field(default_factory=dict)
-    """By column, the rows of formulas that have no result or only a stand-in."""
+    """The rows in each column whose formula has no stored result, or only a placeholder."""
     epoch: date = EXCEL_EPOCH
     """Day zero of the workbook's dates."""
 
@@ -51,7 +53,7 @@ class _Style:
 
 
 def read_layouts(content: bytes, tabs: Collection[str]) -> dict[str, SheetLayout]:
-    """Of a zipped workbook's `tabs`. The merged cells of an xlsx are left to calamine."""
+    """Returns the layouts of a zipped workbook's `tabs`. Calamine reads an xlsx's merged cells."""
     with ZipFile(io.BytesIO(content)) as archive:
         parts = _Parts(archive)
         if "content.xml" in parts.names:
@@ -60,7 +62,7 @@ def read_layouts(content: bytes, tabs: Collection[str]) -> dict[str, SheetLayout
 
 
 class _Parts:
-    """The names of a package's parts have no letter case, and some writers use backslashes."""
+    """The files in a zipped workbook, found in any letter case and with either kind of slash."""
 
     def __init__(self, archive: ZipFile) -> None:
         self._archive = archive
@@ -90,7 +92,7 @@ def _xlsx_layouts(parts: _Parts, tabs: Collection[str]) -> dict[str, SheetLayout
 
 
 def _styles(root: Element) -> dict[str, _Style]:
-    """By their index, the cell styles that say anything."""
+    """Returns, by their index, the cell styles that matter for reading."""
     formats = _PERCENT_FORMATS | {
         each.get("numFmtId", ""): each.get("formatCode", "")
         for each in root.iterfind("{*}numFmts/{*}numFmt")
@@ -145,8 +147,11 @@ def _note_style(layout: SheetLayout, cell: Cell, style: _Style) -> None:
 def _uncalculated(
     results: dict[Cell, str | None], calculation: dict[str, str]
 ) -> dict[int, set[int]]:
-    """openpyxl stores no result. XlsxWriter stores 0 and asks for a calculation on opening, a
-    request that LibreOffice drops without heeding it."""
+    """Returns the rows in each column whose formulas were never calculated.
+
+    openpyxl stores no result. XlsxWriter stores 0 and asks for a calculation on opening, and
+    LibreOffice drops that request without calculating.
+    """
     asked = calculation.get("fullCalcOnLoad") in _TRUE or calculation.get("calcMode") == "manual"
     only_zeros = len(results) >= _ZEROS_BY_CHANCE and set(results.values()) == {"0"}
     saved_stale = calculation.get("calcCompleted", "1") not in _TRUE
@@ -160,7 +165,7 @@ def _uncalculated(
 
 @cache
 def _column(letters: str) -> int:
-    """`AB` is column 27."""
+    """Returns the index of a column, such as 27 for `AB`."""
     number = 0
     for letter in letters.upper():
         number = 26 * number + ord(letter) - ord("A") + 1
@@ -168,7 +173,7 @@ def _column(letters: str) -> int:
 
 
 def _elements(xml: bytes, name: str) -> Iterator[Element]:
-    """Each element of this name in turn, which is then emptied to spare memory."""
+    """Yields each element of this name, and then empties it to save memory."""
     for _, element in iterparse(io.BytesIO(xml)):
         if element.tag.rpartition("}")[2] == name:
             yield element
@@ -211,7 +216,7 @@ def _ods_layout(table: Element, epoch: date) -> SheetLayout:
 
 
 def _ods_result(cell: Element) -> str | None:
-    """A cell with neither a type nor a paragraph has no stored result."""
+    """Returns a formula's stored result, or None if the cell has neither a type nor a paragraph."""
     if not (len(cell) or cell.get(f"{_ODS_OFFICE}value-type")):
         return None
     return cell.get(f"{_ODS_OFFICE}value", "".join(cell.itertext()))

@@ -1,6 +1,6 @@
 """The `outcomes` part of a study."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from math import isnan
 from typing import Any, Literal, Self, TypeAlias
 
@@ -27,11 +27,12 @@ DISPLACES = {
 
 
 class OutcomeSpec(Spec):
-    """A `label`; a `time` with an `event`; or dates: `start`, `events` and `last_seen`.
+    """The definition of an outcome: a `label`, a `time` with an `event`, or dates.
 
-    Dates may take a status column, `event`, in place of `events`. With `by`, a time to an event
-    becomes the binary outcome "it came by then", and `from` may name another outcome that has the
-    time. `outcomes.OUTCOME_TYPES` says which type of outcome these keys make.
+    The dates are `start`, `last_seen` and `events`, or a status column `event` in place of
+    `events`. With `by`, a time to an event becomes the binary outcome "it came by then", and `from`
+    may name another outcome that has the time. `outcomes.OUTCOME_TYPES` says which type of outcome
+    these keys make.
     """
 
     label: Text | None = None
@@ -78,6 +79,19 @@ class OutcomeSpec(Spec):
             return ""
         unit = (self.time_unit or "").removesuffix("s" if time == 1 else "")
         return f"{time:g} {unit}" if unit else f"time {time:g}"
+
+    def shareable(self, hide: Callable[[str, Sequence[str]], tuple[str, ...]]) -> Self:
+        """Returns a copy without `keep`, which can list IDs, and without any rare text.
+
+        Every list of texts but `events` quotes the status column, as `positive` does. `hide` is
+        given that column and such a list, and returns what a shareable file may show of it.
+        """
+        hidden: dict[str, object] = {"keep": {}}
+        for key, texts in self:
+            is_texts = isinstance(texts, tuple) and any(isinstance(each, str) for each in texts)
+            if self.status and is_texts and key != "events":
+                hidden[key] = hide(self.status, texts)
+        return self.model_copy(update=hidden)
 
     def completed_from(self, source: Self) -> Self:
         """A copy with the keys of the outcome that `from` names."""
@@ -147,5 +161,5 @@ class ExternalOutcome(OutcomeSpec):
 
 
 def _displaced(given: Mapping[str, Any]) -> set[str]:
-    """The keys of development's form of survival that have no place in the other cohort's."""
+    """Returns development's keys that the `given` ones displace, as `time` displaces `start`."""
     return {key for name, keys in DISPLACES.items() if given.get(name) for key in keys}

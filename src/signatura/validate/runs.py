@@ -16,7 +16,6 @@ from signatura.measure.needs import Needs
 from signatura.model.model import Model, in_public_order
 from signatura.outcomes import outcome_type
 from signatura.results.evaluation import Evaluation
-from signatura.study.outcomes import ExternalOutcome
 from signatura.study.study import Study
 from signatura.validate.agreement import Agreement
 from signatura.validate.resample import FitSummary, SplitResult
@@ -136,7 +135,6 @@ class OutsideValidation(ValidatedModel):
     cohort: Cohort
     independent: bool
     """Whether the user declared that the cohort shares no patient with development."""
-    definitions: dict[str, ExternalOutcome]
     yardsticks: tuple[str, ...]
     subgroups: tuple[str, ...]
     """The columns whose levels the user asked to evaluate apart."""

@@ -33,7 +33,7 @@ from signatura.workflow.checks.yardsticks import warn_of_backward_signatures
 from signatura.workflow.output.folder import writing_to
 from signatura.workflow.privacy.rare_levels import Naming
 from signatura.workflow.report import REPORT_FILES, save_and_draw
-from signatura.workflow.stages.external import Development, read_external
+from signatura.workflow.stages.external import Expectations, read_external
 from signatura.workflow.stages.prepared import LoadedCohort
 
 _ALWAYS_WRITTEN = (*REPORT_FILES, "metrics.csv", "predictions.csv")
@@ -137,10 +137,10 @@ def _read(
         raise InputError(f"'{min(both)}' is a signature of the model. Rename the yardstick.")
     for change in changes_since(model.versions, needs):
         findings.warn(change)
-    development = Development.of_model(model)
+    expected = Expectations.of_model(model)
     loaded = read_external(
         external,
-        development,
+        expected,
         yardsticks,
         Path.cwd(),
         findings,
@@ -183,7 +183,6 @@ def _evaluated(
         name=external.name,
         cohort=loaded.cohort,
         independent=external.independent,
-        definitions=external.outcomes({k: each.definition for k, each in model.outcomes.items()}),
         yardsticks=tuple(loaded.yardsticks),
         subgroups=given.subgroups,
         outcomes=outcomes,

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from signatura.cohort.files import OLE, ZIP, Unpacked, delimiter_of, encoding_doubt
-from signatura.cohort.grids import Grid, read_grids, split_tab
+from signatura.cohort.grids import TextGrid, read_grids, split_tab
 from signatura.problems import InputError, listing
 
 _EXPORT = "Save its table as CSV"
@@ -87,7 +87,7 @@ class Lines:
         return ("\t".join(" ".join(cell.replace('"', "").split()) for cell in row) for row in rows)
 
 
-def _tab(path: Path) -> Grid:
+def _tab(path: Path) -> TextGrid:
     grids = [grid for grid in read_grids(path) if grid.rows]
     if len(grids) != 1:
         raise InputError(

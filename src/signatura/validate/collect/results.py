@@ -15,7 +15,6 @@ from signatura.results.outcome import CutOffs, OutsideOutcome, StudyOutcome
 from signatura.results.patients import Size
 from signatura.results.results import OutsideResults, RecalibratedRisk, Recalibration, StudyResults
 from signatura.stats.sample_size import ASSUMED_R2
-from signatura.study.outcomes import OutcomeSpec
 from signatura.study.report import ReportSpec
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.collect.development import describe_development
@@ -83,7 +82,7 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
         by_fold = spread_over_folds(tested.predictions, tested.truth, tested.evaluation)
     r2 = study.report.r2_of(name)
     return StudyOutcome(
-        definition=_definition(study.outcomes[name], run.cohort, name),
+        definition=run.cohort.outcomes[name].definition,
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=study_labels(run, name),
         sets={
@@ -120,7 +119,7 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
     ]
     by_level = by_subgroup(scored, population.groupings(columns, notes))
     return OutsideOutcome(
-        definition=_definition(found.definitions[name], scored.cohort, name),
+        definition=scored.cohort.outcomes[name].definition,
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=outside_labels(model, found.model.needs, scored.cohort),
         sets={cohort: set_results(scored, model)},
@@ -153,11 +152,6 @@ def _recalibration(old: Model, new: Model) -> Recalibration:
         for outcome, name, each in new.signatures()
     )
     return Recalibration(new.fingerprint, tuple(risks))
-
-
-def _definition(spec: OutcomeSpec, cohort: Cohort, name: str) -> OutcomeSpec:
-    """Returns a copy that may be shared: `keep` can list IDs, and `positive` a rare text."""
-    return spec.model_copy(update={"keep": {}, "positive": cohort.outcomes[name].positive})
 
 
 def _cut_offs(signature: Signature) -> CutOffs:

@@ -1,4 +1,4 @@
-"""Takes out of a model whatever it quotes of few patients' cells. Scores stay as they are."""
+"""Replaces the rare texts in a locked model by digests. No score changes by it."""
 
 import hashlib
 from collections.abc import Iterable
@@ -24,30 +24,35 @@ from signatura.study.cohort import AllBut, Bound, Range, Rule, VariableSpec
 
 
 def redact_model(model: Model, cohort: Cohort, trained: Ints) -> Model:
-    """Only the patients of the rows `trained` count, so that no test patient shapes the model."""
-    # Of what the model states anyway: a salt must neither vary between runs nor tell anything.
+    """Returns the model without any text that few of the `trained` rows have.
+
+    Test patients are not counted, so that none shapes the model.
+    """
+    # The salt is made of what the model states anyway, so it is repeatable and reveals nothing.
     sizes = [(name, each.patients, each.events) for name, each in model.outcomes.items()]
     public = repr([model.name, sizes, model.needs.columns])
     salt = hashlib.sha256(public.encode()).hexdigest()[:SALT_LENGTH]
     compared = [each.source or "" for each in model.cohort.variables.values() if each.limits]
     compared += [name for name, rule in model.eligible.items() if isinstance(rule, Range)]
-    hider = _Hider(cohort, trained, salt, frozenset(map(normalise, compared)))
-    variables = {name: hider.variable(name, each) for name, each in model.cohort.variables.items()}
-    return rebuilt(model, hider.part).model_copy(
+    redactor = _Redactor(cohort, trained, salt, frozenset(map(normalise, compared)))
+    variables = {
+        name: redactor.variable(name, each) for name, each in model.cohort.variables.items()
+    }
+    return rebuilt(model, redactor.part).model_copy(
         update={
             "cohort": model.cohort.model_copy(update={"variables": variables}),
-            "eligible": {name: hider.rule(name, rule) for name, rule in model.eligible.items()},
+            "eligible": {name: redactor.rule(name, rule) for name, rule in model.eligible.items()},
         }
     )
 
 
 @dataclass(frozen=True)
-class _Hider:
+class _Redactor:
     cohort: Cohort
     trained: Ints
     salt: str
     compared: frozenset[str]
-    """Columns that are held against a limit, for which categories are read as numbers."""
+    """The columns that are compared with a limit, whose categories are then read as numbers."""
 
     def part(self, part: Part) -> Part:
         if isinstance(part, Factor):
@@ -56,10 +61,8 @@ class _Hider:
         if isinstance(part, Harmonise):
             column = part.column or self.cohort.spec.centre or ""
             return part.model_copy(update={"batches": self.texts(column, part.batches)})
-        if isinstance(part, OutcomeModel) and (status := part.definition.status):
-            positive = self.texts(status, part.definition.positive)
-            definition = part.definition.model_copy(update={"positive": positive})
-            return part.model_copy(update={"definition": definition})
+        if isinstance(part, OutcomeModel):
+            return part.model_copy(update={"definition": part.definition.shareable(self.texts)})
         return part
 
     def rule(self, name: str, rule: Rule) -> Rule:
@@ -99,7 +102,7 @@ class _Hider:
         return "number" if kind == "category" and normalise(header) in self.compared else kind
 
     def _inherited(self, name: str) -> dict[str, str]:
-        """The texts that reach a column as digests from its source, each with what it becomes."""
+        """Returns the texts that a column gets as digests from its source, each as recoded."""
         variable = self.cohort.variable(self.cohort.header(name))
         if not (source := variable.source) or variable.limits or self._kind(source) != "category":
             return {}
@@ -112,7 +115,7 @@ class _Hider:
         return text if holders.quotable(text) else digest_of(text, self.salt)
 
     def _map(self, name: str, variable: VariableSpec, holders: Holders) -> dict[str, str]:
-        """A number that a cell becomes is needed to score. A date never is."""
+        """Returns the `map` with rare texts as digests. Numbers stay, and rare dates go."""
         kind, changes = self._kind(name), {}
         for old, new in variable.map.items():
             if kind == "several" and variable.split:
@@ -125,7 +128,10 @@ class _Hider:
         return changes
 
     def _apart_from_ids(self, name: str, variable: VariableSpec) -> VariableSpec:
-        """IDs can be guessed, and mean other patients elsewhere. A new sheet gives the column."""
+        """Returns the variable without what it says of single IDs. A new sheet gives its values.
+
+        A digest would not do, since IDs can be guessed and mean other patients elsewhere.
+        """
         spec, holders = self.cohort.spec, self._holders(name)
         if normalise(variable.source or "") in (
             normalise(spec.id),
@@ -138,7 +144,7 @@ class _Hider:
         return variable.model_copy(update={"map": changes, "missing": missing})
 
     def _end(self, name: str, end: Bound, outward: int) -> Bound:
-        """An end of `range` is often the one far value that it was written to accept."""
+        """Returns an end of a `range`, rounded outward if it is the value of a few patients."""
         values = self.cohort.table[self.cohort.header(name)].iloc[self.trained]
         at_end = values == (pd.Timestamp(end) if isinstance(end, date) else end)
         holding = set(np.array(self.cohort.patients)[self.trained][at_end])

@@ -33,7 +33,7 @@ from signatura.workflow.stages.prepared import LoadedCohort, Prepared
 
 
 @dataclass(frozen=True)
-class Development:
+class Expectations:
     """What another cohort is read like and checked against. A study gives it, or a locked model."""
 
     cohort: CohortSpec
@@ -100,7 +100,7 @@ class Development:
 
 def read_external(
     external: ExternalSpec,
-    development: Development,
+    expected: Expectations,
     yardsticks: Mapping[str, Yardstick],
     folder: Path,
     findings: Findings,
@@ -114,24 +114,24 @@ def read_external(
     It gets those `yardsticks` whose columns it has. `columns` are further ones that will be used.
     If `allow` is given, development's file patterns may lead only there or to the sheet's folder.
     """
-    needs = development.needs
-    spec, outcomes = external.cohort(development.cohort), external.outcomes(development.outcomes)
+    needs = expected.needs
+    spec, outcomes = external.cohort(expected.cohort), external.outcomes(expected.outcomes)
     used = (*needs.columns, *yardstick_columns(yardsticks), *columns)
-    eligible = {} if spec.keep else development.eligible
+    eligible = {} if spec.keep else expected.eligible
     cohort = load_cohort(
         spec, outcomes, folder, findings, used=used, partial=True, eligible=eligible
     )
     if allow is not None:
-        confine(cohort, development.cohort, allow)
-    patients = load_dataset(cohort, needs, findings, jobs, like=development.formats)
+        confine(cohort, expected.cohort, allow)
+    patients = load_dataset(cohort, needs, findings, jobs, like=expected.formats)
     patients = with_duplicates_grouped(cohort, patients, findings)
 
     named = with_measures(cohort, needs, patients, blank=True)
-    _check_outcomes(named, outcomes, development, findings)
-    refuse_other_units(named, development.moments, findings)
+    _check_outcomes(named, outcomes, expected, findings)
+    refuse_other_units(named, expected.moments, findings)
     present = {k: each for k, each in yardsticks.items() if all(map(named.matching, each.columns))}
     usable = check_yardsticks(present, named, findings)
-    refuse_wild_values(named, needs.columns, usable, development.clinical, findings)
+    refuse_wild_values(named, needs.columns, usable, expected.clinical, findings)
     confirmed = [name for name, each in outcomes.items() if each.states_positive]
     check_directions(named, usable, findings, confirmed=confirmed)
     return LoadedCohort(cohort, patients, present)
@@ -140,10 +140,10 @@ def read_external(
 def prepare_external(external: ExternalSpec, prepared: Prepared, jobs: int | None) -> LoadedCohort:
     """Reads an external cohort of a study, and compares its patients with development's."""
     place, findings = ("external", external.name), Findings()
-    development = Development.of_study(prepared, own_sheet="sheet" in external.keys)
+    expected = Expectations.of_study(prepared, own_sheet="sheet" in external.keys)
     try:
         theirs = read_external(
-            external, development, prepared.yardsticks, prepared.folder, findings, jobs
+            external, expected, prepared.yardsticks, prepared.folder, findings, jobs
         )
         _check_overlap(prepared, theirs, external.independent, findings)
         for kind, block in theirs.patients.blocks.items():
@@ -163,17 +163,17 @@ def prepare_external(external: ExternalSpec, prepared: Prepared, jobs: int | Non
 def _check_outcomes(
     cohort: Cohort,
     outcomes: Mapping[str, ExternalOutcome],
-    development: Development,
+    expected: Expectations,
     findings: Findings,
 ) -> None:
     earlier = len(findings.errors)
-    for name, recording in development.recordings.items():
+    for name, recording in expected.recordings.items():
         if name in cohort.outcomes:
-            theirs, ours = outcomes[name], development.outcomes[name]
+            theirs, ours = outcomes[name], expected.outcomes[name]
             check_external_outcome(cohort, name, theirs, ours, recording, findings)
     unread = outcomes.keys() - cohort.outcomes.keys() or findings.errors[earlier:]
-    if unread and development.outcome_remedy:
-        findings.error(development.outcome_remedy)
+    if unread and expected.outcome_remedy:
+        findings.error(expected.outcome_remedy)
 
 
 def _without_rules_on_ids(study: Study, cohort: Cohort) -> Study:

@@ -74,7 +74,7 @@ def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> Ou
     signatures = {name: fit.signature for name, fit in fits.items()}
     needs = Needs.of_all(each.pipeline.needs for each in signatures.values())
     return OutcomeModel(
-        definition=prepared.study.outcomes[outcome].model_copy(update={"keep": {}}),
+        definition=prepared.study.outcomes[outcome],
         signatures=signatures,
         patients=len(trained.patient_outcome),
         events=trained.patient_outcome.event.sum(),
