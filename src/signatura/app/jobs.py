@@ -1,4 +1,4 @@
-"""Checks, runs and audits, each a process of its own that outlives its page, but not the app."""
+"""Starts each check, run and audit as a process that outlives its page, but not the app."""
 
 import os
 import pickle
@@ -17,7 +17,7 @@ import psutil
 from filelock import FileLock
 
 from signatura.app import tasks
-from signatura.app.progress import Step, read_steps
+from signatura.app.progress import JobStep, read_steps
 from signatura.app.study import Draft
 from signatura.parallel import PROGRESS
 from signatura.problems import InputError
@@ -78,7 +78,7 @@ class Job:
         return time.monotonic() - self._started
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[JobStep]:
         return read_steps(self._text("progress"), time.time())
 
     def cancel(self) -> None:

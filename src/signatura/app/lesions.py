@@ -17,7 +17,7 @@ from signatura.workflow.pet import propose_lesions
 
 
 @dataclass(frozen=True)
-class Choice:
+class LesionChoice:
     suv: str
     keep: list[int]
     """The numbers of the candidates that are tumour."""
@@ -32,7 +32,7 @@ class Lesions:
     study: Path
 
     @cached_property
-    def choice(self) -> Choice | None:
+    def choice(self) -> LesionChoice | None:
         """What the mask was made of, if this study made it and it is still as it was written."""
         if not (self.mask.exists() and self._record.exists()):
             return None
@@ -40,7 +40,7 @@ class Lesions:
         if record["origin"] != self._origin():
             return None
         # The numbers mean nothing on another image.
-        return Choice(record["suv"], record["keep"] if record["image"] == self._image else [])
+        return LesionChoice(record["suv"], record["keep"] if record["image"] == self._image else [])
 
     @property
     def is_foreign(self) -> bool:
@@ -56,7 +56,7 @@ class Lesions:
             write_csv(propose_lesions(self.case.image, labels, png, reading=reading), sheet)
         return pd.read_csv(sheet), png.read_bytes()
 
-    def choose(self, choice: Choice) -> None:
+    def choose(self, choice: LesionChoice) -> None:
         """Write the mask of the chosen candidates, or remove it if none is chosen."""
         if self.is_foreign:
             raise InputError(

@@ -1,4 +1,4 @@
-"""A job's steps and their time left, from the lines that `signatura.parallel` notes."""
+"""Reads a job's steps, and the time that each has left, from the log of `signatura.parallel`."""
 
 import json
 from contextlib import suppress
@@ -9,7 +9,7 @@ GRACE = 30
 
 
 @dataclass
-class Step:
+class JobStep:
     title: str
     total: int
     is_part: bool
@@ -23,7 +23,7 @@ class Step:
         return max(self.times)
 
     def estimate(self, now: float) -> float | None:
-        """The seconds left, at the pace of the later finished tasks, as cached ones come first."""
+        """Returns the seconds left, at the pace of the later tasks, as cached ones come first."""
         done, half = self.done, sorted(self.times)[(len(self.times) - 1) // 2]
         # A process's first task also loads libraries and compiles kernels.
         if done in (half, self.total) or not (half or self.is_part):
@@ -33,15 +33,15 @@ class Step:
         return max(left, 0) if left > -GRACE else None
 
 
-def read_steps(log: str, now: float) -> list[Step]:
+def read_steps(log: str, now: float) -> list[JobStep]:
     """The latest step of each title and the parts under way, in the order in which they began."""
-    begun: dict[tuple[str, int | None], Step] = {}
+    begun: dict[tuple[str, int | None], JobStep] = {}
     for line in log.splitlines():
         with suppress(ValueError, KeyError):  # Workers write side by side, and may be midway.
             title, done, total, at, process = json.loads(line)
             if not done:
                 begun.pop((title, process), None)
-                begun[title, process] = Step(title, total, is_part=process is not None)
+                begun[title, process] = JobStep(title, total, is_part=process is not None)
             begun[title, process].times[done] = at
     steps = [step for step in begun.values() if step.done < step.total or not step.is_part]
     for step in steps:

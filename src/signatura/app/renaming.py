@@ -1,4 +1,4 @@
-"""When `map` gives a value another name, the rules that quote it go on meaning the same rows."""
+"""Updates the rules that quote a value when `map` renames it, so they mean the same rows."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

@@ -23,14 +23,14 @@ from signatura.problems import Findings, InputError, Problem, locating
 from signatura.study.cohort import CohortSpec, Range
 from signatura.study.file import read_study_text, read_yaml
 from signatura.study.images import ImageSpec
-from signatura.study.revision import Revision
+from signatura.study.revision import Revision, value_at
 from signatura.study.undecided import is_undecided
 from signatura.workflow.init.files import CHOICES
 from signatura.workflow.output.patient_files import file_name
 
 
 def as_list(value: object) -> list[Any]:
-    """A setting as a list, since one item may be written without brackets."""
+    """Returns a setting as a list, since one item may be written without brackets."""
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
@@ -58,10 +58,7 @@ class Draft:
         return {}
 
     def get(self, *place: str) -> Any:
-        value: Any = self.settings
-        for name in place:
-            value = {str(k): v for k, v in value.items()}.get(name) if type(value) is dict else None
-        return value
+        return value_at(self.settings, place)
 
     def keys(self, *place: str) -> list[str]:
         value = self.get(*place)

@@ -32,10 +32,10 @@ class _RefusedError(yaml.MarkedYAMLError):
 
 
 class StudyLoader(yaml.SafeLoader):
-    """YAML 1.1 reads `yes` as true, `007` as 7 and `1:30` as 90, which in a study name cells.
+    """Reads a scalar as text, unless converting it and back gives the same text.
 
-    Here a scalar is text unless converting it back gives the same text. The schema turns text
-    into a number wherever it wants one.
+    YAML 1.1 reads `yes` as true, `007` as 7 and `1:30` as 90, but in a study these name cells. The
+    schema turns text into a number wherever it wants one.
     """
 
     yaml_implicit_resolvers = {}  # noqa: RUF012
@@ -111,7 +111,7 @@ def study_text(content: bytes) -> str:
 
 
 def study_encoding_doubt(study: StudyLike | None) -> str | None:
-    """A warning with an example, where the encoding of a file that was read is a guess."""
+    """Returns a warning with an example, if the encoding of a study file had to be guessed."""
     if study is None or isinstance(study, Mapping):
         return None
     file = Path(study)
@@ -169,7 +169,7 @@ def _count(events: Iterable[yaml.Event]) -> None:
 
 
 def _worded(error: yaml.MarkedYAMLError) -> str:
-    """PyYAML's complaint with a remedy. Only its text tells which mistake it met."""
+    """Returns PyYAML's message with a remedy. Only its text tells which mistake it met."""
     problem = error.problem or "this is not YAML"
     mark = error.problem_mark
     line = f"line {mark.line + 1}: " if mark else ""

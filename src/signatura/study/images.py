@@ -20,7 +20,7 @@ MASK_KEYS = {"file": "mask", "name": "structure"} | {
 
 
 def cell_for(placeholder: re.Match[str], cells: Mapping[str, str]) -> str:
-    """What a match of `PLACEHOLDER` stands for in the row with these cells."""
+    """Returns what a match of `PLACEHOLDER` stands for in the row with these cells."""
     cell, width = cells[placeholder[1]].strip(), placeholder[0][len(placeholder[1]) + 2 : -1]
     return cell.zfill(int(width)) if width and cell.isdigit() else cell
 
@@ -50,7 +50,7 @@ class ColourBar(Spec):
 
 
 class SuvFacts(Spec):
-    """What a PET's tags lack or have wrong. Each replaces its tag, unless its cell is empty."""
+    """Values for a PET's missing or wrong tags. Each replaces its tag, unless its cell is empty."""
 
     weight_kg: Text | None = None
     height_cm: Text | None = None
@@ -133,7 +133,7 @@ class ImageSpec(Reading):
     @model_validator(mode="before")
     @classmethod
     def _spread_mask(cls, given: Any) -> Any:
-        """`mask: {file, name, ...}` gathers keys that may also stand beside `mask`."""
+        """Moves the keys within `mask: {file, name, ...}` to their places beside `mask`."""
         mask = given.get("mask") if isinstance(given, Mapping) else None
         if not isinstance(mask, Mapping):
             return given

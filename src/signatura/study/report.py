@@ -9,7 +9,7 @@ from signatura.study.spec import OneOrMany, Spec, Text
 
 
 class SelectionSpec(Spec):
-    """Written like a signature's steps: `stepwise`, `{univariable: 0.05}`, or a list of both."""
+    """How a regression selects its variables: `stepwise`, `{univariable: 0.05}`, or both."""
 
     univariable: float | None = Field(default=None, gt=0, le=1)
     """A variable enters the multivariable model if its univariable p is below this."""
@@ -68,9 +68,12 @@ class RegressionSpec(Spec):
 
 
 class ReportSpec(Spec):
-    """Where `describe` or `regression.columns` is empty, the signatures' columns and PET measures
-    stand in; the multivariable model then takes those of one signature, unless `select` chooses.
-    A measure is named like its feature, as `pet_suv_max`."""
+    """The tables that describe the cohort.
+
+    If `describe` or `regression.columns` is empty, the signatures' columns and PET measures are
+    used. The multivariable model then takes those of one signature, unless `select` chooses. A
+    measure is named like its feature, as in `pet_suv_max`.
+    """
 
     describe: OneOrMany[Text] = ()
     kaplan_meier_by: OneOrMany[Text] = ()

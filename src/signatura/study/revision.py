@@ -28,10 +28,7 @@ class Revision:
         self.settings = _with_own_mappings(root.value)
 
     def get(self, place: Sequence[str]) -> Any:
-        node = self.settings
-        for name in place:
-            node = node.get(_key(node, name)) if isinstance(node, dict) else None
-        return node
+        return value_at(self.settings, place)
 
     def anchored_list(self, anchor: str) -> list[Any] | None:
         return found if isinstance(found := self._anchored.get(anchor), list) else None
@@ -79,8 +76,18 @@ class Revision:
         )
 
 
+def value_at(settings: Any, place: Sequence[str]) -> Any:
+    """Returns the value at a place of a study, or None if it has none."""
+    for name in place:
+        settings = settings.get(_key(settings, name)) if isinstance(settings, dict) else None
+    return settings
+
+
 def retyped(old: str, typed: str) -> str:
-    """A browser's text box changes line ends and NULs. Lines that are as before get theirs back."""
+    """Returns the typed text, with each unchanged line exactly as it is in `old`.
+
+    A browser's text box changes line ends and NULs.
+    """
     before = StringIO(old, newline="").readlines()
     shown = StringIO(old.replace("\0", "\ufffd"), newline=None).readlines()
     after, newline = StringIO(typed, newline=None).readlines(), newline_of(old)

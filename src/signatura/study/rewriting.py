@@ -54,7 +54,7 @@ _Plan: TypeAlias = list[tuple[_Entry | None, Any, Any]]
 """Each entry to write, with its key and value. A new entry is None, and a deleted value `_GONE`."""
 
 
-class _Reader(StudyLoader):
+class _PieceLoader(StudyLoader):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.text, self.pieces = text, list[Piece]()
@@ -74,7 +74,7 @@ class _Reader(StudyLoader):
 
 
 def pieces_of(text: str) -> Piece:
-    (reader := _Reader(text)).get_single_node()
+    (reader := _PieceLoader(text)).get_single_node()
     return reader.pieces[0]
 
 
@@ -106,7 +106,7 @@ def newline_of(text: str) -> str:
 
 
 class _Writer:
-    """Each method returns the new text for what it is given. They run from top to bottom."""
+    """Rewrites a text from top to bottom. Each method returns the new text of its part."""
 
     def __init__(self, text: str, removed: Collection[Place], keep_comments: bool) -> None:
         self.newline, self.removed, self.keep_comments = newline_of(text), removed, keep_comments

@@ -11,7 +11,7 @@ RiskGroups: TypeAlias = Literal["median", "tertiles", "youden", "logrank"]
 
 
 class Named(Spec):
-    """`lasso`, `{correlation: 0.9}` or `{lasso: {rule: one_se}}`."""
+    """A name with optional settings, such as `lasso` or `{lasso: {rule: one_se}}`."""
 
     name: Text
     settings: Any = None
@@ -35,7 +35,7 @@ class Named(Spec):
 
 
 class SignatureSpec(Spec):
-    """Every key that is not a field here names a source."""
+    """One signature of a study. Every key that is not a field here names a source."""
 
     model_config = ConfigDict(extra="allow")
 

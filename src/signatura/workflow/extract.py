@@ -1,4 +1,4 @@
-"""Radiomics alone, for one case or a batch."""
+"""Computes the radiomic features of one case or a batch, without a study."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -128,7 +128,7 @@ def _features(job: _Job, row: dict[str, Any]) -> dict[str, str | float]:
 
 
 def _reading(job: _Job, cells: Mapping[str, str]) -> Reading:
-    """A row's choice of region replaces the batch's, and that the parameter file's `label`."""
+    """Returns how to read a row. Its own choice of region overrules the batch's and the file's."""
     own = {key: cells[key] for key in ("label", "structure", "frame") if key in cells}
     keys: dict[str, Any] = {"label": job.request.settings.label}
     for later in (job.reading, own):

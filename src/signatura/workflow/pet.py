@@ -1,4 +1,4 @@
-"""PET measures alone or, without a mask, lesions proposed for a doctor to keep or drop."""
+"""Measures one PET or, without a mask, proposes lesions for a doctor to choose from."""
 
 import math
 from collections.abc import Mapping
@@ -113,7 +113,7 @@ def propose_lesions(
 
 
 def _candidates(region: Region, affine: Floats) -> tuple[Voxels, pd.DataFrame]:
-    """The region's parts that are large enough, from the head down: as a label map, and listed."""
+    """Returns the large enough parts of a region, from the head down, as labels and as a table."""
     parts, rows = [], []
     for voxels in lesion_voxels(region.mask):
         if (ml := len(voxels) * math.prod(region.spacing) / 1000) >= SMALLEST_ML:

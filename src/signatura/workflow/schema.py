@@ -1,4 +1,4 @@
-"""The study file as a JSON Schema, for editors: the specifications, with their short forms."""
+"""Describes the study file as a JSON Schema, with which an editor completes and checks keys."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -27,7 +27,7 @@ _STEPS: dict[str, Mapping[str, type[Step]]] = {
 
 
 def study_schema() -> dict[str, Any]:
-    """Keys, types and ranges. Rules that tie keys together, or need the data, are `check`'s."""
+    """Returns the schema of keys, types and ranges. `check` has the rules that go beyond those."""
     kinds: list[type[Spec]] = [Study]
     kinds += [kind for table in _STEPS.values() for kind in table.values()]
     refs, whole = models_json_schema(
@@ -76,7 +76,7 @@ def _add_short_forms(parts: dict[str, Any]) -> None:
 
 
 def _external(cohort: JsonSchemaValue) -> JsonSchemaValue:
-    """Any key of `cohort`, or null. Those that are merged key by key may be incomplete."""
+    """Returns the schema of an external cohort, which may give any key of `cohort` in part."""
     keys = cohort["properties"] | {key: {"type": "object"} for key in ("variables", "images")}
     own = {"outcomes": {}, "independent": {"type": "boolean"}}
     return _keys({key: _either(value, _NULL) for key, value in keys.items()} | own)
@@ -130,6 +130,6 @@ def _keys(properties: JsonSchemaValue) -> JsonSchemaValue:
 
 
 def _named(settings: JsonSchemaValue) -> JsonSchemaValue:
-    """`lasso`, or `{lasso: ...}`."""
+    """Returns the schema of a name alone, as `lasso`, or with settings, as `{lasso: ...}`."""
     one = _keys(settings) | {"minProperties": 1, "maxProperties": 1}
     return _either({"enum": list(settings)}, one)

@@ -1,4 +1,4 @@
-"""For PETs with no masks: a doctor keeps or drops what was proposed, and that becomes the mask."""
+"""Lesions: a doctor chooses among the candidates in a PET, and her choice becomes its mask."""
 
 import re
 from base64 import b64encode
@@ -7,7 +7,7 @@ from pathlib import Path
 from flask import Blueprint, abort, flash, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from signatura.app.lesions import Choice, Lesions
+from signatura.app.lesions import LesionChoice, Lesions
 from signatura.app.saving import saved
 from signatura.app.study import Draft
 from signatura.folders import inside
@@ -48,7 +48,7 @@ def save() -> ResponseReturnValue:
     if suv and keep != request.form.getlist("was:keep", type=int):
         with draft.editing() as revision:
             revision.set(draft.mask_place(image), draft.chosen_masks(image))
-            _lesions(draft, image, row, masks[row]).choose(Choice(suv, keep))
+            _lesions(draft, image, row, masks[row]).choose(LesionChoice(suv, keep))
         flash(f"{ids[row]}: kept {len(keep)}." if keep else f"{ids[row]} has no mask now.")
     if row + 1 < len(ids):
         return saved(url_for(".page", image=image, row=row + 1))

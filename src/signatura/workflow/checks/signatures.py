@@ -13,6 +13,7 @@ from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.learn.preparers.combat import Combat
+from signatura.learn.sources.columns import Columns
 from signatura.learn.training import Training
 from signatura.measure.blocks import ColumnBlock, ImageBlock
 from signatura.measure.needs import Needs
@@ -79,7 +80,7 @@ def _require_batches(step: Combat, cohort: Cohort) -> None:
 def warn_of_weak_inputs(
     all_rows: Training, outcome: str, plans: Mapping[str, Plan], findings: Findings
 ) -> None:
-    """Warns of inputs that are mostly missing or give the outcome away. No fit uses this."""
+    """Warns of inputs that are mostly missing, or that seem to give the outcome away."""
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
     for block in (ColumnBlock, ImageBlock):  # Absent expression is reported as it is loaded.
@@ -148,7 +149,7 @@ def refuse_flexible_bootstrap(
         )
         plain = all(isinstance(learner, PlainRegression) for _, learner in plan.learners)
         plain &= bool(plan.learners) or parameters <= MOST_UNPENALISED
-        only_columns = [source for source, _ in plan.sources] == ["columns"]
+        only_columns = all(isinstance(source, Columns) for _, source in plan.sources)
         if not (plain and only_columns and parameters <= MOST_BOOTSTRAP_PARAMETERS):
             findings.error(
                 "`bootstrap` is sound only for plain regression on `columns` with at most "

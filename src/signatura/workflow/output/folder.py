@@ -17,7 +17,10 @@ from signatura.problems import InputError, listing
 
 
 class OutputFolder:
-    """A ledger lists what one command wrote, as digests: file names may hold IDs."""
+    """A results folder, with a ledger of the files that one command wrote to it.
+
+    The ledger holds digests and not names, since a file's name may hold a patient's ID.
+    """
 
     def __init__(self, root: Path, command: str) -> None:
         self.root = inside(root)
@@ -47,23 +50,25 @@ class OutputFolder:
         staged = {self.root / f.relative_to(self.staging): f for f in _files(self.staging)}
         self.refuse_foreign(map(self._name, staged))
         before = self._written()
-        after = {self._key(path): [_content(file)] for path, file in staged.items()}
+        after = {self._key(path): [_content_digest(file)] for path, file in staged.items()}
         ours = [f for f in _files(self.root) if self._key(f) in before]
         old = [f for f in ours if f in staged or f.is_relative_to(self.root / replacing)]
         after |= {key: before[key] for key in map(self._key, set(ours) - set(old))}
         # The report leaves first and arrives last, so a folder that has one is whole.
         report = self.root / "report.html"
-        moves = [(file, self._parking(file, before)) for file in sorted(old, key=report.__ne__)]
+        moves = [(file, self._set_aside(file, before)) for file in sorted(old, key=report.__ne__)]
         moves += [(staged[path], path) for path in sorted(staged, key=report.__eq__)]
 
         # Both results count as ours until the last move, in case the process is killed.
-        _note(self._ledger, {k: before.get(k, []) + after.get(k, []) for k in before | after})
-        _note(self._journal, [list(map(self._name, move)) for move in moves])
+        _write_atomically(
+            self._ledger, {k: before.get(k, []) + after.get(k, []) for k in before | after}
+        )
+        _write_atomically(self._journal, [list(map(self._name, move)) for move in moves])
         try:
             _move_all(moves)
         finally:
             self._journal.unlink()
-        _note(self._ledger, after)
+        _write_atomically(self._ledger, after)
         for folder in sorted({parent for file in old for parent in file.parents}, reverse=True):
             if self.root in folder.parents and not any(folder.iterdir()):
                 folder.rmdir()
@@ -82,9 +87,9 @@ class OutputFolder:
         for folder in (self.staging, self._displaced):
             shutil.rmtree(folder, ignore_errors=True)
 
-    def _parking(self, file: Path, written: dict[str, list[str]]) -> Path:
-        """A file that the user has edited since is kept beside the new one."""
-        if _content(file) in written[self._key(file)]:
+    def _set_aside(self, file: Path, written: dict[str, list[str]]) -> Path:
+        """Returns where an old file goes. One that the user edited is kept beside the new one."""
+        if _content_digest(file) in written[self._key(file)]:
             return self._displaced / file.relative_to(self.root)
         names = (file.with_stem(f"{file.stem} (edited {number})") for number in count(1))
         return next(name for name in names if not name.exists())
@@ -103,11 +108,11 @@ class OutputFolder:
 def writing_to(
     root: Path, names: Iterable[str], command: str = "run", replacing: str = "."
 ) -> Iterator[Path]:
-    """Gives a folder to write into, whose files move to `root` if the block succeeds.
+    """Yields a folder to write into, whose files move to `root` if the block succeeds.
 
-    `names` are files that are sure to be written, so that a clash shows before any long work.
-    One `command` never replaces the files of another. Of its own earlier files, those under the
-    folder `replacing` are removed even if no new file takes their name.
+    `names` are files that are sure to be written, so that a clash shows before any long work. One
+    `command` never replaces the files of another. Of its own earlier files, those under the folder
+    `replacing` are removed even if no new file takes their name.
     """
     output = OutputFolder(root.absolute(), command)
     output.refuse_foreign(names)
@@ -156,7 +161,7 @@ def _read(file: Path) -> Any:
         raise InputError(f"{file} is damaged. Choose another folder for the results.") from None
 
 
-def _note(file: Path, content: object) -> None:
+def _write_atomically(file: Path, content: object) -> None:
     with file.with_suffix(".part").open("w", encoding="utf-8") as draft:
         json.dump(content, draft)
         draft.flush()
@@ -168,6 +173,6 @@ def _files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
-def _content(file: Path) -> str:
+def _content_digest(file: Path) -> str:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()

@@ -15,7 +15,10 @@ CONTEXT = 0.5
 
 
 def overlay_png(region: Region, z: int | None = None) -> bytes:
-    """The lesion and its surroundings in true proportions; of a volume, slice z or its largest."""
+    """Draws the outline over its image in true proportions.
+
+    Of a volume it draws the slice `z`, or else the one with the largest outline.
+    """
     image, mask, spacing = _slice(region, z)
     # Slices that are leafed through share one frame.
     frame = mask if z is None else region.face_forward(region.mask.max(axis=0))
@@ -51,7 +54,7 @@ def _slice(region: Region, z: int | None) -> tuple[Voxels, Voxels, tuple[float, 
 
 
 def _windowed(image: Voxels, lesion: Voxels) -> Colours:
-    """8-bit pictures stay as the scanner showed them. Others get a window around the lesion."""
+    """Returns grey levels: an 8-bit picture as it is, and any other windowed around the lesion."""
     if image.dtype == np.uint8:
         return image
     low, high = np.percentile(lesion, [1, 99])

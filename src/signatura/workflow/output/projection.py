@@ -1,4 +1,4 @@
-"""Label maps over their images, for a doctor to check: as projections, or on one slice."""
+"""Draws label maps over their images for a doctor to check, as projections or on one slice."""
 
 import io
 
@@ -20,12 +20,12 @@ from signatura.workflow.output.overlay import LONGER_SIDE
 BLACK_SUV = 8
 NUMBER_POINTS, LEADING = 9, 1.2
 MARGIN = 0.4
-"""In inches."""
+"""The margin around each projection, in inches."""
 _VIEWS = {1: ("From the front", "right", "left"), 2: ("From the left", "front", "back")}
 
 
 def projection_png(region: Region, labels: Voxels) -> bytes:
-    """Maximum-intensity projections, with each label outlined and numbered in the margin."""
+    """Draws maximum-intensity projections, with each label outlined and numbered."""
     suv, labels = region.upright(region.image), region.upright(labels)
     extent = np.multiply(region.image.shape, region.spacing)
     # Turning an array of these proportions tells which stored axis has become which.
@@ -53,7 +53,7 @@ def projection_png(region: Region, labels: Voxels) -> bytes:
 
 
 def _outline(axes: Axes, labels: Voxels, along: int) -> Floats:
-    """Draws each label's shadow, and gives the (x, y) of its innermost pixel."""
+    """Outlines each label's projection, and returns the (x, y) of its innermost pixel."""
     places = []
     for number, box in enumerate(ndimage.find_objects(labels), 1):
         shadow = np.pad((labels[box] == number).any(axis=along), 1)
@@ -65,7 +65,7 @@ def _outline(axes: Axes, labels: Voxels, along: int) -> Floats:
 
 
 def _number(axes: Axes, places: Floats, shape: tuple[int, ...], inches: float) -> None:
-    """Half in each margin, as near to their places' heights as they can be without touching."""
+    """Writes half of the numbers in each margin, each near its label but touching no other."""
     rows, columns = shape
     halves = np.array_split(np.argsort(places[:, 0]), 2)
     points = min(NUMBER_POINTS, 72 * inches / (LEADING * len(halves[0])))
@@ -85,7 +85,7 @@ def _colour(number: int) -> str:
 
 
 def labels_png(region: Region, labels: Voxels) -> bytes:
-    """The slice with the most tumour: bare, and beside it tinted by its labels."""
+    """Draws the slice with the most tumour twice: plain, and coloured by its labels."""
     z = region.mask.sum(axis=(1, 2)).argmax()
     window = bounding_box(region.mask[z], margin=round(20 / region.spacing[1]))
     values, labels = (region.face_forward(each[z][window]) for each in (region.image, labels))
