@@ -78,8 +78,8 @@ def results() -> str:
         draft=draft,
         finished=(out / "report.html").exists(),
         verdict=Comparison(draft.file, out).verdict(),
-        downloads=DOWNLOADS,
-        private=PRIVATE,
+        downloads=_present(DOWNLOADS, out),
+        private=_present(PRIVATE, out),
     )
 
 
@@ -110,6 +110,11 @@ def download(name: str) -> Response:
 @pages.get("/audit/tables")
 def audit_tables() -> Response:
     return _zipped(_written("audit", "report.html").parent, "*.csv")
+
+
+def _present(downloads: dict[str, str], out: Path) -> dict[str, str]:
+    """Returns the downloads that this folder has. An earlier version wrote fewer."""
+    return {name: label for name, label in downloads.items() if (out / name).exists()}
 
 
 def _zipped(folder: Path, pattern: str) -> Response:
