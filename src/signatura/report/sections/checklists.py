@@ -12,12 +12,11 @@ from signatura.report.rows import rows_of
 from signatura.report.sections import methods
 from signatura.report.sections.methods_statistics import risk_measures
 from signatura.report.sections.methods_steps import by_outcome, missing_values
-from signatura.report.sections.sample_size import is_enough
+from signatura.report.sections.sample_size import enough
 from signatura.report.view import StudyOutcomeView
 from signatura.results.development import Development
 
 AUTHOR = "For the author"
-_SIZE_VERDICTS = {"yes": "met by", "no": "not met by", "": "not applied to"}
 
 
 def checklists(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
@@ -97,10 +96,12 @@ def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
 def _sizes(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     verdicts = defaultdict(list)
     for outcome in outcomes:
-        enough = {row.signature: is_enough(row) for row in rows_of(outcome.result.sample_sizes)}
+        judged = {
+            row.signature: enough(row, "met by", "not met by", "met only at the {} R² by")
+            for row in rows_of(outcome.result.sample_sizes)
+        }
         for name in outcome.fitted:
-            answer = enough.get(name, "")
-            verdict = _SIZE_VERDICTS.get(answer, f"met {answer} by")
+            verdict = judged.get(name, "not applied to")
             verdicts[verdict].append(f"{outcome.label(name)} for {outcome.name}")
     for verdict, names in verdicts.items():
         yield f"Riley's criteria are {verdict} {words.series(names)}."

@@ -78,9 +78,10 @@ def _lines(table: pd.DataFrame) -> Iterator[_Line]:
 
 
 def _ratio_table(outcome: StudyOutcomeView, title: str, table: pd.DataFrame) -> Table:
-    together, selected = title == "Multivariable", bool(table["after_selection"].any())
+    tables, selected = outcome.result.regressions, bool(table["after_selection"].any())
+    together = table is tables.multivariable
     tests = {"Bonferroni": "p_bonferroni", "BH": "p_benjamini_hochberg"}
-    if together and outcome.result.regressions.has_time:
+    if together and tables.has_time:
         tests["PH p"] = "schoenfeld_p"
     lines = []
     for _, mark, whole, own in _lines(table):
@@ -88,7 +89,7 @@ def _ratio_table(outcome: StudyOutcomeView, title: str, table: pd.DataFrame) -> 
         line = {
             "Variable": f"{mark.label} *" if whole and whole.firth else mark.label,
             words.PATIENTS: words.with_events(*size),
-            f"{words.capital(outcome.result.regressions.ratio_name)} (95% CI)": mark.text,
+            f"{words.capital(tables.ratio_name)} (95% CI)": mark.text,
         }
         if not (own and own.reference):
             line["p"] = words.p_value(own.p if own else whole.overall_p) + ("†" if selected else "")

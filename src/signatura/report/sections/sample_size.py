@@ -58,7 +58,7 @@ def _table(outcome: StudyOutcomeView) -> Table:
             "Fitted R²": words.number(row.fitted_r2, 2),
             "Needed": f"{row.needed:,}",
             "Set by": row.criterion.replace("_", " "),
-            "Enough": is_enough(row),
+            "Enough": enough(row, "yes", "no", "only at the {} R²"),
         }
         for row in rows_of(outcome.result.sample_sizes)
     )
@@ -77,7 +77,8 @@ def _table(outcome: StudyOutcomeView) -> Table:
     return Table.of(title, lines, notes, outcome.result.sample_sizes)
 
 
-def is_enough(row: Any) -> str:
+def enough(row: Any, yes: str, no: str, partly: str) -> str:
+    """Words whether the criteria are met at both R², at neither, or at the one in `partly`."""
     if row.met == row.met_at_fitted_r2:
-        return "yes" if row.met else "no"
-    return f"only at the {'assumed' if row.met else 'fitted'} R²"
+        return yes if row.met else no
+    return partly.format("assumed" if row.met else "fitted")

@@ -19,11 +19,8 @@ _RANKINGS = {"rfe": "RFE", "mrmr": "mRMR"}
 
 def screening(record: Screening, outcome: OutcomeView, of: str) -> Iterator[Block]:
     table = _without_imputed(outcome.with_names(record.table, "variable", record.features), record)
-    ratio, tested, any_imputed = (
-        record.ratio_name,
-        not table["imputed"].all(),
-        table["imputed"].any(),
-    )
+    ratio = record.ratio_name
+    tested, any_imputed = not table["imputed"].all(), table["imputed"].any()
     lines = []
     for place, row in zip(table.index, rows_of(table), strict=True):
         line = {"Variable": outcome.feature_label(record.features[place])}
@@ -70,9 +67,8 @@ def count_curve(record: CountCurve, outcome: OutcomeView, of: str) -> Iterator[B
 
 
 def votes(record: Votes, outcome: OutcomeView, of: str) -> Iterator[Block]:
-    titles = {name: name for name in record.table.columns.drop(["votes", "kept"])} | {
-        "kept": "Kept"
-    }
+    members = record.table.columns.drop(["votes", "kept"])
+    titles = {name: name for name in members} | {"kept": "Kept"}
     table = outcome.with_names(record.table, "feature", record.features)
     table = table.sort_values("votes", ascending=False, kind="stable")
     lines = (

@@ -41,7 +41,7 @@ def choice_shares(
 
 
 def coefficients(
-    fit: Fit, scorer: Linear, training: Training, copies: int = 0, seed: int = 0
+    fit: Fit, scorer: Linear, training: Training, copies: int = COPIES, seed: int = 0
 ) -> Coefficients:
     """Returns a linear signature's coefficients, with tests if it is a plain regression.
 
@@ -58,8 +58,7 @@ def coefficients(
         tests[1:] = _wald(slope, regressions[0].standard_errors)
     else:
         try:
-            tests = pooled_coefficients(fit, training, copies or COPIES, seed)
-            imputations = copies or COPIES
+            tests, imputations = pooled_coefficients(fit, training, copies, seed), copies
         except NotPooledError as reason:
             untested = f"they would need multiple imputation, but {reason}"
     with np.errstate(over="ignore"):  # one unit can be vast for a tiny feature

@@ -23,6 +23,7 @@ from signatura.validate.explain.features import (
     with_shares,
 )
 from signatura.validate.explain.genes import chosen_genes
+from signatura.validate.explain.imputation import COPIES
 from signatura.validate.explain.nomogram import marks_over_training, nomogram
 from signatura.validate.explain.shap import effects
 from signatura.validate.explain.terms import linear_form
@@ -39,7 +40,7 @@ _OF_LEARNERS = (
 def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
     """Returns the explanation of each signature that was fitted for this outcome."""
     result, cohort, seed = run.outcomes[outcome], run.cohort, run.study.seed
-    copies = run.study.report.regression.imputations
+    copies = run.study.report.regression.imputations or COPIES
     genes, explained = chosen_genes(result), {}
     for name, fit in result.fits.items():
         signature, training = fit.signature, result.sets[APPARENT].rows
