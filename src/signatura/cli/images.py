@@ -120,14 +120,10 @@ def pet(
 
     suv = {"weight_kg": weight_kg, "height_cm": height_cm, "dose_mbq": dose_mbq}
     suv |= {"injection_time": injection_time, "scan_time": scan_time}
-    reading: dict[str, Any] = {
-        "structure": structure,
-        "keep": keep,
-        "threshold": threshold,
-        "suv": suv,
-    }
-    reading |= {"label": label, "exclude_name": exclude_name}
-    keys = ["label", "structure", "keep", "threshold", "exclude", "exclude_name", *suv]
+    reading: dict[str, Any] = {"label": label, "structure": structure, "keep": keep}
+    reading |= {"threshold": threshold, "exclude_name": exclude_name}
+    keys = [*reading, "exclude", *suv]
+    reading["suv"] = suv
     if mask is None:
         if label or structure or keep or exclude or exclude_name:
             raise InputError(
@@ -192,7 +188,7 @@ def _option(key: str) -> str:
 
 
 def _as_options(message: str, keys: Iterable[str]) -> str:
-    """Messages name a study's keys, and here the user has no study."""
+    """Returns the message with options in place of a study's keys, since there is no study."""
     for key in keys:
         message = re.sub(rf"`{key}(?::( \w+))?`", rf"{_option(key)}\1", message)
     return message

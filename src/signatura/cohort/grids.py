@@ -34,9 +34,9 @@ from signatura.cohort.files import (
     limit,
     split_rows,
 )
+from signatura.cohort.layouts import SheetLayout, read_layouts
 from signatura.cohort.numbers import EITHER
 from signatura.cohort.text import INVISIBLE, Headers, number_text
-from signatura.cohort.worksheets import SheetLayout, read_layouts
 from signatura.folders import inside
 from signatura.problems import InputError, did_you_mean
 

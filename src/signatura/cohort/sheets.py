@@ -15,9 +15,9 @@ from signatura.cohort.dates import EXCEL_EPOCH
 from signatura.cohort.files import encoding_doubt
 from signatura.cohort.grids import TextGrid, read_grids
 from signatura.cohort.headers import VALUE, Header, cell_at, filled, find_header, header_line
+from signatura.cohort.layouts import SheetLayout
 from signatura.cohort.numbers import usual_marks
 from signatura.cohort.text import is_missing, is_no_id, normalise
-from signatura.cohort.worksheets import SheetLayout
 from signatura.problems import Findings, InputError, listing, located
 
 TOTAL = re.compile(

@@ -80,18 +80,16 @@ def audit(
             named.header(name)
     prepared.findings.raise_errors()
     scheme = prepared.scheme.repeated(repeats) if repeats else prepared.scheme
-    procedures = {
-        name: Procedure(prepared.plans_for(name), all_rows, scheme, prepared.splits[name]).under(
-            scheme
-        )
-        for name, all_rows in prepared.trainings.items()
-    }
+    procedures = {}
+    for name, splits in prepared.splits.items():
+        as_run = Procedure(prepared.plans_for(name), prepared.trainings[name], scheme, splits)
+        procedures[name] = as_run.under(scheme)
     with writing_to(Path(out), ["report.html"], "audit") if out else nullcontext() as folder:
         if folder:
             Provenance.of(prepared).save(folder)
         if announce:
-            splits = count(sum(len(each.splits.evaluated) for each in procedures.values()), "split")
-            announce(f"{count(shuffles, 'shuffle')} of {splits}. Measuring, and timing one split.")
+            work = count(sum(len(each.splits.evaluated) for each in procedures.values()), "split")
+            announce(f"{count(shuffles, 'shuffle')} of {work}. Measuring, and timing one split.")
         measure_images(prepared, jobs)
         if announce:
             _announce_cost(list(procedures.values()), shuffles, jobs, announce)

@@ -35,7 +35,7 @@ def check_outcomes(cohort: Cohort, specs: Mapping[str, OutcomeSpec], findings: F
         spec, place = specs[name], ("outcomes", name)
         if spec.source:
             continue  # It shares its columns with the outcome that it is from.
-        if not spec.positive:
+        if not known.values.event_values(spec):
             with findings.collecting(place=place):
                 _refuse_censoring_flag(cohort, spec)
         if named := _other_unit_in_header(cohort, spec):

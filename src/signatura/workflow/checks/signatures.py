@@ -15,7 +15,7 @@ from signatura.learn.plan import Plan
 from signatura.learn.preparers.combat import Combat
 from signatura.learn.sources.columns import Columns
 from signatura.learn.training import Training
-from signatura.measure.blocks import ColumnBlock, ImageBlock
+from signatura.measure.blocks import ColumnBlock
 from signatura.measure.needs import Needs
 from signatura.model.columns import MOST_LEVELS
 from signatura.problems import Findings, InputError, did_you_mean, listing
@@ -83,9 +83,9 @@ def warn_of_weak_inputs(
     """Warns of inputs that are mostly missing, or that seem to give the outcome away."""
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
-    for block in (ColumnBlock, ImageBlock):  # Absent expression is reported as it is loaded.
+    for block in needs.blocks:
         if names := needs[block]:
-            known = all_rows.patients.blocks[block.kind].known(names)
+            known = all_rows.patients.block(block).known(names)
             shares.update(zip(names, 1 - known.mean(axis=0), strict=True))
     if sparse := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.5]:
         findings.warn(f"mostly missing, and so mostly imputed: {listing(sparse)}.")
