@@ -84,7 +84,7 @@ def warn_of_weak_inputs(
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
     for block in needs.blocks:
-        if names := needs[block]:
+        if block in all_rows.patients and (names := needs[block]):
             known = all_rows.patients.block(block).known(names)
             shares.update(zip(names, 1 - known.mean(axis=0), strict=True))
     if sparse := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.5]:
