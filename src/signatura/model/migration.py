@@ -1,6 +1,5 @@
 """Converts what an earlier format stored differently, before the JSON is validated."""
 
-from copy import deepcopy
 from typing import Any, TypeAlias
 
 from signatura.model.identity import COLUMN, GENE, SCORE, Feature, as_stored
@@ -11,18 +10,16 @@ from signatura.problems import DamageError
 Json: TypeAlias = dict[str, Any]
 
 
-def migrated(content: Any, version: int) -> Any:
-    """Returns a stored model's content in the current format."""
+def migrate(model: Any, version: int) -> None:
+    """Brings a stored model's JSON into the current format, in place."""
     if version != 1:
-        return content
-    model = deepcopy(content)
+        return
     try:
         _convert_formats(model)
         for outcome in model["outcomes"].values():
             _convert_outcome(outcome)
     except (LookupError, TypeError, AttributeError, ValueError):
         raise DamageError("its parts are not those of format 1") from None
-    return model
 
 
 def _convert_formats(model: Json) -> None:
@@ -41,10 +38,13 @@ def _convert_outcome(outcome: Json) -> None:
 
 
 def _convert_pipeline(pipeline: Json) -> dict[str, Feature]:
-    """Converts a pipeline in place, and returns the feature behind each name that it used."""
+    """Converts a pipeline in place, and returns the feature behind each name that it used.
+
+    Where two features had one name, format 1 took the first.
+    """
     known: dict[str, Feature] = {}
     for each in pipeline["inputs"]:
-        known = _convert_input(each) | known
+        known = {str(feature): feature for feature in reversed(_convert_input(each))} | known
     for step in pipeline["transforms"]:
         step["inputs"] = as_stored(known[name] for name in step.pop("names"))
         match step["kind"]:
@@ -60,12 +60,12 @@ def _convert_pipeline(pipeline: Json) -> dict[str, Feature]:
     return known
 
 
-def _convert_input(given: Json) -> dict[str, Feature]:
-    """Converts an input in place, and returns the features that it gives, by their old names."""
+def _convert_input(given: Json) -> list[Feature]:
+    """Converts an input in place, and returns its features. Each prints as it was named there."""
     match given["kind"]:
         case "columns":
             levels = {name: factor["levels"] for name, factor in given["factors"].items()}
-            features = [
+            return [
                 Feature(COLUMN, name, level=level)
                 for name in given["names"]
                 for level in levels.get(name, [""])
@@ -73,23 +73,20 @@ def _convert_input(given: Json) -> dict[str, Feature]:
         case "image_features":
             measured = given["measurement"]
             image = "+".join([measured["image"], *measured.get("others", ())])
-            features = [Feature(measured["kind"], name, image) for name in given["names"]]
+            return [Feature(measured["kind"], name, image) for name in given["names"]]
         case "genes":
-            # A gene with the name of a column was stored with a word after it.
-            genes = {name: name.removesuffix(" expression") for name in given["names"]}
-            given["names"] = list(genes.values())
-            return {name: Feature(GENE, gene) for name, gene in genes.items()}
+            return [Feature(GENE, name) for name in given["names"]]
         case "network":
             given["places"] = list(given.pop("names").values())
             images = [crop["image"] for crop in given["crops"]]
             places = None if given["head"] else given["places"]
-            features = network_features(images, given["backbone"]["architecture"], places)
+            return network_features(images, given["backbone"]["architecture"], places)
         case "score":
             _convert_pipeline(given["signature"]["pipeline"])
             given["name"] = given["name"].removesuffix(" score")
-            features = [Feature(SCORE, given["name"])]
+            return [Feature(SCORE, given["name"])]
         case "selected":
-            return _convert_pipeline(given["pipeline"])
+            names, known = given["pipeline"]["names"], _convert_pipeline(given["pipeline"])
+            return [known[name] for name in names]
         case kind:
             raise DamageError(f"'{kind}' is no input of format 1")
-    return {str(each): each for each in features}

@@ -8,7 +8,7 @@ from signatura.measure.blocks import BLOCKS
 from signatura.model.documents import DocumentFormat
 from signatura.model.integrity import check_integrity
 from signatura.model.kinds import KINDS
-from signatura.model.migration import migrated
+from signatura.model.migration import migrate
 from signatura.model.model import Model
 from signatura.model.reach import require_portable
 from signatura.parts import Stored
@@ -47,8 +47,9 @@ def load_model(folder: str | Path) -> Model:
         raise InputError(f"{folder} is no model: it has no {absent[0]}. {hint}")
     formats = {kind: block.format_type for kind, block in BLOCKS.items() if block.format_type}
     with FORMAT.reading(folder) as document:
-        content = migrated(document.content, document.format)
-        model = Model.model_validate(content, context=Stored(KINDS | formats, document.arrays))
+        migrate(document.content, document.format)
+        stored = Stored(KINDS | formats, document.arrays)
+        model = Model.model_validate(document.content, context=stored)
         check_integrity(model)
         require_portable(model.cohort)
     model._stored_fingerprint = document.fingerprint
