@@ -31,7 +31,7 @@ from signatura.stats.reclassification import reclassification
 from signatura.stats.resampling import draw_counts
 from signatura.validate.evaluation.curves import hosmer_lemeshow
 from signatura.validate.evaluation.metrics import rank_estimates, risk_estimates
-from signatura.validate.evaluation.stratify import group_test, kaplan_meier, log_ratios
+from signatura.validate.evaluation.stratify import group_test, log_ratios
 from signatura.validate.samples import Sample
 from signatura.validate.schemes import Bootstrap, ExternalTest, RepeatedFolds
 
@@ -224,8 +224,8 @@ def risk_results(scheme, full, small):
 def null_tests(scheme, full, signal):
     """1 where a test keeps its true null hypothesis: equal risk groups, or calibrated risks."""
     if signal == "none":
-        log_rank = kaplan_meier(full.outcome, full.risk_group).log_rank
-        name, tests = "risk groups", group_test(scheme, log_ratios(scheme, [full]), log_rank)
+        survival = full.outcome.kaplan_meier(full.risk_group)
+        name, tests = "risk groups", group_test(scheme, log_ratios(scheme, [full]), survival)
     else:
         name, tests = "Hosmer-Lemeshow", hosmer_lemeshow(scheme, [full])
     return {name: keeps_null(next(tests, [np.nan])[-1])}

@@ -5,7 +5,7 @@ import json
 from safetensors.numpy import load_file, save_file
 
 import signatura
-from signatura.model.model import fingerprint_of
+from signatura.model.documents import fingerprint_of
 from signatura.model.storage import FORMAT
 
 

@@ -26,14 +26,14 @@ Inner = TypeVar("Inner")
 
 @dataclass(frozen=True)
 class Stored:
-    """What reviving parts from JSON needs: the classes that may be made, and the arrays."""
+    """What is needed to load parts from JSON: the classes that may be made, and the arrays."""
 
     kinds: Mapping[str, type["Part"]]
     arrays: Mapping[str, NDArray[Any]]
 
 
 def name_of(array: NDArray[Any]) -> str:
-    """By its content, so that equal arrays are kept once and the JSON pins each."""
+    """Returns a digest of an array. Stored under it, equal arrays are kept once."""
     content = f"{array.dtype.str}{array.shape}".encode() + array.tobytes()
     return hashlib.sha256(content).hexdigest()[:24]
 
@@ -59,7 +59,7 @@ Array: TypeAlias = Annotated[
 
 
 class Part(BaseModel, ABC):
-    """A piece of a model. A subclass that sets `kind` is stored under it, and revived by it."""
+    """A piece of a model. A subclass that sets `kind` is stored with it, and loaded by it."""
 
     model_config = ConfigDict(
         frozen=True, extra="forbid", ser_json_inf_nan="strings", serialize_by_alias=True
@@ -73,7 +73,7 @@ class Part(BaseModel, ABC):
 
 
 def parts_within(value: object, kind: type[Inner]) -> Iterator[Inner]:
-    """Every part of this class, at any depth."""
+    """Yields every part of this class that the value holds, at any depth."""
     if isinstance(value, kind):
         yield value
     if isinstance(value, Part):
@@ -84,7 +84,7 @@ def parts_within(value: object, kind: type[Inner]) -> Iterator[Inner]:
 
 
 def rebuilt(whole: Inner, change: Callable[[Part], Part]) -> Inner:
-    """A copy in which every part, at any depth, has gone through `change`."""
+    """Returns a copy in which every part, at any depth, has gone through `change`."""
 
     def visit(value: Any) -> Any:
         if isinstance(value, Part):
@@ -97,7 +97,7 @@ def rebuilt(whole: Inner, change: Callable[[Part], Part]) -> Inner:
     return copy
 
 
-def _revive(given: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
+def _load(given: object, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> object:
     if isinstance(given, Mapping) and isinstance(info.context, Stored):
         fields = dict(given)
         kind = str(fields.pop("kind", None))
@@ -111,5 +111,5 @@ def _dump_as_own_kind(part: Part, info: SerializationInfo) -> dict[str, Any]:
     return part.model_dump(mode=info.mode, context=info.context)
 
 
-AnyKindOf: TypeAlias = Annotated[Inner, WrapValidator(_revive), PlainSerializer(_dump_as_own_kind)]
+AnyKindOf: TypeAlias = Annotated[Inner, WrapValidator(_load), PlainSerializer(_dump_as_own_kind)]
 """A field that holds any subclass of a part."""

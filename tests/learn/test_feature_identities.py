@@ -10,7 +10,7 @@ from saved import saved_outline, saved_view
 from small_cohort import FEW_FEATURES, make_sheet, study_of, write_cohort
 
 import signatura
-from signatura.model.identity import COLUMN, GENE, SCORE, Feature, FeatureList, printed_names
+from signatura.model.identity import COLUMN, GENE, SCORE, Feature, FeatureList
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.outline import Calculator, Table
@@ -155,11 +155,21 @@ def test_a_column_that_no_signature_takes_changes_no_formula(tmp_path):
     assert (term.slope, term.levels) == (signature.scorer.coefficients[0], {})
 
 
-def test_a_gene_is_told_from_a_column_of_the_sheet():
-    gene, stain = Feature(GENE, "BCL6"), Feature(COLUMN, "BCL6")
-    assert printed_names([gene]) == ["BCL6"]
-    assert printed_names([gene], columns=["BCL6"]) == ["BCL6 expression"]
-    assert printed_names([stain, gene]) == ["BCL6", "BCL6 expression"]
+def test_a_gene_is_told_from_a_column_that_no_signature_takes(tmp_path):
+    values = np.random.default_rng(3).normal(8, 1, (2, 60)).round(2)
+    matrix = pd.DataFrame(values, ["BCL6", "MYC"], make_sheet(60)["id"])
+    matrix.to_csv(tmp_path / "genes.csv")
+    cohort = {"expression": {"file": "genes.csv"}}
+    given = study(tmp_path, {"s": {"genes": ["bcl6", "MYC"]}}, {"BCL6": 1}, cohort=cohort)
+    results = signatura.run(given, jobs=1)
+    [(_, genes)] = results.plans["s"].sources
+    assert genes.describe().startswith("the expression of BCL6 expression, MYC")
+
+    save_model(results.model, tmp_path / "model")
+    matrix.iloc[0, 0] = 14
+    matrix.to_csv(tmp_path / "genes.csv")
+    flags = signatura.predict(tmp_path / "model", tmp_path / "sheet.csv", jobs=1)["flags"]
+    assert flags[0].startswith("BCL6 expression is 14, outside the training range")
 
 
 def test_a_list_of_features_is_stored_exactly_and_as_little_more_than_its_names():

@@ -18,7 +18,7 @@ from signatura.demo.ultrasound_survival import write_cohort as write_demo
 from signatura.learn import networks
 from signatura.learn.sources import network
 from signatura.measure.backbones import Backbone
-from signatura.model.model import fingerprint_of
+from signatura.model.documents import fingerprint_of
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.figures.networks import grad_cam, learning_curves

@@ -233,10 +233,20 @@ def test_the_report_takes_its_words_and_its_risk(folder):
     assert "by_kind" in page.partition("data-model=")[2].partition(">")[0]
 
 
-@pytest.mark.parametrize("learner", ["random_forest", "logistic", "lasso"])
+@pytest.mark.parametrize("learner", ["random_forest", "logistic"])
 def test_a_learner_that_has_no_form_for_it_is_refused_by_name(folder, learner):
     asked = study(folder, other={"columns": COLUMNS, "learner": learner})
     assert f"{learner}: this cannot learn the any-kind outcome" in signatura.check(asked).errors[0]
+
+
+def test_a_type_with_one_score_needs_no_learner_of_its_own(folder, monkeypatch):
+    monkeypatch.delitem(LEARNERS, "by_kind")
+    signatures = {"plain": {"columns": COLUMNS}, "sparse": {"columns": COLUMNS, "learner": "lasso"}}
+    fitted = signatura.run(study(folder, **signatures), jobs=1).model.outcomes["relapse"].signatures
+    training = pd.read_csv(folder / "ours.csv").query("Set == 'train'")
+    fit = sm.Logit(training["Site"] != "none", sm.add_constant(training[COLUMNS])).fit(disp=0)
+    assert fitted["plain"].scorer.coefficients == pytest.approx(fit.params[COLUMNS], 1e-5)
+    assert fitted["sparse"].scorer.coefficients == pytest.approx(fit.params[COLUMNS], abs=0.1)
 
 
 def test_each_column_of_a_score_may_have_a_risk_of_its_own(monkeypatch):

@@ -13,7 +13,7 @@ from typer.testing import CliRunner
 
 import signatura
 from signatura.cli.commands import app
-from signatura.model.model import fingerprint_of
+from signatura.model.documents import fingerprint_of
 from signatura.model.storage import save_model
 from signatura.results.storage import load_results
 from signatura.validate.collect.results import study_results

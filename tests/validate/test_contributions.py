@@ -3,6 +3,7 @@ import pytest
 from small_cohort import make_sheet
 
 import signatura
+from signatura.model.new_patients import read_new_patients
 from signatura.problems import Findings
 from signatura.validate.explain.contributions import contributions
 
@@ -21,7 +22,7 @@ def test_they_add_up_to_the_distance_from_an_average_patient(tmp_path):
     }
     model = signatura.run(study, jobs=1).model
     hers, average = sheet.iloc[[0]], sheet.query("set == 'train'")[columns].mean()
-    found = contributions(model, model.read(hers, tmp_path, Findings(), [])[1])
+    found = contributions(model, read_new_patients(model, hers, tmp_path, Findings())[1])
     distances = model.predict(hers).score - model.predict(hers.assign(**average)).score
     assert [found["label", name].sum() for name in study["signatures"]] == pytest.approx(distances)
     slopes = model.outcomes["label"].signatures["linear"].scorer.coefficients

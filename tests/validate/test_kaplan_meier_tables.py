@@ -4,8 +4,6 @@ import pytest
 from predictions import label, real_survival, result, survival
 from statsmodels.duration.survfunc import SurvfuncRight
 
-from signatura.validate.evaluation import kaplan_meier
-
 CURVE = {
     "time": "time",
     "at_risk": "n_risk",
@@ -31,13 +29,13 @@ def limits_of(name):
 )
 def test_curves_and_medians_equal_r(entry, time, by):
     table, outcome = real_survival("lung", time)
-    found, expected = kaplan_meier(outcome, by and table[by]), result("kaplan_meier", entry)
+    found, expected = outcome.kaplan_meier(by and table[by]), result("kaplan_meier", entry)
     assert_columns(found.curves.query("time > 0"), expected["curve"], CURVE)
     assert_columns(found.summary, expected["median"], limits_of("median") | {"events": "events"})
 
 
 def test_a_median_on_a_plateau_is_its_middle():
-    found = kaplan_meier(survival([1, 2, 4, 8], [1, 1, 1, 1], horizons=(9,)))
+    found = survival([1, 2, 4, 8], [1, 1, 1, 1], horizons=(9,)).kaplan_meier()
     expected = result("kaplan_meier", "median_on_a_plateau")
     assert_columns(found.curves[1:], expected["curve"], CURVE)
     assert_columns(found.summary, expected["median"], limits_of("median"))
@@ -48,7 +46,7 @@ def test_a_median_on_a_plateau_is_its_middle():
 def test_rates_and_numbers_at_risk_equal_r(by):
     table, outcome = real_survival("gbsg", horizons=tuple(range(8)))
     groups = pd.Categorical(table[by], ["low", "middle", "high"] if by == "risk_group" else None)
-    found, expected = kaplan_meier(outcome, groups), result("kaplan_meier", f"gbsg_by_{by}")
+    found, expected = outcome.kaplan_meier(groups), result("kaplan_meier", f"gbsg_by_{by}")
     rates = found.rates.merge(found.at_risk.rename(columns={"time": "horizon"})).query(
         "at_risk > 0"
     )
@@ -63,7 +61,7 @@ def test_rates_and_numbers_at_risk_equal_r(by):
     [("gbsg", "gbsg", "time"), ("lung", "lung", "time"), ("lung_months", "lung", "months")],
 )
 def test_follow_up_equals_r(entry, data, time):
-    found = kaplan_meier(real_survival(data, time)[1])
+    found = real_survival(data, time)[1].kaplan_meier()
     assert_columns(
         found.summary, result("kaplan_meier", f"follow_up_{entry}"), limits_of("follow_up")
     )
@@ -82,7 +80,7 @@ def test_follow_up_equals_r(entry, data, time):
 def test_log_rank_equals_r(entry, data, time, by):
     table, outcome = real_survival(data, time)
     expected = result("kaplan_meier", f"logrank_{entry}")
-    found = kaplan_meier(outcome, table[by]).log_rank.iloc[0].tolist()
+    found = outcome.kaplan_meier(table[by]).log_rank.iloc[0].tolist()
     assert found == pytest.approx(
         [expected["chisq"], expected["df"], expected["p"]], rel=1e-9, abs=0
     )
@@ -92,21 +90,27 @@ def test_the_restricted_mean_is_the_area_under_the_curve():
     _, outcome = real_survival("gbsg", horizons=(1, 5))
     curve, grid = SurvfuncRight(outcome.time, outcome.event), np.linspace(0, 5, 200_001)
     area = 5 * np.append(1, curve.surv_prob)[np.searchsorted(curve.surv_times, grid)].mean()
-    assert kaplan_meier(outcome).summary.restricted_mean.item() == pytest.approx(area, abs=1e-4)
+    assert outcome.kaplan_meier().summary.restricted_mean.item() == pytest.approx(area, abs=1e-4)
 
 
 def test_with_no_censoring_the_restricted_mean_is_a_plain_mean():
     time = np.random.default_rng(0).exponential(size=50)
-    found = kaplan_meier(survival(time, np.ones(50), horizons=(1,))).summary.iloc[0]
+    found = survival(time, np.ones(50), horizons=(1,)).kaplan_meier().summary.iloc[0]
     cut = time.clip(max=1)
     assert found.restricted_mean_high == pytest.approx(cut.mean() + 1.959964 * cut.std() / 50**0.5)
 
 
 def test_a_rate_past_follow_up_is_unknown_and_months_go_by_years():
-    found = kaplan_meier(survival([5, 30, 70], [1, 1, 0], horizons=(1, 80), unit="months"))
+    found = survival([5, 30, 70], [1, 1, 0], horizons=(1, 80), unit="months").kaplan_meier()
     assert found.rates.survival.tolist() == pytest.approx([1, np.nan], nan_ok=True)
     assert found.at_risk.time.tolist() == [0, 12, 24, 36, 48, 60]
 
 
 def test_a_label_has_no_curves():
-    assert kaplan_meier(label([0, 1])).curves.empty
+    assert label([0, 1]).kaplan_meier() is None
+
+
+def test_a_grouping_that_no_patient_has_a_value_of_gives_no_rows():
+    found = survival([1, 2], [1, 0]).kaplan_meier([None, None])
+    assert found.curves.empty
+    assert found.summary.empty

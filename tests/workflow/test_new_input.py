@@ -47,7 +47,7 @@ class VectorBlock(InputBlock):
         tables = {}
         for name in names:
             if not (file := loading.cohort.folder / Path(name).name).exists():
-                if loading.development:
+                if loading.purpose == "development":
                     raise InputError(f"there is no file {name}.")
                 return None
             tables[name] = pd.read_csv(file, index_col=0).reindex(loading.cohort.ids).to_numpy()

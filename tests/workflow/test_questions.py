@@ -8,7 +8,7 @@ import pytest
 from small_cohort import make_sheet, write_cohort
 
 import signatura
-from signatura.model.model import fingerprint_of
+from signatura.model.documents import fingerprint_of
 from signatura.model.storage import save_model
 
 OS = {"time": "months", "event": "event", "unit": "months", "horizons": [6, 12]}

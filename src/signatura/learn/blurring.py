@@ -1,7 +1,7 @@
-"""Pictures of lesions that may be shared: the lesion alone, too smooth to hold any text.
+"""Blurs pictures of lesions until no text can be read in them, so that they may be shared.
 
-A scanner may have burnt in a name anywhere, and a mask may cover it. So no text is looked for.
-Every stroke goes that is thin beside the picture, as those of a word that fits into it must be.
+A scanner may have burnt in a name anywhere, even inside the mask. We do not search for text, but
+remove every thin stroke: a word that fits into the picture can only be made of thin strokes.
 """
 
 import numpy as np
@@ -16,7 +16,7 @@ _MOST_PIXELS = 54
 
 
 def smoothed(values: Floats, inside: Bools | None = None) -> Floats:
-    """A running median, which keeps the edges of large areas. NaN where it is not `inside`."""
+    """Returns a running median, which keeps the edges of large areas. It is NaN around `inside`."""
     if inside is not None:
         return np.where(solid(inside), smoothed(_extended(values, inside)), np.nan)
     coarse = _resized(values.astype(float), np.minimum(values.shape, _MOST_PIXELS))
@@ -24,7 +24,7 @@ def smoothed(values: Floats, inside: Bools | None = None) -> Floats:
 
 
 def smoothed_labels(labels: Ints) -> Ints:
-    """The commonest label around each pixel of the region. Around the region they are 0."""
+    """Returns the commonest label near each pixel of the region, and 0 outside the region."""
     inside, present = labels > 0, np.unique(labels[labels > 0])
     whole = _extended(labels, inside)
     shares = [ndimage.uniform_filter(1.0 * (whole == each), _window(labels)) for each in present]
@@ -32,7 +32,7 @@ def smoothed_labels(labels: Ints) -> Ints:
 
 
 def solid(inside: Bools) -> Bools:
-    """The mask with its narrow gaps closed, since one made by a threshold can trace letters."""
+    """Closes a mask's narrow gaps, since a mask that was made by a threshold can trace letters."""
     window, room = _window(inside), max(_window(inside))
     closed = ndimage.grey_closing(np.pad(inside, room), window)
     return np.asarray(closed[room:-room, room:-room])

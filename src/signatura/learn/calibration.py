@@ -24,11 +24,11 @@ def complete_signature(
     risk_groups: RiskGroups,
     x_saw_outcome: bool = False,
 ) -> Signature:
-    """The signature of this scorer, with a risk scale, cuts and a threshold.
+    """Returns the signature of this scorer, with a risk scale, cuts and a threshold.
 
-    Whatever is set against the outcome here uses the cross-fitted scores. Only a regression's
-    baseline and quantiles come from its own training scores, as they do in R, and not even
-    those if `x` was itself learned from these rows' outcomes.
+    These are fitted to the cross-fitted scores. The exception is a regression's baseline and
+    quantiles, which come from its own training scores, as they do in R. If `x` was itself learned
+    from these rows' outcomes, those scores are overfitted and the exception does not apply.
     """
     row_scores = scorer.score(x)
     spread = Spread.of(row_scores)
@@ -62,13 +62,13 @@ def risk_scale(outcome: Outcome, scores: Floats, slope: float) -> RiskScale:
 
 
 def slope_of(outcome: Outcome, scores: Floats) -> float:
-    """The slope that puts scores on the log scale of the risk. All columns share it."""
+    """Returns the slope that turns scores into log odds or log hazards. It is never negative."""
     _, fit = regress_nonnegative(outcome, outcome.overall_score(scores)[:, None], np.array([True]))
     return float(fit.coefficients.sum())
 
 
 def _quantile_cuts(scores: Floats, shares: list[float]) -> list[float]:
-    """R's quantiles. One that falls on the highest score moves below it, or none would be high."""
+    """Returns R's quantiles, kept below the highest score so that the top group is not empty."""
     distinct = np.unique(scores)
     below_top = distinct[-2:].mean()
     return [float(min(cut, below_top)) for cut in np.quantile(scores, shares)]

@@ -10,7 +10,7 @@ from signatura.learn.steps import FitError
 
 @contextmanager
 def solving() -> Iterator[None]:
-    """Around a regression, whose matrices may be too nearly singular to factor."""
+    """Turns the failure of a regression on a nearly singular matrix into a `FitError`."""
     try:
         yield
     except np.linalg.LinAlgError as error:
@@ -19,7 +19,7 @@ def solving() -> Iterator[None]:
 
 @contextmanager
 def expecting(phrase: str, cause: str) -> Iterator[None]:
-    """Around one call of a library that tells its failures apart only by their wording."""
+    """Turns a library's `ValueError` into a `FitError` with this cause, if it has this phrase."""
     try:
         yield
     except ValueError as error:

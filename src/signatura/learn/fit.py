@@ -14,12 +14,14 @@ from signatura.learn.failures import solving
 from signatura.learn.fitted import Fit
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.penalised import ElasticNet
+from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.learn.pool import Pool, gather_pool
 from signatura.learn.steps import Candidates, FitError, Learned, Learner
 from signatura.learn.training import Training
 from signatura.model.identity import Feature
 from signatura.model.signature import Signature, Spread
+from signatura.outcomes import Outcome
 from signatura.results.records import FitRecord, Note
 
 MOST_UNPENALISED = 10
@@ -103,7 +105,7 @@ class Fitter:
         )
 
     def _selected_pool(self, plan: Plan) -> Pool:
-        """Signatures that begin with the same steps share what those steps learned."""
+        """Runs the steps before the learner. Signatures that begin alike share their results."""
 
         def gather() -> Pool:
             upstream = {name: self.fit(name) for name in plan.upstream}
@@ -117,9 +119,9 @@ class Fitter:
         return pool
 
     def _default_learner(self, pool: Pool) -> tuple[str, Learner]:
-        outcome, many = self.training.outcome, len(pool.remaining[None]) > MOST_UNPENALISED
-        name = "elastic_net" if many and ElasticNet().suits(outcome) else outcome.regression_name
-        return name, LEARNERS[name]()
+        if len(pool.remaining[None]) > MOST_UNPENALISED:
+            return "elastic_net", ElasticNet()
+        return self.training.outcome.regression_name, _plain_regression(self.training.outcome)
 
     @solving()
     def _fit_learner(self, name: str, learner: Learner, pool: Pool, plan: Plan) -> _LearnerFit:
@@ -178,8 +180,13 @@ class Fitter:
 def _learn(learner: Learner, candidates: Candidates) -> Learned:
     """With no feature left, the outcome type's own regression gives everyone the same score."""
     if not candidates.features.width:
-        learner = LEARNERS[candidates.training.outcome.regression_name]()
+        learner = _plain_regression(candidates.training.outcome)
     return learner.learn(candidates)
+
+
+def _plain_regression(outcome: Outcome) -> Learner:
+    """Returns the learner that the outcome type names, or else one that calls its `regress`."""
+    return LEARNERS.get(outcome.regression_name, PlainRegression)()
 
 
 def _unique(name: str, taken: Mapping[str, object]) -> str:

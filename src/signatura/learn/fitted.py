@@ -15,7 +15,7 @@ class UsedFeatures:
     """The features that a fit used, for a signature that takes them under `selected`."""
 
     by_fold: dict[int | None, frozenset[Feature]]
-    """Those of the fit on all rows (None), and of the fit without each inner fold."""
+    """The features of the fit on all rows (None), and of the fit without each inner fold."""
     features: Features
     """The training rows' values of all of them."""
     pipeline: Pipeline
@@ -34,6 +34,6 @@ class Fit:
     """Each training row's standardised score, from a fit that never saw its group."""
     used: UsedFeatures
     imputed: frozenset[Feature]
-    """The candidate variables that rest on a filled-in training value."""
+    """The candidate variables for which any training value was imputed."""
     by_learner: dict[str, Signature | None]
     """If the learner was chosen from several: each one's signature, or None if it failed."""

@@ -6,8 +6,10 @@ from signatura.arrays import Bools, Ints
 
 
 def stratified_order(groups: Ints, event: Bools, rng: np.random.Generator) -> tuple[Ints, Ints]:
-    """Each row's group as a place in a shuffled queue, groups with an event last; and the
-    number of groups without and with one."""
+    """Shuffles the groups, with those that have an event last.
+
+    Returns the position of each row's group, and the numbers of groups without and with an event.
+    """
     member = np.unique(groups, return_inverse=True)[1]
     has_event = np.bincount(member, weights=event) > 0
     queue = np.lexsort((rng.permutation(len(has_event)), has_event))
@@ -15,5 +17,5 @@ def stratified_order(groups: Ints, event: Bools, rng: np.random.Generator) -> tu
 
 
 def deal_folds(groups: Ints, event: Bools, count: int, rng: np.random.Generator) -> Ints:
-    """The fold of each row, from 0. Folds differ by at most one group, and one with an event."""
+    """Returns each row's fold, from 0. Groups, and groups with an event, are spread evenly."""
     return stratified_order(groups, event, rng)[0] % count

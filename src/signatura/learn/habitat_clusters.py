@@ -16,17 +16,18 @@ Clustering: TypeAlias = Literal["steady", "plain"]
 MOST_CLUSTERED = 30_000
 STARTS = 4
 NEAR_ENOUGH = 0.9
-"""Past the true k the index can stay level, where chance would decide which is highest."""
+"""The smallest k that reaches this share of the highest index is taken. Past the true k the index
+can stay level, and chance would decide which is highest."""
 MOST_WEIGHT = 30
-"""A feature that barely varies by chance counts this many times its z-score, and no more."""
+"""The most by which a feature's z-score is multiplied, however little it varies by chance."""
 _MEDIAN_GAP = 0.954
-"""Between two draws of a normal distribution, in SDs."""
+"""The median distance between two draws of a normal distribution, in SDs."""
 
 
 def learn_clusters(
     samples: Sequence[Floats], fewest: int, most: int, clustering: Clustering, seed: int
 ) -> tuple[Clusters, pd.DataFrame]:
-    """From each patient's `VoxelSample`; and the Calinski-Harabasz index of each k."""
+    """Clusters the patients' `VoxelSample`s. Also returns each k's Calinski-Harabasz index."""
     from sklearn.cluster import KMeans
     from sklearn.metrics import calinski_harabasz_score
 
@@ -56,6 +57,6 @@ def learn_clusters(
 
 
 def _chance_sd(steady: Floats, beside: Floats) -> Floats:
-    """Of each feature within a habitat. The median passes over the pairs that span a border."""
+    """Returns each feature's SD within a habitat. The median ignores pairs that span a border."""
     gaps = np.abs(steady - beside)[~np.isnan(beside[:, 0])]
     return np.median(gaps, axis=0) / _MEDIAN_GAP if len(gaps) else np.zeros(steady.shape[1])

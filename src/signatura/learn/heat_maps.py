@@ -21,13 +21,13 @@ def heat_maps(
     crops: Sequence[Crop],
     backbone: Backbone,
     head: Floats,
-    patients: Dataset,
+    dataset: Dataset,
     scores: Floats,
 ) -> Iterator[HeatMap]:
-    """Maps of the lesions with the highest and lowest scores; a volume at its largest slice."""
+    """Yields maps of the lesions that score highest and lowest. A volume shows one slice."""
     order = np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()]
     for lesion, row in enumerate([*order[:EACH_END], *order[-EACH_END:]], start=1):
-        one = patients[np.array([row])]
+        one = dataset[np.array([row])]
         x = stacked(crops, one)[0][0]
         heat = backbone.heat(head, x)
         for crop, values in zip(crops, x, strict=True):

@@ -1,4 +1,4 @@
-"""One network's trainings on a split: with all its rows, and without each inner fold."""
+"""Trains one network, on all training rows or on all but one inner fold."""
 
 from dataclasses import dataclass
 
@@ -21,9 +21,11 @@ STOPPING_SHARE = 5
 
 
 @dataclass(frozen=True)
-class Start:
+class StartingPoint:
+    """A network before training: its layout, and its pretrained weights if it has any."""
+
     name: str
-    """Fit for a report: never a folder."""
+    """The backbone's name for the report, which never shows a folder."""
     layout: Layout
     pretrained: Backbone | None
 
@@ -31,19 +33,19 @@ class Start:
 @dataclass(frozen=True)
 class NetworkFit:
     scores: Floats
-    """Of every row of the split, in SDs of this network's own rows; NaN with no image."""
+    """Every training row's score, in SDs of the rows that it learned from; NaN with no image."""
     pooled: Floats
-    """The features behind those scores."""
+    """The pooled features from which the head computes those scores."""
     curve: pd.DataFrame
-    """`epoch, training_loss, stopping_loss, kept`."""
+    """The learning curve, with the columns `epoch, training_loss, stopping_loss, kept`."""
     head: Linear
     backbone: Backbone | None
-    """Kept only of the training with all rows."""
+    """The trained weights. They are kept only if no inner fold was left out."""
 
 
 @dataclass(frozen=True)
 class NetworkTask:
-    start: Start
+    start: StartingPoint
     schedule: Schedule
     x: Pictures
     seen: Bools
@@ -53,7 +55,7 @@ class NetworkTask:
 
 
 def fit_network(task: NetworkTask) -> NetworkFit | None:
-    """None if the training diverged. Each is cached, so that a run that was stopped goes on."""
+    """Returns the trained network, or None if it diverged. It is cached, so a run can resume."""
     from signatura.nets.devices import device_for
 
     training, start = task.training, task.start

@@ -30,7 +30,7 @@ from signatura.study.signatures import Named, RiskGroups, SignatureSpec
 
 @dataclass(frozen=True)
 class Plan:
-    """How one signature is built. Each step stands with the name that the study gave it."""
+    """How one signature is built. Each step is paired with its key in the study file."""
 
     name: str
     label: str
@@ -170,7 +170,7 @@ class Plan:
 
 
 def check_references(plans: Mapping[str, Plan], defined: Collection[str]) -> None:
-    """Each signature builds only on others that exist, and never on itself."""
+    """Raises an `InputError` if a signature builds on one that does not exist, or on itself."""
     for plan in plans.values():
         place = ("signatures", plan.name)
         for name in plan.upstream:

@@ -22,12 +22,16 @@ from signatura.problems import InputError, listing
 from signatura.results.records import AnyRecord
 
 _LEAST_AGREEMENT = 0.1
-"""One feature may differ where it was imputed. Measured in two ways, it differs throughout."""
+"""The share of rows in which two copies of one feature must be equal. They may differ where one
+was imputed, but a feature that was measured in two ways differs in nearly every row."""
 
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """Its dictionaries have a key for each inner fold that is left out, and None for all rows."""
+    """The candidate features of one signature, as the selectors narrow them down.
+
+    Each dictionary has an entry for the fit without each inner fold, and None for that on all rows.
+    """
 
     training: Training
     folds: Ints
@@ -155,7 +159,7 @@ def _refuse_two_versions(signature: str, sources: list[SourceFit]) -> None:
 
 
 def _imputed(sources: list[SourceFit], upstream: Mapping[str, Fit]) -> frozenset[Feature]:
-    """The variables that have gaps here, or had them filled by an upstream signature."""
+    """Returns the variables with a missing value, here or in a signature that this builds on."""
     inherited = {each for fit in upstream.values() for each in fit.imputed}
     variables: set[Feature] = set()
     for fitted in sources:
@@ -181,7 +185,7 @@ def _prepared(
 
 
 def _withheld(sources: list[SourceFit], fold: int | None) -> set[Feature]:
-    """The features that an upstream signature kept only with the help of this fold's rows."""
+    """Returns the features that an upstream signature did not keep when this fold was left out."""
     if all(fitted.allowed is None for fitted in sources):
         return set()
     available: set[Feature] = set()

@@ -17,21 +17,19 @@ REREADINGS: dict[Reader, str] = {"second_mask": "between readers", "repeat_mask"
 FEWEST_REREAD = 3
 
 
-def feature_agreement(inputs: Iterable[Input], patients: Dataset) -> FeatureAgreement:
+def feature_agreement(inputs: Iterable[Input], dataset: Dataset) -> FeatureAgreement:
     """Returns the ICC(2,1) of each measured feature, in the rows that were outlined twice."""
     features: list[Feature] = []
     tables = []
     for each in inputs:
         images = each.needs[ImageBlock]
         for reader, comparison in REREADINGS.items() if images else ():
-            outlined = patients.block(ImageBlock).outlined_by(reader)
-            again, twice = (
-                patients.with_block(outlined),
-                np.asarray(outlined.known(images).all(axis=1)),
-            )
+            outlined = dataset.block(ImageBlock).outlined_by(reader)
+            again = dataset.with_block(outlined)
+            twice = np.asarray(outlined.known(images).all(axis=1))
             if twice.sum() < FEWEST_REREAD:
                 continue
-            first, second = each.features(patients[twice]), each.features(again[twice])
+            first, second = each.features(dataset[twice]), each.features(again[twice])
             found = icc(np.stack([first.values, second.values], axis=1))
             table = pd.DataFrame(
                 {"comparison": comparison, "cases": twice.sum(), **found._asdict()}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Self, TypeVar
 
-import numpy as np
 from pydantic import SkipValidation
 
 from signatura.arrays import Bools
@@ -44,7 +43,7 @@ class Schema:
     folder: Path
     """The folder of the study file."""
     reserved: frozenset[str]
-    """Columns that identify, split or give an outcome, which a pattern passes over."""
+    """The columns of IDs, splits and outcomes, which no pattern of columns matches."""
     outcomes: Mapping[str, Outcome]
     """Each outcome with no rows, which tells its type and its settings."""
     blocks: Mapping[str, Any]
@@ -64,10 +63,12 @@ class Schema:
 
 
 class Step(Spec, ABC):
+    """One step of a signature. Its fields are its settings in a study file."""
+
     shorthand: ClassVar[str | None] = None
     """The setting that a bare value stands for, as in `{correlation: 0.9}`."""
     outcome_types: ClassVar[tuple[type[Outcome], ...]] = ()
-    """The types that it can learn. With none, it asks only what every `Outcome` supplies."""
+    """The outcome types that it can learn. If none is listed, it can learn every type."""
 
     @property
     def needs(self) -> Needs:
@@ -84,7 +85,7 @@ class Step(Spec, ABC):
         return not self.outcome_types or outcome.name in [each.name for each in self.outcome_types]
 
     def libraries_for(self, outcome: Outcome) -> tuple[str, ...]:
-        """The optional libraries that it needs only for this outcome, which it suits."""
+        """Returns any further optional libraries that it needs for this type of outcome."""
         return ()
 
     def bind(self, schema: Schema) -> Self:
@@ -93,7 +94,7 @@ class Step(Spec, ABC):
 
     @abstractmethod
     def describe(self) -> str:
-        """What it does, as a phrase for the report's methods paragraph."""
+        """Returns what it does, as a phrase for the report's Methods."""
 
 
 AnyStep = TypeVar("AnyStep", bound=Step)
@@ -130,6 +131,8 @@ class SourceFit:
 
 
 class Source(Step):
+    """A step that makes features of the training rows' inputs."""
+
     gives_scores: ClassVar[bool] = False
     """Whether its features are the scores of other signatures."""
     tabular: ClassVar[bool] = False
@@ -148,7 +151,7 @@ class Source(Step):
         return ()
 
     def advice(self, training: Training, splits: int) -> Iterable[str]:
-        """What `check` should say about fitting this on `splits` sets of rows like these."""
+        """Returns what `check` says about fitting this step `splits` times, such as its cost."""
         return ()
 
     @abstractmethod
@@ -176,7 +179,7 @@ class Candidates:
     pipeline: Pipeline
     """The pipeline that computes these features for any patient."""
     imputed: frozenset[Feature] = frozenset()
-    """The variables that rest on a filled-in training value."""
+    """The variables for which any training value was imputed."""
 
     def columns(self, kept: Bools) -> "Candidates":
         return replace(self, features=self.features.columns(kept), forced=self.forced[kept])
@@ -194,6 +197,8 @@ class Selection:
 
 
 class Selector(Step):
+    """A step that keeps some of the candidates."""
+
     sees_outcome: ClassVar[bool] = True
     classical: ClassVar[bool] = False
     """Whether it uses no penalty and no machine learning, so that Riley's criteria still apply."""
@@ -213,9 +218,7 @@ class DropFeatures(Selector):
         return cls(dropped=frozenset(features.identities[~kept]))
 
     def select(self, candidates: Candidates) -> Selection:
-        return Selection(
-            np.array([each not in self.dropped for each in candidates.features.identities])
-        )
+        return Selection(~candidates.features.among(self.dropped))
 
     def describe(self) -> str:
         return f"removal of {len(self.dropped)} features"
@@ -235,6 +238,8 @@ class Learned:
 
 
 class Learner(Step):
+    """A step that turns the remaining candidates into a score."""
+
     @abstractmethod
     def learn(self, candidates: Candidates) -> Learned:
         """Fits a scorer to one or more candidates."""

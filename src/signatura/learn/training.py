@@ -16,6 +16,8 @@ INNER_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Training:
+    """Training rows with their outcome. Indexing takes rows, and leaves no way to the others."""
+
     patients: Dataset
     outcome: Outcome
     """One value for each row of `patients`."""
@@ -33,7 +35,7 @@ class Training:
         )
 
     def copy(self) -> Self:
-        """Returns a copy that keeps to itself whatever is measured through it from now on."""
+        """Returns a copy whose later measurements are not shared with these rows."""
         return replace(self, patients=self.patients.copy())
 
     def rng(self, purpose: str) -> np.random.Generator:

@@ -1,1 +1,1 @@
-"""One patient to numbers, with no sight of any outcome."""
+"""Turns each patient's files into numbers, without looking at any outcome."""

@@ -23,10 +23,13 @@ def libraries_of(backbone: str) -> tuple[str, ...]:
 
 
 class Backbone(Part):
-    """Its weights are large, so they are hashed once, and a pickle only points into the cache."""
+    """A network without its last layer.
+
+    Its weights are large, so they are hashed only once, and a pickle only points into the cache.
+    """
 
     architecture: Annotated[str, Field(pattern=r"^\w+$")]
-    """A bare name, which can be taken for no folder or address."""
+    """A plain name, which no library can mistake for a folder or an address."""
     channels: Annotated[int, Field(ge=1, le=64)]
     shape: Shape
     weights: dict[str, Array]
@@ -50,7 +53,7 @@ class Backbone(Part):
         return isinstance(other, Backbone) and self.key == other.key
 
     def features(self, row: Pictures) -> Floats:
-        """The pooled features of one row's channels."""
+        """Returns the pooled features of one row's channels."""
         body = _built(self)
         from signatura.nets.running import pooled_features
 
@@ -75,18 +78,18 @@ class Backbone(Part):
 
     def __reduce__(self) -> tuple[Any, ...]:
         if not still_cached("weights", self.key):
-            _shelve.cache_clear()
-        _shelve(self, cache_folder())
-        return _from_shelf, (self.key,)
+            _to_cache.cache_clear()
+        _to_cache(self, cache_folder())
+        return _from_cache, (self.key,)
 
 
 @functools.lru_cache(maxsize=4)
-def _shelve(backbone: Backbone, folder: Path) -> None:
+def _to_cache(backbone: Backbone, folder: Path) -> None:
     cached("weights", backbone.key, lambda: (backbone.layout, backbone.weights))
 
 
 @functools.lru_cache(maxsize=4)
-def _from_shelf(key: str) -> Backbone:
+def _from_cache(key: str) -> Backbone:
     def gone() -> tuple[Layout, Tensors]:
         # A cached fit that meets this error is made anew.
         raise FileNotFoundError(f"a network's weights have left the cache in {cache_folder()}")

@@ -42,7 +42,7 @@ def colour_features(region: Region, spec: ColourSpec) -> dict[str, float]:
 
 
 def flow_share(region: Region, threshold: float) -> float:
-    """Pixels of the region that show flow, over all its pixels. Zero in a grey picture."""
+    """Returns the share of the region's pixels that show flow. It is 0 in a grey picture."""
     if region.image.ndim != 2:
         raise InputError("Flow is measured on 2D ultrasound pictures, and this image is a volume.")
     if region.colour is None:
@@ -51,7 +51,7 @@ def flow_share(region: Region, threshold: float) -> float:
 
 
 def stiffness_features(region: Region) -> dict[str, float]:
-    """In the colour bar's unit, over the region's pixels that show one of its colours.
+    """Summarises the region's pixels that show a colour of the colour bar, in the bar's unit.
 
     `stiffness_sd` divides by n. `stiffness_coverage` is the share of the region that has a value.
     """
@@ -74,7 +74,7 @@ def stiffness_features(region: Region) -> dict[str, float]:
 
 
 def _tint(colour: Colours) -> Floats:
-    """The B-mode's departure from grey, per unit of brightness: its median over pale pixels."""
+    """Returns how far the B-mode's colour is from grey, per unit of brightness, in pale pixels."""
     pixels = colour[::2, ::2].reshape(-1, 3).astype(np.float64)
     brightness = pixels.mean(axis=1)
     pale = (brightness >= DARKEST_TISSUE) & (np.ptp(pixels, axis=1) < brightness)

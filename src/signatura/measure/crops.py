@@ -38,9 +38,9 @@ class Crop(Measurement):
     kind: ClassVar[str] = "crop"
 
     shape: Shape
-    """(y, x) or (z, y, x)."""
+    """The size of the crop, as (y, x) or (z, y, x)."""
     margin: Margin
-    """Added at each side, as a share of the box's length, as far as the image reaches."""
+    """The share of the box's length that is added at each side, as far as the image reaches."""
 
     def measure(self, region: Region) -> Measured:
         box = self._box(region)[0].astype(np.float32)
@@ -49,7 +49,7 @@ class Crop(Measurement):
         return Measured(((crop - crop.mean()) / (crop.std() or 1)).astype(np.float16))
 
     def outline(self, region: Region) -> Bools:
-        """The region on the crop's grid."""
+        """Returns the region's mask on the crop's grid."""
         share = self._resized(self._box(region)[1].astype(np.float32))
         return np.asarray(share >= share.max() / 2)
 
@@ -65,7 +65,7 @@ class Crop(Measurement):
         return image[*box], mask[*box]
 
     def _resized(self, box: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Linearly, after smoothing away what a coarser grid could only alias."""
+        """Resizes a box by linear interpolation, after smoothing it against aliasing."""
         zoom = np.divide(self.shape, box.shape)
         smooth = ndimage.gaussian_filter(box, np.maximum(1 / zoom - 1, 0) / 2)
         return np.asarray(ndimage.zoom(smooth, zoom, order=1, mode="nearest", grid_mode=True))

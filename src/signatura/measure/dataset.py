@@ -11,7 +11,7 @@ from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.measure.blocks import ColumnBlock, ImageBlock, InputBlock
-from signatura.measure.blocks.base import InputFormat, Loading, Refusal, taken
+from signatura.measure.blocks.base import InputFormat, Loading, Purpose, taken
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.needs import Needs
 from signatura.problems import Findings
@@ -36,7 +36,7 @@ class Dataset:
     pooling: Literal["mean", "max"]
     """How the scores of a patient's rows become one."""
     blocks: Mapping[str, InputBlock[Any]]
-    """By kind."""
+    """The block of each kind of input."""
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,7 +53,7 @@ class Dataset:
         )
 
     def copy(self) -> Self:
-        """Returns a copy that keeps to itself whatever is measured through it from now on."""
+        """Returns a copy whose later measurements are not shared with this dataset."""
         return replace(self, blocks={kind: block.copy() for kind, block in self.blocks.items()})
 
     @cached_property
@@ -97,7 +97,7 @@ class Dataset:
 
     @property
     def columns(self) -> ColumnBlock:
-        """The block that every dataset has."""
+        """The sheet's columns, which every dataset has."""
         return self.block(ColumnBlock)
 
     def measure(self, measurement: Measurement, jobs: int | None = 1) -> list[Measured | None]:
@@ -116,6 +116,10 @@ class Dataset:
             for each in needs.blocks
             for words in (self.block(each).lacking(needs[each]) if each in self else [each.title])
         ]
+
+    def unreadable(self, needs: Needs) -> list[tuple[int, str]]:
+        """Returns each row in which a needed file could not be read, with the reason."""
+        return [row for each in needs.blocks for row in self.block(each).unreadable(needs[each])]
 
     def known(self, needs: Needs) -> Bools:
         """Returns which rows have which of the needed inputs, with one column for each input."""
@@ -138,20 +142,18 @@ def load_dataset(
     findings: Findings,
     jobs: int | None,
     *,
-    like: Iterable[InputFormat] | None = None,
-    refusals: list[Refusal] | None = None,
+    purpose: Purpose = "development",
+    like: Iterable[InputFormat] = (),
 ) -> Dataset:
     """Loads the needed inputs of a cohort, with each patient as a group of her own.
 
-    Without `like`, the cohort is development. Any other is read like development's `formats`, and
-    may lack an input. With `refusals`, a bad file is noted there and costs only its own row.
+    For validation and prediction, `like` gives the `formats` of development.
     """
-    rows = cohort.rows_with_an_outcome
-    loading = Loading(cohort, rows, findings, jobs, like is None, refusals)
-    formats = {each.kind: each for each in like or ()}
+    loading = Loading(cohort, purpose, findings, jobs)
+    formats = {each.kind: each for each in like}
     blocks = {}
     for each in needs.blocks:
-        if like is not None and each.format_type and each.kind not in formats:
+        if purpose != "development" and each.format_type and each.kind not in formats:
             continue  # Development could not be loaded, so there is nothing to read this like.
         with findings.collecting():
             if block := each.load(needs[each], formats.get(each.kind), loading):

@@ -21,7 +21,7 @@ from signatura.measure.radiomics import (
 )
 from signatura.parts import Array, Part
 
-# None depends on the lowest grey level of the region, so each is a matter of its window alone.
+# None of these depends on the region's lowest grey level, so each depends on its window alone.
 LOCAL_FEATURES = (
     *(f"firstorder_{name}" for name in ("Mean", "Median", "Minimum", "Maximum")),
     *(f"firstorder_{name}" for name in ("10Percentile", "90Percentile", "RootMeanSquared")),
@@ -40,15 +40,15 @@ class Grid(Part):
     interpolator: Interpolator
     radius: int
     margin: int
-    """Voxels around each lesion, as far as windows and filters reach."""
+    """How many voxels are kept around each lesion, for the windows and filters that reach there."""
     local: tuple[RadiomicsSettings, ...]
-    """For each image."""
+    """The settings of the local features, for each image."""
 
     def mosaic(self, regions: Sequence[Region]) -> Mosaic:
         return Mosaic.of(regions, self.spacing, self.margin, self.interpolator)
 
     def local_features(self, mosaic: Mosaic) -> Floats:
-        """The tumour's voxels by each image's features. They outlast any one set of centres."""
+        """Returns a row of features for each voxel of the tumour. It is cached for all folds."""
 
         def compute() -> Floats:
             # Widened, so that a voxel at the edge has a whole window too.
@@ -65,22 +65,24 @@ class Grid(Part):
 
 
 class Clusters(Part):
-    """In rising order of the first local feature, so habitat 1 has the lowest mean by default."""
+    """The habitats' centres, in rising order of the first local feature (by default, the mean)."""
 
     mean: Array
     sd: Array
     """The unit in which each local feature counts towards a distance."""
     centres: Array
-    """Habitats by standardised local features."""
+    """A row for each habitat, and a column for each standardised local feature."""
 
     def habitats(self, local: Floats) -> Voxels:
-        """The number of each voxel's nearest centre, from 1."""
+        """Returns the number of each voxel's nearest centre, from 1."""
         scaled = (local - self.mean) / self.sd
         distances = [np.square(scaled - centre).sum(axis=1) for centre in self.centres]
         return np.asarray(np.argmin(distances, axis=0) + 1, np.uint8)
 
 
 class OnGrid(Measurement):
+    """A measurement of the lesions of one or more images, resampled to a common grid."""
+
     others: tuple[str, ...] = ()
     """Images that are read at the same places as `image`."""
     grid: Grid
@@ -96,11 +98,10 @@ class TumourFeatures(OnGrid):
     kind: ClassVar[str] = "tumour"
 
     settings: tuple[RadiomicsSettings, ...]
-    """For each image."""
+    """The settings of the radiomic features, for each image."""
 
     def measure(self, region: Region, *others: Region) -> Measured:
-        found = self._features(self.grid.mosaic([region, *others]))
-        return Measured(np.array(list(found.values())), tuple(found))
+        return Measured.of(self._features(self.grid.mosaic([region, *others])))
 
     def _features(self, mosaic: Mosaic) -> dict[str, float]:
         return self._radiomics("tumour", mosaic, mosaic.mask)
@@ -133,12 +134,12 @@ class HabitatFeatures(TumourFeatures):
         return found
 
     def map(self, region: Region, *others: Region) -> Voxels:
-        """The habitats on the first image's own grid, from 1."""
+        """Returns each voxel's habitat, numbered from 1, on the first image's own grid."""
         mosaic = self.grid.mosaic([region, *others])
         return mosaic.unpacked(self._labels(mosaic), region.mask.shape)
 
     def largest_slice(self, region: Region, *others: Region) -> tuple[Floats, Voxels, float]:
-        """The largest lesion's values (NaN around it) and habitats, and a pixel's proportions."""
+        """Returns the values, habitats and pixel aspect of the largest lesion's largest slice."""
         box, inside = max(lesions_in(region.mask), key=lambda lesion: lesion[1].sum())
         z = inside.sum(axis=(1, 2)).argmax()
         plane = (z, *bounding_box(inside[z]))

@@ -18,7 +18,7 @@ class ImageKind(Part):
     converted: bool = False
     """Whether every pixel size in development was only a converter's default."""
     strict: bool = False
-    """Whether development was sure to have no absurd size and no unfilled outline."""
+    """Whether absurd sizes and unfilled outlines are errors, as they were in development."""
 
     @classmethod
     def of(cls, scan: Scan) -> Self:

@@ -16,7 +16,7 @@ from signatura.parts import Part
 class Measured:
     values: NDArray[Any]
     names: tuple[str, ...] = ()
-    """Of the values' last axis."""
+    """The names along the last axis of `values`."""
     notes: tuple[str, ...] = ()
     """Why values are missing."""
 

@@ -19,18 +19,20 @@ from signatura.measure.radiomics.scan import refuse_too_many
 
 Interpolator: TypeAlias = Literal["nearest", "linear"]
 _TIE = 1e-6
-"""In voxels. A place midway between two always goes to the later, however it was rounded."""
+"""A shift in voxels, by which a place midway between two voxels always goes to the later one."""
 _TOO_FINE = "Choose a larger `resample`."
 
 
 @dataclass(frozen=True)
 class Tile:
+    """One lesion with its surroundings."""
+
     lesion: tuple[Box, Bools]
-    """On the first image's own grid."""
+    """The lesion's box and mask, on the first image's own grid."""
     first: Floats
     """Where the tile's first voxel lies, as an index into that grid."""
     place: Box
-    """In the mosaic."""
+    """Where the tile lies in the mosaic."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +40,14 @@ class Mosaic:
     images: tuple[Voxels, ...]
     mask: Bools
     step: Floats
-    """One voxel of the mosaic, in those of the first image."""
+    """The size of one voxel of the mosaic, in voxels of the first image."""
     tiles: tuple[Tile, ...]
 
     @classmethod
     def of(
         cls, regions: Sequence[Region], spacing: float, margin: int, interpolator: Interpolator
     ) -> Self:
-        """Of the first region's lesions, with `margin` voxels around each, in every image."""
+        """Cuts the first region's lesions out of every image, with `margin` voxels around each."""
         step = spacing / np.array(regions[0].spacing)
         lesions = list(lesions_in(regions[0].mask))
         ends = np.array([[(side.start, side.stop) for side in box] for box, _ in lesions])
@@ -71,7 +73,7 @@ class Mosaic:
         return cls(images, mask, step, tiles)
 
     def unpacked(self, labels: Voxels, shape: tuple[int, ...]) -> Voxels:
-        """On the first image's grid: each voxel of a lesion takes the nearest label of its tile."""
+        """Returns the labels on the first image's grid, each from its tile's nearest voxel."""
         whole = np.zeros(shape, labels.dtype)
         for tile in self.tiles:
             (box, inside), own = tile.lesion, labels[tile.place]
@@ -85,13 +87,13 @@ class Mosaic:
 
 
 def _placed(region: Region) -> Floats:
-    """From an index to mm in the image on which the mask was drawn."""
+    """Returns the matrix from a voxel's index to mm in the image on which the mask was drawn."""
     assert region.affine is not None
     return np.linalg.inv(region.move) @ region.affine
 
 
 def _sample(values: Voxels, to_index: Floats, interpolator: Interpolator, into: Voxels) -> None:
-    """`to_index` maps (x, y, z, 1) of `into` to that of `values`. Beyond those, edges repeat."""
+    """Resamples `values` into `into`. `to_index` maps (x, y, z, 1) of `into` to `values`."""
     nearest = interpolator == "nearest"
     matrix, offset = to_index[2::-1, 2::-1], to_index[2::-1, 3] + _TIE * nearest
     into[:] = ndimage.affine_transform(
@@ -100,7 +102,7 @@ def _sample(values: Voxels, to_index: Floats, interpolator: Interpolator, into: 
 
 
 def _packed(shapes: Ints) -> Ints:
-    """The corner of each box, when the deepest go first: along x, then in rows, then in layers."""
+    """Packs boxes along x, then in rows and layers, deepest first. Returns each one's corner."""
     _, height, width = shapes.max(axis=0)
     side = np.cbrt(shapes.prod(axis=1, dtype=float).sum()) if len(shapes) > 2 else 0
     corners = np.zeros_like(shapes)

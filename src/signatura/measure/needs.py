@@ -11,7 +11,7 @@ from signatura.measure.measurement import Measurement
 
 @dataclass(frozen=True)
 class Needs:
-    """What must be at hand for something to be computed."""
+    """The inputs that must be loaded, and the measurements that must be taken of them."""
 
     names: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """By kind of block, what is needed of it, such as columns, images or probes."""

@@ -24,7 +24,7 @@ _SUBSAMPLES = 9
 
 
 class PetMeasures(Measurement):
-    """docs/pet.md defines each, with its unit."""
+    """The measures of one PET. docs/pet.md defines each, with its unit."""
 
     kind: ClassVar[str] = "pet"
 
@@ -58,7 +58,7 @@ class PetMeasures(Measurement):
 
 
 def _sphere(spacing: tuple[float, ...]) -> Floats:
-    """The share of each voxel that lies in a sphere of 1 mL around the middle one."""
+    """Returns the share of each voxel that lies in a sphere of 1 mL around the middle one."""
     reach = np.ceil(PEAK_RADIUS_MM / np.array(spacing) - 0.5).astype(int)
     centres = np.ogrid[tuple(slice(-each, each + 1) for each in reach)]
     steps = (np.arange(_SUBSAMPLES) + 0.5) / _SUBSAMPLES - 0.5
@@ -71,7 +71,7 @@ def _sphere(spacing: tuple[float, ...]) -> Floats:
 
 
 def _peak(region: Region, voxels: Ints, sphere: Floats) -> float:
-    """The highest mean of the spheres around these voxels, as far as the image reaches."""
+    """Returns the highest mean of the spheres around these voxels, as far as the image reaches."""
     reach = np.array(sphere.shape) // 2
     start = np.maximum(voxels.min(axis=0) - reach, 0)
     window = region.image[tuple(map(slice, start, voxels.max(axis=0) + reach + 1))].astype(float)

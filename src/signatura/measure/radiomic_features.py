@@ -20,7 +20,7 @@ class RadiomicFeatures(Measurement):
 
     settings: RadiomicsSettings
     thickness: PositiveFloat = 1.0
-    """Of a picture whose file states none, when it is measured as a volume."""
+    """The slice thickness of a picture that is measured as a volume, if its file states none."""
 
     def measure(self, region: Region) -> Measured:
         found = extract_features(*self._arrays(region), self.settings)
@@ -40,7 +40,7 @@ class RadiomicFeatures(Measurement):
 def measure_alone(
     region: Region, request: Request, modality: Modality | None, in_pixels: bool = False
 ) -> Measured:
-    """The features of a case that belongs to no study, with every remark among its notes."""
+    """Measures a case that belongs to no study. Any remark on its settings becomes a note."""
     converted = is_converted(region, modality)
     geometry = Geometry(
         region.image.ndim, region.one_slice, region.spacing_known, converted, in_pixels

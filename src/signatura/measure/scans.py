@@ -55,12 +55,12 @@ def find_scans(
     readers: Sequence[Reader] = ("mask",),
     jobs: int | None,
     lenient: Collection[str] = (),
-    refusals: dict[tuple[str, int], str] | None = None,
+    refusals: Sequence[dict[str, str]] | None = None,
 ) -> Scans:
     """Finds and inspects these images in these rows.
 
     Absurd sizes and unfilled outlines are errors, but only warnings in the `lenient` images.
-    A row's bad file is an error too, unless there are `refusals` to note it in, by image and row.
+    A row's bad file is an error too, unless there are `refusals` to note it in, by row and image.
     """
     scans: Scans = {}
     refused: list[tuple[str, int, InputError]] = []
@@ -101,9 +101,9 @@ def find_scans(
         for warning in (*result.inspection.warnings, *([UNFILLED] if unfilled else [])):
             warned.setdefault((image, warning), {})[cohort.ids[row]] = None
     for image, row, error in refused:
-        # Where no row can be read, the fault is the batch's own.
+        # If no row can be read, the whole sheet is at fault.
         if refusals is not None and any(scans[image, "mask"]):
-            refusals[image, row] = " ".join(error.problems)
+            refusals[row][image] = " ".join(error.problems)
         else:
             for problem in error.problems:
                 findings.error(problem, patient=cohort.ids[row], image=image)
@@ -145,7 +145,7 @@ def _specs(cohort: Cohort, image: str) -> list[ImageSpec]:
 
 
 def attempt(work: Callable[..., Value], arguments: tuple[object, ...]) -> Value | InputError:
-    """Hands a refusal back instead of raising it, so that one bad case hides no other."""
+    """Returns an `InputError` instead of raising it, so that every bad file can be reported."""
     try:
         return work(*arguments)
     except InputError as error:

@@ -11,16 +11,16 @@ from signatura.problems import Problem, about, in_image_of, listing, located
 from signatura.study.images import ImageSpec, SpacingColumn
 
 FEWEST_ROWS = 5
-"""With fewer, a median says nothing of a cohort."""
+"""The median of fewer rows says nothing of a cohort."""
 ODD_RATIO, WRONG_RATIO = 5, 8
-"""To the median. Probes and depths differ about fivefold, and a slip of the unit tenfold."""
+"""Ratios to the median pixel. Probes and depths differ about fivefold, and units tenfold."""
 SLIPPED_RATIO = 3
 USUAL_ULTRASOUND = (0.03, 0.5)
-"""Pixels in mm. Beyond lie probes for the skin, deep frames, and wrong units."""
+"""The usual pixel sizes in mm. Others come from probes for the skin, deep frames or wrong units."""
 COARSEST_MISREAD = 0.04
-"""A deep abdominal frame has pixels of 0.04 cm."""
+"""The largest pixel that may be cm read as mm: a deep abdominal frame has pixels of 0.04 cm."""
 SHORTEST_LESION, LONGEST_LESION, DEEPEST_FRAME = 2, 150, 300
-"""In mm, for the median of an ultrasound cohort whose pixels are unusual too."""
+"""Limits in mm for an ultrasound cohort's medians. Past them, unusual pixels count as wrong."""
 
 
 class Oddity(NamedTuple):
@@ -30,7 +30,7 @@ class Oddity(NamedTuple):
 
 
 def odd_sizes(image: str, spec: ImageSpec, rows: Sequence[tuple[str, Sizes]]) -> Iterator[Oddity]:
-    """`rows` holds the ID and sizes of each row that has a pixel size."""
+    """Yields the problems of an image's pixel sizes. `rows` holds each row's ID and sizes."""
     absurd: dict[str, list[tuple[str, Sizes]]] = {}
     for row_id, sizes in rows:
         if verdict := sizes.absurdity(spec.modality):
@@ -47,13 +47,13 @@ def odd_sizes(image: str, spec: ImageSpec, rows: Sequence[tuple[str, Sizes]]) ->
 
 
 def usual_range(pixels: Iterable[float]) -> tuple[float, float]:
-    """From the 10th to the 90th percentile, to two digits."""
+    """Returns the 10th and the 90th percentile, to two digits."""
     low, high = (float(f"{each:.2g}") for each in np.percentile(list(pixels), [10, 90]))
     return low, high
 
 
 def in_other_unit(pixel: float, usual: tuple[float, float]) -> bool:
-    """Far from the usual sizes, or less far and among them but for a factor of 10."""
+    """Whether a size is far from the usual ones. Less is enough if a factor of 10 explains it."""
     low, high = usual
     beyond = max(low / pixel, pixel / high)
     slipped = any(low <= pixel * factor <= high for factor in (10, 0.1))
@@ -61,7 +61,7 @@ def in_other_unit(pixel: float, usual: tuple[float, float]) -> bool:
 
 
 def span(values: Iterable[float]) -> str:
-    """`0.05 to 0.14`, or one number where they are equal."""
+    """Words the range of these values, as `0.05 to 0.14`, or as one number if they are equal."""
     ordered = sorted(values)
     ends = (float(f"{each:.3g}") for each in (ordered[0], ordered[-1]))
     return " to ".join(dict.fromkeys(f"{each:g}" for each in ends))

@@ -16,7 +16,7 @@ MOST_SAMPLED = 1000
 
 
 class VoxelSample(OnGrid):
-    """Windows in random order, by three kinds, by local features.
+    """The local features of random windows of a tumour, as an array of draws × 3 kinds × features.
 
     The first kind is any window of the tumour. The second is a steady one: a window across a border
     shows a mixture, which would pass for a habitat of its own. The third is a steady window beside
@@ -52,21 +52,21 @@ class _Windows:
         self._numbers[mosaic.mask] = np.arange(len(self.places))
 
     def steadiest_near(self, places: Ints) -> Ints:
-        """Of the windows that hold each place, the one with the least trend; -1 with none."""
+        """Returns, for each place, the window with the least trend that holds it, or else -1."""
         near = (places[:, None] + self._steps).clip(0, np.subtract(self._numbers.shape, 1))
         numbers = self._numbers[*np.moveaxis(near, -1, 0)]
         best = np.where(numbers < 0, np.inf, self.trend[numbers]).argmin(axis=1)
         return np.asarray(numbers[np.arange(len(places)), best])
 
     def beside(self, numbers: Ints, rng: np.random.Generator) -> Ints:
-        """For each window a steady one next to it, which shares no voxel; -1 with none."""
+        """Returns, for each window, a steady one beside it that shares no voxel, or else -1."""
         ways = np.vstack([np.eye(3, dtype=int), -np.eye(3, dtype=int)])
         reach = self.side + self.side // 2
         return self.steadiest_near(self.places[numbers] + reach * rng.choice(ways, len(numbers)))
 
 
 def _trend(image: Voxels, side: int) -> Floats:
-    """The share of each window's variance that a plane explains: high at a border, not in grain."""
+    """Returns the share of each window's variance that a plane explains. A border makes it high."""
     values, ramp = image.astype(float), np.arange(side) - side // 2
     squares = ndimage.uniform_filter(values**2, side)
     variance = squares - ndimage.uniform_filter(values, side) ** 2

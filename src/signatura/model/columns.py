@@ -42,9 +42,9 @@ class Factor(Part):
 
     @classmethod
     def learn(cls, column: CategoryColumn, order: Sequence[str] = ()) -> Self:
-        """The reference is the study's, if these rows have it, or else their commonest level.
+        """Learns a category's levels, in `order` or else alphabetically, and its reference.
 
-        The levels stand in `order`, or else alphabetically, and the first wins a tie.
+        The reference is the study's if these rows have it, or else the first commonest level.
         """
         counts = Counter(level for cell in column.cells for level in cell or ())
         levels = sorted(counts, key=order.index if order else normalise)
@@ -60,13 +60,16 @@ class Factor(Part):
 
     @property
     def names(self) -> dict[str, str]:
-        """Each level's name, by its text or digest. Of two of one meaning, the first comes last."""
+        """Each level's name, by its text or digest.
+
+        The order is reversed, so that a `Lookup` takes the first of two levels with one meaning.
+        """
         public = sorted({*self.levels, *self.others} - self.hidden.keys())
         pairs = [*((level, level) for level in public), *self.hidden.items()]
         return {text: name for name, text in reversed(pairs)}
 
     def indicators(self, cells: Sequence[Levels]) -> Floats:
-        """A row for each cell and a column for each of `levels`; NaN where the value is missing."""
+        """Returns a row for each cell and a column for each of `levels`; NaN where missing."""
         lookup = Lookup(self.names)
         found = {cell: set(map(lookup.get, cell)) for cell in set(cells) if cell is not None}
         encoded: dict[Levels, list[float]] = {
@@ -97,7 +100,7 @@ class SheetColumns(Input):
     def learn(
         cls, columns: ColumnBlock, names: Sequence[str], orders: Mapping[str, Sequence[str]]
     ) -> Self:
-        """`orders` gives the order of the levels of any category that is not alphabetical."""
+        """Learns each category's coding. `orders` gives any order that is not alphabetical."""
         factors = {
             name: Factor.learn(columns.categories[name], orders.get(name, ()))
             for name in names
@@ -117,11 +120,11 @@ class SheetColumns(Input):
             for level in (self.factors[name].levels if name in self.factors else [""])
         ]
 
-    def features(self, patients: Dataset) -> Features:
-        return self.matrix(patients.columns)
+    def features(self, dataset: Dataset) -> Features:
+        return self.matrix(dataset.columns)
 
     def matrix(self, columns: ColumnBlock) -> Features:
-        """The design matrix of these rows, without an intercept."""
+        """Returns the design matrix of these rows, without an intercept."""
         blocks = [np.empty((len(columns.values), 0))]
         for are_factors, run in groupby(self.names, self.factors.__contains__):
             names = list(run)
@@ -139,10 +142,10 @@ class SheetColumns(Input):
         )
         return type(self)(names=kept, factors=factors) if kept else None
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
         for column, factor in self.factors.items():
             lookup = Lookup(factor.names)
-            for row, cell in enumerate(patients.columns.levels(column)):
+            for row, cell in enumerate(dataset.columns.levels(column)):
                 for value in (each for each in cell or () if lookup.get(each) is None):
                     shown = A_RARE_VALUE if is_digest(value) else f"'{value}'"
                     yield row, f"{column} is {shown}, which training never saw"

@@ -16,7 +16,7 @@ class _Points(ScaledScorer):
     points: Array
     """One row of z-scores for each point."""
     values: Array
-    """One for each point."""
+    """One number for each point, whose meaning each scorer states."""
 
     @model_validator(mode="after")
     def _check_points(self) -> Self:

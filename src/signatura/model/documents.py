@@ -1,5 +1,6 @@
-"""Plain data as a folder with a JSON file and its arrays, as a model and results are saved."""
+"""Saves plain data as a folder with a JSON file and its arrays. Models and results use it."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +13,6 @@ from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load, save
 
-from signatura.model.model import fingerprint_of
 from signatura.parts import name_of
 from signatura.problems import DamageError, InputError
 
@@ -82,6 +82,11 @@ class DocumentFormat:
                 f"{folder}: {self.subject} is damaged or was edited ({cause!s:.200}). Copy the "
                 "folder again."
             ) from None
+
+
+def fingerprint_of(content: object) -> str:
+    """Returns the first twelve hex digits of the SHA-256 of this content as JSON."""
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
 
 
 def _json(file: Path) -> Any:

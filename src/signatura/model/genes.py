@@ -1,6 +1,7 @@
 """Genes as features, from one sample at a time."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Collection, Iterator, Set
+from itertools import compress
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -12,7 +13,7 @@ from signatura.measure.blocks import ExpressionBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.identity import GENE, Feature, features_of
+from signatura.model.identity import EXPRESSION, GENE, Feature, features_of
 from signatura.model.inputs import Input
 from signatura.parts import Array, Part
 from signatura.stats.rma import by_group, median, to_reference
@@ -22,13 +23,14 @@ _SHIFT = 2.0
 
 
 class FrozenRma(Part):
-    """RMA with training's quantiles and probe effects."""
+    """RMA with the quantiles and probe effects that were learned in training."""
 
     reference: Array
     cells: Array
-    """Places among the chip's perfect matches, one probe set after another."""
+    """The positions of the probes among the chip's perfect matches, one probe set after another."""
     effects: Array
     sizes: Array
+    """How many probes each probe set has."""
 
     def summarise(self, signal: NDArray[np.floating]) -> Floats:
         logs = np.log2(to_reference(signal, self.reference, self.cells))
@@ -42,19 +44,30 @@ class FrozenRma(Part):
         return self.model_copy(update=taken)
 
 
+def gene_features(genes: tuple[str, ...], also_columns: Collection[str]) -> tuple[Feature, ...]:
+    """Returns the feature of each gene. Those that are `also_columns` of the sheet print apart."""
+    if not also_columns:
+        return features_of(GENE, genes, "")
+    return tuple(Feature(EXPRESSION if gene in also_columns else GENE, gene) for gene in genes)
+
+
 class GeneValues(Input):
+    """The expression of some genes, each from one probe or from the summary of several."""
+
     kind: ClassVar[str] = "genes"
 
     names: tuple[str, ...]
+    also_columns: tuple[str, ...] = ()
+    """The genes for which development's sheet has a column of the same name."""
     probes: tuple[str, ...]
-    """Those of the first gene, then of the second."""
+    """The probes of all genes, one gene after another."""
     sizes: Array
     """How many probes each gene has. It is missing if one of them is."""
     summary: Literal["mean", "median"]
     rma: FrozenRma | None
     means: Array
     sds: Array
-    """Of each gene in training, to notice a sample on another scale."""
+    """Each gene's mean and SD in training, by which a sample on another scale is noticed."""
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -73,12 +86,12 @@ class GeneValues(Input):
 
     @property
     def outputs(self) -> tuple[Feature, ...]:
-        return features_of(GENE, self.names)
+        return gene_features(self.names, set(self.also_columns))
 
-    def features(self, patients: Dataset) -> Features:
-        expression = patients.block(ExpressionBlock).samples
+    def features(self, dataset: Dataset) -> Features:
+        expression = dataset.block(ExpressionBlock).samples
         if self.rma:
-            values = np.full((len(patients), len(self.probes)), np.nan)
+            values = np.full((len(dataset), len(self.probes)), np.nan)
             for row in np.flatnonzero(expression.present):
                 values[row] = self.rma.summarise(expression.values[row])
         else:
@@ -87,13 +100,14 @@ class GeneValues(Input):
         return Features.of(combined(values, self.sizes, self.summary), self.outputs)
 
     def narrowed(self, wanted: Set[Feature]) -> Self | None:
-        names = {each.variable for each in wanted if each.source == GENE}
-        kept: Bools = np.array([name in names for name in self.names])
+        kept: Bools = np.array([each in wanted for each in self.outputs])
         if not kept.any():
             return None
         probes = np.flatnonzero(np.repeat(kept, self.sizes))
+        names = tuple(compress(self.names, kept))
         return type(self)(
-            names=tuple(name for name in self.names if name in names),
+            names=names,
+            also_columns=tuple(sorted(set(self.also_columns).intersection(names))),
             probes=tuple(self.probes[place] for place in probes),
             sizes=self.sizes[kept],
             summary=self.summary,
@@ -102,8 +116,8 @@ class GeneValues(Input):
             sds=self.sds[kept],
         )
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
-        distances = np.abs(self.features(patients).values - self.means)
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
+        distances = np.abs(self.features(dataset).values - self.means)
         far = (distances > _SHIFT * self.sds).mean(axis=1) > 0.5
         for row in np.flatnonzero(far & (len(self.names) >= _FEWEST_FOR_SHIFT)):
             yield (
@@ -114,12 +128,12 @@ class GeneValues(Input):
 
 
 def _parts(sizes: Ints, count: int, whole: int) -> bool:
-    """Whether `sizes` parts a whole into that many runs."""
+    """Whether `sizes` holds `count` positive numbers that add up to `whole`."""
     return sizes.shape == (count,) and bool((sizes > 0).all()) and sum(sizes.tolist()) == whole
 
 
 def combined(values: Floats, sizes: Ints, summary: str) -> Floats:
-    """From probes to genes."""
+    """Returns each gene's value, as the mean or median of the values of its probes."""
     if len(sizes) == values.shape[1]:
         return values
     return by_group(values, sizes, median if summary == "median" else lambda x: x.mean(axis=-1))

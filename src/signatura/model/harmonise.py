@@ -20,7 +20,7 @@ from signatura.stats.combat import CombatFit
 
 
 class Harmonise(Columnwise):
-    """A row of a batch that training never saw, or of none, is left as it is, and flagged."""
+    """Removes each row's batch effect. A row of an unseen batch, or of none, is only flagged."""
 
     kind: ClassVar[str] = "combat"
 
@@ -38,17 +38,17 @@ class Harmonise(Columnwise):
         own = Needs.of(ColumnBlock, [self.column] if self.column else [])
         return Needs.of_all([own, self.covariates.needs])
 
-    def apply(self, features: Features, patients: Dataset) -> Features:
-        taken, covariates = features.taking(self.inputs), self.covariates.features(patients).values
+    def apply(self, features: Features, dataset: Dataset) -> Features:
+        taken, covariates = features.taking(self.inputs), self.covariates.features(dataset).values
         combat = CombatFit(self.scale, self.shift, self.effects)
-        return replace(taken, values=combat.apply(taken.values, self._batch(patients), covariates))
+        return replace(taken, values=combat.apply(taken.values, self._batch(dataset), covariates))
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
-        for row in np.flatnonzero(self._batch(patients) < 0):
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
+        for row in np.flatnonzero(self._batch(dataset) < 0):
             yield int(row), f"not harmonised: training never saw this {self.column or 'centre'}"
 
-    def _batch(self, patients: Dataset) -> Ints:
-        return batch_numbers(patients, self.column, self.batches)
+    def _batch(self, dataset: Dataset) -> Ints:
+        return batch_numbers(dataset, self.column, self.batches)
 
 
 def batches_in(training: Dataset, column: str | None) -> tuple[str, ...]:
@@ -56,19 +56,19 @@ def batches_in(training: Dataset, column: str | None) -> tuple[str, ...]:
     return tuple(sorted(set(_batch_texts(training, column)) - {""}))
 
 
-def batch_numbers(patients: Dataset, column: str | None, seen: Sequence[str]) -> Ints:
+def batch_numbers(dataset: Dataset, column: str | None, seen: Sequence[str]) -> Ints:
     """Returns the position of each row's batch in `seen`, or -1 if it is unseen or missing."""
     lookup = Lookup({batch: index for index, batch in enumerate(seen)}, [normalise])
-    numbers = map(lookup.get, _batch_texts(patients, column))
+    numbers = map(lookup.get, _batch_texts(dataset, column))
     return np.array([-1 if number is None else number for number in numbers])
 
 
-def _batch_texts(patients: Dataset, column: str | None) -> list[str]:
-    """Each row's batch, as text to compare; empty where it has none."""
-    columns = patients.columns
+def _batch_texts(dataset: Dataset, column: str | None) -> list[str]:
+    """Returns each row's batch, as text to compare; empty where it has none."""
+    columns = dataset.columns
     column = column or columns.centre
     if column is None:
-        return [""] * len(patients)
+        return [""] * len(dataset)
     if column in columns.categories:
         return [normalise(" ".join(cell or ())) for cell in columns.levels(column)]
     return ["" if np.isnan(each) else f"{each:.15g}" for each in columns.numbers([column])[:, 0]]

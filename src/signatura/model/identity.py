@@ -1,7 +1,7 @@
 """What a feature is, the name that is printed for it, and how a list of features is stored."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import groupby
 from operator import attrgetter
@@ -15,7 +15,14 @@ Role: TypeAlias = Literal["number", "indicator", "score"]
 
 COLUMN, GENE, SCORE = "column", "gene", "score"
 NETWORK, NETWORK_SCORE = "network", "network_score"
-_PRINTED = {SCORE: "{1} score", NETWORK: "{0} {1}", NETWORK_SCORE: "{0} {1} score"}
+EXPRESSION = "expression"
+"""The source of a gene that shares its name with a column, such as BCL6 from staining."""
+_PRINTED = {
+    SCORE: "{variable} score",
+    EXPRESSION: "{variable} expression",
+    NETWORK: "{image} {variable}",
+    NETWORK_SCORE: "{image} {variable} score",
+}
 
 
 class Feature(NamedTuple):
@@ -42,41 +49,30 @@ class Feature(NamedTuple):
 
     @property
     def role(self) -> Role:
-        """A `score` is another model's, and never gets a negative slope."""
+        """How a learner treats it. Another model's `score` never gets a negative slope."""
         if self.source in (SCORE, NETWORK_SCORE) and not self.missing:
             return "score"
         return "indicator" if self.level or self.missing else "number"
 
     def __str__(self) -> str:
         """The plain name, which another feature may share; see `printed_names`."""
-        form = _PRINTED.get(self.source, "{0}_{1}" if self.image else "{1}")
-        name = form.format(self.image, self.variable)
+        form = _PRINTED.get(self.source, "{image}_{variable}" if self.image else "{variable}")
+        name = form.format(image=self.image, variable=self.variable)
         if self.level:
             return f"{name}={self.level}"
         return f"{name} missing" if self.missing else name
 
 
 @lru_cache(maxsize=16)
-def features_of(source: str, variables: tuple[str, ...], image: str = "") -> tuple[Feature, ...]:
+def features_of(source: str, variables: tuple[str, ...], image: str) -> tuple[Feature, ...]:
     """Returns a feature for each variable. Every fit of a wide table shares the same objects."""
     return tuple(Feature(source, variable, image) for variable in variables)
 
 
-def printed_names(features: Iterable[Feature], columns: Collection[str] = ()) -> list[str]:
-    """Returns a name for each feature. Different features that would print alike are qualified.
-
-    A gene is told from the sheet's `columns` even if they are not among the features, since a
-    sheet may well have a column BCL6 of its own, from staining.
-    """
+def printed_names(features: Iterable[Feature]) -> list[str]:
+    """Returns a name for each feature. Different features that would print alike are qualified."""
     features = list(features)
-    taken = {*columns, *(each.variable for each in features if each.source == COLUMN)}
-
-    def plain(feature: Feature) -> str:
-        if feature.source == GENE and feature.variable in taken:
-            feature = feature._replace(variable=f"{feature.variable} expression")
-        return str(feature)
-
-    names = {feature: plain(feature) for feature in features}
+    names = {feature: str(feature) for feature in features}
     times = Counter(names.values())
     for feature, name in names.items():
         if times[name] > 1:
@@ -85,8 +81,9 @@ def printed_names(features: Iterable[Feature], columns: Collection[str] = ()) ->
 
 
 def _origin(feature: Feature) -> str:
-    """Words for all that a feature's plain name may leave open."""
-    origin = {SCORE: "signature", NETWORK_SCORE: NETWORK}.get(feature.source, feature.source)
+    """Returns the words that tell a feature from others with the same plain name."""
+    words = {SCORE: "signature", EXPRESSION: GENE, NETWORK_SCORE: NETWORK}
+    origin = words.get(feature.source, feature.source)
     if feature.image:
         origin += f" of {feature.image}"
     if feature.level:
@@ -102,6 +99,16 @@ class _Run(Part):
     missing: bool = False
     variables: list[str | tuple[str, str]]
     """A pair is a variable and its level."""
+
+    @property
+    def features(self) -> tuple[Feature, ...]:
+        names = tuple(each for each in self.variables if isinstance(each, str))
+        if len(names) == len(self.variables) and not self.missing:
+            return features_of(self.source, names, self.image)
+        pairs = ((each, "") if isinstance(each, str) else each for each in self.variables)
+        return tuple(
+            Feature(self.source, name, self.image, level, self.missing) for name, level in pairs
+        )
 
 
 _RUNS = TypeAdapter(list[_Run])
@@ -127,11 +134,7 @@ def as_stored(features: Iterable[Feature]) -> list[dict[str, Any]]:
 def _restored(given: object) -> tuple[Feature, ...]:
     if isinstance(given, tuple) and all(type(each) is Feature for each in given):
         return given
-    return tuple(
-        Feature(run.source, variable, run.image, level, run.missing)
-        for run in _RUNS.validate_python(given)
-        for variable, level in ((v, "") if isinstance(v, str) else v for v in run.variables)
-    )
+    return tuple(feature for run in _RUNS.validate_python(given) for feature in run.features)
 
 
 FeatureList: TypeAlias = Annotated[

@@ -27,15 +27,15 @@ class Input(Part):
         """The features that it gives, in order."""
 
     @abstractmethod
-    def features(self, patients: Dataset) -> Features:
-        """One row for each row, computed from that row alone."""
+    def features(self, dataset: Dataset) -> Features:
+        """Returns each row's features, which are computed from that row alone."""
 
     @abstractmethod
     def narrowed(self, wanted: Set[Feature]) -> Self | None:
-        """The smallest copy that still gives the wanted features; None if it has none of them."""
+        """Returns the smallest copy that gives the wanted features, or None if it has none."""
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
-        """Rows, each with something that its doctor should know about its score."""
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
+        """Yields each row whose score needs a warning, with the text of that warning."""
         return iter(())
 
 
@@ -48,8 +48,8 @@ class ImageFeatures(Input):
     names: tuple[str, ...]
 
     @classmethod
-    def all_of(cls, measurement: Measurement, patients: Dataset) -> Self:
-        found = next(filter(None, patients.measure(measurement)), None)
+    def all_of(cls, measurement: Measurement, dataset: Dataset) -> Self:
+        found = next(filter(None, dataset.measure(measurement)), None)
         return cls(measurement=measurement, names=found.names if found else ())
 
     @property
@@ -60,9 +60,9 @@ class ImageFeatures(Input):
     def outputs(self) -> tuple[Feature, ...]:
         return features_of(self.measurement.kind, self.names, "+".join(self.measurement.images))
 
-    def features(self, patients: Dataset) -> Features:
-        values = np.full((len(patients), len(self.names)), np.nan)
-        results = patients.measure(self.measurement)
+    def features(self, dataset: Dataset) -> Features:
+        values = np.full((len(dataset), len(self.names)), np.nan)
+        results = dataset.measure(self.measurement)
         # A measurement with no names, such as a crop, is no row of features.
         if self.names and (any_result := next(filter(None, results), None)):
             position = {name: index for index, name in enumerate(any_result.names)}

@@ -26,10 +26,10 @@ class MarkMissing(Transform):
     def outputs(self) -> FeatureList:
         return (*self.inputs, *map(mark_of, self.marked))
 
-    def apply(self, features: Features, patients: Dataset) -> Features:
+    def apply(self, features: Features, dataset: Dataset) -> Features:
         absent = np.isnan(features.taking(self.marked).values).astype(float)
         marks = Features.of(absent, list(map(mark_of, self.marked)))
-        return Features.joined([features.taking(self.inputs), marks], len(patients))
+        return Features.joined([features.taking(self.inputs), marks], len(dataset))
 
     def narrowed(self, wanted: Set[Feature]) -> Self:
         marked = tuple(each for each in self.marked if mark_of(each) in wanted)

@@ -1,39 +1,34 @@
-"""A locked model, and how it scores the patients of a new sheet."""
+"""A locked model: its signatures, and all that it needs in order to read a new cohort."""
 
-import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeVar
 
-import numpy as np
 import pandas as pd
 from pydantic import Field, PrivateAttr
 
-from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import find_given
-from signatura.cohort.load import load_cohort
-from signatura.measure.blocks.base import InputFormat, Refusal
-from signatura.measure.dataset import Dataset, load_dataset
+from signatura.measure.blocks.base import InputFormat
 from signatura.measure.needs import Needs
-from signatura.measure.versions import changes_since
-from signatura.model.observed import Observed, odd_values
-from signatura.model.reach import confine
+from signatura.model.documents import fingerprint_of
+from signatura.model.new_patients import Sheet, read_new_patients
+from signatura.model.observed import Observed
+from signatura.model.predictions import flagged_predictions, in_public_order
 from signatura.model.recording import Recording
 from signatura.model.signature import Signature
 from signatura.model.summary import InputSummary
 from signatura.parts import AnyKindOf, Part
-from signatura.problems import Findings, InputError, Problem, listing
+from signatura.problems import Findings
 from signatura.study.cohort import CohortSpec, Keep
 from signatura.study.outcomes import OutcomeSpec
 
-Sheet: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
 AnyFormat = TypeVar("AnyFormat", bound=InputFormat)
-
-NOT_SCORABLE = "not scorable"
 
 
 class OutcomeModel(Part):
+    """The signatures of one outcome, and a summary of the patients that they were fitted to."""
+
     definition: OutcomeSpec
     signatures: dict[str, Signature]
     patients: int
@@ -66,7 +61,7 @@ class Model(Part):
         return self._stored_fingerprint or fingerprint_of(json.loads(self.model_dump_json()))
 
     def signatures(self) -> Iterator[tuple[str, str, Signature]]:
-        """Yields each signature, after its outcome's name and its own."""
+        """Yields the outcome's name, the signature's name and the signature, for each signature."""
         for outcome, model in self.outcomes.items():
             for name, signature in model.signatures.items():
                 yield outcome, name, signature
@@ -117,99 +112,15 @@ class Model(Part):
             spec = spec.model_copy(
                 update={"expression": spec.expression.at(find_given(expression))}
             )
-        findings, refusals = Findings(), list[Refusal]()
-        reader = self.model_copy(update={"cohort": spec})
-        cohort, patients = reader.read(sheet, Path(folder), findings, refusals, allow, jobs)
+        findings, reader = Findings(), self.model_copy(update={"cohort": spec})
+        cohort, dataset = read_new_patients(reader, sheet, Path(folder), findings, allow, jobs)
         tables = [
-            _flagged_predictions(
-                signature, self.outcomes[outcome].observed, patients, cohort, refusals
-            ).assign(outcome=outcome, signature=name)
+            flagged_predictions(signature, self.outcomes[outcome].observed, cohort, dataset).assign(
+                outcome=outcome, signature=name
+            )
             for outcome, name, signature in self.signatures()
         ]
         table = pd.concat(tables).sort_index(kind="stable").reset_index(drop=True)
         table = in_public_order(table).assign(model=self.fingerprint)
         table.attrs["warnings"] = list(findings.warnings)
         return table
-
-    def read(
-        self,
-        sheet: Sheet,
-        folder: Path,
-        findings: Findings,
-        refusals: list[Refusal],
-        allow: Sequence[str | Path] = (),
-        jobs: int | None = 1,
-    ) -> tuple[Cohort, Dataset]:
-        """Reads and measures new patients as development's were. They need no outcome."""
-        needs = self.needs
-        frame = sheet if isinstance(sheet, pd.DataFrame) else None
-        files = [] if frame is not None else [sheet] if isinstance(sheet, str | Path) else sheet
-        cohort = load_cohort(
-            self.cohort.model_copy(update={"sheet": tuple(map(str, files))}),
-            {},
-            folder,
-            findings,
-            used=needs.columns,
-            partial=True,
-            frame=frame,
-            eligible=self.eligible,
-        )
-        confine(cohort, self.cohort, allow)
-        for change in changes_since(self.versions, needs):
-            findings.warn(change)
-        patients = load_dataset(cohort, needs, findings, jobs, like=self.formats, refusals=refusals)
-        findings.raise_errors()
-        if all(patients.lacking(each.pipeline.needs) for _, _, each in self.signatures()):
-            lacking = listing(patients.lacking(needs))
-            remedy = "The model's card lists the columns and files that it needs."
-            message = f"No signature can be scored: the sheet lacks {lacking}. {remedy}"
-            cause = f"No signature can be scored without {lacking}."
-            raise InputError(Problem(cause, remedy, message=message), *findings.warnings)
-        patients.measure_all(needs, jobs)
-        return cohort, patients
-
-
-def fingerprint_of(content: object) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()[:12]
-
-
-def in_public_order(table: pd.DataFrame) -> pd.DataFrame:
-    """Predictions with their columns as users know them, whole numbers kept whole."""
-    first = ["id", "outcome", "signature", "set", "repeat", "fold", "score"]
-    last = ["risk_group", "called_positive", "drawn", "flags"]
-    risks = [name for name in table.columns if name not in first + last]
-    whole = {"risk_group": "Int64", "called_positive": "boolean", "drawn": "Int64"}
-    table = table.filter(items=first + risks + last)
-    return table.astype({name: kind for name, kind in whole.items() if name in table})
-
-
-def _flagged_predictions(
-    signature: Signature,
-    observed: Mapping[str, Observed],
-    patients: Dataset,
-    cohort: Cohort,
-    refusals: list[Refusal],
-) -> pd.DataFrame:
-    needs, owners = signature.pipeline.needs, patients.owners
-    if lacking := patients.lacking(needs):
-        flag = f"{NOT_SCORABLE}: the sheet lacks {listing(lacking)}"
-        return pd.DataFrame({"id": patients.ids, "score": np.nan, "flags": flag})
-
-    flags: list[dict[str, None]] = [{} for _ in patients.first_rows]
-    for own, patient in zip(flags, patients.ids, strict=True):
-        if reason := cohort.ineligible.get(patient):
-            own[f"the study left such patients out: {reason}"] = None
-    known = patients.known(needs)
-    for owner in np.setdiff1d(owners, owners[known.any(axis=1)]) if known.size else ():
-        flags[owner]["every input is missing, so the risk says nothing of this patient"] = None
-    for row, flag in (*odd_values(observed, cohort, needs.columns), *signature.flags(patients)):
-        flags[owners[row]][flag] = None
-    table = signature.predict(patients).assign(flags=["; ".join(each) for each in flags])
-    table.loc[table["score"].isna(), "flags"] = f"{NOT_SCORABLE}: every input is missing"
-    # A bad file is never imputed, as a missing one is.
-    unread = {
-        owners[row]: {"id": patients.patient_ids[row], "flags": f"{NOT_SCORABLE}: {reason}"}
-        for kind, name, row, reason in refusals
-        if name in needs.names.get(kind, ())
-    }
-    return pd.concat([table.drop(index=list(unread)), pd.DataFrame.from_dict(unread, "index")])

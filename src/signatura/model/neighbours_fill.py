@@ -29,11 +29,11 @@ class FillFromNeighbours(Transform):
     rows: Array
     """The training rows' z-scores, NaN where missing."""
     filled: FeatureList
-    """Those of `inputs` that come out. The others only say who is near."""
+    """The inputs that are filled and passed on. The others only help to find the neighbours."""
 
     @classmethod
     def of(cls, features: Features, neighbours: int) -> Self:
-        """From training features that all vary."""
+        """Learns from the training rows' features, none of which may be constant."""
         mean, sd = np.nanmean(features.values, axis=0), np.nanstd(features.values, axis=0)
         taken, rows = tuple(features.identities), (features.values - mean) / sd
         return cls(inputs=taken, filled=taken, neighbours=neighbours, mean=mean, sd=sd, rows=rows)
@@ -42,7 +42,7 @@ class FillFromNeighbours(Transform):
     def outputs(self) -> FeatureList:
         return self.filled
 
-    def apply(self, features: Features, patients: Dataset) -> Features:
+    def apply(self, features: Features, dataset: Dataset) -> Features:
         taken, result = features.taking(self.inputs), features.taking(self.filled)
         filled = set(self.filled)
         wanted = np.flatnonzero([each in filled for each in self.inputs])
@@ -62,7 +62,7 @@ class FillFromNeighbours(Transform):
         return replace(result, values=values)
 
     def narrowed(self, wanted: Set[Feature]) -> Self:
-        """Any one feature needs all the others to find its neighbours."""
+        """Keeps every input if any is wanted, since all of them decide who the neighbours are."""
         if filled := tuple(each for each in self.filled if each in wanted):
             return self.model_copy(update={"filled": filled})
         nothing = {"mean": self.mean[:0], "sd": self.sd[:0], "rows": self.rows[:0, :0]}

@@ -23,14 +23,14 @@ from signatura.parts import AnyKindOf
 from signatura.problems import InputError
 
 
-def stacked(crops: Sequence[Crop], patients: Dataset) -> tuple[Pictures, Bools]:
-    """The crops as channels, blank where a row lacks that image; and the rows that have any."""
-    x = np.zeros((len(patients), len(crops), *crops[0].shape), np.float16)
+def stacked(crops: Sequence[Crop], dataset: Dataset) -> tuple[Pictures, Bools]:
+    """Returns the crops as channels, and which rows have any image. A missing crop is all zeros."""
+    x = np.zeros((len(dataset), len(crops), *crops[0].shape), np.float16)
     for channel, crop in enumerate(crops):
-        for row, measured in enumerate(patients.measure(crop)):
+        for row, measured in enumerate(dataset.measure(crop)):
             if measured:
                 x[row, channel] = measured.values
-    known = patients.block(ImageBlock).known([crop.image for crop in crops])
+    known = dataset.block(ImageBlock).known([crop.image for crop in crops])
     return x, np.asarray(known.any(axis=1))
 
 
@@ -49,7 +49,7 @@ class NetworkFeatures(Input):
     crops: tuple[AnyKindOf[Crop], ...]
     backbone: Backbone
     head: AnyKindOf[Linear] | None
-    """Gives the score, in SDs of the training rows' scores. With none, features come out."""
+    """The last layer, which gives the score in training SDs. Without it, features come out."""
     places: tuple[int, ...]
     """The places of the pooled features that come out. With a head it is (0,), for the score."""
 
@@ -62,9 +62,9 @@ class NetworkFeatures(Input):
         images, places = [crop.image for crop in self.crops], None if self.head else self.places
         return network_features(images, self.backbone.architecture, places)
 
-    def features(self, patients: Dataset) -> Features:
-        x, seen = stacked(self.crops, patients)
-        values = np.full((len(patients), len(self.outputs)), np.nan)
+    def features(self, dataset: Dataset) -> Features:
+        x, seen = stacked(self.crops, dataset)
+        values = np.full((len(dataset), len(self.outputs)), np.nan)
         for row in np.flatnonzero(seen):
             pooled = pooled_features(self.backbone, x[row])
             self._require_width(len(pooled))
@@ -72,7 +72,7 @@ class NetworkFeatures(Input):
         return Features.of(values, self.outputs)
 
     def _require_width(self, width: int) -> None:
-        """Only the built network tells its width, and loading a model needs no PyTorch."""
+        """Checks the stored places. This needs PyTorch, so it is not done on loading."""
         in_range = all(0 <= place < width for place in self.places)
         if not in_range or (self.head and len(self.head.centres) != width):
             raise InputError(f"The model's features do not fit '{self.backbone.architecture}'.")
@@ -81,13 +81,13 @@ class NetworkFeatures(Input):
         kept = tuple(compress(self.places, (each in wanted for each in self.outputs)))
         return self.model_copy(update={"places": kept}) if kept else None
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
         images = self.needs[ImageBlock]
-        for row, channel in np.argwhere(~patients.block(ImageBlock).known(images)):
+        for row, channel in np.argwhere(~dataset.block(ImageBlock).known(images)):
             yield int(row), f"the network saw a blank for the image '{images[channel]}'"
 
 
 def pooled_features(backbone: Backbone, row: Pictures) -> Floats:
-    """Cached, since a run asks for each patient's score many times."""
+    """Returns one row's pooled features through the cache, since a run asks for them often."""
     key = digest(backbone.key, row)
     return cached("measurements", key, partial(backbone.features, row))

@@ -1,6 +1,7 @@
-"""What a column of numbers held in training, so that a new patient's odd value is told.
+"""What each column of numbers held in training, so that a new patient's odd value is flagged.
 
-A feature's range cannot tell it: an age of 700 is merely "over 60", and 1.5 lies between two codes.
+The ranges of the features miss two cases. An age of 700 is in range once it has become "over 60",
+and a value of 1.5 is in the range of the codes 1 and 2.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -24,23 +25,23 @@ class Observed(Part):
     """Whether it held only small whole numbers, as for a sex or a stage."""
 
     @classmethod
-    def of(cls, values: Floats, patients: Dataset) -> Self:
+    def of(cls, values: Floats, dataset: Dataset) -> Self:
         known = ~np.isnan(values)
-        first_rows = np.unique(patients.owners[known], return_index=True)[1]
+        first_rows = np.unique(dataset.owners[known], return_index=True)[1]
         [low], [high] = rounded_ranges(values[known, None], first_rows)
         return cls(low=low, high=high, coded=bool(np.isin(values[known], CODES).all()))
 
 
-def observe(cohort: Cohort, columns: Iterable[str], patients: Dataset) -> dict[str, Observed]:
-    """Of these columns and of those that they are derived from, over some rows of the cohort."""
-    trained = ((name, values[patients.rows]) for name, values in _numbers(cohort, columns))
-    return {name: Observed.of(x, patients) for name, x in trained if not np.isnan(x).all()}
+def observe(cohort: Cohort, columns: Iterable[str], dataset: Dataset) -> dict[str, Observed]:
+    """Describes these columns, and those that they are derived from, in the dataset's rows."""
+    trained = ((name, values[dataset.rows]) for name, values in _numbers(cohort, columns))
+    return {name: Observed.of(x, dataset) for name, x in trained if not np.isnan(x).all()}
 
 
 def odd_values(
     observed: Mapping[str, Observed], cohort: Cohort, columns: Collection[str]
 ) -> Iterator[tuple[int, str]]:
-    """Rows, each with a flag. The range of `columns` themselves is left to their signature."""
+    """Yields each row with an odd value, and its flag. A signature checks its `columns`' ranges."""
     for name, values in _numbers(cohort, columns):
         if not (seen := observed.get(name)):
             continue

@@ -1,4 +1,4 @@
-"""From patients to the features that a scorer takes."""
+"""Turns a dataset into the features that a scorer takes."""
 
 from collections.abc import Iterable, Iterator
 from typing import Self
@@ -30,17 +30,17 @@ class Pipeline(Part):
     def needs(self) -> Needs:
         return Needs.of_all([each.needs for each in self.inputs + self.transforms])
 
-    def raw_features(self, patients: Dataset) -> Features:
-        return Features.joined([each.features(patients) for each in self.inputs], len(patients))
+    def raw_features(self, dataset: Dataset) -> Features:
+        return Features.joined([each.features(dataset) for each in self.inputs], len(dataset))
 
-    def features(self, patients: Dataset) -> Features:
-        features = self.raw_features(patients)
+    def features(self, dataset: Dataset) -> Features:
+        features = self.raw_features(dataset)
         for transform in self.transforms:
-            features = transform.apply(features, patients)
+            features = transform.apply(features, dataset)
         return features.taking(self.outputs)
 
     def narrowed(self, features: Iterable[Feature]) -> Self:
-        """A copy that gives only these features, and asks new patients for nothing else."""
+        """Returns a copy that gives only these features, and asks new patients for nothing else."""
         outputs = tuple(features)
         wanted = set(outputs)
         transforms: list[Transform] = []
@@ -54,10 +54,10 @@ class Pipeline(Part):
             outputs=outputs,
         )
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
         for each in self.inputs + self.transforms:
-            yield from each.flags(patients)
-        raw = self.raw_features(patients)
+            yield from each.flags(dataset)
+        raw = self.raw_features(dataset)
         if (gaps := np.isnan(raw.values)).any():
             variables = np.array(printed_names(raw.variables), dtype=object)
             for row in np.flatnonzero(gaps.any(axis=1)):

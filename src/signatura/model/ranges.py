@@ -1,4 +1,4 @@
-"""Ranges are rounded outward, since each end would be one patient's own value."""
+"""Rounds training ranges outward, since an exact end would be one patient's own value."""
 
 from decimal import ROUND_CEILING, Context, Decimal
 from math import floor, log10
@@ -12,17 +12,17 @@ _LARGEST_CODE = 10
 
 
 def rounded_up(value: float) -> float:
-    """To two digits."""
+    """Rounds a value up to two significant digits."""
     return float(Context(2, ROUND_CEILING).create_decimal(repr(float(value))))
 
 
 def rounded_ranges(x: Floats, first_rows: Ints) -> tuple[Floats, Floats]:
-    """The lowest and the highest of each column. Each patient's rows begin at `first_rows`."""
+    """Returns each column's rounded lowest and highest. A patient begins at `first_rows`."""
     return 0 - _tops(-x, first_rows), _tops(x, first_rows)
 
 
 def _tops(x: Floats, first_rows: Ints) -> Floats:
-    """A stage or a count stays exact, and so does an end that many share, such as 0 or 100%."""
+    """Rounds each column's highest value up, unless it is a small code or many patients have it."""
     tops, spans = x.max(axis=0).astype(float), np.ptp(x, axis=0)
     shared = np.logical_or.reduceat(x == tops, first_rows).sum(axis=0) >= FEWEST_PATIENTS
     coded = ((x == x.round()) & (np.abs(x) <= _LARGEST_CODE)).all(axis=0)
@@ -32,7 +32,7 @@ def _tops(x: Floats, first_rows: Ints) -> Floats:
 
 
 def _above(value: float, span: float) -> float:
-    """The next round number, in steps of a tenth of the span or more. It never passes 0."""
+    """Returns the next round number, in steps of a tenth of the span or more. It never passes 0."""
     least = (span or abs(value)) / 10
     power = Decimal(10) ** floor(log10(least))
     step = next(power * each for each in (1, 2, 5, 10) if power * each >= least)

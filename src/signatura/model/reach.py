@@ -14,9 +14,9 @@ from signatura.study.images import PLACEHOLDER, cell_for
 
 
 def confine(cohort: Cohort, stored: CohortSpec, allow: Iterable[str | Path]) -> None:
-    """Refuses any path that the `stored` patterns lead out of the cohort's folder and `allow`.
+    """Refuses a `stored` pattern that leads out of the cohort's folder and those in `allow`.
 
-    A pattern that the user put in their place is her own, and so is a path in her sheet.
+    The user's own patterns are trusted, and so is a path that stands in her sheet.
     """
     folders = [Path(os.path.abspath(each)) for each in (cohort.folder, *allow)]  # noqa: PTH100
     derived = {normalise(name) for name, each in cohort.spec.variables.items() if each.source}
@@ -41,7 +41,7 @@ def confine(cohort: Cohort, stored: CohortSpec, allow: Iterable[str | Path]) -> 
 
 
 def require_portable(spec: CohortSpec) -> None:
-    """No model that Signatura wrote names a sheet, a download, or expression in another folder."""
+    """Refuses a model that names a sheet, a download, or expression in another folder."""
     given = spec.expression or ExpressionSpec()
     elsewhere = portable(given).file != given.file or PureWindowsPath(given.file or "").drive
     if spec.sheet or given.annotation or given.cdf or elsewhere:

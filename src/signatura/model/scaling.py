@@ -32,7 +32,7 @@ class Scaling(Part):
         return len(self.centres)
 
     def apply(self, x: Floats) -> Floats:
-        """Held within a million SDs, so that no square and no float32 overflows."""
+        """Returns z-scores, clipped to a million so that no square and no float32 overflows."""
         if x.shape[1] != self.width:
             raise ValueError(f"the scorer takes {self.width} features, not {x.shape[1]}")
         return np.ascontiguousarray(((x - self.centres) / self.scales).clip(-_FARTHEST, _FARTHEST))
@@ -59,13 +59,13 @@ class Margin(Linear):
 
 
 def log_odds(share: Floats) -> Floats:
-    """Of a share of votes, squeezed into 2% to 98%: a unanimous vote is not a certainty."""
+    """Returns the log odds of a share of votes. A unanimous vote counts as 98%, or as 2%."""
     squeezed = _LEAST_SHARE + (1 - 2 * _LEAST_SHARE) * share
     return np.log(squeezed / (1 - squeezed))
 
 
 def row_dots(z: Floats, weights: Floats) -> Floats:
-    """`z @ weights`, which would round differently by batch size."""
+    """Returns `z @ weights`, but rounded in the same way for any number of rows."""
     return np.asarray(np.ascontiguousarray(z * weights).sum(axis=1))
 
 

@@ -30,7 +30,7 @@ class Scorer(Part):
 
     @abstractmethod
     def score(self, x: Floats) -> Floats:
-        """The score of each row, which is the same to the last bit alone as in a batch."""
+        """Returns each row's score, which is the same to the last bit alone as in a batch."""
 
 
 class Linear(Scorer):

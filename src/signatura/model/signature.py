@@ -31,7 +31,7 @@ class Spread(Part):
         return cls(mean=scores.mean(axis=0).tolist(), sd=sd.tolist())
 
     def standardise(self, scores: Floats) -> Floats:
-        """The scores in SDs from the mean. A column that was constant gives 0."""
+        """Returns the scores in SDs from the mean. A column that was constant gives 0."""
         varies = np.not_equal(self.sd, 0)
         standardised = np.zeros_like(scores, dtype=float)
         np.divide(scores - self.mean, self.sd, out=standardised, where=varies)
@@ -93,37 +93,40 @@ class Signature(Part):
         pairs = np.column_stack([self.spread.mean, self.spread.sd]).tolist()
         return dict(zip(self.scorer.column_names or [""], map(tuple, pairs), strict=True))
 
-    def row_scores(self, patients: Dataset) -> Floats:
-        """The score of each row: a matrix, if the score has several columns."""
-        return self.scorer.score(self.pipeline.features(patients).values)
+    def row_scores(self, dataset: Dataset) -> Floats:
+        """Returns the score of each row. It is a matrix if the score has several columns."""
+        return self.scorer.score(self.pipeline.features(dataset).values)
 
-    def predict(self, patients: Dataset) -> pd.DataFrame:
-        """One row for each patient: `id`, `score`, the risks, `risk_group`, `called_positive`.
+    def predict(self, dataset: Dataset) -> pd.DataFrame:
+        """Returns each patient's `id`, `score`, risks, `risk_group` and any `called_positive`.
 
         A score of several columns adds `score_NAME` for each, and `score` is the overall one.
-        A patient with none of the inputs of a signature that measures has only her `id`.
+        A patient who is not `scorable` has only her `id`.
         """
-        scores = patients.per_patient(self.row_scores(patients))
+        scores = dataset.per_patient(self.row_scores(dataset))
         overall = self.risk.outcome_type.overall_score(scores)
         columns = {f"score_{name}": scores[:, n] for n, name in enumerate(self.scorer.column_names)}
         table = pd.DataFrame(
-            {"id": patients.ids, "score": overall, **columns, **self.risk.risks(scores)}
+            {"id": dataset.ids, "score": overall, **columns, **self.risk.risks(scores)}
         )
         table["risk_group"] = np.searchsorted(self.cuts, overall)
         if self.threshold is not None:
             table["called_positive"] = overall > self.threshold
-        return table[self.scorable(patients)].reindex(table.index).assign(id=table["id"])
+        return table[self.scorable(dataset)].reindex(table.index).assign(id=table["id"])
 
-    def scorable(self, patients: Dataset) -> Bools:
-        """A gap in a sheet is imputed, but a patient's only image or sample is not."""
+    def scorable(self, dataset: Dataset) -> Bools:
+        """Says which patients get a score.
+
+        If the signature takes only columns, all do. Otherwise a patient must have some input.
+        """
         needs = self.pipeline.needs
-        known = patients.known(needs).sum(axis=1)
+        known = dataset.known(needs).sum(axis=1)
         measured = not needs.only_columns
-        return np.asarray(np.add.reduceat(known, patients.first_rows) >= measured)
+        return np.asarray(np.add.reduceat(known, dataset.first_rows) >= measured)
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
-        yield from self.pipeline.flags(patients)
-        features, names = self.pipeline.features(patients), self.pipeline.names
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
+        yield from self.pipeline.flags(dataset)
+        features, names = self.pipeline.features(dataset), self.pipeline.names
         outside = (features.values < self.lowest) | (features.values > self.highest)
         for row, column in np.argwhere(outside & (features.roles == "number")):
             span = f"{self.lowest[column]:.4g} to {self.highest[column]:.4g}"
@@ -147,15 +150,15 @@ class SignatureScore(Input):
     def outputs(self) -> list[Feature]:
         return [Feature(SCORE, self.name, level=column) for column in self.signature.moments]
 
-    def features(self, patients: Dataset) -> Features:
-        scores = self.signature.spread.standardise(self.signature.row_scores(patients))
+    def features(self, dataset: Dataset) -> Features:
+        scores = self.signature.spread.standardise(self.signature.row_scores(dataset))
         return Features.of(scores.reshape(len(scores), len(self.outputs)), self.outputs)
 
     def narrowed(self, wanted: Set[Feature]) -> Self | None:
         return None if wanted.isdisjoint(self.outputs) else self
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
-        return self.signature.flags(patients)
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
+        return self.signature.flags(dataset)
 
 
 class SignatureFeatures(Input):
@@ -173,12 +176,12 @@ class SignatureFeatures(Input):
     def outputs(self) -> FeatureList:
         return self.pipeline.outputs
 
-    def features(self, patients: Dataset) -> Features:
-        return self.pipeline.features(patients)
+    def features(self, dataset: Dataset) -> Features:
+        return self.pipeline.features(dataset)
 
     def narrowed(self, wanted: Set[Feature]) -> Self | None:
         kept = [each for each in self.outputs if each in wanted]
         return type(self)(pipeline=self.pipeline.narrowed(kept)) if kept else None
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
-        return self.pipeline.flags(patients)
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
+        return self.pipeline.flags(dataset)

@@ -17,7 +17,7 @@ class InputSummary(Part):
 
     features: FeatureList
     means: Array
-    """Of the rows with a value. An indicator's mean is its share."""
+    """The mean among the rows that have a value. An indicator's mean is its share."""
     sds: Array
     missing: Array
     """The share of rows with no value."""
@@ -29,8 +29,8 @@ class InputSummary(Part):
         return self
 
     @classmethod
-    def of(cls, pipeline: Pipeline, patients: Dataset) -> Self:
-        features = pipeline.raw_features(patients)
+    def of(cls, pipeline: Pipeline, dataset: Dataset) -> Self:
+        features = pipeline.raw_features(dataset)
         values = pd.DataFrame(features.values, dtype=float)
         return cls(
             features=tuple(features.identities),

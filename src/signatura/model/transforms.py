@@ -29,19 +29,19 @@ class Transform(Part):
         return self.inputs
 
     @abstractmethod
-    def apply(self, features: Features, patients: Dataset) -> Features:
-        """Each row's result depends on that row alone."""
+    def apply(self, features: Features, dataset: Dataset) -> Features:
+        """Returns the changed features. Each row's result depends on that row alone."""
 
     @abstractmethod
     def narrowed(self, wanted: Set[Feature]) -> Self:
-        """The smallest copy that still gives the wanted features."""
+        """Returns the smallest copy that still gives the wanted features."""
 
-    def flags(self, patients: Dataset) -> Iterator[tuple[int, str]]:
+    def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
         return iter(())
 
 
 class Columnwise(Transform):
-    """Treats each feature apart. Each of its arrays runs over `inputs` along its last axis."""
+    """A transform of each feature by itself. The last axis of each array runs over `inputs`."""
 
     @model_validator(mode="after")
     def _runs_over_inputs(self) -> Self:
@@ -63,6 +63,6 @@ class Fill(Columnwise):
 
     values: Array
 
-    def apply(self, features: Features, patients: Dataset) -> Features:
+    def apply(self, features: Features, dataset: Dataset) -> Features:
         taken = features.taking(self.inputs)
         return replace(taken, values=np.where(np.isnan(taken.values), self.values, taken.values))

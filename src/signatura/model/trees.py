@@ -25,7 +25,7 @@ class Trees(ScaledScorer):
 
     roots: Array
     feature: Array
-    """Of each node; `LEAF` for a leaf."""
+    """The feature that each node splits on, or `LEAF`."""
     value: Array
     """A split's threshold, or a leaf's value."""
     right: Array
@@ -34,7 +34,7 @@ class Trees(ScaledScorer):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        """Every step leads forward within its own tree, so every walk ends at a leaf."""
+        """Checks that every branch leads forward within its own tree, and so ends at a leaf."""
         count = self.feature.size
         check_shape(self.roots, self.roots.size)
         for array in (self.feature, self.value, self.right):
@@ -58,7 +58,7 @@ class Trees(ScaledScorer):
         return log_odds(total) if self.link == "log_odds" else np.log1p(total)
 
     def narrowed(self) -> tuple[Self, Bools]:
-        """The same trees over only the features that they split on, and which those are."""
+        """Returns the same trees over only the features that they split on, and which those are."""
         used = np.isin(np.arange(self.scaling.width), self.feature)
         place = np.append(used.cumsum() - 1, LEAF).astype(np.int32)
         scaling = Scaling(centres=self.scaling.centres[used], scales=self.scaling.scales[used])

@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 import numpy as np
 
 from signatura.arrays import Bools, Floats, Ints
-from signatura.outcomes.curves import KaplanMeierTables
 from signatura.stats import cutpoints
 from signatura.stats.estimate import Estimate
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from numpy.typing import ArrayLike
     from torch import Tensor
 
+    from signatura.outcomes.curves import KaplanMeierTables
     from signatura.outcomes.survival import Survival
     from signatura.outcomes.table_model import TableModel
     from signatura.outcomes.wording import Wording
@@ -35,7 +35,7 @@ Estimates: TypeAlias = dict[tuple[str, float | None], Estimate]
 
 @dataclass(frozen=True, eq=False)
 class OutcomeColumns:
-    """What a definition's columns say of each row that has the outcome."""
+    """The values that were read from the sheet for one outcome, in the rows that have it."""
 
     event: Bools
     weight: Floats
@@ -59,7 +59,7 @@ class Outcome(ABC):
     name: ClassVar[str]
     """The name by which a step says that it can learn this type."""
     regression_name: ClassVar[str]
-    """The learner that is its plain regression. A saved model names its risk scale so."""
+    """The name of its plain regression, by which a saved model also names its risk scale."""
     headline_metric: ClassVar[str]
     wording: ClassVar[Wording]
     has_time: ClassVar[bool] = False
@@ -74,23 +74,23 @@ class Outcome(ABC):
 
     @classmethod
     def event_values(cls, definition: OutcomeSpec) -> tuple[str, ...]:
-        """The values of the status column that are an event. With none, yes or 1 is."""
+        """Returns the statuses that count as an event. If there are none, yes and 1 count."""
         return definition.positive
 
     @classmethod
     @abstractmethod
     def read(cls, definition: OutcomeSpec, columns: OutcomeColumns) -> Self:
-        """The outcome of these rows. An `InputError` says why there can be none."""
+        """Returns the outcome of these rows, or raises an `InputError`."""
 
     def check(self, definition: OutcomeSpec, ranged: Collection[str], findings: Findings) -> None:
-        """Adds to the findings what can be read, but may mean something else than the study says.
+        """Adds a finding for any values that suggest a mistake in the outcome's definition.
 
-        The study vouches for the values of the `ranged` columns, by giving each a `range`.
+        The `ranged` columns have a `range` in the study, which confirms their values.
         """
         return
 
     def as_counted(self, statuses: Sequence[str]) -> list[str]:
-        """The sheet's status of each row, with a remark where this outcome counts it otherwise."""
+        """Returns each row's status, with a remark where this outcome counts it in another way."""
         return list(statuses)
 
     # Rows
@@ -110,11 +110,11 @@ class Outcome(ABC):
 
     @property
     def case_weight(self) -> Floats:
-        """How many patients each row is, before any weight for censoring."""
+        """How many patients each row stands for, without any weight for censoring."""
         return self.weight
 
     def recounted(self, case_weight: Floats) -> Self:
-        """A copy with these case weights, and any weight for censoring learned from its rows."""
+        """Returns a copy with these case weights. Any weights for censoring are estimated again."""
         return self.weighted(case_weight)
 
     @property
@@ -124,7 +124,7 @@ class Outcome(ABC):
 
     @property
     def limiting_count(self) -> int:
-        """The rows that limit what can be learned: the events, or the controls if fewer."""
+        """The number of events, or of controls if they are fewer. It limits what can be learned."""
         controls = (np.count_nonzero(status.controls) for status in self.classified)
         return int(min([self.event.sum(), *controls]))
 
@@ -132,23 +132,23 @@ class Outcome(ABC):
 
     @abstractmethod
     def regress(self, x: Floats) -> Regression:
-        """Plain regression on the columns of `x`, by Firth's method under separation."""
+        """Fits a plain regression on `x`, by Firth's method if a column separates the outcome."""
 
     @abstractmethod
     def screen(self, x: Floats) -> Screen:
-        """One univariable regression for each column of `x`."""
+        """Fits one univariable regression for each column of `x`."""
 
     @abstractmethod
     def family(self) -> Family:
-        """The likelihood that a penalised path maximises."""
+        """Returns the likelihood that a penalised path maximises."""
 
     @abstractmethod
     def table_model(self) -> TableModel:
-        """The regression by which the report's tables describe these patients."""
+        """Returns the regression by which the report's tables describe these patients."""
 
     @abstractmethod
     def network_loss(self, scores: Tensor) -> Tensor | None:
-        """What a network minimises on these rows, or None if it can learn nothing from them."""
+        """Returns a network's loss on these rows, or None if it can learn nothing from them."""
 
     @property
     @abstractmethod
@@ -156,7 +156,7 @@ class Outcome(ABC):
         """Observed less expected events, under a model with no columns."""
 
     def log_ratios(self, x: Floats) -> list[Estimate]:
-        """`regress`'s coefficients and standard errors. Unequal weights widen the errors."""
+        """Returns the log odds or hazard ratio of each column. Unequal weights widen its error."""
         fit = self.regress(x)
         errors = fit.standard_errors * np.sqrt(self.weight @ self.weight / self.weight.sum())
         shares = (x - x.mean(axis=0)).T * self.weight * self.residuals
@@ -177,30 +177,30 @@ class Outcome(ABC):
 
     @classmethod
     def risk_titles(cls, definition: OutcomeSpec) -> dict[str, str]:
-        """The printed name of each of the `risk_columns`."""
+        """Returns the printed name of each of the `risk_columns`."""
         return {"risk": "Risk"}
 
     @staticmethod
     def overall_score(score: Floats) -> Floats:
-        """The one number by which a score ranks each row. A score of one column is that number."""
+        """Returns one number for each row to rank it by. A score of one column stays as it is."""
         return score
 
     @abstractmethod
     def baseline(self, score: Floats) -> Floats:
-        """For each risk column, the offset that turns a log odds or log hazard into a risk.
+        """Fits, for each risk column, the offset that turns a log odds or log hazard into a risk.
 
         NaN marks a horizon that these rows cannot estimate.
         """
 
     @classmethod
     def risks(cls, score: Floats, baseline: Floats) -> Floats:
-        """Each row's risks, with a column for each offset of the `baseline`."""
+        """Returns each row's risks, with a column for each offset of the `baseline`."""
         return cls.risk(cls.overall_score(score)[:, None] + baseline)
 
     @staticmethod
     @abstractmethod
     def risk(shifted_score: Floats) -> Floats:
-        """The risk of an overall score to which its `baseline` was added."""
+        """Returns the risk for the sum of an overall score and its `baseline`."""
 
     @staticmethod
     @abstractmethod
@@ -208,14 +208,14 @@ class Outcome(ABC):
         """The inverse of `risk`."""
 
     def youden_cut(self, score: Floats) -> float:
-        """The cut with the largest sensitivity + specificity.
+        """Returns the cut with the largest sum of sensitivity and specificity.
 
-        The high group is `score > cut`. With no cut to be had, everyone is low.
+        The high group is `score > cut`. If no cut can be found, everyone is in the low group.
         """
         return cutpoints.youden_cut(score, self.statuses[0])
 
     def best_cut(self, score: Floats) -> float:
-        """The cut that parts the outcomes best, by the measure that `wording.best_cut` names."""
+        """Returns the cut that separates the outcomes best, as `wording.best_cut` measures it."""
         return self.youden_cut(score)
 
     # Metrics and curves
@@ -223,10 +223,10 @@ class Outcome(ABC):
     @property
     @abstractmethod
     def pairs(self) -> Pairs:
-        """The pairs behind the headline metric."""
+        """The pairs of rows whose order the AUC or the C-index compares."""
 
     def concordance(self, score: Floats) -> float:
-        """The headline metric, weighted. It is 0.5 where no pair of rows can be compared."""
+        """Returns the weighted AUC or C-index. It is 0.5 where no pair of rows can be compared."""
         return float(np.nan_to_num(self.pairs.share(self.overall_score(score)), nan=0.5))
 
     @property
@@ -241,21 +241,24 @@ class Outcome(ABC):
         return ()
 
     def discrimination(self, score: Floats, fold: Ints) -> Estimates:
-        """Every metric that needs only ranks, from the pairs within each fold."""
+        """Estimates every metric that needs only ranks, from the pairs within each fold."""
         return {("auc", status.horizon): status.auc(score, fold) for status in self.statuses}
 
     @abstractmethod
     def mean_calibration(self, status: Status, risk: Floats) -> tuple[Estimate, Estimate]:
-        """The intercept at a slope of 1, and the log of observed over expected events."""
+        """Estimates the calibration intercept, and the log of observed over expected events."""
 
     def until(self, status: Status) -> Self:
-        """This outcome as it stood at the status's horizon."""
+        """Returns this outcome with any follow-up cut off at the status's horizon."""
         return self
 
     def over_time(self) -> Self:
-        """This outcome with horizons spread over any follow-up, beside its own."""
+        """Returns this outcome with further horizons, which are spread over any follow-up."""
         return self
 
-    def kaplan_meier(self, group: pd.Categorical[Any]) -> KaplanMeierTables:
-        """Curves and their summaries by group. The tables have no rows unless it `has_time`."""
-        return KaplanMeierTables.empty()
+    def kaplan_meier(self, by: ArrayLike | None = None) -> KaplanMeierTables | None:
+        """Returns curves for each value of `by`, or else for one group that is called "all".
+
+        Only an outcome that `has_time` has any.
+        """
+        return None

@@ -94,7 +94,7 @@ class Binary(Outcome):
         return self.statuses
 
     def mean_calibration(self, status: Status, risk: Floats) -> tuple[Estimate, Estimate]:
-        """The intercept's error is `glm`'s; that of the ratio is the observed rate's."""
+        """The intercept has the standard error of R's `glm`, and the ratio that of the rate."""
         linear = self.link(risk)
         (intercept,) = self.baseline(linear)
         fitted = self.risk(linear + intercept)

@@ -49,30 +49,20 @@ class KaplanMeierTables:
     log_rank: Frame
 
     @classmethod
-    def empty(cls) -> Self:
-        return cls._from_rows({name: [] for name in COLUMNS})
-
-    @classmethod
     def of(cls, outcome: Survival, group: pd.Categorical[Any]) -> Self:
         """Patients whose group is missing are left out, and so are groups with nobody."""
         known = group.codes >= 0
-        if not known.any():
-            return cls.empty()
         outcome, codes = outcome[known], group.codes[known].astype(np.int64)
         parts = {group.categories[code]: outcome[codes == code] for code in np.unique(codes)}
-        shortest = min(part.time.max() for part in parts.values())
+        shortest = min((part.time.max() for part in parts.values()), default=0)
         until = min(shortest, max(outcome.horizons, default=np.inf))
-        ticks = _round_times(outcome.time.max(), outcome.unit)
+        ticks = _round_times(outcome.time.max(initial=0), outcome.unit)
         rows: dict[str, list[tuple[Any, ...]]] = {name: [] for name in COLUMNS}
         for group_name, part in parts.items():
             for name, row in _describe(part, ticks, until):
                 rows[name].append((group_name, *row))
         if len(parts) > 1:
             rows["log_rank"].append(log_rank(outcome.time, outcome.event, outcome.weight, codes))
-        return cls._from_rows(rows)
-
-    @classmethod
-    def _from_rows(cls, rows: dict[str, list[tuple[Any, ...]]]) -> Self:
         return cls(
             **{name: pd.DataFrame(rows[name], columns=COLUMNS[name].split()) for name in rows}
         )

@@ -24,11 +24,13 @@ from signatura.study.outcomes import OutcomeSpec
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class EventBy(Binary):
-    """A patient censored before `by` has no outcome, and so a weight of 0. The others stand in
-    for her, weighted by 1 / G(min(T, by)-), where G is Kaplan-Meier's chance to stay uncensored.
+    """Whether the event came by the time `by`, with inverse probability of censoring weights.
+
+    A patient who was censored earlier has a weight of 0. The others are weighted by
+    1 / G(min(T, by)-), where G is the Kaplan-Meier probability of staying uncensored.
 
     One who was last seen at exactly `by` was free of the event by then. Indexing keeps the
-    weights, as an evaluation needs; `recounted` learns them afresh from the rows at hand.
+    weights, as an evaluation needs; `recounted` estimates them again from its own rows.
     """
 
     by: float
@@ -104,5 +106,5 @@ class EventBy(Binary):
 
     @property
     def _counted(self) -> Binary:
-        """The outcome with weights by which a test does not count the censored as observed."""
+        """The outcome with its weights scaled down, so that censoring widens a test's errors."""
         return Binary(event=self.event, weight=counted(self.weight))

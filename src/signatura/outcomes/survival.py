@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 
 from signatura.arrays import Floats, Ints
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 FEWEST_FOLLOWED, FEWEST_FOLLOWED_SHARE = 10, 0.05
-"""A horizon that fewer patients reach, by both counts, lies beyond nearly all follow-up."""
+"""A horizon is too late if the patients who reach it are below both this number and this share."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -91,7 +92,7 @@ class Survival(Outcome):
     def _check_horizons(
         self, definition: OutcomeSpec, ranged: Collection[str], findings: Findings
     ) -> None:
-        """One late horizon is a choice. Where most are late, the unit is likely another."""
+        """Warns of a late horizon. If most are late, it is an error: the unit is likely wrong."""
         fewest = min(FEWEST_FOLLOWED, FEWEST_FOLLOWED_SHARE * len(self))
         late = [each for each in sorted(definition.horizons) if (self.time >= each).sum() < fewest]
         if not late:
@@ -232,8 +233,9 @@ class Survival(Outcome):
         times = np.linspace(first, min(last, np.quantile(self.time, 0.9)), 12)
         return replace(self, horizons=tuple(sorted({*self.horizons, *times.tolist()})))
 
-    def kaplan_meier(self, group: pd.Categorical[Any]) -> KaplanMeierTables:
-        return KaplanMeierTables.of(self, group)
+    def kaplan_meier(self, by: ArrayLike | None = None) -> KaplanMeierTables:
+        values: Any = ["all"] * len(self) if by is None else by
+        return KaplanMeierTables.of(self, pd.Categorical(values))
 
 
 def _risk_column(horizon: float) -> str:

@@ -36,23 +36,23 @@ class TableModel(ABC):
 
     @abstractmethod
     def likelihood(self, x: Floats, varying: Sequence[int] = ()) -> Likelihood:
-        """The likelihood of `x`, whose `varying` columns also interact with time."""
+        """Returns the likelihood of `x`, whose `varying` columns also interact with time."""
 
     @abstractmethod
     def residual_df(self, parameters: int) -> int:
-        """The degrees of freedom of complete data, which Rubin's rules need."""
+        """Returns the degrees of freedom of complete data, which Rubin's rules need."""
 
     @abstractmethod
     def sample_size(self, parameters: int, r2: float) -> SampleSize:
-        """The patients that Riley's criteria ask for."""
+        """Returns the number of patients that Riley's criteria ask for."""
 
     def regress(self, x: Floats) -> Regression:
         return self.likelihood(x).fit()
 
     def stratified(self, strata: Ints) -> Self:
-        """The model with a baseline hazard for each stratum, if it has a time."""
+        """Returns the model with a baseline hazard for each stratum, if it has a time."""
         return self
 
     def schoenfeld_p(self, x: Floats, coefficients: Floats, terms: Sequence[Ints]) -> Floats:
-        """The test of proportional hazards for each term. It is NaN for a model with no time."""
+        """Tests each term for proportional hazards. The p-value is NaN for a model with no time."""
         return np.full(len(terms), np.nan)

@@ -13,7 +13,8 @@ from signatura.learn.plan import Plan
 from signatura.learn.training import Training
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
-from signatura.model.model import Model, in_public_order
+from signatura.model.model import Model
+from signatura.model.predictions import in_public_order
 from signatura.outcomes import outcome_type
 from signatura.results.evaluation import Evaluation
 from signatura.study.study import Study

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from signatura.model.model import Sheet
+from signatura.model.new_patients import Sheet
 from signatura.model.storage import load_model
 
 

@@ -15,6 +15,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.text import natural_order
 from signatura.folders import inside
 from signatura.model.model import Model
+from signatura.model.new_patients import read_new_patients
 from signatura.model.storage import load_model
 from signatura.outcomes import outcome_type
 from signatura.problems import Findings, InputError, listing
@@ -71,7 +72,7 @@ def score() -> str:
         try:
             model = uploads.receive(model, case_id)
             predictions = model.predict(sheet, folder=uploads.folder, jobs=1)
-            _, patient = model.read(sheet, uploads.folder, Findings(), [])
+            _, patient = read_new_patients(model, sheet, uploads.folder, Findings())
             parts = contributions(model, patient)
         except InputError as error:
             raise InputError(*map(uploads.worded, error.problems)) from None

@@ -67,7 +67,7 @@ class GradientBoosting(TreeEnsemble):
     def fit(self, sample: Sample) -> Scorer:
         count = self.trees
         if self._enough_trees:
-            # The same way in fewer, longer steps: what counts is trees times learning rate.
+            # A proxy takes fewer, longer steps, with the same product of trees and learning rate.
             steps = ceil(self.trees * self.learning_rate / _LONGEST_STEP)
             count = min(self.trees, max(self._enough_trees, steps))
         settings = {

@@ -46,13 +46,13 @@ class Estimator(NamedTuple):
 
 
 class TreeEnsemble(Tuned):
-    """A learner that has another estimator for each type of outcome."""
+    """An ensemble of trees that has an estimator of its own for each type of outcome."""
 
     estimators: ClassVar[Mapping[type[Outcome], Estimator]]
 
     trees: TreeCount
     _enough_trees: int | None = None
-    """Set on a proxy, which need not grow all the trees that it describes."""
+    """The smaller number of trees that a proxy grows in the place of `trees`."""
 
     def __init_subclass__(cls) -> None:
         cls.outcome_types = tuple(cls.estimators)
@@ -120,14 +120,14 @@ class RandomForest(TreeEnsemble):
 
 
 def _mean_of(estimators: Sequence[Any], sample: Sample, link: str) -> Scorer:
-    """A node's last value is its share of positives, or its cumulative hazard summed over time."""
+    """Returns the scorer that averages these trees' shares of positives, or summed hazards."""
     trees = [each.tree_ for each in estimators]
     nodes = (sklearn_nodes(tree, tree.value[:, 0, -1] / len(trees)) for tree in trees)
     return joined(nodes, sample.scaling, link=link)
 
 
 def _stepped(sample: Sample) -> Floats:
-    """Follow-up in steps that hold equally many events: a split's cost grows with their number."""
+    """Rounds follow-up to steps with equally many events, since many distinct times are slow."""
     shares = np.arange(_TIME_STEPS) / _TIME_STEPS
     starts = np.quantile(sample.time[sample.outcome.event], shares, method="lower")
     return np.searchsorted(np.unique(starts), sample.time, side="right").astype(float)

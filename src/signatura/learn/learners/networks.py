@@ -92,7 +92,7 @@ class FuzzyNetwork(Tuned):
 def fuzzy_loss(
     flat: Floats, start: Floats, z: Floats, outcome: Outcome, penalty: float
 ) -> tuple[float, Floats]:
-    """The penalised log loss and its gradient. A rule is a row: centres, log widths, output."""
+    """Returns the penalised log loss and its gradient. Each row of `start` is one rule."""
     rules = flat.reshape(start.shape)
     centres, log_widths, outputs = _unpack(rules)
     precision, squares = np.exp(-2 * log_widths), z**2
@@ -119,5 +119,6 @@ def fuzzy_loss(
 
 
 def _unpack(rules: Floats) -> tuple[Floats, Floats, Floats]:
+    """Splits the rules' rows into their centres, log widths and outputs."""
     centres, log_widths = np.hsplit(rules[:, :-1], 2)
     return centres.copy(), log_widths, rules[:, -1].copy()

@@ -19,7 +19,7 @@ class Nodes(NamedTuple):
 
 
 def sklearn_nodes(tree: Any, leaves: Floats) -> Nodes:
-    """Of a `tree_` that was grown depth first, with a value for each node."""
+    """Converts scikit-learn's `tree_`, grown depth first. `leaves` has a value for each node."""
     is_leaf = tree.children_left < 0
     return Nodes(
         np.where(is_leaf, LEAF, tree.feature),
@@ -29,7 +29,7 @@ def sklearn_nodes(tree: Any, leaves: Floats) -> Nodes:
 
 
 def lightgbm_nodes(root: Mapping[str, Any]) -> Nodes:
-    """Of a `tree_structure` in LightGBM's dump."""
+    """Converts a `tree_structure` of LightGBM's dump."""
     rows: list[list[float]] = []
 
     def add(node: Mapping[str, Any]) -> None:
@@ -50,7 +50,7 @@ def lightgbm_nodes(root: Mapping[str, Any]) -> Nodes:
 
 
 def joined(trees: Iterable[Nodes], scaling: Scaling, **output: Any) -> Trees:
-    """`output` is the scorer's `base` or `link`."""
+    """Returns the scorer that adds up these trees. `output` gives its `base` or its `link`."""
     features, values, rights = zip(*trees, strict=True)
     sizes = [len(each) for each in features]
     roots = np.cumsum([0, *sizes[:-1]])

@@ -12,7 +12,6 @@ from signatura.arrays import Floats
 from signatura.learn.learners.regression import PlainRegression, linear_scorer
 from signatura.learn.steps import Candidates, Learned, Learner
 from signatura.model.identity import Feature, printed_names
-from signatura.outcomes import Binary, Outcome, Survival
 from signatura.problems import listing
 from signatura.results.records import PenaltyChoice
 from signatura.stats.blocks import variances
@@ -27,11 +26,13 @@ from signatura.study.spec import OneOrMany
 
 _MOST_TRACES = 200
 SEPARATING_FACTOR = 0.5
-"""The share of the penalty for a forced variable that separates. It shrinks about as Firth's."""
+"""The share of the penalty for a forced variable that separates the outcome. It shrinks the
+coefficient about as much as Firth's method does."""
 
 
 class Penalised(Learner):
-    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary, Survival)
+    """A penalised regression in the outcome type's `family`, with a cross-validated penalty."""
+
     shorthand: ClassVar[str] = "rule"
     title: ClassVar[str]
 
@@ -50,10 +51,8 @@ class Penalised(Learner):
             return replace(PlainRegression().learn(candidates), instead=PlainRegression())
         x, family = candidates.features.values, candidates.training.outcome.family()
         separating = _separating(candidates)
-        factors, scores = (
-            _penalty_factors(candidates, separating),
-            candidates.features.roles == "score",
-        )
+        factors = _penalty_factors(candidates, separating)
+        scores = candidates.features.roles == "score"
         penalties = [Penalty(ratio, factors, scores) for ratio in self.l1_ratios]
         if len(penalties) == len(self.penalty) == 1:
             path = fit_at(x, family, penalties[0], self.penalty[0])
@@ -126,7 +125,7 @@ class ElasticNet(Penalised):
 
 
 def _separating(candidates: Candidates) -> list[Feature]:
-    """The forced variables whose coefficients would run away with no penalty."""
+    """Returns the forced variables whose coefficients would be infinite without a penalty."""
     forced, outcome = candidates.features.columns(candidates.forced), candidates.training.outcome
     if not forced.width or not outcome.regress(forced.values).firth:
         return []

@@ -14,6 +14,8 @@ from signatura.stats.regression import Regression
 
 
 class PlainRegression(Learner):
+    """The outcome type's own regression, with no penalty."""
+
     def learn(self, candidates: Candidates) -> Learned:
         features = candidates.features
         is_score = features.roles == "score"
@@ -56,7 +58,7 @@ class Logistic(PlainRegression):
 
 
 def regress_nonnegative(outcome: Outcome, x: Floats, bounded: Bools) -> tuple[Bools, Regression]:
-    """The best regression in which no `bounded` column has a negative slope, and its columns.
+    """Returns the columns and the fit of the best regression with no negative `bounded` slope.
 
     The bounded columns are a few scores, so each is simply tried in and out until none helps.
     """
@@ -81,7 +83,7 @@ def regress_nonnegative(outcome: Outcome, x: Floats, bounded: Bools) -> tuple[Bo
 def linear_scorer(
     candidates: Candidates, used: Bools, coefficients: Floats, intercept: float
 ) -> Linear:
-    """The scorer of a log odds, or of a log hazard ratio against the average training patient."""
+    """Returns the scorer of a log odds, or of a log hazard ratio against the average patient."""
     centres = candidates.features.values[:, used].mean(axis=0)
     has_intercept = candidates.training.outcome.has_intercept
     at_centre = intercept + float(centres @ coefficients) if has_intercept else 0.0

@@ -1,4 +1,4 @@
-"""Training rows as a library takes them."""
+"""Training rows in the form that machine-learning libraries take."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -17,8 +17,9 @@ class Sample:
     z: Floats
     """Z-scores of the candidates that vary, in the rows that have weight."""
     outcome: Outcome
-    """With weights that average 1."""
+    """The outcome of those rows, with weights that average 1."""
     varying: Bools
+    """Which of the candidates are in `z`."""
     scaling: Scaling
     rising: Bools
     """The columns of `z` that are other models' scores."""
@@ -52,16 +53,18 @@ class Sample:
 
     @property
     def slopes(self) -> list[int] | None:
-        """`rising`, as the monotonic constraints of trees."""
+        """The monotonic constraints by which a tree lets another model's score only raise risk."""
         return [int(each) for each in self.rising] if self.rising.any() else None
 
     def fitted(self, estimator: Any) -> Any:
-        """A classifier that takes weights, fitted to these rows."""
+        """Fits a scikit-learn classifier to these rows and their weights, and returns it."""
         return estimator.fit(self.z, self.outcome.event, sample_weight=self.outcome.weight)
 
     def resampled(self) -> Self:
-        """For a learner that takes no weights: as many rows, each drawn as often as its weight
-        says, rounded up or down by lot. Equal weights leave the rows as they are."""
+        """Returns as many unweighted rows, for a learner that takes no weights.
+
+        Each row is drawn as often as its weight says, rounded up or down at random.
+        """
         weight, rng = self.outcome.weight, np.random.default_rng(self.seed)
         if np.ptp(weight) == 0:
             return self
@@ -74,5 +77,5 @@ class Sample:
 
 
 def survival_records(event: Bools, time: Floats) -> NDArray[Any]:
-    """An outcome as scikit-survival takes it."""
+    """Returns an outcome as the structured array that scikit-survival takes."""
     return np.fromiter(zip(event, time, strict=True), [("event", bool), ("time", float)])

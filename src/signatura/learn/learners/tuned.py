@@ -37,19 +37,19 @@ class Tuned(Learner):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def free(self) -> tuple[str, ...]:
-        """What a search may set. A field, so that the cache tells a default from a given value."""
+        """The settings that the study left to the search. As a field, it is in the cache's key."""
         return tuple(name for name in self.space if name not in self.model_fields_set)
 
     @abstractmethod
     def fit(self, sample: Sample) -> Scorer:
-        """A scorer of the sample's varying columns, on their own scales."""
+        """Returns a scorer that takes the sample's varying columns, on their own scales."""
 
     def search_proxy(self) -> Self:
-        """A cheaper learner that ranks the settings of a search as this one would."""
+        """Returns a cheaper learner that ranks the settings of a search as this one would."""
         return self
 
     def calibration_proxy(self) -> Self:
-        """A cheaper learner for the inner folds that calibrate this one's score."""
+        """Returns a cheaper learner for the inner folds that calibrate this one's score."""
         return self
 
     def learn(self, candidates: Candidates) -> Learned:
@@ -80,7 +80,6 @@ class Tuned(Learner):
         return text.replace("_", " ")
 
     def for_outcome(self, outcome: Outcome) -> Self:
-        """A copy with the number of draws that it makes for this outcome."""
         return self.model_copy(update={"search": self._draw_count(outcome)})
 
     def _draw_count(self, outcome: Outcome | type[Outcome]) -> int:
@@ -100,7 +99,7 @@ class Tuned(Learner):
         return [dict(zip(self.free, each, strict=True)) for each in dict.fromkeys(drawn)]
 
     def _validate(self, candidates: Candidates) -> float:
-        """The mean concordance over the inner folds."""
+        """Returns the mean concordance over the inner folds."""
         folds = candidates.training.folds()
 
         def concordance(held: Bools) -> float:
@@ -129,7 +128,7 @@ class Tuned(Learner):
 
 
 def _as_cell(setting: Any) -> Any:
-    """A setting as a table can hold it, with a list of layers as text."""
+    """Returns a setting as one cell of a table, in which a list of layers becomes text."""
     return str(setting) if isinstance(setting, tuple) else setting
 
 

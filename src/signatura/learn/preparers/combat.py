@@ -54,12 +54,12 @@ class Combat(Preparer):
         return self.model_copy(update={**bound, "batch": None if batch == centre else batch})
 
     def fit(self, features: Features, training: Training) -> Transform:
-        patients = training.patients
-        batches = batches_in(patients, self.batch)
-        number = batch_numbers(patients, self.batch, batches)
+        dataset = training.patients
+        batches = batches_in(dataset, self.batch)
+        number = batch_numbers(dataset, self.batch, batches)
         known = number >= 0
         covariates = self._covariates(training)
-        kept = covariates.features(patients).values
+        kept = covariates.features(dataset).values
 
         shift = np.zeros((max(len(batches), 1), features.width))
         scale = np.ones_like(shift)

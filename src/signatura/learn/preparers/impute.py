@@ -15,7 +15,7 @@ from signatura.stats.blocks import by_blocks
 
 
 class Impute(Preparer):
-    """A missing category gets each level's share in training, and so the average risk."""
+    """Fills in missing values. A category gets each level's share, and so the average risk."""
 
     shorthand: ClassVar[str] = "method"
     purpose = "filling"
@@ -39,18 +39,18 @@ class Impute(Preparer):
 
 
 def _varies(x: Floats) -> Bools:
-    """Which columns hold values that differ by more than rounding."""
+    """Says which columns hold values that differ by more than rounding."""
     low, high = np.fmin.reduce(x), np.fmax.reduce(x)
     return np.asarray(high - low > 1e-12 * np.fmax(np.abs(low), np.abs(high)))
 
 
 def _mean(x: Floats) -> Floats:
-    """`nanmean`, with no warning of an empty column."""
+    """Does what `np.nanmean` does, but gives no warning for an empty column."""
     return np.asarray(np.nansum(x, axis=0) / np.count_nonzero(~np.isnan(x), axis=0).clip(min=1))
 
 
 def _median(x: Floats) -> Floats:
-    """`nanmedian`, which on thousands of columns is many times slower."""
+    """Does what `np.nanmedian` does, but many times faster on thousands of columns."""
     ordered, known = np.sort(x, axis=0), np.count_nonzero(~np.isnan(x), axis=0)
     columns = np.arange(x.shape[1])
     return np.asarray((ordered[(known - 1) // 2, columns] + ordered[known // 2, columns]) / 2)

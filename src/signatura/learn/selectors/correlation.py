@@ -42,7 +42,7 @@ class Correlation(Selector):
         return Selection(kept)
 
     def _units(self, series: Floats) -> Floats:
-        """Rows whose products with each other are their correlations; 0 for a constant one."""
+        """Centres and scales each row, so that the product of two rows is their correlation."""
         values = rankdata(series, axis=1) if self.method == "spearman" else series
         centred = values - values.mean(axis=1, keepdims=True)
         length = np.linalg.norm(centred, axis=1, keepdims=True)

@@ -13,7 +13,7 @@ from signatura.problems import InputError
 
 class Icc(Selector):
     """Keeps a feature if its ICC(2,1) on the training patients who were outlined twice is above
-    `above`, both between and within readers. One of an image with a single outline is kept."""
+    `above`, both between and within readers. An image outlined once keeps its features."""
 
     shorthand: ClassVar[str] = "above"
     sees_outcome: ClassVar[bool] = False

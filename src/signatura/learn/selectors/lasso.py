@@ -7,8 +7,8 @@ from signatura.learn.steps import Candidates, Selection, Selector
 
 
 class PenalisedSelector(Penalised, Selector):
-    """Keeps the features with a coefficient other than zero. Last in a list, with no learner
-    named, it is the learner too, and its shrunken coefficients stand."""
+    """Keeps the features with a coefficient other than zero. If it is the last selector and no
+    learner is named, it is the learner too, so the model has its shrunken coefficients."""
 
     def select(self, candidates: Candidates) -> Selection:
         learned = self.learn(candidates)

@@ -43,12 +43,12 @@ class Mrmr(Ranking):
 
 
 def _tertiles(x: Floats, share: Floats) -> NDArray[np.int8]:
-    """Each value's bin in its column. Equal values share a bin."""
+    """Returns each value's tertile in its column. Equal values share a bin."""
     return (_BINS * midranks(x, share) + 1e-9).astype(np.int8).clip(max=_BINS - 1)
 
 
 def _mutual_information(bins: NDArray[np.int8], other: NDArray[np.int8], share: Floats) -> Floats:
-    """The mutual information of each column of `bins` with `other`, in nats."""
+    """Returns the mutual information of each column of `bins` with `other`, in nats."""
     by_other = np.eye(_BINS)[other].T * share
     joint = by_blocks(lambda x: np.array([by_other @ (x == each) for each in range(_BINS)]), bins)
     margins = entr(joint.sum(axis=1)).sum(axis=0) + entr(by_other.sum(axis=1)).sum()

@@ -33,7 +33,10 @@ class Ranking(Selector):
 
     @abstractmethod
     def rank(self, candidates: Candidates, counts: Ints) -> Ints:
-        """Columns that are not forced, best first. Only the sets that `counts` cut off matter."""
+        """Returns the columns that are not forced, best first.
+
+        The order need be right only so far as to give the best `count` for each of `counts`.
+        """
 
     def select(self, candidates: Candidates) -> Selection:
         counts = np.unique(np.minimum(self.top, np.count_nonzero(~candidates.forced)))
@@ -72,7 +75,7 @@ class Ranking(Selector):
 
 
 def best(merit: Floats, eligible: Bools, count: int | None) -> Bools:
-    """The `count` eligible items of highest merit, or all of them."""
+    """Marks the `count` eligible items of highest merit. With no count, it marks all eligible."""
     order = np.argsort(-merit, kind="stable")
     kept = np.zeros(len(merit), dtype=bool)
     kept[order[eligible[order]][:count]] = True

@@ -23,8 +23,8 @@ Shares = Annotated[OneOrMany[Share], Field(min_length=1)]
 
 
 class Stability(Selector):
-    """Fills `top` places: from the core, the reserve, a fit with half the penalty, and last a
-    ridge fit, which has a coefficient for all. Features under `always` take no part or place."""
+    """Keeps `top` features: first those of the core, then of the reserve, then of a fit with half
+    the penalty, and last of a ridge fit. Features under `always` are kept beside these."""
 
     shorthand: ClassVar[str] = "top"
 
@@ -104,7 +104,7 @@ class Stability(Selector):
         return len(self.l1_ratio) > 1 or len(self.penalty_ratio) > 1
 
     def _tuned(self, candidates: Candidates) -> Self:
-        """A copy with the two ratios that rank best in inner folds; on a tie, the sparsest."""
+        """Fixes the two ratios that do best in inner folds. The sparsest wins a tie."""
         if not self._tunes:
             return self
         folds, ratios = candidates.training.folds(), np.sort(self.penalty_ratio)[::-1]
@@ -125,7 +125,7 @@ class Stability(Selector):
         return self.model_copy(update=pair)
 
     def _draws(self, training: Training) -> Floats:
-        """How often each row is in each bootstrap resample. Whole groups are drawn."""
+        """Returns how often each row is in each bootstrap resample. Whole groups are drawn."""
         groups, member = np.unique(training.patients.groups, return_inverse=True)
         chances = np.full(len(groups), 1 / len(groups))
         drawn = training.rng("stability").multinomial(len(groups), chances, self.bootstraps)

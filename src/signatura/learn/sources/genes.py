@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, PrivateAttr, computed_field
 
 from signatura.arrays import Floats, Ints
 from signatura.cohort.expression.assay import Chip
@@ -15,9 +15,10 @@ from signatura.learn.fitted import Fit
 from signatura.learn.steps import FitError, Schema, Source, SourceFit
 from signatura.learn.training import Training
 from signatura.measure.blocks import ExpressionBlock
+from signatura.measure.blocks.expression import ExpressionSchema
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
-from signatura.model.genes import FrozenRma, GeneValues, combined
+from signatura.model.genes import FrozenRma, GeneValues, combined, gene_features
 from signatura.problems import InputError, did_you_mean, listing
 from signatura.stats.rma import by_group, median, probe_effects, quantile_reference, to_reference
 from signatura.study.spec import OneOrMany, Text
@@ -31,15 +32,26 @@ class Genes(Source):
     names: Annotated[OneOrMany[Text], Field(min_length=1)] = _ALL
     probes: Literal["most_variable", "mean", "median"] = "most_variable"
     """What stands for a gene that has several."""
+    _also_columns: frozenset[str] = PrivateAttr(frozenset())
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def also_columns(self) -> list[str]:
+        """The genes that share their name with a column. As a field, it is in the cache's key."""
+        return sorted(self._also_columns)
 
     @property
     def needs(self) -> Needs:
         return Needs.of(ExpressionBlock)
 
     def bind(self, schema: Schema) -> Self:
-        if self.names == _ALL:
-            return self
         expression = schema.of(ExpressionBlock)
+        names = _ALL if self.names == _ALL else self._spelled_as_in(expression)
+        bound = self.model_copy(update={"names": names})
+        bound._also_columns = frozenset(schema.columns.kinds).intersection(expression.genes)
+        return bound
+
+    def _spelled_as_in(self, expression: ExpressionSchema) -> tuple[str, ...]:
         genes = filter(None, expression.genes)
         known = {gene.casefold(): gene for gene in genes}
         # A gene also goes by the name of its row, such as its Ensembl ID with any version.
@@ -51,7 +63,7 @@ class Genes(Source):
                 f"the expression has no gene {listing(unknown)}, or only on probes that it shares "
                 f"with other genes. {did_you_mean(unknown[0], known.values())}"
             )
-        return self.model_copy(update={"names": tuple(known[n.casefold()] for n in self.names)})
+        return tuple(known[name.casefold()] for name in self.names)
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         expression = training.patients.block(ExpressionBlock).samples
@@ -80,6 +92,7 @@ class Genes(Source):
         means, sds = _moments(values)
         learned = GeneValues(
             names=tuple(names),
+            also_columns=tuple(self.also_columns),
             probes=tuple(expression.probes[column] for column in columns),
             sizes=sizes,
             summary="median" if self.probes == "median" else "mean",
@@ -90,7 +103,8 @@ class Genes(Source):
         return [SourceFit(learned, Features.of(values, learned.outputs))]
 
     def describe(self) -> str:
-        genes = "all genes" if self.names == _ALL else listing(self.names, 12)
+        named = map(str, gene_features(self.names, self._also_columns))
+        genes = "all genes" if self.names == _ALL else listing(named, 12)
         row = f"their {self.probes}"
         if self.probes == "most_variable":
             row = "the one that varied most in training"

@@ -33,8 +33,8 @@ from signatura.study.spec import OneOrMany, Text
 
 SHOWN_LESIONS = 4
 LEAST_MARGIN = 5
-"""Voxels. Enough for the widest window, a gradient, or one level of the usual wavelets."""
-# The other shape features depend on where the lesions lie, which packing them forgets.
+"""The voxels around a lesion that suffice for the widest window, a gradient or a usual wavelet."""
+# The other shape features depend on where the lesions lie, which is lost in a mosaic.
 _SHAPE = (
     *("shape_VoxelVolume", "shape_MeshVolume", "shape_SurfaceArea"),
     *("shape_SurfaceVolumeRatio", "shape_Sphericity", "shape2D_Sphericity"),
@@ -149,10 +149,10 @@ class Habitats(Source):
         )
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
-        patients, inputs = training.patients, []
+        dataset, inputs = training.patients, []
         counts, centres, examples = [], [], list[HabitatExample]()
         for images in self._groups:
-            scans = patients.block(ImageBlock).scans(images[0])
+            scans = dataset.block(ImageBlock).scans(images[0])
             sides = [scan.inspection.voxel_side for scan in scans if scan]
             spacing = self.resample or float(f"{median_low(sides or [1]):.2g}")
             sample, whole = self._measurements(images, spacing)
@@ -162,8 +162,8 @@ class Habitats(Source):
             )
             by_habitat = HabitatFeatures(**dict(whole), clusters=clusters)
             for each in (whole, by_habitat):
-                patients.measure(each, training.jobs)
-                inputs.append(ImageFeatures.all_of(each, patients))
+                dataset.measure(each, training.jobs)
+                inputs.append(ImageFeatures.all_of(each, dataset))
             grid: dict[str, str | float] = {
                 "image": "+".join(images),
                 "spacing": spacing,
@@ -177,7 +177,7 @@ class Habitats(Source):
             centres=pd.concat(centres, ignore_index=True),
             examples=tuple(examples),
         )
-        first, *others = (SourceFit(each, each.features(patients)) for each in inputs)
+        first, *others = (SourceFit(each, each.features(dataset)) for each in inputs)
         return [replace(first, records=(record,)), *others]
 
     def describe(self) -> str:
@@ -231,7 +231,7 @@ def _centres(measurement: HabitatFeatures, features: tuple[str, ...]) -> pd.Data
 
 
 def _examples(measurement: HabitatFeatures, training: Training) -> Iterator[HabitatExample]:
-    """A few lesions, spread over the larger half of the training tumours."""
+    """Yields pictures of a few lesions, spread over the larger half of the training tumours."""
     images = measurement.images
     scans = map(training.patients.block(ImageBlock).scans, images)
     rows = [row for row in zip(*scans, strict=True) if all(row)]

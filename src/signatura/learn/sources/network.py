@@ -11,7 +11,13 @@ from pydantic import Field, PositiveInt, PrivateAttr, computed_field, model_vali
 from signatura.arrays import Floats, Ints
 from signatura.learn.fitted import Fit
 from signatura.learn.heat_maps import heat_maps
-from signatura.learn.networks import STOPPING_SHARE, NetworkFit, NetworkTask, Start, fit_network
+from signatura.learn.networks import (
+    STOPPING_SHARE,
+    NetworkFit,
+    NetworkTask,
+    StartingPoint,
+    fit_network,
+)
 from signatura.learn.sources.embedding import DEFAULT_BACKBONE, DEFAULT_MARGIN
 from signatura.learn.sources.images import ImageSource
 from signatura.learn.steps import FitError, Schema, SourceFit
@@ -49,7 +55,7 @@ class Network(ImageSource):
     momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
     weight_decay: Annotated[float, Field(ge=0)] = 1e-4
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
-    _starts: tuple[Start, ...] = PrivateAttr(())
+    _starts: tuple[StartingPoint, ...] = PrivateAttr(())
 
     @model_validator(mode="after")
     def _has_one_shape(self) -> Self:
@@ -67,7 +73,7 @@ class Network(ImageSource):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def pretrained(self) -> list[str]:
-        """Puts the weights themselves into the key of a cached fit, as a folder may change."""
+        """The digests of the weights. As a field, they are in the key of a cached fit."""
         return [start.pretrained.key for start in self._starts if start.pretrained]
 
     @property
@@ -97,14 +103,14 @@ class Network(ImageSource):
         bound._starts = tuple(self._start(name, schema) for name in dict.fromkeys(self.backbone))
         return bound
 
-    def _start(self, name: str, schema: Schema) -> Start:
+    def _start(self, name: str, schema: Schema) -> StartingPoint:
         channels = 1 if self.separately else len(self.image_names)
         if name in UNTRAINED:
-            return Start(name, Layout(name, channels, self.shape), None)
+            return StartingPoint(name, Layout(name, channels, self.shape), None)
         from signatura.nets.pretrained import fetch
 
         name, layout, weights = fetch(name, schema.folder, channels, self.shape)
-        return Start(name, layout, Backbone.of(layout, weights))
+        return StartingPoint(name, layout, Backbone.of(layout, weights))
 
     @property
     def _stacks(self) -> list[tuple[Crop, ...]]:
@@ -244,7 +250,7 @@ class Network(ImageSource):
 
 
 def _cross_fitted(inner: list[NetworkFit | None], folds: Ints) -> Floats | None:
-    """Each row's score by the network that never saw its fold. None unless all were trained."""
+    """Returns each row's score by the network that never saw its fold; None if one diverged."""
     scores = [each.scores for each in inner if each]
     if len(scores) < len(inner):
         return None

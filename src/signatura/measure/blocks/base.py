@@ -1,9 +1,9 @@
 """What every kind of input can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 from signatura.arrays import Bools, Ints
 from signatura.cohort.cohort import Cohort
@@ -11,18 +11,15 @@ from signatura.parts import Part
 from signatura.problems import Findings
 from signatura.study.cohort import CohortSpec
 
-Pairs: TypeAlias = list[tuple[int, int]]
+RowPairs: TypeAlias = list[tuple[int, int]]
+Purpose: TypeAlias = Literal["development", "validation", "prediction"]
+"""What a cohort is loaded for, which decides what becomes of a faulty input.
+
+Development must have every input, and any other cohort may lack one. In validation, an input that
+no patient has a value of counts as absent. In prediction, a bad file costs only its own row.
+"""
 BlockSchema = TypeVar("BlockSchema")
 Item = TypeVar("Item")
-
-
-class Refusal(NamedTuple):
-    """A file of one new patient that cannot be used. She gets no score that would need it."""
-
-    kind: str
-    name: str
-    row: int
-    reason: str
 
 
 class InputFormat(Part):
@@ -41,19 +38,9 @@ class Loading:
     """The cohort whose inputs are being loaded, and what they are loaded for."""
 
     cohort: Cohort
-    rows: Sequence[int]
-    """The rows whose files are worth reading."""
+    purpose: Purpose
     findings: Findings
     jobs: int | None
-    development: bool
-    """Whether a model will be fitted to this cohort. Any other cohort may lack an input."""
-    refusals: list[Refusal] | None
-    """Given when new patients are scored. A bad file is noted here, and costs only its own row."""
-
-    @property
-    def validation(self) -> bool:
-        """Whether a model is validated on this cohort, so that an empty input counts as absent."""
-        return not self.development and self.refusals is None
 
 
 class InputBlock(ABC, Generic[BlockSchema]):
@@ -69,9 +56,9 @@ class InputBlock(ABC, Generic[BlockSchema]):
     title: ClassVar[str]
     """What a cohort lacks when it has no such block, such as "gene expression"."""
     copy_words: ClassVar[tuple[str, str]] = "input", "inputs"
-    """What two patients have the same of, and what two cohorts share, if `copies` finds any."""
+    """The singular and plural nouns by which a message names what `copies` finds."""
     change_words: ClassVar[str] = "An input has changed"
-    """What the app says of old results, once the `digest` differs."""
+    """The sentence by which the app says that results are out of date, if `digest` has changed."""
 
     @classmethod
     @abstractmethod
@@ -99,7 +86,7 @@ class InputBlock(ABC, Generic[BlockSchema]):
         """Returns the facts that a step is set up with. They hold no row and no cell."""
 
     def copy(self) -> Self:
-        """Returns a block that keeps to itself whatever is computed through it from now on."""
+        """Returns a block whose later measurements are not shared with this one."""
         return self
 
     def format(self) -> InputFormat | None:
@@ -110,7 +97,11 @@ class InputBlock(ABC, Generic[BlockSchema]):
         """Returns, in words, those of the inputs that the cohort does not have at all."""
         return []
 
-    def copies(self, other: Self | None = None) -> Pairs:
+    def unreadable(self, names: Sequence[str]) -> Iterable[tuple[int, str]]:
+        """Returns each row of a prediction whose file could not be read, with the reason."""
+        return []
+
+    def copies(self, other: Self | None = None) -> RowPairs:
         """Returns pairs of rows with the same input: both from here, or the second from `other`."""
         return []
 

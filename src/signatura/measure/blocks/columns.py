@@ -87,9 +87,10 @@ class ColumnBlock(InputBlock[ColumnSchema]):
     def load(cls, names: Sequence[str], like: None, loading: Loading) -> Self:
         cohort = loading.cohort
         block = cls.of(cohort, names := [name for name in names if cohort.matching(name)])
-        if not loading.validation:
+        if loading.purpose != "validation":
             return block
-        return cls.of(cohort, compress(names, block.known(names)[list(loading.rows)].sum(axis=0)))
+        known = block.known(names)[list(cohort.rows_with_an_outcome)]
+        return cls.of(cohort, compress(names, known.sum(axis=0)))
 
     @classmethod
     def of(cls, cohort: Cohort, names: Iterable[str]) -> Self:

@@ -11,7 +11,7 @@ from signatura.cohort.expression.assay import Assay
 from signatura.cohort.expression.load import has_expression, load_expression
 from signatura.cohort.expression.names import Places
 from signatura.cohort.expression.samples import Expression, shift_between, twin_rows
-from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, taken
+from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, RowPairs, taken
 from signatura.problems import Findings, listing, locating
 from signatura.prose import series
 from signatura.study.cohort import CohortSpec
@@ -29,7 +29,7 @@ class ExpressionFormat(InputFormat):
 
 @dataclass(frozen=True)
 class ExpressionSchema:
-    """The rows that the file has, whatever their values."""
+    """The probes and genes of the expression file, without their values."""
 
     probes: Places
     genes: tuple[str, ...]
@@ -38,7 +38,7 @@ class ExpressionSchema:
 
 @dataclass(frozen=True, eq=False)
 class ExpressionBlock(InputBlock[ExpressionSchema]):
-    """Its `names` are the probes that a matrix must have."""
+    """Each row's expression sample. The `names` that its methods take are probes of a matrix."""
 
     kind: ClassVar[str] = "expression"
     format_type: ClassVar[type[InputFormat]] = ExpressionFormat
@@ -78,7 +78,7 @@ class ExpressionBlock(InputBlock[ExpressionSchema]):
         absent = [name for name in names if name not in self.samples.place]
         return [f"the expression of {listing(absent, 3)}"] if absent else []
 
-    def copies(self, other: Self | None = None) -> Pairs:
+    def copies(self, other: Self | None = None) -> RowPairs:
         return twin_rows(self.samples, other.samples) if other else twin_rows(self.samples)
 
     def compare_with(self, development: Self, findings: Findings) -> None:

@@ -1,6 +1,6 @@
 """A cohort's images and what has been measured of them, as an input block."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import mode
@@ -12,7 +12,7 @@ from signatura.arrays import Bools, Ints
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Inspection, Reader, find_copies
-from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, Pairs, Refusal, taken
+from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, RowPairs, taken
 from signatura.measure.kinds import ImageKind
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.radiomics.request import Geometry
@@ -51,11 +51,11 @@ class ImageSchema:
     name: str
     spec: ImageSpec
     geometry: Geometry
-    """That of most files. All have the same `dimensions` and `spacing_known`."""
+    """The geometry of most files. All files have the same `dimensions` and `spacing_known`."""
     mixed: bool
     """Whether some files are 2D pictures and some are volumes of one slice."""
     thickness: float
-    """The slice thickness that most pictures state. A fit takes its own rows' instead."""
+    """The slice thickness that most pictures state. A fit takes it from its training rows."""
 
     @classmethod
     def of(cls, name: str, spec: ImageSpec, seen: Sequence[Inspection]) -> Self:
@@ -90,6 +90,8 @@ class ImagesSchema:
 
 @dataclass(frozen=True, eq=False)
 class ImageBlock(InputBlock[ImagesSchema]):
+    """Each row's scans, and the measurements that have been taken of them so far."""
+
     kind: ClassVar[str] = "images"
     format_type: ClassVar[type[InputFormat]] = ImageFormat
     title: ClassVar[str] = "images"
@@ -103,38 +105,37 @@ class ImageBlock(InputBlock[ImagesSchema]):
     """The dimensions of each image, and whether it has a pixel size. All rows share these."""
     measured: tuple[dict[tuple[str, Reader], Measured], ...]
     """Each row keeps its own measurements, and takes them along into any subset."""
+    refused: tuple[dict[str, str], ...]
+    """For each row of a prediction, the images that could not be read, with the reason."""
     reader: Reader = "mask"
+    """Whose masks the measurements are taken in."""
 
     @classmethod
     def load(cls, names: Sequence[str], like: ImageFormat | None, loading: Loading) -> Self:
         cohort, findings = loading.cohort, loading.findings
         stored = like.images if like else {}
-        images = _defined(names, loading) if loading.development else _at_hand(names, loading)
-        unread: dict[tuple[str, int], str] = {}
+        development = loading.purpose == "development"
+        images = _defined(names, loading) if development else _available(names, loading)
+        refused: tuple[dict[str, str], ...] = tuple({} for _ in cohort.ids)
         found = find_scans(
             cohort,
             images,
             findings,
-            rows=loading.rows,
-            readers=get_args(Reader) if loading.development else ("mask",),
+            rows=cohort.rows_with_an_outcome,
+            readers=get_args(Reader) if development else ("mask",),
             jobs=loading.jobs,
             lenient=[image for image, kind in stored.items() if not kind.strict],
-            refusals=None if loading.refusals is None else unread,
+            refusals=refused if loading.purpose == "prediction" else None,
         )
-        if loading.refusals is not None:
-            loading.refusals.extend(
-                Refusal(cls.kind, image, row, f"image '{image}': {why}")
-                for (image, row), why in unread.items()
-            )
         kinds = {}
         for image in images:
             if kind := stored.get(image) or ImageKind.commonest(found[image, "mask"]):
                 kinds[image] = kind.basic
                 with findings.collecting():
                     kind.require(image, found[image, "mask"], cohort.ids)
-        if loading.validation:
+        if loading.purpose == "validation":
             found = {key: scans for key, scans in found.items() if any(scans)}
-        return cls(cohort.ids, found, kinds, tuple({} for _ in cohort.ids))
+        return cls(cohort.ids, found, kinds, tuple({} for _ in cohort.ids), refused)
 
     def scans(self, image: str) -> Sequence[Scan | None]:
         return self.found.get((image, self.reader)) or [None] * len(self.row_ids)
@@ -170,6 +171,7 @@ class ImageBlock(InputBlock[ImagesSchema]):
             row_ids=taken(self.row_ids, rows),
             found={key: taken(scans, rows) for key, scans in self.found.items()},
             measured=taken(self.measured, rows),
+            refused=taken(self.refused, rows),
         )
 
     def copy(self) -> Self:
@@ -201,7 +203,11 @@ class ImageBlock(InputBlock[ImagesSchema]):
     def lacking(self, names: Sequence[str]) -> list[str]:
         return [f"the image '{name}'" for name in names if (name, "mask") not in self.found]
 
-    def copies(self, other: Self | None = None) -> Pairs:
+    def unreadable(self, names: Sequence[str]) -> Iterator[tuple[int, str]]:
+        for row, own in enumerate(self.refused):
+            yield from ((row, f"image '{image}': {own[image]}") for image in own if image in names)
+
+    def copies(self, other: Self | None = None) -> RowPairs:
         sides = (self, other) if other else (self,)
         seen = [
             (side, row, scan.inspection)
@@ -220,7 +226,7 @@ def usual_thickness(seen: Iterable[Inspection]) -> float:
 
 
 def _defined(images: Iterable[str], loading: Loading) -> list[str]:
-    """Returns the images of development that can be looked for. A step names any unknown one."""
+    """Returns those of the images that the study defines, and whose columns the sheet has."""
     cohort, specs = loading.cohort, loading.cohort.spec.images
     images = [image for image in images if image in specs]
     for image in images:
@@ -233,7 +239,7 @@ def _defined(images: Iterable[str], loading: Loading) -> list[str]:
     return [image for image in images if not absent_columns(cohort, image)]
 
 
-def _at_hand(images: Iterable[str], loading: Loading) -> list[str]:
+def _available(images: Iterable[str], loading: Loading) -> list[str]:
     """Returns those of a model's images that another cohort has."""
     cohort, found = loading.cohort, []
     for image in images:

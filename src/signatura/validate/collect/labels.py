@@ -31,13 +31,13 @@ def study_labels(run: Run, outcome: str) -> FeatureLabels:
     labels = _given_labels(cohort, Needs.of_all([run.needs, run.model.needs]))
     for name in fitted.fits:
         labels[Feature(SCORE, name)] = str(Feature(SCORE, run.plans[name].label))
-    return _told_apart(by_signature, shifted, labels, cohort)
+    return _told_apart(by_signature, shifted, labels)
 
 
 def outside_labels(model: OutcomeModel, needs: Needs, cohort: Cohort) -> FeatureLabels:
     """Returns the labels of all that the report of an outside validation may print."""
     by_signature = [set(each.features) for each in model.inputs.values()]
-    return _told_apart(by_signature, _in_shift_table(model), _given_labels(cohort, needs), cohort)
+    return _told_apart(by_signature, _in_shift_table(model), _given_labels(cohort, needs))
 
 
 def _in_shift_table(model: OutcomeModel) -> set[Feature]:
@@ -56,16 +56,13 @@ def _given_labels(cohort: Cohort, needs: Needs) -> dict[Feature, str]:
 
 
 def _told_apart(
-    by_signature: list[set[Feature]],
-    shifted: set[Feature],
-    given: Mapping[Feature, str],
-    cohort: Cohort,
+    by_signature: list[set[Feature]], shifted: set[Feature], given: Mapping[Feature, str]
 ) -> FeatureLabels:
     """Qualifies names that clash in a table, and drops a label that one signature has twice."""
     names: dict[Feature, str] = {}
     labels: dict[Feature, str] = {}
     for group in (*by_signature, shifted):
-        printed = zip(group, printed_names(group, cohort.columns), strict=True)
+        printed = zip(group, printed_names(group), strict=True)
         names |= {feature: name for feature, name in printed if name != str(feature)}
         labels |= {feature: _label(feature, given) for feature in group}
     shared = {each for group in by_signature for each in _repeated(labels[f] for f in group)}

@@ -21,7 +21,6 @@ from signatura.validate.describe.markers import Markers, cut_markers
 from signatura.validate.describe.regression.tables import regression_tables
 from signatura.validate.describe.table_one import table_one
 from signatura.validate.describe.variables import read_variables
-from signatura.validate.evaluation import kaplan_meier
 from signatura.validate.pet_columns import measure_columns
 
 MOST_DEFAULT_COLUMNS = 36
@@ -113,11 +112,13 @@ class Population:
         self, cohorts: Mapping[str, Outcome], notes: list[str]
     ) -> dict[str, KaplanMeierTables]:
         """Returns the curves of each titled cohort, and by each variable that the study names."""
-        if not self.outcome.survival:
+        if not (survival := self.outcome.survival):
             return {}
-        curves = {title: kaplan_meier(each.survival or each) for title, each in cohorts.items()}
+        curves = {
+            title: each.survival.kaplan_meier() for title, each in cohorts.items() if each.survival
+        }
         for label, groups in self.groupings(self.asked.kaplan_meier_by, notes).items():
-            curves[f"By {label}"] = kaplan_meier(self.described, groups)
+            curves[f"By {label}"] = survival.kaplan_meier(groups)
         return curves
 
     def groupings(self, names: Iterable[str], notes: list[str]) -> "dict[str, pd.Categorical[Any]]":

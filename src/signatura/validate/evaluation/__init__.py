@@ -2,6 +2,5 @@
 
 from signatura.results.evaluation import Evaluation
 from signatura.validate.evaluation.evaluate import evaluate, headline
-from signatura.validate.evaluation.stratify import kaplan_meier
 
-__all__ = ["Evaluation", "evaluate", "headline", "kaplan_meier"]
+__all__ = ["Evaluation", "evaluate", "headline"]

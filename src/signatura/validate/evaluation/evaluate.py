@@ -100,15 +100,16 @@ def _risk_tables(scheme: Scheme, repeats: Repeats, shown: Repeats) -> _Tables:
 def _group_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
     first = repeats[0].scored()
     ratios = stratify.log_ratios(scheme, repeats)
-    survival = stratify.kaplan_meier(first.outcome, first.risk_group)
+    survival = first.outcome.kaplan_meier(first.risk_group)
     yield "group_rates", stratify.group_rates(first)
     yield "group_ratios", stratify.group_ratios(scheme, ratios)
     for ratio in ratios.values():
         yield "notes", [("group_ratio", None, note) for note in ratio.remarks]
-    yield "group_tests", stratify.group_test(scheme, ratios, survival.log_rank)
-    yield "km_curves", survival.curves.itertuples(index=False)
-    yield "km_at_risk", survival.at_risk.itertuples(index=False)
-    yield "km_summary", survival.summary.itertuples(index=False)
+    yield "group_tests", stratify.group_test(scheme, ratios, survival)
+    if survival:
+        yield "km_curves", survival.curves.itertuples(index=False)
+        yield "km_at_risk", survival.at_risk.itertuples(index=False)
+        yield "km_summary", survival.summary.itertuples(index=False)
     yield "strip", stratify.strip(first)
 
 

@@ -3,13 +3,10 @@
 from dataclasses import replace
 from functools import partial
 from math import nan
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
-from signatura.outcomes import Outcome
 from signatura.outcomes.base import Estimates
 from signatura.outcomes.curves import KaplanMeierTables
 from signatura.stats.estimate import Estimate, effective_size
@@ -17,12 +14,6 @@ from signatura.validate.evaluation.compare import tested
 from signatura.validate.evaluation.metrics import Rows
 from signatura.validate.samples import Repeats, Sample
 from signatura.validate.schemes import Scheme
-
-
-def kaplan_meier(outcome: Outcome, by: ArrayLike | None = None) -> KaplanMeierTables:
-    """Kaplan-Meier tables for each value of `by`, or else for one group that is called "all"."""
-    values: Any = ["all"] * len(outcome) if by is None else by
-    return outcome.kaplan_meier(pd.Categorical(values))
 
 
 def group_rates(sample: Sample) -> Rows:
@@ -46,13 +37,15 @@ def group_ratios(scheme: Scheme, ratios: dict[int, Estimate]) -> Rows:
         yield group, *np.exp(limits), p
 
 
-def group_test(scheme: Scheme, ratios: dict[int, Estimate], log_rank: pd.DataFrame) -> Rows:
+def group_test(
+    scheme: Scheme, ratios: dict[int, Estimate], survival: KaplanMeierTables | None
+) -> Rows:
     """The test between risk groups. There is none if a ratio has too few patients for limits."""
     too_few = any(each.known and not each.has_interval for each in ratios.values())
     if too_few or not scheme.validated:
         return
-    if scheme.independent and len(log_rank):
-        yield "log-rank", *log_rank.iloc[0]
+    if scheme.independent and survival and len(survival.log_rank):
+        yield "log-rank", *survival.log_rank.iloc[0]
     elif (top := ratios[len(ratios)]).known:
         yield "Wald", (top.value / top.error) ** 2 if top.error else nan, 1, top.p
 

@@ -70,8 +70,7 @@ class _Inputs:
     @cached_property
     def names(self) -> dict[Feature, str]:
         """The key by which the page knows each variable."""
-        names = printed_names(self.sources, self.cohort.columns)
-        return dict(zip(self.sources, names, strict=True))
+        return dict(zip(self.sources, printed_names(self.sources), strict=True))
 
     def term(self, term: Term) -> dict[str, Any]:
         """Returns a term for the page. Like `predict`, it imputes nothing of an image or sample."""

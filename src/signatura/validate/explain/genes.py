@@ -1,7 +1,5 @@
 """Analyses each gene that a locked signature chose, one at a time."""
 
-from collections.abc import Collection
-
 import numpy as np
 import pandas as pd
 
@@ -24,47 +22,45 @@ MOST_GENES = 30
 def chosen_genes(result: FittedOutcome) -> dict[str, ChosenGenes]:
     """Analyses the genes of each signature that has few, unless an earlier one has them all."""
     training, shown = result.sets[APPARENT].rows, set[str]()
-    outcome, found, columns = training.patient_outcome, {}, result.sets[APPARENT].cohort.columns
+    outcome, found = training.patient_outcome, {}
     for name, fit in result.fits.items():
         if ExpressionBlock not in fit.signature.pipeline.needs:
             continue
-        values = gene_values(fit.signature.pipeline, training, columns).dropna(axis=1, how="all")
+        values = gene_values(fit.signature.pipeline, training).dropna(axis=1, how="all")
         if values.shape[1] > MOST_GENES or shown.issuperset(values.columns):
             continue
         shown.update(values.columns)
-        ratios = _with_selection(gene_ratios(values, outcome), fit.record, columns)
-        timed = list(ratios["gene"]) if outcome.has_time else []
+        ratios = _with_selection(gene_ratios(values, outcome), fit.record)
+        splits = {gene: _median_split(values[gene], outcome) for gene in ratios["gene"]}
         found[name] = ChosenGenes(
             ratios=ratios,
             patients=len(values),
             incomplete=int(values.isna().any(axis=1).sum()),
-            survival={gene: _median_split(values[gene], outcome) for gene in timed},
+            survival={gene: split for gene, split in splits.items() if split},
         )
     return found
 
 
-def _with_selection(
-    ratios: pd.DataFrame, record: FitRecord, columns: Collection[str]
-) -> pd.DataFrame:
+def _with_selection(ratios: pd.DataFrame, record: FitRecord) -> pd.DataFrame:
     """Adds what the last univariable screen and the last stability selection found of each gene."""
     screens = [each for each in record.of_kind(Screening) if each.kind == "univariable"]
     for found in screens[-1:] + record.of_kind(SelectionFrequencies)[-1:]:
         table = found.table.filter(["fdr", "frequency", "tier"])
-        ratios = ratios.join(table.set_axis(printed_names(found.features, columns)), on="gene")
+        ratios = ratios.join(table.set_axis(printed_names(found.features)), on="gene")
     return ratios
 
 
-def _median_split(values: "pd.Series[float]", outcome: Outcome) -> MedianSplit:
+def _median_split(values: "pd.Series[float]", outcome: Outcome) -> MedianSplit | None:
     known = values.dropna()
     above = pd.Categorical(known > known.median())
     halves = outcome[values.notna().to_numpy()].kaplan_meier(above)
+    if halves is None:
+        return None
     p = next(iter(halves.log_rank["p"]), None)
     return MedianSplit(halves.curves[["group", "time", "survival"]], p)
 
 
-def gene_values(
-    pipeline: Pipeline, training: Training, columns: Collection[str] = ()
-) -> pd.DataFrame:
+def gene_values(pipeline: Pipeline, training: Training) -> pd.DataFrame:
     """Returns each patient's values of the genes that a signature takes, as its scorer gets them.
 
     A value that was imputed is NaN: it says nothing of the gene.
@@ -76,8 +72,7 @@ def gene_values(
     features = pipeline.features(patients)
     features = features.columns(features.among(genes))
     measured = pipeline.raw_features(patients).taking(features.identities).values
-    names = printed_names(features.identities, columns)
-    rows = pd.DataFrame(features.values, columns=names).mask(np.isnan(measured))
+    rows = pd.DataFrame(features.values, columns=features.names).mask(np.isnan(measured))
     return rows.groupby(patients.owners).agg(patients.pooling)
 
 

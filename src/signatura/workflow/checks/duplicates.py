@@ -13,7 +13,7 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import binom
 
 from signatura.cohort.cohort import Cohort
-from signatura.measure.blocks.base import Pairs
+from signatura.measure.blocks.base import RowPairs
 from signatura.measure.dataset import Dataset
 from signatura.problems import Findings, listing
 from signatura.stats.coincidence import chances
@@ -24,9 +24,9 @@ LIKELY, PROVEN = 1e-2, 1e-5
 
 
 class EqualRows(NamedTuple):
-    proven: Pairs
-    likely: Pairs
-    possible: Pairs
+    proven: RowPairs
+    likely: RowPairs
+    possible: RowPairs
     """These pairs are too doubtful for a warning, and are only kept in the same fold."""
 
 
@@ -45,7 +45,7 @@ def with_duplicates_grouped(
         ("values", equal.proven, True),
         ("values, though that may be chance", equal.likely, join_likely),
     ]
-    links: Pairs = [(owner[a], owner[b]) for a, b in equal.possible if join_likely]
+    links: RowPairs = [(owner[a], owner[b]) for a, b in equal.possible if join_likely]
     for what, pairs, joined in evidence:
         if found := sorted({(owner[a], owner[b]) for a, b in pairs if owner[a] != owner[b]}):
             links += found if joined else []

@@ -7,7 +7,7 @@ from typing import Self
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
-from signatura.measure.blocks.base import InputFormat, Pairs
+from signatura.measure.blocks.base import InputFormat, RowPairs
 from signatura.measure.dataset import load_dataset
 from signatura.measure.needs import Needs
 from signatura.model.identity import COLUMN, Feature
@@ -193,7 +193,7 @@ def _check_overlap(
     """Refuses patients who are in development too, unless the cohort is called `independent`."""
     ours, theirs, cohort = prepared.patients, external.patients, external.cohort
 
-    def named(pairs: Pairs) -> str:
+    def named(pairs: RowPairs) -> str:
         return listing(f"{theirs.row_ids[b]} (as {ours.row_ids[a]})" for a, b in pairs)
 
     predictors = [name for name in ours.columns.names if name in theirs.columns.names]
@@ -220,7 +220,7 @@ def _check_overlap(
         )
 
 
-def _rows_of_one_sheet(prepared: Prepared, external: Cohort) -> Pairs:
+def _rows_of_one_sheet(prepared: Prepared, external: Cohort) -> RowPairs:
     """Returns the pairs of rows with one ID, if both cohorts come from the same sheet."""
     both = prepared.cohort, external
     if len({(prepared.folder / each.spec.sheet[0]).resolve() for each in both}) > 1:

@@ -1,0 +1,52 @@
+"""The table of predictions, with flags that tell a doctor what to know about each score."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from signatura.cohort.cohort import Cohort
+from signatura.measure.dataset import Dataset
+from signatura.model.observed import Observed, odd_values
+from signatura.model.signature import Signature
+from signatura.problems import listing
+
+NOT_SCORABLE = "not scorable"
+
+
+def flagged_predictions(
+    signature: Signature, observed: Mapping[str, Observed], cohort: Cohort, dataset: Dataset
+) -> pd.DataFrame:
+    """Returns one signature's predictions with their `flags`, indexed by the patient's position."""
+    needs, owners = signature.pipeline.needs, dataset.owners
+    if lacking := dataset.lacking(needs):
+        flag = f"{NOT_SCORABLE}: the sheet lacks {listing(lacking)}"
+        return pd.DataFrame({"id": dataset.ids, "score": np.nan, "flags": flag})
+
+    flags: list[dict[str, None]] = [{} for _ in dataset.first_rows]
+    for own, patient in zip(flags, dataset.ids, strict=True):
+        if reason := cohort.ineligible.get(patient):
+            own[f"the study left such patients out: {reason}"] = None
+    known = dataset.known(needs)
+    for owner in np.setdiff1d(owners, owners[known.any(axis=1)]) if known.size else ():
+        flags[owner]["every input is missing, so the risk says nothing of this patient"] = None
+    for row, flag in (*odd_values(observed, cohort, needs.columns), *signature.flags(dataset)):
+        flags[owners[row]][flag] = None
+    table = signature.predict(dataset).assign(flags=["; ".join(each) for each in flags])
+    table.loc[table["score"].isna(), "flags"] = f"{NOT_SCORABLE}: every input is missing"
+    # A missing file is imputed, but a file that cannot be read never is.
+    unread = {
+        owners[row]: {"id": dataset.patient_ids[row], "flags": f"{NOT_SCORABLE}: {reason}"}
+        for row, reason in dataset.unreadable(needs)
+    }
+    return pd.concat([table.drop(index=list(unread)), pd.DataFrame.from_dict(unread, "index")])
+
+
+def in_public_order(table: pd.DataFrame) -> pd.DataFrame:
+    """Returns predictions with their columns in the documented order and types."""
+    first = ["id", "outcome", "signature", "set", "repeat", "fold", "score"]
+    last = ["risk_group", "called_positive", "drawn", "flags"]
+    risks = [name for name in table.columns if name not in first + last]
+    whole = {"risk_group": "Int64", "called_positive": "boolean", "drawn": "Int64"}
+    table = table.filter(items=first + risks + last)
+    return table.astype({name: kind for name, kind in whole.items() if name in table})
