@@ -125,3 +125,15 @@ def test_a_damaged_model_is_refused(locked, tmp_path, damage, message):
     damage(shutil.copytree(locked[0] / "model", tmp_path / "model"))
     with pytest.raises(signatura.InputError, match=message):
         signatura.load_model(tmp_path / "model")
+
+
+def test_a_model_opens_whose_training_patients_had_no_batch(tmp_path):
+    sheet = make_sheet()
+    sheet.loc[sheet["set"] != "test", "centre"] = None
+    signatures = {"s": {"columns": ["x0", "x1"], "prepare": {"combat": "centre"}}}
+    validation = {"column": "set", "test": "test"}
+    study = study_of(write_cohort(tmp_path, sheet), signatures, ["label"], validation=validation)
+    save_model(signatura.run(study, jobs=1).model, tmp_path / "model")
+    found = signatura.predict(tmp_path / "model", tmp_path / "sheet.csv", jobs=1)
+    assert found["score"].notna().all()
+    assert found["flags"].str.contains("not harmonised").all()

@@ -101,9 +101,9 @@ def _check_transform(step: Transform, available: set[Feature], model: Model) -> 
             _require(shapes == {(width,)} and in_order, "the neighbours that fill gaps")
         case Harmonise():
             _check_pipeline(step.covariates, model)
-            fits = step.scale.shape == step.shift.shape == (len(step.batches), width)
+            fits = step.scale.shape == step.shift.shape == (max(len(step.batches), 1), width)
             fits &= step.effects.shape == (len(step.covariates.outputs), width)
-            _require(fits and bool(step.batches), "ComBat's arrays")
+            _require(fits, "ComBat's arrays")
 
 
 def _check_measurement(measurement: Measurement) -> None:
