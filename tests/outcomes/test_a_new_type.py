@@ -242,7 +242,8 @@ def test_a_learner_that_has_no_form_for_it_is_refused_by_name(folder, learner):
 def test_a_type_with_one_score_needs_no_learner_of_its_own(folder, monkeypatch):
     monkeypatch.delitem(LEARNERS, "by_kind")
     signatures = {"plain": {"columns": COLUMNS}, "sparse": {"columns": COLUMNS, "learner": "lasso"}}
-    fitted = signatura.run(study(folder, **signatures), jobs=1).model.outcomes["relapse"].signatures
+    asked = study(folder, **signatures) | {"seed": 7}  # The cache holds the default seed's fit.
+    fitted = signatura.run(asked, jobs=1).model.outcomes["relapse"].signatures
     training = pd.read_csv(folder / "ours.csv").query("Set == 'train'")
     fit = sm.Logit(training["Site"] != "none", sm.add_constant(training[COLUMNS])).fit(disp=0)
     assert fitted["plain"].scorer.coefficients == pytest.approx(fit.params[COLUMNS], 1e-5)

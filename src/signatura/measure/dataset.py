@@ -142,7 +142,7 @@ def load_dataset(
     findings: Findings,
     jobs: int | None,
     *,
-    purpose: Purpose = "development",
+    purpose: Purpose,
     like: Iterable[InputFormat] = (),
 ) -> Dataset:
     """Loads the needed inputs of a cohort, with each patient as a group of her own.

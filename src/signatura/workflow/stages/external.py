@@ -123,7 +123,9 @@ def read_external(
     )
     if allow is not None:
         confine(cohort, expected.cohort, allow)
-    patients = load_dataset(cohort, needs, findings, jobs, like=expected.formats)
+    patients = load_dataset(
+        cohort, needs, findings, jobs, purpose="validation", like=expected.formats
+    )
     patients = with_duplicates_grouped(cohort, patients, findings)
 
     named = with_measures(cohort, needs, patients, blank=True)

@@ -54,7 +54,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     used = (*needs.columns, *yardstick_columns(yardsticks), *study.report.columns)
     cohort = _read_cohort(study, folder, used, findings)
     check_outcomes(cohort, study.outcomes, findings)
-    patients = load_dataset(cohort, needs, findings, jobs)
+    patients = load_dataset(cohort, needs, findings, jobs, purpose="development")
     plans = _bind(plans, _schema(study, folder, cohort, patients), cohort, findings)
     prepared = Prepared(
         cohort,
