@@ -247,7 +247,7 @@ def test_a_type_with_one_score_needs_no_learner_of_its_own(folder, monkeypatch):
     training = pd.read_csv(folder / "ours.csv").query("Set == 'train'")
     fit = sm.Logit(training["Site"] != "none", sm.add_constant(training[COLUMNS])).fit(disp=0)
     assert fitted["plain"].scorer.coefficients == pytest.approx(fit.params[COLUMNS], 1e-5)
-    assert fitted["sparse"].scorer.coefficients == pytest.approx(fit.params[COLUMNS], abs=0.1)
+    assert (fitted["sparse"].scorer.coefficients / fit.params[COLUMNS]).between(0.5, 1).all()
 
 
 def test_each_column_of_a_score_may_have_a_risk_of_its_own(monkeypatch):
