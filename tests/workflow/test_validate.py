@@ -161,6 +161,8 @@ def test_an_outcome_with_no_scorable_signature_says_so(tmp_path):
         ({}, "`outcomes` can name your columns"),
         (THEIR_WAY | {"renam": {}}, "Did you mean 'rename'"),
         (THEIR_WAY | {"subgroups": "centr"}, "Did you mean 'centre'"),
+        (THEIR_WAY | {"yardsticks": "shadow"}, "yardsticks.shadow: .*'shade'"),
+        (THEIR_WAY | {"independent": "maybe"}, "write true or false"),
         ({"outcomes": {"pfs": {"horizons": 3}}}, "belong to the model"),
     ],
 )

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.cohort.digests import Lookup
-from signatura.cohort.reading import MEND, ParsedColumn
+from signatura.cohort.parsed import MEND, ParsedColumn
 from signatura.cohort.text import PLAIN_NUMBER, is_missing, meaning, natural_order, normalise
 from signatura.problems import Problem, listing
 from signatura.study.cohort import ColumnType, VariableSpec

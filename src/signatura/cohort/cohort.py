@@ -10,8 +10,8 @@ import pandas as pd
 
 from signatura.arrays import Ints
 from signatura.cohort.categories import recode
+from signatura.cohort.parsed import Kind
 from signatura.cohort.rare import Holders
-from signatura.cohort.reading import Kind
 from signatura.cohort.text import Headers, is_missing, normalise
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean

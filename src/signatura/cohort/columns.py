@@ -11,7 +11,7 @@ import numpy as np
 from signatura.cohort import dates
 from signatura.cohort.categories import read_categories
 from signatura.cohort.numbers import Notation, Numbers, plain_numbers, read_numbers
-from signatura.cohort.reading import MEND, ParsedColumn
+from signatura.cohort.parsed import MEND, ParsedColumn
 from signatura.cohort.text import BROKEN, YES_NO, is_missing, normalise, stage_of
 from signatura.problems import Problem
 from signatura.study.cohort import VariableSpec

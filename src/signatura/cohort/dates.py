@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from signatura.cohort.reading import MEND, ParsedColumn
+from signatura.cohort.parsed import MEND, ParsedColumn
 from signatura.cohort.text import normalise
 from signatura.problems import Problem
 

@@ -12,7 +12,7 @@ from signatura.cohort.cohort import Cohort, Column
 from signatura.cohort.grids import frame_grid, read_grids
 from signatura.cohort.joining import identifiers, join, renamed, renamed_by_alias
 from signatura.cohort.outcomes import read_outcome
-from signatura.cohort.reading import Values
+from signatura.cohort.parsed import Values
 from signatura.cohort.selection import KeptRows
 from signatura.cohort.sheets import Sheet, find_sheet
 from signatura.cohort.text import Headers, is_missing, meaning, natural_order, normalise

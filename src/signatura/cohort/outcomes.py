@@ -10,8 +10,8 @@ import numpy as np
 from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import CohortOutcome
 from signatura.cohort.outliers import wild_values
+from signatura.cohort.parsed import MEND, ParsedColumn
 from signatura.cohort.placeholders import future_dates, placeholder_dates
-from signatura.cohort.reading import MEND, ParsedColumn
 from signatura.cohort.selection import KeptRows
 from signatura.cohort.text import UNKNOWN, is_missing, meaning, normalise
 from signatura.outcomes import outcome_type

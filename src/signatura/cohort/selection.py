@@ -7,8 +7,8 @@ import numpy as np
 
 from signatura.arrays import Bools, Ints
 from signatura.cohort.cohort import NOT_QUOTED, Exclusion
+from signatura.cohort.parsed import ParsedColumn
 from signatura.cohort.rare import A_RARE_VALUE
-from signatura.cohort.reading import ParsedColumn
 from signatura.cohort.variables import Variables, within
 from signatura.problems import InputError, listing
 from signatura.study.cohort import AllBut, Keep, Range, Rule

@@ -13,8 +13,8 @@ from signatura.cohort.columns import read_column
 from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.joining import Joined
 from signatura.cohort.numbers import Notation
+from signatura.cohort.parsed import ParsedColumn
 from signatura.cohort.rare import Holders
-from signatura.cohort.reading import ParsedColumn
 from signatura.cohort.text import Headers, is_missing, meaning, normalise
 from signatura.problems import Findings, InputError, Problem, about, did_you_mean, listing, located
 from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
@@ -135,7 +135,7 @@ class Variables:
             self._orders[home.name] = [o for o in dates.ORDERS if all(o in p for p in proven)]
         return self._orders[home.name]
 
-    def require(self, name: str, rows: Ints, parsed: ParsedColumn | None = None) -> ParsedColumn:
+    def require(self, name: str, rows: Ints, parsed: ParsedColumn | None = None) -> None:
         """Reports the unreadable and doubtful cells of a column in the rows that the study uses."""
         self.require_unique(name)
         parsed = parsed or self.read(name)
@@ -145,7 +145,6 @@ class Variables:
             self.findings.warn(problem)
         if (source := self._sources.get(name)) and self._specs[name].limits:
             self.require(source, rows, self.numbers(source))
-        return parsed
 
     def require_unique(self, name: str) -> None:
         if name in self._clashes:

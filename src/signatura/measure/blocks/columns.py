@@ -12,7 +12,7 @@ import pandas as pd
 from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.reading import Kind
+from signatura.cohort.parsed import Kind
 from signatura.cohort.text import Headers, meaning
 from signatura.measure.blocks.base import InputBlock, Loading, taken
 from signatura.problems import Findings, InputError, listing

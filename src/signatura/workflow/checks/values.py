@@ -11,7 +11,7 @@ import numpy as np
 from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.outliers import certain_codes, likely_codes, wild_values
-from signatura.cohort.reading import MEND
+from signatura.cohort.parsed import MEND
 from signatura.cohort.text import normalise
 from signatura.model.ranges import rounded_up
 from signatura.problems import Findings, about, listing

@@ -12,8 +12,8 @@ from signatura.arrays import Ints
 from signatura.cohort.categories import recode
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.digests import SALT_LENGTH, digest_of
+from signatura.cohort.parsed import Kind
 from signatura.cohort.rare import FEWEST_PATIENTS, Holders
-from signatura.cohort.reading import Kind
 from signatura.cohort.text import normalise
 from signatura.model.columns import Factor
 from signatura.model.harmonise import Harmonise
