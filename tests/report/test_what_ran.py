@@ -11,7 +11,6 @@ from signatura.learn.learners import LEARNERS
 from signatura.model.storage import save_model
 from signatura.report.outline import Figure, Section, Table, Text
 from signatura.report.sections.external import external_cautions
-from signatura.report.sections.methods import mask_methods
 from signatura.study.images import ImageSpec
 from signatura.validate.collect.development import describe_masks
 
@@ -151,7 +150,7 @@ def test_a_score_that_some_patients_lack_has_its_own_count(tmp_path):
         "pet": ImageSpec(modality="pet", image="a", mask="b", threshold="40%"),
         "bmode": ImageSpec(modality="ct", image="c", mask={"from": "pet"}),
     }
-    said = " ".join(mask_methods({name: describe_masks(each) for name, each in images.items()}))
+    said = " ".join(describe_masks(name, each) for name, each in images.items())
     assert "the run refined each lesion to the voxels that reached 40% of its own SUVmax" in said
     assert "The masks of pet were carried to bmode" in said
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from signatura.results.agreement import ReaderAgreement
 from signatura.results.expression import ExpressionSamples
-from signatura.results.methods import InputDescription, MaskDescription, PlanDescription
+from signatura.results.methods import InputDescription, PlanDescription
 from signatura.study.report import SelectionSpec
 
 
@@ -28,8 +28,8 @@ class Development:
     """What the locked model needs of a new patient."""
     candidate_kinds: tuple[str, ...]
     """The kinds of column among the candidate features, such as `ordinal`."""
-    masks: dict[str, MaskDescription]
-    """The masks of each image that was measured, or that lent its masks to one."""
+    masks: tuple[str, ...]
+    """A sentence on the masks of each image that was measured, or that lent its masks to one."""
     pet_images: tuple[str, ...]
     radiomics: tuple[str, ...]
     """A paragraph on the settings of each extraction of radiomic features."""

@@ -40,22 +40,6 @@ class PlanDescription:
     risk_groups: RiskGroups
 
 
-@dataclass(frozen=True, kw_only=True)
-class MaskDescription:
-    """Where the masks of one image came from, and what the run did to them."""
-
-    carried_from: str | None = None
-    """The image whose masks were carried to this one; None if they were given as files."""
-    registered: bool = False
-    """Whether they were carried after a rigid registration, rather than by physical position."""
-    shift: tuple[int, int] | None = None
-    """The pixels by which they were moved to the right and down."""
-    has_exclusions: bool = False
-    """Whether regions that were outlined for exclusion were removed from them."""
-    threshold: str | None = None
-    """The SUV, or the percentage of its own SUVmax, to which each lesion was refined."""
-
-
 @dataclass(frozen=True)
 class InputDescription:
     """One thing that a new patient must have, such as a column or an image."""

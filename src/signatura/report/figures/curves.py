@@ -33,7 +33,7 @@ class Curves:
         return few and bool(self.calibration["low"].count())
 
 
-def marks_of(rows: Sequence[Curves]) -> str:
+def curves_legend(rows: Sequence[Curves]) -> str:
     """Returns the legend's sentences on how the calibration and decision curves are drawn."""
     if not (groups := [row.calibration["group"].nunique() for row in rows if len(row.calibration)]):
         return "No risk could be estimated, so only the ROC curves are drawn."
@@ -76,7 +76,7 @@ def variation(
     metric: str,
     time_label: str,
 ) -> Figure:
-    """A box plot of `folds`, then the AUC over time in each titled set."""
+    """Draws a box plot of `folds`, and then the AUC over time in each titled set."""
     canvas, top = Canvas(), 0.0
     if len(folds):
         texts, left, step = canvas.row_labels([each.label for each in series.values()], 2.5)

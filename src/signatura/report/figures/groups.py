@@ -39,7 +39,7 @@ class Groups:
     strip: pd.DataFrame | None = None
 
 
-def marks_of(panels: Sequence[Groups]) -> str:
+def groups_legend(panels: Sequence[Groups]) -> str:
     """Returns the legend's sentences on what is drawn beside the curves or rates."""
     curved = [each for each in panels if each.rates is None]
     if not curved:

@@ -23,7 +23,7 @@ _SIDE, _ROW = 0.95, 2.5
 
 
 def habitats(counts: pd.DataFrame, examples: Sequence[HabitatExample]) -> Figure:
-    """For each image: the index by k, then some lesions above their habitats."""
+    """Draws, for each image, the index of each k and some lesions above their habitats."""
     canvas, top = Canvas(), 0.0
     for image, curve in counts.groupby("image", sort=False):
         canvas.title(0.05, top, 2.6, f"Number of habitats in {image}")

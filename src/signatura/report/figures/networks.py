@@ -16,7 +16,7 @@ _KEY = Series("The locked network", BLUE), Series("Without one inner fold", FAIN
 
 
 def learning_curves(table: pd.DataFrame) -> Figure:
-    """A row of panels for each network. A dot marks the epoch that was kept."""
+    """Draws a row of panels for each network. A dot marks the epoch that was kept."""
     canvas, top = Canvas(), 0.04
     losses = {column: title for column, title in _LOSSES.items() if table[column].notna().any()}
     for network, curves in table.groupby("network", sort=False):
@@ -33,7 +33,7 @@ def learning_curves(table: pd.DataFrame) -> Figure:
 
 
 def grad_cam(maps: Sequence[HeatMap]) -> Figure:
-    """For each network: a column for each lesion, a row for each image, and then the heat."""
+    """Draws a grid for each network: lesions across, and their images and heat maps down."""
     canvas, top, left = Canvas(), 0.0, 0.35
     step = (WIDTH - left) / max(each.lesion for each in maps)
     grey = colormaps["gray"].with_extremes(bad="black")

@@ -77,7 +77,7 @@ def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
         "sets": "See the characteristics by set under Patients."
         if "set" in tables
         else "Both come from one cohort, by resampling.",
-        "outlines": " ".join(methods.mask_methods(development.masks)),
+        "outlines": " ".join(development.masks),
         "selection": "See Methods, and each signature's section."
         if selects
         else "None: every candidate entered its model.",

@@ -23,7 +23,7 @@ def declared_independent(cohort: str) -> str:
 
 
 def left_unharmonised(signature: str, outcome: OutcomeView) -> str:
-    """A sentence on the patients whose batch was new to ComBat, or nothing if there are none."""
+    """Returns a sentence on the patients whose batch was new to ComBat, or "" without any."""
     counts = [
         f"{left:,} of {words.count(each.size.patients, 'patient')} {each.scheme.where}"
         for each in outcome.result.sets.values()

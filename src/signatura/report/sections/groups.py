@@ -8,7 +8,7 @@ import pandas as pd
 
 from signatura.report import words
 from signatura.report.figures.canvas import BLUE, ORANGE, RED, Series
-from signatura.report.figures.groups import Groups, marks_of, risk_groups
+from signatura.report.figures.groups import Groups, groups_legend, risk_groups
 from signatura.report.outline import Block, Figure, Table
 from signatura.report.rows import first_row, in_parts, rows_of
 from signatura.report.sections.by_set import by_set, no_interval, reasons
@@ -36,7 +36,7 @@ def groups(outcome: OutcomeView) -> Iterator[Block]:
         for suffix, some in in_parts([_panel(outcome, name, each) for each in scored], 3):
             yield Figure(
                 f"Risk groups for {outcome.name}. {outcome.sets[name]}{suffix}",
-                f"{legend} {marks_of(some)} {result.scheme.risk_groups}".strip(),
+                f"{legend} {groups_legend(some)} {result.scheme.risk_groups}".strip(),
                 partial(risk_groups, some, outcome.time_label),
             )
     yield cut_off_table(outcome)

@@ -7,13 +7,13 @@ import pandas as pd
 
 from signatura.report import words
 from signatura.report.figures.canvas import Series
-from signatura.report.figures.curves import curves, marks_of, variation
+from signatura.report.figures.curves import curves, curves_legend, variation
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.rows import grouped, in_parts, rows_of
 from signatura.report.sections.comparisons import difference_cells, difference_notes
 from signatura.report.sections.performance import (
     BOXES,
-    CALLS,
+    CLASSIFICATION,
     MEAN_COUNTS,
     confusion_cells,
     curve_rows,
@@ -43,13 +43,13 @@ def learners(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
     )
     for suffix, some in in_parts(curve_rows(outcome, evaluation), 3):
         title = f"ROC, calibration and decision curves of {of}{suffix}"
-        yield Figure(title, f"{legend}. {marks_of(some)}", partial(curves, some, series))
+        yield Figure(title, f"{legend}. {curves_legend(some)}", partial(curves, some, series))
     if compared.by_fold:
         draw = partial(variation, evaluation.by_fold, {}, series, outcome.metric, "")
         yield Figure(f"{outcome.metric} in each fold, of {of}", BOXES, draw)
         yield _spread(compared.by_fold, of, "Learner", _label, folded=False)
     if len(evaluation.confusion):
-        yield _calls(compared, of)
+        yield _confusion_table(compared, of)
     if len(compared.tests):
         yield _tests(compared.tests, outcome.type.headline_metric, of, folded=len(series) > 6)
 
@@ -104,9 +104,9 @@ def _side_by_side(
     return Table.of(f"Results of {of}", lines, notes, numbers, muted=["In inner folds", "Apparent"])
 
 
-def _calls(compared: LearnerComparison, of: str) -> Table:
+def _confusion_table(compared: LearnerComparison, of: str) -> Table:
     confusion, metrics = compared.evaluation.confusion, compared.evaluation.metrics
-    shown = () if compared.by_fold else CALLS
+    shown = () if compared.by_fold else CLASSIFICATION
     lines = (
         {"Learner": _label(name)}
         | confusion_cells(part)

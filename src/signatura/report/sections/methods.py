@@ -1,6 +1,6 @@
 """The methods, written from what was run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from math import nan
 
@@ -11,7 +11,6 @@ from signatura.report.sections.external import declared_independent
 from signatura.report.sections.methods_statistics import descriptive_methods, evaluation_methods
 from signatura.report.sections.methods_steps import in_brief, signature_methods
 from signatura.report.view import OutcomeView, StudyOutcomeView
-from signatura.results.methods import MaskDescription
 
 
 def methods(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
@@ -20,7 +19,7 @@ def methods(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
     pet = [f"The values of {name} were read as body-weight SUV." for name in development.pet_images]
     paragraphs = [
         " ".join(map(_cohort, outcomes)),
-        " ".join([*pet, *mask_methods(development.masks)]),
+        " ".join([*pet, *development.masks]),
         *development.radiomics,
         *(signature_methods(plan, outcomes) for plan in plans),
         validation(outcomes),
@@ -90,27 +89,6 @@ def _external(outcomes: Sequence[StudyOutcomeView], cohort: str) -> str:
         return f"No signature could be applied to the external cohort {cohort}."
     only = f", but only {words.series(scored)}" if len(scored) < len(every) else ""
     return f"It was applied unchanged to the external cohort {cohort}{only}."
-
-
-def mask_methods(images: Mapping[str, MaskDescription]) -> Iterator[str]:
-    """Yields a sentence on the masks of each image."""
-    for name, masks in images.items():
-        if masks.carried_from:
-            how = "after rigid registration" if masks.registered else "by physical position"
-            yield f"The masks of {masks.carried_from} were carried to {name} {how}."
-            continue
-        changes = []
-        if masks.shift:
-            changes.append(
-                "shifted them by {} pixels to the right and {} down".format(*masks.shift)
-            )
-        if masks.has_exclusions:
-            changes.append("removed from them any region that was outlined for exclusion")
-        if cut := masks.threshold:
-            cut = f"{cut} of its own SUVmax" if "%" in cut else f"an SUV of {cut}"
-            changes.append(f"refined each lesion to the voxels that reached {cut}")
-        changed = f", and the run {words.series(changes)}" if changes else ""
-        yield f"The masks of {name} were given{changed}."
 
 
 def software(outcome: StudyOutcomeView) -> str:

@@ -57,7 +57,7 @@ def cut_off_rule(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
 
 
 def in_brief(plan: PlanDescription, outcomes: Sequence[StudyOutcomeView]) -> tuple[str, list[str]]:
-    """A signature's label, and its inputs, selection and learner in a few words."""
+    """Returns a signature's label, and its inputs, selection and learner in a few words."""
     inputs = words.series(step.phrase for step in plan.sources)
     selection = " → ".join(step.name for step in plan.selectors).replace("_", " ")
     fits = (each.fitted[plan.name] for each in outcomes if plan.name in each.fitted)

@@ -10,7 +10,7 @@ import pandas as pd
 from signatura.report import words
 from signatura.report.figures.canvas import Series
 from signatura.report.figures.flow import Chart, flow
-from signatura.report.figures.groups import Groups, marks_of, survival
+from signatura.report.figures.groups import Groups, groups_legend, survival
 from signatura.report.outline import INDENT, Block, Figure, Table, Text
 from signatura.report.rows import first_row, grouped, in_parts, rows_of, stacked
 from signatura.report.sections.methods import outcome_definition
@@ -108,7 +108,7 @@ def _survival(outcome: OutcomeView) -> Iterator[Block]:
     for suffix, some in in_parts(panels, 6):
         yield Figure(
             f"Kaplan–Meier curves of {outcome.name}{suffix}",
-            marks_of(some),
+            groups_legend(some),
             partial(survival, some, outcome.time_label),
         )
     yield from _survival_tables(outcome)

@@ -7,7 +7,7 @@ from math import nan
 import pandas as pd
 
 from signatura.report import words
-from signatura.report.figures.curves import Curves, curves, has_bands, marks_of, variation
+from signatura.report.figures.curves import Curves, curves, curves_legend, has_bands, variation
 from signatura.report.outline import Block, Figure, Table, Text
 from signatura.report.rows import first_row, grouped, in_parts, rows_of
 from signatura.report.sections.by_set import by_set, no_interval, reasons
@@ -15,7 +15,7 @@ from signatura.report.view import OutcomeView, StudyOutcomeView
 from signatura.results.evaluation import CALIBRATION, Evaluation
 from signatura.study.study import VALIDATION
 
-CALLS = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
+CLASSIFICATION = ("sensitivity", "specificity", "ppv", "npv", "accuracy", "f1")
 BOXES = "Boxes span the quartiles of the folds, which are the dots."
 MEAN_COUNTS = "Where validation has several repeats, counts are their means."
 
@@ -31,7 +31,7 @@ def performance(outcome: OutcomeView) -> Iterator[Block]:
     perfect = "Perfect calibration has a slope of 1, an intercept of 0 and a ratio of 1."
     yield from _metric_table(outcome, "Calibration", CALIBRATION, 2, perfect)
     threshold = "Each model's threshold is Youden's, fixed on its training patients."
-    yield from _metric_table(outcome, "Classification", CALLS, 2, threshold)
+    yield from _metric_table(outcome, "Classification", CLASSIFICATION, 2, threshold)
     if len(table := outcome.evaluated("confusion")):
         title = "Confusion matrices"
         yield by_set(outcome, title, table, ["signature"], confusion_cells, [MEAN_COUNTS])
@@ -102,7 +102,7 @@ def _curve_figures(outcome: OutcomeView, name: str) -> Iterator[Figure]:
     for suffix, some in in_parts(rows, 3):
         title = f"ROC, calibration and net benefit for {outcome.name}. {outcome.sets[name]}"
         draw = partial(curves, some, outcome.series)
-        yield Figure(title + suffix, f"{marks_of(some)} {pooling}".rstrip(), draw)
+        yield Figure(title + suffix, f"{curves_legend(some)} {pooling}".rstrip(), draw)
 
 
 def _variation(outcome: OutcomeView) -> Iterator[Figure]:

@@ -45,7 +45,7 @@ def screening(record: Screening, outcome: OutcomeView, of: str) -> Iterator[Bloc
 
 
 def _without_imputed(table: pd.DataFrame, record: Screening) -> pd.DataFrame:
-    """The tests by rising p, without any estimate that rests on a filled-in value."""
+    """Returns the tests by rising p, without any estimate that rests on a filled-in value."""
     table = table.sort_values("p")
     if record.kind == "multivariable":  # each p is adjusted for every other variable
         table["imputed"] = bool(table["imputed"].any())

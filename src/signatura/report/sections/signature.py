@@ -22,7 +22,7 @@ MOST_LISTED = 60
 
 def locked_signature(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
     fit = outcome.fitted[name]
-    yield _story(fit)
+    yield _introduction(fit)
     yield from _selection(outcome, name)
     yield from recorded(outcome, name, {key: each.record for key, each in outcome.fitted.items()})
     if not fit.effects:
@@ -42,7 +42,7 @@ def locked_signature(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
         )
 
 
-def _story(fit: SignatureResult) -> Text:
+def _introduction(fit: SignatureResult) -> Text:
     record, validation = fit.record, fit.validation
     kept, offered = record.funnel[-1][1], words.count(record.funnel[0][1], "candidate feature")
     sentences = [f"The locked model is {record.method}. It uses {kept} of {offered}."]

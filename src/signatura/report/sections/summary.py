@@ -80,7 +80,7 @@ def cautions(outcome: OutcomeView) -> Iterator[Text]:
     topics = [_few_tested(outcome)]
     if isinstance(outcome, StudyOutcomeView):
         topics = [sample_size.cautions(outcome), *topics, _failures(outcome)]
-    for sentences in (*topics, _gaps(outcome), external_cautions(outcome)):
+    for sentences in (*topics, _missing_results(outcome), external_cautions(outcome)):
         if text := " ".join(sentences):
             yield Text(text, "warning")
 
@@ -147,7 +147,7 @@ def _failures(outcome: StudyOutcomeView) -> Iterator[str]:
             yield f"For {label}, {words.series(failed)} failed and could not be chosen."
 
 
-def _gaps(outcome: OutcomeView) -> Iterator[str]:
+def _missing_results(outcome: OutcomeView) -> Iterator[str]:
     for name in outcome.tested_sets:
         each, title = outcome.result.sets[name], outcome.sets[name]
         for signature, lacking in each.not_scorable.items():

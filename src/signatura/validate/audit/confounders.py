@@ -40,7 +40,7 @@ _EQUIPMENT = re.compile(r"\b(scanner|machine|device|manufacturer|vendor|batch)\b
 def find_confounders(
     cohort: Cohort, patients: Dataset, needs: Needs, named: Sequence[str], jobs: int | None
 ) -> dict[str, pd.DataFrame]:
-    """Each possible confounder as a table, which has a row for each row of the cohort."""
+    """Returns each possible confounder as a table, with a row for each row of the cohort."""
     headers = [name for name in cohort.columns if _EQUIPMENT.search(name.replace("_", " "))]
     headers = [*filter(None, [patients.columns.centre]), *headers]
     headers += [header for name in named for header in cohort.matching(name)]
@@ -67,7 +67,7 @@ def _acquisition(scan: Scan | None) -> dict[str, object]:
 
 
 def _facts(image: Path, region: Region) -> dict[str, object]:
-    """How an image was acquired. Where no scanner is named, the frame size often tells it."""
+    """Returns how an image was acquired. The frame size often tells an unnamed scanner."""
     scanner = None
     if is_dicom(file := files_of(image)[0]):
         with opened(file, pixels=False) as header:
@@ -112,7 +112,7 @@ class Confounded:
         return cls(replace(procedure, plans=plans, all_rows=all_rows), pairs, lacking)
 
     def table(self, results: Sequence[SplitResult]) -> pd.DataFrame:
-        """The rows of `Audit.confounders`, from the results of this procedure's splits."""
+        """Returns the rows of `Audit.confounders`, from the results of this procedure's splits."""
         predictions = self.procedure.scheme.pool(results)
         # A filled-in value would weaken the confounder, and so credit the signature with a gain.
         for name, ids in self.lacking.items():
@@ -128,7 +128,7 @@ class Confounded:
 
 
 def _varying(title: str, table: pd.DataFrame, patients: Dataset) -> Iterator[tuple[str, Floats]]:
-    """The confounder's columns that vary, as numbers.
+    """Yields the confounder's columns that vary, as numbers.
 
     A category's reference is its rare values together or, if it has none, its commonest value.
     """

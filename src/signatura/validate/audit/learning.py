@@ -13,12 +13,12 @@ STEPS = 4
 
 
 def curve_scheme(scheme: ValidationScheme) -> ValidationScheme:
-    """The study's scheme or, if that tests on training patients, cross-validation."""
+    """Returns the study's scheme or, if that tests on training patients, cross-validation."""
     return RepeatedFolds() if scheme.corrects_optimism else scheme
 
 
 def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
-    """The rows of `Audit.learning` when each split keeps `step` in `STEPS` of its training groups.
+    """Returns rows of `Audit.learning`, with `step` / `STEPS` of each split's training groups.
 
     Each step's groups include the last one's, and an even share of the events.
     """

@@ -34,13 +34,13 @@ class Procedure:
         return Truth.of(self.all_rows[self.splits.tested])
 
     def under(self, scheme: ValidationScheme) -> Self:
-        """A copy with splits drawn afresh by `scheme`, unless a column of the sheet sets them."""
+        """Returns a copy with new splits by `scheme`, unless a column of the sheet sets them."""
         if scheme.marking_column:
             return self
         return replace(self, scheme=scheme, splits=scheme.split(self.all_rows))
 
     def shuffled(self, number: int) -> Self:
-        """A copy in which each group has the outcomes of another group of as many patients.
+        """Returns a copy in which each group has the outcomes of another group of its size.
 
         A patient's rows get one outcome, and copies of one patient get those of other copies.
         The splits are dealt afresh, since they are stratified by the outcome.
@@ -62,13 +62,13 @@ class Procedure:
             return run_split(Task(self.plans, self.all_rows, split))
 
     def headlines(self, predictions: pd.DataFrame) -> dict[str, float]:
-        """The C-index or AUC of each `signature`."""
+        """Returns the C-index or AUC of each `signature`."""
         return headline(predictions, self.truth, self.scheme)
 
     def estimates(
         self, predictions: pd.DataFrame, pairs: Iterable[tuple[str, str]] = ()
     ) -> dict[str | tuple[str, str], tuple[float, ...]]:
-        """Each headline with its 95% limits, and each pair's difference with its limits and p."""
+        """Returns each headline with its limits, and each pair's difference with limits and p."""
         signatures = read_signatures(predictions, self.truth)
         metric = self.truth.outcome.headline_metric
         ranks = {name: rank_estimates(self.scheme, repeats) for name, repeats in signatures.items()}

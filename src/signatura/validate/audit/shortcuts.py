@@ -40,7 +40,7 @@ class Claim(NamedTuple):
 def claims(
     procedure: Procedure, results: Sequence[SplitResult], sound: dict[str, float]
 ) -> list[Claim]:
-    """What each shortcut would claim, given the procedure's own `results` and `sound` headlines."""
+    """Returns what each shortcut would claim, beside the procedure's own `sound` headlines."""
     leaky = _LeakyFitter(procedure)
     others = [procedure.run(split) for split in _other_hold_outs(procedure)]
     found = []
@@ -107,14 +107,14 @@ class _LeakyFitter(Fitter):
 
 
 def _other_hold_outs(procedure: Procedure) -> list[Split]:
-    """The test sets that other seeds would have drawn."""
+    """Returns the test sets that other seeds would have drawn."""
     scheme, all_rows = procedure.scheme, procedure.all_rows
     seeds = range(all_rows.seed + 1, all_rows.seed + HOLD_OUTS) if scheme.random_hold_out else ()
     return [scheme.split(replace(all_rows, seed=seed)).locked for seed in seeds]
 
 
 def _scored(procedure: Procedure, result: SplitResult, name: str) -> tuple[pd.DataFrame, Outcome]:
-    """The test patients who have a score. One with no image, or of a failed fit, has none."""
+    """Returns the predictions and outcomes of the test patients who have a score."""
     table = result.predictions[name]
     known = table["score"].notna().to_numpy()
     return table[known], procedure.all_rows[result.split.tested].patient_outcome[known]

@@ -39,7 +39,7 @@ def run_trial(procedure: Procedure, number: int, *, shortcuts: bool) -> Trial:
 
 
 def against_chance(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
-    """The rows of `Audit.chance`.
+    """Returns the rows of `Audit.chance`.
 
     p = (1 + shuffles that did at least as well) / (1 + shuffles). The adjusted p sets the result
     against each shuffle's best signature, and so allows for picking the best.
@@ -59,7 +59,7 @@ def against_chance(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
 
 
 def shortcut_table(real: Trial, shuffled: Sequence[Trial]) -> pd.DataFrame:
-    """The rows of `Audit.shortcuts`."""
+    """Returns the rows of `Audit.shortcuts`."""
     keys = ["signature", "shortcut"]
     own, null = (
         pd.DataFrame(rows, columns=list(Claim._fields)).astype({"wrong": float, "sound": float})

@@ -10,9 +10,9 @@ from signatura.measure.blocks import ImageBlock
 from signatura.measure.blocks.images import ImageFormat
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics.description import describe_extraction
+from signatura.prose import series
 from signatura.results.agreement import ReaderAgreement
 from signatura.results.development import Development
-from signatura.results.methods import MaskDescription
 from signatura.study.images import CarriedMask, ImageSpec
 from signatura.validate.collect.inputs import describe_inputs
 from signatura.validate.describe.expression import describe_samples
@@ -26,6 +26,7 @@ def describe_development(run: Run) -> Development:
     study, cohort, plans = run.study, run.cohort, run.plans
     images, measured = cohort.spec.images, run.needs[ImageBlock]
     lenders = filter(None, (images[name].drawn_on for name in measured))
+    masked = dict.fromkeys([*lenders, *measured])
     sources = (source for plan in plans.values() for _, source in plan.sources)
     kinds = {cohort.columns[name].kind for each in sources for name in each.needs.columns}
     datasets = (each.all_rows.patients for each in run.outcomes.values())
@@ -41,7 +42,7 @@ def describe_development(run: Run) -> Development:
         several_rows=any(patients.row_counts.max() > 1 for patients in datasets),
         inputs=tuple(describe_inputs(run)),
         candidate_kinds=tuple(sorted(kinds)),
-        masks={name: describe_masks(images[name]) for name in [*lenders, *measured]},
+        masks=tuple(describe_masks(name, images[name]) for name in masked),
         pet_images=tuple(name for name in measured if images[name].modality == "pet"),
         radiomics=tuple(
             describe_extraction(each.image, each.settings, stored.images[each.image])
@@ -55,13 +56,21 @@ def describe_development(run: Run) -> Development:
     )
 
 
-def describe_masks(image: ImageSpec) -> MaskDescription:
-    """Returns how an image's masks were made, without the paths of their files."""
+def describe_masks(name: str, image: ImageSpec) -> str:
+    """Returns a sentence on where an image's masks came from, and what the run did to them."""
     if isinstance(mask := image.mask, CarriedMask):
-        return MaskDescription(carried_from=mask.source, registered=bool(mask.registration))
-    return MaskDescription(
-        shift=image.mask_shift, has_exclusions=bool(image.exclude), threshold=image.threshold
-    )
+        how = "after rigid registration" if mask.registration else "by physical position"
+        return f"The masks of {mask.source} were carried to {name} {how}."
+    changes = []
+    if shift := image.mask_shift:
+        changes.append(f"shifted them by {shift[0]} pixels to the right and {shift[1]} down")
+    if image.exclude:
+        changes.append("removed from them any region that was outlined for exclusion")
+    if cut := image.threshold:
+        cut = f"{cut} of its own SUVmax" if "%" in cut else f"an SUV of {cut}"
+        changes.append(f"refined each lesion to the voxels that reached {cut}")
+    changed = f", and the run {series(changes)}" if changes else ""
+    return f"The masks of {name} were given{changed}."
 
 
 def _agreement(run: Run) -> ReaderAgreement | None:

@@ -38,6 +38,7 @@ class Population:
     needs: Sequence[Needs]
     """What each of the outcome's signatures reads."""
     asked: ReportSpec
+    """The tables and curves that the study asks for."""
 
     @cached_property
     def outcome(self) -> Outcome:

@@ -14,7 +14,7 @@ from signatura.stats.reclassification import reclassification
 from signatura.validate.evaluation.metrics import (
     Rows,
     brier_estimate,
-    call_estimates,
+    classification_estimates,
     rank_estimates,
 )
 from signatura.validate.samples import Repeats, Sample, among, patients, with_risk
@@ -40,7 +40,9 @@ def differences(
         )
         yield from _subtracted(scheme, ours, theirs, patients(both[0]))
     if old[0].fitted:
-        ours, theirs = (call_estimates(scheme, each) for each in (shared, among(old, shared)))
+        ours, theirs = (
+            classification_estimates(scheme, each) for each in (shared, among(old, shared))
+        )
         made = {key: each for key, each in ours.items() if each.known and theirs[key].known}
         yield from _subtracted(scheme, made, theirs, patients(shared))
 

@@ -23,7 +23,7 @@ _FALSE_POSITIVE_RATES = np.linspace(0, 1, 201)
 
 
 def roc_curves(repeats: Repeats) -> Rows:
-    """The ROC curve at each horizon. Folds are averaged vertically, weighted by their pairs."""
+    """Yields the ROC curve at each horizon. Folds are averaged vertically, weighted by pairs."""
     samples = [each.scored() for each in repeats]
     for column, status in enumerate(repeats[0].outcome.statuses):
         found = [part for each in samples for part in _fold_curves(each, column)]
@@ -64,7 +64,7 @@ def calibration_points(repeats: Repeats) -> Rows:
 
 
 def hosmer_lemeshow(scheme: Scheme, repeats: Repeats) -> Rows:
-    """The Hosmer-Lemeshow test. A model fitted to these patients uses two degrees of freedom."""
+    """Yields the test, with two degrees of freedom less for a model fitted to these patients."""
     tests = [
         calibration.hosmer_lemeshow(status, sample.risks[:, 0], sample.outcome.calibration_groups)
         for _, parts in _by_horizon(repeats)
@@ -122,7 +122,7 @@ def _auc_by_horizon(sample: Sample) -> Estimates:
 def _by_horizon(
     repeats: Repeats,
 ) -> Iterator[tuple[float | None, list[tuple[Sample, Status, Floats]]]]:
-    """Each estimable horizon, with the patients, status and risks of the repeats that have it."""
+    """Yields each estimable horizon, with the patients, status and risks of each repeat."""
     for column, status in enumerate(repeats[0].outcome.statuses):
         parts = [
             (sample, sample.outcome.statuses[column], sample.risks[:, column])

@@ -21,22 +21,22 @@ Rows: TypeAlias = Iterator[tuple[Any, ...]]
 
 
 def rank_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
-    """The metrics of discrimination, which need nothing but a score."""
+    """Estimates the metrics of discrimination, which need nothing but a score."""
     counts = scheme.group_counts(repeats[0].groups, repeats[0].seed)
     return scheme.estimate(partial(_discrimination, counts=counts), repeats)
 
 
 def risk_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
-    """The metrics that need risks or a threshold, which an established score lacks."""
+    """Estimates the metrics that need risks or a threshold, which an established score lacks."""
     estimates: Estimates = {}
     for column in range(repeats[0].risks.shape[1]):
         known = with_risk(repeats, column)
         estimates |= scheme.estimate(partial(_calibration, column=column), known)
-    return estimates | call_estimates(scheme, repeats)
+    return estimates | classification_estimates(scheme, repeats)
 
 
-def call_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
-    """Sensitivity and the other metrics of calling a patient positive, for a binary outcome."""
+def classification_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
+    """Estimates sensitivity and the other metrics of classification, for a binary outcome."""
     return scheme.estimate(_classification, repeats)
 
 

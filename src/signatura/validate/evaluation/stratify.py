@@ -25,7 +25,7 @@ def group_rates(sample: Sample) -> Rows:
 
 
 def log_ratios(scheme: Scheme, repeats: Repeats) -> dict[int, Estimate]:
-    """The log of each risk group's hazard or odds ratio, against the lowest group."""
+    """Estimates the log of each risk group's hazard or odds ratio, against the lowest group."""
     highest = max(each.risk_group[each.has_score].max(initial=1) for each in repeats)
     estimates = scheme.estimate(partial(_log_ratios, highest=highest), repeats)
     return dict(enumerate(estimates.values(), start=1))
@@ -40,7 +40,7 @@ def group_ratios(scheme: Scheme, ratios: dict[int, Estimate]) -> Rows:
 def group_test(
     scheme: Scheme, ratios: dict[int, Estimate], survival: KaplanMeierTables | None
 ) -> Rows:
-    """The test between risk groups. There is none if a ratio has too few patients for limits."""
+    """Yields the test between risk groups, unless a ratio has too few patients for limits."""
     too_few = any(each.known and not each.has_interval for each in ratios.values())
     if too_few or not scheme.validated:
         return
@@ -51,7 +51,7 @@ def group_test(
 
 
 def strip(sample: Sample) -> Rows:
-    """The patients in order of score. The scores of several folds are standardised within each."""
+    """Yields the patients in order of score. Several folds are each standardised first."""
     score = pd.Series(sample.score)
     if len(np.unique(sample.fold)) > 1:
         folds = score.groupby(sample.fold)

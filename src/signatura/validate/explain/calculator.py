@@ -116,7 +116,7 @@ class _Inputs:
         return any(seen.low <= value <= seen.high for value in read.values.values())
 
     def _column(self, feature: Feature) -> Column | None:
-        """The column of the sheet that this feature is, if it is a whole column."""
+        """Returns the sheet's column that this feature is, or None if it is no whole column."""
         is_column = feature == Feature(COLUMN, feature.variable)
         return self.cohort.columns[feature.variable] if is_column else None
 

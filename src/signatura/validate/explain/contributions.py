@@ -10,7 +10,7 @@ from signatura.validate.explain.shap import shap_values
 
 
 def contributions(model: Model, patient: Dataset) -> dict[tuple[str, str], "pd.Series[float]"]:
-    """By outcome and signature: each variable's SHAP value, from the largest.
+    """Returns each variable's SHAP value, from the largest, by outcome and signature.
 
     They add up to her score less that of a patient with the training mean of every feature. One
     with no such mean, as for an indicator of missingness, is set to the middle of its range.

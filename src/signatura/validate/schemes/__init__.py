@@ -21,7 +21,7 @@ __all__ = [
 
 
 def scheme_of(spec: ValidationSpec) -> ValidationScheme:
-    """The scheme that the `validation` part of a study asks for."""
+    """Returns the scheme that the `validation` part of a study asks for."""
     if spec.holdout is not None:
         return RandomHoldOut(spec.holdout)
     if spec.column is not None:

@@ -52,7 +52,7 @@ class Bootstrap(ValidationScheme):
         return Splits(Split(tested.astype(np.int64), tested, repeat=0), tuple(resamples))
 
     def pool(self, results: Iterable[SplitResult]) -> pd.DataFrame:
-        """The apparent predictions of all signatures come first."""
+        """Returns one table that begins with the apparent predictions of all signatures."""
         locked, *resamples = results
         return pd.concat([super().pool([locked]), super().pool(resamples)], ignore_index=True)
 
@@ -70,7 +70,7 @@ class Bootstrap(ValidationScheme):
         return {key: replace(each, value=apparent[key].value) for key, each in corrected.items()}
 
     def shown(self, repeats: Repeats) -> tuple[Scheme, Repeats]:
-        """Up to five sets of out-of-bag predictions, which are pooled like repeats of folds."""
+        """Returns up to five sets of out-of-bag predictions, to be pooled like repeated folds."""
         resamples = repeats[1:]
         sets = min(max(len(resamples) // _RESAMPLES_TO_COVER, 1), 5)
         return RepeatedFolds(), [_out_of_bag(resamples[start::sets]) for start in range(sets)]
