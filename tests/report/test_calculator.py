@@ -59,7 +59,7 @@ def test_it_equals_predict(run, page, patients, outcome, name, risk):
 
 def test_a_typed_score_equals_predict(run, page, patients, tmp_path, monkeypatch):
     """As a radiomics score is typed. Left empty it gives no risk, like a missing picture."""
-    monkeypatch.setattr(calculator, "opened", lambda form, *_: form)
+    monkeypatch.setattr(calculator, "with_scores_expanded", lambda form, *_: form)
     blocks = locked_signature(saved_view(run[0], "os"), "combined")
     section = Section("", [each for each in blocks if isinstance(each, Calculator)])
     write_page(Outline("", "", [section]), tmp_path / "page.html", {})
