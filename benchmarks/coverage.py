@@ -32,7 +32,7 @@ from signatura.stats.resampling import draw_counts
 from signatura.validate.evaluation.curves import hosmer_lemeshow
 from signatura.validate.evaluation.metrics import rank_estimates, risk_estimates
 from signatura.validate.evaluation.stratify import group_test, log_ratios
-from signatura.validate.samples import Sample
+from signatura.validate.samples import ScoredSample
 from signatura.validate.schemes import Bootstrap, ExternalTest, RepeatedFolds
 
 PATIENTS, FRESH, FOLDS, KEPT, RESAMPLES = 150, 10_000, 5, 10, 100
@@ -71,7 +71,7 @@ def learn(x, outcome, training):
 def sample(outcome, score, *, fold=1, drawn=1, high=0):
     rows = np.arange(len(score))
     zero = np.zeros_like(rows)
-    return Sample(
+    return ScoredSample(
         repeat=1,
         outcome=outcome,
         groups=len(rows),

@@ -21,6 +21,7 @@ from signatura.cohort.digests import is_digest
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.regression import linear_scorer
 from signatura.learn.steps import Learned, Learner
+from signatura.model.identity import SCORE, Feature
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.scorers import ScorerPerColumn
 from signatura.model.signature import RiskScale
@@ -29,6 +30,7 @@ from signatura.results import storage
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.spec import OneOrMany, Text
 from signatura.study.study import Study
+from signatura.validate.collect.results import outside_results
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -211,6 +213,16 @@ def test_another_hospital_validates_it(folder):
     )
     rate = (pd.read_csv(folder / "theirs.csv")["Site"] != "none").mean()
     assert new.query("outcome == 'relapse'")["risk"].mean() == pytest.approx(rate)
+
+
+def test_each_column_of_its_score_has_a_shift(folder):
+    found = signatura.validate_model(folder / "out" / "model", folder / "theirs.csv", jobs=1)
+    cohort = outside_results(found).outcomes["relapse"].external["theirs"]
+    shifts = dict(zip(cohort.inputs, cohort.shift["mean_here"], strict=True))
+    clinical = found.model.outcomes["relapse"].signatures["clinical"]
+    scores = clinical.row_scores(found.outcomes["relapse"].rows.patients)
+    means = [shifts[Feature(SCORE, "clinical", level=kind)] for kind in KINDS]
+    np.testing.assert_allclose(means, scores.mean(axis=0))
 
 
 def test_each_column_of_its_score_is_stacked(folder):

@@ -33,7 +33,7 @@ class Truth:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Sample:
+class ScoredSample:
     """One signature's predictions in one repeat. Indexing takes patients.
 
     A score is NaN where there is none. `group` counts from 0 and stays below `groups`. `risks`
@@ -56,7 +56,7 @@ class Sample:
     def __len__(self) -> int:
         return len(self.score)
 
-    def __getitem__(self, rows: Ints | Bools) -> Sample:
+    def __getitem__(self, rows: Ints | Bools) -> ScoredSample:
         taken: dict[str, Any] = {
             name: value[rows]
             for name, value in vars(self).items()
@@ -68,16 +68,16 @@ class Sample:
     def has_score(self) -> Bools:
         return np.isfinite(self.score)
 
-    def scored(self) -> Sample:
+    def scored(self) -> ScoredSample:
         """Returns the patients who have a score."""
         return self if self.has_score.all() else self[self.has_score]
 
-    def folds(self) -> Iterator[tuple[int, Sample]]:
+    def folds(self) -> Iterator[tuple[int, ScoredSample]]:
         """Yields each fold's number, and its patients who have a score."""
         for fold in np.unique(self.fold[self.fold > 0]):
             yield fold, self[(self.fold == fold) & self.has_score]
 
-    def only(self, kept: Bools) -> Sample:
+    def only(self, kept: Bools) -> ScoredSample:
         """Returns the same patients, with no score outside `kept`."""
         return replace(self, score=np.where(kept, self.score, np.nan))
 
@@ -86,7 +86,7 @@ class Sample:
         return {key: each.grouped(self.group, self.groups) for key, each in estimates.items()}
 
 
-Repeats: TypeAlias = list[Sample]
+Repeats: TypeAlias = list[ScoredSample]
 """One signature's predictions, as a sample of all the patients for each repeat."""
 
 
@@ -131,7 +131,7 @@ def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeat
         risks[..., place] = cube(column, np.nan)
     return {
         name: [
-            Sample(
+            ScoredSample(
                 repeat=int(number),
                 outcome=truth.outcome,
                 groups=len(distinct),

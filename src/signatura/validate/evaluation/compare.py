@@ -17,7 +17,7 @@ from signatura.validate.evaluation.metrics import (
     classification_estimates,
     rank_estimates,
 )
-from signatura.validate.samples import Repeats, Sample, among, patients, with_risk
+from signatura.validate.samples import Repeats, ScoredSample, among, patients, with_risk
 from signatura.validate.schemes import Scheme
 
 
@@ -85,7 +85,7 @@ def _subtracted(scheme: Scheme, ours: Estimates, theirs: Estimates, n: int) -> R
         yield *key, n, estimate.value, theirs[key].value, *tested(scheme, estimate - theirs[key])
 
 
-def _reclassification(new: Sample, old: Sample, column: int) -> Estimates:
+def _reclassification(new: ScoredSample, old: ScoredSample, column: int) -> Estimates:
     status = new.outcome.statuses[column]
     estimates = reclassification(status, new.risks[:, column], old.risks[:, column])
     return new.grouped({(name, status.horizon): each for name, each in estimates.items()})

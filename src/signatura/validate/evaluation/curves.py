@@ -15,7 +15,7 @@ from signatura.stats import calibration, roc
 from signatura.stats.decision import net_benefit
 from signatura.stats.status import Status
 from signatura.validate.evaluation.metrics import Rows, with_limits
-from signatura.validate.samples import Repeats, Sample, with_risk
+from signatura.validate.samples import Repeats, ScoredSample, with_risk
 from signatura.validate.schemes import Scheme
 
 THRESHOLDS = np.arange(1, 100) / 100
@@ -94,7 +94,7 @@ def decision_curves(repeats: Repeats) -> Rows:
 def confusion(repeats: Repeats) -> Rows:
     counts = [
         roc.confusion(status, sample.called)
-        for sample in map(Sample.scored, repeats)
+        for sample in map(ScoredSample.scored, repeats)
         for status in sample.outcome.classified
         if len(sample)
     ]
@@ -102,7 +102,9 @@ def confusion(repeats: Repeats) -> Rows:
         yield tuple(np.mean(counts, axis=0))
 
 
-def _fold_curves(sample: Sample, column: int) -> list[tuple[float, tuple[Floats, Floats, Floats]]]:
+def _fold_curves(
+    sample: ScoredSample, column: int
+) -> list[tuple[float, tuple[Floats, Floats, Floats]]]:
     """Returns each fold's share of the case-control pairs, and its ROC curve."""
     status = sample.outcome.statuses[column]
     pairs = np.bincount(sample.fold, status.cases) * np.bincount(sample.fold, status.controls)
@@ -114,19 +116,19 @@ def _fold_curves(sample: Sample, column: int) -> list[tuple[float, tuple[Floats,
     return found
 
 
-def _auc_by_horizon(sample: Sample) -> Estimates:
+def _auc_by_horizon(sample: ScoredSample) -> Estimates:
     statuses = sample.outcome.statuses
     return sample.grouped({("auc", s.horizon): s.auc(sample.score, sample.fold) for s in statuses})
 
 
 def _by_horizon(
     repeats: Repeats,
-) -> Iterator[tuple[float | None, list[tuple[Sample, Status, Floats]]]]:
+) -> Iterator[tuple[float | None, list[tuple[ScoredSample, Status, Floats]]]]:
     """Yields each estimable horizon, with the patients, status and risks of each repeat."""
     for column, status in enumerate(repeats[0].outcome.statuses):
         parts = [
             (sample, sample.outcome.statuses[column], sample.risks[:, column])
-            for sample in map(Sample.scored, with_risk(repeats, column))
+            for sample in map(ScoredSample.scored, with_risk(repeats, column))
             if not sample.outcome.statuses[column].problem
         ]
         if parts:

@@ -13,7 +13,13 @@ from signatura.outcomes.base import Estimates
 from signatura.results.evaluation import Evaluation
 from signatura.stats.estimate import Estimate
 from signatura.validate.evaluation import compare, curves, metrics, stratify
-from signatura.validate.samples import Repeats, Sample, Truth, read_signatures, read_yardsticks
+from signatura.validate.samples import (
+    Repeats,
+    ScoredSample,
+    Truth,
+    read_signatures,
+    read_yardsticks,
+)
 from signatura.validate.schemes import Scheme
 
 _Tables: TypeAlias = Iterator[tuple[str, Iterable[tuple[Any, ...]]]]
@@ -64,7 +70,7 @@ def headline(predictions: pd.DataFrame, truth: Truth, scheme: Scheme) -> dict[st
     """Returns each signature's C-index or AUC, as `evaluate` gives it, from the scores alone."""
     key = truth.outcome.headline_metric, None
 
-    def share(sample: Sample) -> Estimates:
+    def share(sample: ScoredSample) -> Estimates:
         return {key: Estimate(sample.outcome.pairs.share(sample.score, sample.fold))}
 
     return {

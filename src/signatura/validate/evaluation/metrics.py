@@ -14,7 +14,7 @@ from signatura.stats import calibration, roc
 from signatura.stats.estimate import Estimate
 from signatura.stats.resampling import spread
 from signatura.stats.status import Status
-from signatura.validate.samples import Repeats, Sample, with_risk
+from signatura.validate.samples import Repeats, ScoredSample, with_risk
 from signatura.validate.schemes import Scheme
 
 Rows: TypeAlias = Iterator[tuple[Any, ...]]
@@ -75,7 +75,7 @@ def gaps(repeats: Repeats) -> Rows:
             yield "risk", status.horizon, note
 
 
-def brier_estimate(sample: Sample, column: int) -> Estimates:
+def brier_estimate(sample: ScoredSample, column: int) -> Estimates:
     status, risk = sample.outcome.statuses[column], sample.risks[:, column]
     problem = _risk_problem(status)
     estimate = Estimate.missing(problem) if problem else calibration.brier(status, risk)
@@ -86,7 +86,7 @@ def _risk_problem(status: Status) -> str:
     return status.problem if len(status.case) else "the model gives no risk here"
 
 
-def _discrimination(sample: Sample, counts: Floats | None) -> Estimates:
+def _discrimination(sample: ScoredSample, counts: Floats | None) -> Estimates:
     outcome = sample.outcome
     estimates = sample.grouped(outcome.discrimination(sample.score, sample.fold))
     key = outcome.headline_metric, None
@@ -98,7 +98,7 @@ def _discrimination(sample: Sample, counts: Floats | None) -> Estimates:
     return estimates
 
 
-def _calibration(sample: Sample, column: int) -> Estimates:
+def _calibration(sample: ScoredSample, column: int) -> Estimates:
     outcome, risk = sample.outcome, sample.risks[:, column]
     status = outcome.statuses[column]
     keys = [(name, status.horizon) for name in ("brier", "scaled_brier", *CALIBRATION)]
@@ -118,7 +118,7 @@ def _calibration(sample: Sample, column: int) -> Estimates:
     return sample.grouped(dict(zip(keys, estimates, strict=True)))
 
 
-def _classification(sample: Sample) -> Estimates:
+def _classification(sample: ScoredSample) -> Estimates:
     return sample.grouped(
         {
             (name, None): estimate

@@ -6,7 +6,7 @@ import pandas as pd
 from signatura.results.evaluation import Evaluation
 from signatura.results.learners import FoldSpread
 from signatura.stats.roc import classification
-from signatura.validate.samples import Sample, Truth, read_signatures
+from signatura.validate.samples import ScoredSample, Truth, read_signatures
 
 
 def spread_over_folds(predictions: pd.DataFrame, truth: Truth, validated: Evaluation) -> FoldSpread:
@@ -38,7 +38,7 @@ def fold_estimates(predictions: pd.DataFrame, truth: Truth) -> pd.DataFrame:
     return pd.DataFrame(list(estimates.values()), index)
 
 
-def _estimates(fold: Sample) -> dict[str, float]:
+def _estimates(fold: ScoredSample) -> dict[str, float]:
     outcome = fold.outcome
     estimates = {outcome.headline_metric: outcome.pairs.share(fold.score) if len(fold) else np.nan}
     for status in outcome.classified:

@@ -12,11 +12,11 @@ from signatura.outcomes.curves import KaplanMeierTables
 from signatura.stats.estimate import Estimate, effective_size
 from signatura.validate.evaluation.compare import tested
 from signatura.validate.evaluation.metrics import Rows
-from signatura.validate.samples import Repeats, Sample
+from signatura.validate.samples import Repeats, ScoredSample
 from signatura.validate.schemes import Scheme
 
 
-def group_rates(sample: Sample) -> Rows:
+def group_rates(sample: ScoredSample) -> Rows:
     for group in np.unique(sample.risk_group):
         rows = sample.risk_group == group
         for status in sample.outcome.statuses:
@@ -50,7 +50,7 @@ def group_test(
         yield "Wald", (top.value / top.error) ** 2 if top.error else nan, 1, top.p
 
 
-def strip(sample: Sample) -> Rows:
+def strip(sample: ScoredSample) -> Rows:
     """Yields the patients in order of score. Several folds are each standardised first."""
     score = pd.Series(sample.score)
     if len(np.unique(sample.fold)) > 1:
@@ -65,7 +65,7 @@ def strip(sample: Sample) -> Rows:
     yield from zip(range(1, len(order) + 1), *(column[order] for column in columns), strict=True)
 
 
-def _log_ratios(sample: Sample, highest: int) -> Estimates:
+def _log_ratios(sample: ScoredSample, highest: int) -> Estimates:
     outcome, groups = sample.outcome, range(1, highest + 1)
     present = np.unique(sample.risk_group[outcome.weight > 0])
     found: dict[int, Estimate] = {}

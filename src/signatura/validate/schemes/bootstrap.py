@@ -11,7 +11,7 @@ from signatura.outcomes.base import Estimates
 from signatura.results.schemes import SchemeDescription
 from signatura.stats.resampling import correct_optimism
 from signatura.validate.resample import SplitResult
-from signatura.validate.samples import Repeats, Sample
+from signatura.validate.samples import Repeats, ScoredSample
 from signatura.validate.schemes.base import REFITTED, Scheme, Statistic, ValidationScheme
 from signatura.validate.schemes.cross_validation import RepeatedFolds
 from signatura.validate.splits import Split, Splits
@@ -59,7 +59,7 @@ class Bootstrap(ValidationScheme):
     def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
         apparent = super().estimate(statistic, *signatures)
         resamples = list(zip(*signatures, strict=True))[1:]
-        optimisms = [_optimism(statistic, *map(Sample.scored, each)) for each in resamples]
+        optimisms = [_optimism(statistic, *map(ScoredSample.scored, each)) for each in resamples]
         corrected = {
             key: correct_optimism(estimate, [each[key] for each in optimisms])
             for key, estimate in apparent.items()
@@ -76,13 +76,13 @@ class Bootstrap(ValidationScheme):
         return RepeatedFolds(), [_out_of_bag(resamples[start::sets]) for start in range(sets)]
 
 
-def _optimism(statistic: Statistic, *samples: Sample) -> Estimates:
+def _optimism(statistic: Statistic, *samples: ScoredSample) -> Estimates:
     on_all = statistic(*samples)
     on_drawn = statistic(*(each[np.repeat(np.arange(len(each)), each.drawn)] for each in samples))
     return {key: on_drawn[key] - on_all[key] for key in on_all}
 
 
-def _out_of_bag(resamples: Repeats) -> Sample:
+def _out_of_bag(resamples: Repeats) -> ScoredSample:
     """Gives each patient the prediction of the first resample that left her out, as her fold."""
     unseen = np.array([(each.drawn == 0) & each.has_score for each in resamples])
     first, patient = unseen.argmax(axis=0), np.arange(unseen.shape[1])

@@ -14,7 +14,7 @@ from signatura.outcomes.base import Estimates
 from signatura.problems import InputError
 from signatura.results.schemes import SchemeDescription
 from signatura.stats.resampling import draw_counts, pool_repeats
-from signatura.validate.samples import Repeats, Sample
+from signatura.validate.samples import Repeats, ScoredSample
 from signatura.validate.schemes.base import REFITTED, Apparent, Statistic, ValidationScheme
 from signatura.validate.splits import Split, Splits, marked_rows, refuse_small_sets
 
@@ -37,7 +37,9 @@ class CrossValidation(ValidationScheme):
     has_folds = True
 
     def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
-        repeats = [statistic(*map(Sample.scored, each)) for each in zip(*signatures, strict=True)]
+        repeats = [
+            statistic(*map(ScoredSample.scored, each)) for each in zip(*signatures, strict=True)
+        ]
         return {key: pool_repeats([each[key] for each in repeats]) for key in repeats[0]}
 
     def group_counts(self, groups: int, seed: int) -> Floats:
