@@ -16,7 +16,6 @@ from signatura.learn.training import Training
 from signatura.model.features import Features
 from signatura.model.identity import COLUMN, Feature, printed_names
 from signatura.model.pipeline import Pipeline
-from signatura.model.signature import SignatureFeatures, SignatureScore
 from signatura.model.transforms import Transform
 from signatura.problems import InputError, listing
 from signatura.results.records import AnyRecord
@@ -135,7 +134,7 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
             for each in fitted.records
         ),
         notes=(*(note for fitted in sources for note in fitted.notes), *notes),
-        imputed=_imputed(sources, upstream),
+        imputed=frozenset().union(*(_imputed(fitted) for fitted in sources)),
     )
 
 
@@ -158,20 +157,11 @@ def _refuse_two_versions(signature: str, sources: list[SourceFit]) -> None:
             )
 
 
-def _imputed(sources: list[SourceFit], upstream: Mapping[str, Fit]) -> frozenset[Feature]:
+def _imputed(source: SourceFit) -> set[Feature]:
     """Returns the variables with a missing value, here or in a signature that this builds on."""
-    inherited = {each for fit in upstream.values() for each in fit.imputed}
-    variables: set[Feature] = set()
-    for fitted in sources:
-        features = fitted.features
-        filled = np.isnan(features.values).any(axis=0)
-        if isinstance(fitted.input, SignatureFeatures):
-            filled |= features.among(inherited)
-        elif isinstance(fitted.input, SignatureScore):
-            fit = upstream[fitted.input.name]
-            filled |= fit.used.features.among(fit.imputed).any()
-        variables.update(features.variables[filled])
-    return frozenset(variables)
+    features = source.features
+    filled = np.isnan(features.values).any(axis=0) | features.among(source.imputed)
+    return set(features.variables[filled])
 
 
 def _prepared(

@@ -126,6 +126,8 @@ class SourceFit:
     """If set, the features that may be used without an inner fold, or with all rows (None)."""
     relearned: Mapping[int, Features] = field(default_factory=dict)
     """By inner fold: the features of every row, as they were learned without that fold."""
+    imputed: frozenset[Feature] = frozenset()
+    """The variables that rest on a value that another signature has already imputed."""
     records: tuple[AnyRecord, ...] = ()
     notes: tuple[str, ...] = ()
 

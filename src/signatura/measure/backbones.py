@@ -2,7 +2,7 @@
 
 import functools
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, SerializationInfo, SerializerFunctionWrapHandler, field_serializer
 
@@ -108,7 +108,7 @@ def _built(backbone: Backbone) -> Any:
 
 
 class Embedded(Crop):
-    kind: ClassVar[str] = "embedding"
+    kind = "embedding"
 
     backbone: Backbone
 

@@ -1,6 +1,6 @@
 """What an ultrasound picture says in colour: Doppler flow, and stiffness on an elastogram."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import Field
@@ -24,7 +24,7 @@ class ColourSpec(Spec):
 
 
 class ColourFeatures(Measurement):
-    kind: ClassVar[str] = "colour"
+    kind = "colour"
 
     settings: ColourSpec
 

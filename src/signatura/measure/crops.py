@@ -1,7 +1,7 @@
 """The part of an image that a network sees."""
 
 import math
-from typing import Annotated, Any, ClassVar, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,7 @@ class Crop(Measurement):
     region is largest.
     """
 
-    kind: ClassVar[str] = "crop"
+    kind = "crop"
 
     shape: Shape
     """The size of the crop, as (y, x) or (z, y, x)."""

@@ -1,7 +1,6 @@
 """The local features of a tumour's voxels, and the radiomics of the habitats that they form."""
 
 from collections.abc import Sequence
-from typing import ClassVar
 
 import numpy as np
 from scipy import ndimage
@@ -95,7 +94,7 @@ class OnGrid(Measurement):
 class TumourFeatures(OnGrid):
     """The radiomics of all lesions together."""
 
-    kind: ClassVar[str] = "tumour"
+    kind = "tumour"
 
     settings: tuple[RadiomicsSettings, ...]
     """The settings of the radiomic features, for each image."""
@@ -120,7 +119,7 @@ class TumourFeatures(OnGrid):
 class HabitatFeatures(TumourFeatures):
     """Each habitat's share of the tumour, and its radiomics, which are NaN where it is absent."""
 
-    kind: ClassVar[str] = "habitats"
+    kind = "habitats"
 
     clusters: Clusters
 

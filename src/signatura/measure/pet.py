@@ -2,7 +2,7 @@
 
 import math
 from itertools import product
-from typing import ClassVar, Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 from scipy import ndimage
@@ -26,7 +26,7 @@ _SUBSAMPLES = 9
 class PetMeasures(Measurement):
     """The measures of one PET. docs/pet.md defines each, with its unit."""
 
-    kind: ClassVar[str] = "pet"
+    kind = "pet"
 
     measures: tuple[PetMeasure, ...] = PET_MEASURES
 

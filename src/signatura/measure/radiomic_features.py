@@ -1,7 +1,6 @@
 """The radiomics engine as a measurement."""
 
 from dataclasses import replace
-from typing import ClassVar
 
 from pydantic import PositiveFloat
 
@@ -16,7 +15,7 @@ from signatura.study.images import Modality
 
 
 class RadiomicFeatures(Measurement):
-    kind: ClassVar[str] = "radiomics"
+    kind = "radiomics"
 
     settings: RadiomicsSettings
     thickness: PositiveFloat = 1.0

@@ -1,7 +1,5 @@
 """The voxels of one patient from which habitats are learned."""
 
-from typing import ClassVar
-
 import numpy as np
 from scipy import ndimage
 
@@ -23,7 +21,7 @@ class VoxelSample(OnGrid):
     the second, which shows how much a feature varies by chance; it is NaN where there is none.
     """
 
-    kind: ClassVar[str] = "voxel_sample"
+    kind = "voxel_sample"
 
     def measure(self, region: Region, *others: Region) -> Measured:
         mosaic = self.grid.mosaic([region, *others])

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import groupby
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from pydantic import Field
@@ -90,7 +90,7 @@ class Factor(Part):
 class SheetColumns(Input):
     """How variables become the columns of a design matrix, as learned from training rows."""
 
-    kind: ClassVar[str] = "columns"
+    kind = "columns"
 
     names: tuple[str, ...]
     factors: dict[str, Factor]

@@ -1,6 +1,6 @@
 """Scorers that go by a row's distance from stored points."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt, model_validator
@@ -28,8 +28,8 @@ class _Points(ScaledScorer):
 class SupportVectors(_Points):
     """`intercept + sum(values * exp(-gamma * |z - points|^2))`: the margin of an RBF SVM."""
 
-    kind: ClassVar[str] = "support_vectors"
-    keeps_training_values: ClassVar[bool] = True
+    kind = "support_vectors"
+    keeps_training_values = True
 
     gamma: PositiveFloat
     intercept: float
@@ -42,8 +42,8 @@ class SupportVectors(_Points):
 class Neighbours(_Points):
     """The log odds of the weighted vote of the `k` nearest points, and all that tie with them."""
 
-    kind: ClassVar[str] = "neighbours"
-    keeps_training_values: ClassVar[bool] = True
+    kind = "neighbours"
+    keeps_training_values = True
 
     weights: Array
     k: PositiveInt
@@ -83,7 +83,7 @@ class FuzzyRules(_Bells):
     """`sum(values * strengths) / sum(strengths)`, where a rule's strength is the product of its
     memberships `exp(-((z - point) / width)^2 / 2)`. Far from every rule, the nearest decides."""
 
-    kind: ClassVar[str] = "fuzzy_rules"
+    kind = "fuzzy_rules"
 
     def of_z(self, z: Floats) -> Floats:
         return row_dots(softmax(self._log_heights(z), axis=1), self.values)
@@ -96,7 +96,7 @@ class TwoGaussians(_Bells):
     correlated feature, and a few patients would then set the slope for all.
     """
 
-    kind: ClassVar[str] = "two_gaussians"
+    kind = "two_gaussians"
 
     @model_validator(mode="after")
     def _check_classes(self) -> Self:

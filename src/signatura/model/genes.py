@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Set
 from itertools import compress
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,7 +54,7 @@ def gene_features(genes: tuple[str, ...], also_columns: Collection[str]) -> tupl
 class GeneValues(Input):
     """The expression of some genes, each from one probe or from the summary of several."""
 
-    kind: ClassVar[str] = "genes"
+    kind = "genes"
 
     names: tuple[str, ...]
     also_columns: tuple[str, ...] = ()

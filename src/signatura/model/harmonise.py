@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -22,7 +21,7 @@ from signatura.stats.combat import CombatFit
 class Harmonise(Columnwise):
     """Removes each row's batch effect. A row of an unseen batch, or of none, is only flagged."""
 
-    kind: ClassVar[str] = "combat"
+    kind = "combat"
 
     column: str | None
     """The column of batches; None for the cohort's `centre`, which a new sheet may lack."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence, Set
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -42,7 +42,7 @@ class Input(Part):
 class ImageFeatures(Input):
     """The values of one measurement that have these names."""
 
-    kind: ClassVar[str] = "image_features"
+    kind = "image_features"
 
     measurement: AnyKindOf[Measurement]
     names: tuple[str, ...]

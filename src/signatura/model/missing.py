@@ -1,7 +1,7 @@
 """That a value is missing, as a feature of its own."""
 
 from collections.abc import Set
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ def mark_of(feature: Feature) -> Feature:
 
 
 class MarkMissing(Transform):
-    kind: ClassVar[str] = "mark_missing"
+    kind = "mark_missing"
 
     marked: FeatureList
     """The features whose absence gets an indicator."""

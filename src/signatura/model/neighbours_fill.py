@@ -20,7 +20,7 @@ class FillFromNeighbours(Transform):
     none in common with those gets the training mean.
     """
 
-    kind: ClassVar[str] = "fill_from_neighbours"
+    kind = "fill_from_neighbours"
     keeps_training_values: ClassVar[bool] = True
 
     neighbours: int

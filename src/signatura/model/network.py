@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence, Set
 from functools import partial
 from itertools import compress
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def network_features(
 
 
 class NetworkFeatures(Input):
-    kind: ClassVar[str] = "network"
+    kind = "network"
 
     crops: tuple[AnyKindOf[Crop], ...]
     backbone: Backbone

@@ -1,6 +1,6 @@
 """The scorer of a small fully connected network."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from pydantic import model_validator
@@ -13,7 +13,7 @@ from signatura.parts import Array
 class Perceptron(ScaledScorer):
     """Layers with ReLU between them. The score is the last unit, before any sigmoid."""
 
-    kind: ClassVar[str] = "perceptron"
+    kind = "perceptron"
 
     weights: tuple[Array, ...]
     """For each layer, its units by its inputs."""

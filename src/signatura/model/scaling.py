@@ -1,7 +1,7 @@
 """What the scorers of non-linear learners share: z-scores in, and an unbounded score out."""
 
 from abc import abstractmethod
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,7 +51,7 @@ class ScaledScorer(Scorer):
 class Margin(Linear):
     """A linear score in units of its own, which needs a fitted slope to become a risk."""
 
-    kind: ClassVar[str] = "margin"
+    kind = "margin"
 
     @property
     def log_scale(self) -> bool:

@@ -36,7 +36,7 @@ class Scorer(Part):
 class Linear(Scorer):
     """`intercept + sum(coefficients * (x - centres))`, on the features' own scales."""
 
-    kind: ClassVar[str] = "linear"
+    kind = "linear"
 
     coefficients: Array
     centres: Array
@@ -63,7 +63,7 @@ class Linear(Scorer):
 class ScorerPerColumn(Scorer):
     """A score of several columns, each from its own scorer of the same features."""
 
-    kind: ClassVar[str] = "scorer_per_column"
+    kind = "scorer_per_column"
 
     scorers: Annotated[dict[str, AnyKindOf[Scorer]], Field(min_length=2)]
 

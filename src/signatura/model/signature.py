@@ -1,7 +1,7 @@
 """One signature for one outcome, from raw inputs to score, risk and risk group."""
 
 from collections.abc import Iterator, Set
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -137,7 +137,7 @@ class Signature(Part):
 class SignatureScore(Input):
     """Another signature's score, in SDs of its training scores. It holds that signature whole."""
 
-    kind: ClassVar[str] = "score"
+    kind = "score"
 
     name: str
     signature: Signature
@@ -164,7 +164,7 @@ class SignatureScore(Input):
 class SignatureFeatures(Input):
     """The features that another signature kept, prepared as it prepared them."""
 
-    kind: ClassVar[str] = "selected"
+    kind = "selected"
 
     pipeline: Pipeline
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Set
 from dataclasses import replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 from pydantic import model_validator
@@ -59,7 +59,7 @@ class Columnwise(Transform):
 class Fill(Columnwise):
     """Puts a stored value in place of a missing one."""
 
-    kind: ClassVar[str] = "fill"
+    kind = "fill"
 
     values: Array
 

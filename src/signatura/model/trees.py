@@ -1,6 +1,6 @@
 """The one scorer of every tree, forest and boosted ensemble."""
 
-from typing import ClassVar, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 from numba import njit
@@ -21,7 +21,7 @@ class Trees(ScaledScorer):
     to float32 as the libraries round it, is at most the threshold; otherwise to `right`.
     """
 
-    kind: ClassVar[str] = "trees"
+    kind = "trees"
 
     roots: Array
     feature: Array

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from scipy.special import expit, logit
@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Binary(Outcome):
-    name: ClassVar[str] = "binary"
-    regression_name: ClassVar[str] = "logistic"
-    headline_metric: ClassVar[str] = "auc"
-    wording: ClassVar[Wording] = Wording(
+    name = "binary"
+    regression_name = "logistic"
+    headline_metric = "auc"
+    wording = Wording(
         definition="The outcome {name} is binary, and a patient has the event if {event}.",
         discrimination="For a binary outcome, discrimination was measured by the AUC, and "
         "patients were classified at Youden's threshold of cross-fitted training scores.",
@@ -109,7 +109,7 @@ class Binary(Outcome):
 
 @dataclass(frozen=True, eq=False)
 class LogisticModel(TableModel):
-    limiting_name: ClassVar[str] = "patients in the smaller class"
+    limiting_name = "patients in the smaller class"
 
     @property
     def limiting_count(self) -> int:

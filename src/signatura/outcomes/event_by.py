@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from signatura.arrays import Bools, Floats
 from signatura.outcomes.base import OutcomeColumns
 from signatura.outcomes.binary import Binary
 from signatura.outcomes.survival import Survival
-from signatura.outcomes.wording import Wording
 from signatura.problems import Findings
 from signatura.stats.censoring import Censoring
 from signatura.stats.estimate import Estimate
@@ -40,7 +39,7 @@ class EventBy(Binary):
     """Whether `time` ends in the event, early or late."""
     uncensored_weight: Floats
 
-    wording: ClassVar[Wording] = replace(
+    wording = replace(
         Binary.wording,
         definition="The outcome {name} is binary: whether an event ({event}; its time is {time}) "
         "came by {by}. Patients censored earlier have no label, and the others were weighted by "

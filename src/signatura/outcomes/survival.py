@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
@@ -42,14 +42,14 @@ class Survival(Outcome):
     unit: str
     horizons: tuple[float, ...]
 
-    name: ClassVar[str] = "survival"
-    regression_name: ClassVar[str] = "cox"
-    headline_metric: ClassVar[str] = "c_index"
-    has_time: ClassVar[bool] = True
-    has_intercept: ClassVar[bool] = False
-    calibration_groups: ClassVar[int] = 5
-    default_draws: ClassVar[int] = 10
-    wording: ClassVar[Wording] = Wording(
+    name = "survival"
+    regression_name = "cox"
+    headline_metric = "c_index"
+    has_time = True
+    has_intercept = False
+    calibration_groups = 5
+    default_draws = 10
+    wording = Wording(
         definition="The outcome {name} is a time to an event ({time}{in_unit}), which counts if "
         "{event}.",
         discrimination="For {name}, discrimination was measured by Harrell's C-index{at_horizons}, "
@@ -247,7 +247,7 @@ class CoxModel(TableModel):
     time: Floats
     strata: Ints
 
-    limiting_name: ClassVar[str] = "events"
+    limiting_name = "events"
 
     @property
     def limiting_count(self) -> int:

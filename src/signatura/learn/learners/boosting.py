@@ -48,9 +48,9 @@ class GradientBoosting(TreeEnsemble):
         Binary: Estimator(_boosted_classifier),
         Survival: Estimator(_boosted_cox, ("sksurv",)),
     }
-    shorthand: ClassVar[str] = "trees"
-    title: ClassVar[str] = "gradient boosting"
-    in_search: ClassVar[str] = ", each tried with fewer trees and a learning rate raised to match"
+    shorthand = "trees"
+    title = "gradient boosting"
+    in_search = ", each tried with fewer trees and a learning rate raised to match"
     space: ClassVar[Space] = {
         "trees": list(range(200, 1001, 100)),
         "learning_rate": loguniform(0.01, 0.2),
@@ -82,8 +82,8 @@ class GradientBoosting(TreeEnsemble):
 
 
 class LightGbm(Tuned):
-    shorthand: ClassVar[str] = "trees"
-    title: ClassVar[str] = "LightGBM"
+    shorthand = "trees"
+    title = "LightGBM"
     space: ClassVar[Space] = {
         "trees": [50, 100, 200, 400],
         "learning_rate": loguniform(0.01, 0.2),
@@ -123,8 +123,8 @@ class LightGbm(Tuned):
 
 
 class AdaBoost(Tuned):
-    shorthand: ClassVar[str] = "trees"
-    title: ClassVar[str] = "AdaBoost"
+    shorthand = "trees"
+    title = "AdaBoost"
     space: ClassVar[Space] = {
         "trees": [25, 50, 100, 200],
         "learning_rate": loguniform(0.05, 1),

@@ -18,8 +18,8 @@ _TIME_STEPS = 24
 
 
 class DecisionTree(Tuned):
-    shorthand: ClassVar[str] = "depth"
-    title: ClassVar[str] = "a decision tree"
+    shorthand = "depth"
+    title = "a decision tree"
     space: ClassVar[Space] = {"depth": [2, 3, 4, 5, 6], "min_leaf": [3, 5, 10, 20]}
 
     depth: Depth = 4
@@ -96,9 +96,9 @@ class RandomForest(TreeEnsemble):
         Binary: Estimator(_classification_forest),
         Survival: Estimator(_survival_forest, ("sksurv",)),
     }
-    shorthand: ClassVar[str] = "trees"
-    title: ClassVar[str] = "a random forest"
-    in_search: ClassVar[str] = f", each tried with at most {_SEARCH_TREES} trees"
+    shorthand = "trees"
+    title = "a random forest"
+    in_search = f", each tried with at most {_SEARCH_TREES} trees"
     space: ClassVar[Space] = {
         "features": ["sqrt", "log2", 0.3, 0.5, 0.8],
         "min_leaf": list(range(1, 11)),

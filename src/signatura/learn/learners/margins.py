@@ -14,12 +14,12 @@ from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.distances import SupportVectors
 from signatura.model.scaling import Margin
 from signatura.model.scorers import Scorer
-from signatura.outcomes import Outcome, Survival
+from signatura.outcomes import Survival
 
 
 class Svm(Tuned):
-    shorthand: ClassVar[str] = "kernel"
-    title: ClassVar[str] = "a support vector machine"
+    shorthand = "kernel"
+    title = "a support vector machine"
     space: ClassVar[Space] = {"c": loguniform(0.01, 30)}
 
     kernel: Literal["linear", "rbf"] = "rbf"
@@ -54,8 +54,8 @@ class Lda(Tuned):
     takes weights and inverts no matrix of features by features.
     """
 
-    shorthand: ClassVar[str] = "shrinkage"
-    title: ClassVar[str] = "linear discriminant analysis"
+    shorthand = "shrinkage"
+    title = "linear discriminant analysis"
     space: ClassVar[Space] = {"shrinkage": uniform(0, 1)}
 
     shrinkage: Annotated[float, Field(ge=0, le=1)] | None = None
@@ -82,8 +82,8 @@ class Lda(Tuned):
 
 
 class SurvivalSvm(Tuned):
-    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Survival,)
-    title: ClassVar[str] = "a linear survival support vector machine"
+    outcome_types = (Survival,)
+    title = "a linear survival support vector machine"
     space: ClassVar[Space] = {"alpha": loguniform(1e-5, 1e2), "rank_ratio": [0.2, 0.5, 1.0]}
 
     alpha: Annotated[float, Field(gt=0, le=1e6)] = 0.001

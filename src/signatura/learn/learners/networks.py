@@ -22,8 +22,8 @@ _OUTPUT_SD = 2.0
 
 
 class Mlp(Tuned):
-    shorthand: ClassVar[str] = "hidden"
-    title: ClassVar[str] = "a multilayer perceptron"
+    shorthand = "hidden"
+    title = "a multilayer perceptron"
     space: ClassVar[Space] = {
         "hidden": [(8,), (16,), (6, 4), (16, 8)],
         "penalty": loguniform(0.1, 10),
@@ -55,8 +55,8 @@ class FuzzyNetwork(Tuned):
     """A singleton fuzzifier, Gaussian memberships, product inference and a centre-average
     defuzzifier, whose output is a log odds. The rules start at k-means++ seeds."""
 
-    shorthand: ClassVar[str] = "rules"
-    title: ClassVar[str] = "a fuzzy neural network"
+    shorthand = "rules"
+    title = "a fuzzy neural network"
     space: ClassVar[Space] = {"rules": [4, 8, 12, 16], "penalty": loguniform(0.1, 10)}
 
     rules: Annotated[int, Field(ge=2, le=256)] = 8

@@ -33,7 +33,7 @@ coefficient about as much as Firth's method does."""
 class Penalised(Learner):
     """A penalised regression in the outcome type's `family`, with a cross-validated penalty."""
 
-    shorthand: ClassVar[str] = "rule"
+    shorthand = "rule"
     title: ClassVar[str]
 
     rule: Literal["minimum", "one_se"] = "minimum"
@@ -90,7 +90,7 @@ class Penalised(Learner):
 
 
 class Lasso(Penalised):
-    title: ClassVar[str] = "the lasso"
+    title = "the lasso"
 
     @property
     def l1_ratios(self) -> tuple[float, ...]:
@@ -98,7 +98,7 @@ class Lasso(Penalised):
 
 
 class Ridge(Penalised):
-    title: ClassVar[str] = "ridge regression"
+    title = "ridge regression"
 
     @property
     def l1_ratios(self) -> tuple[float, ...]:
@@ -106,7 +106,7 @@ class Ridge(Penalised):
 
 
 class ElasticNet(Penalised):
-    title: ClassVar[str] = "an elastic net"
+    title = "an elastic net"
 
     l1_ratio: Annotated[OneOrMany[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1)] = (
         0.5,

@@ -1,7 +1,5 @@
 """Plain Cox and logistic regression."""
 
-from typing import ClassVar
-
 import numpy as np
 
 from signatura.arrays import Bools, Floats
@@ -44,14 +42,14 @@ class PlainRegression(Learner):
 
 
 class Cox(PlainRegression):
-    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Survival,)
+    outcome_types = (Survival,)
 
     def describe(self) -> str:
         return "Cox regression with Efron's handling of ties"
 
 
 class Logistic(PlainRegression):
-    outcome_types: ClassVar[tuple[type[Outcome], ...]] = (Binary,)
+    outcome_types = (Binary,)
 
     def describe(self) -> str:
         return "logistic regression"

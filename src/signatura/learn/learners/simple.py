@@ -13,7 +13,7 @@ from signatura.model.scorers import Scorer
 
 
 class NaiveBayes(Tuned):
-    title: ClassVar[str] = "Gaussian naive Bayes"
+    title = "Gaussian naive Bayes"
     space: ClassVar[Space] = {"smoothing": loguniform(0.001, 3)}
 
     smoothing: Annotated[float, Field(gt=0, le=100)] = 0.1
@@ -32,8 +32,8 @@ class NaiveBayes(Tuned):
 
 
 class NearestNeighbours(Tuned):
-    shorthand: ClassVar[str] = "k"
-    title: ClassVar[str] = "nearest neighbours"
+    shorthand = "k"
+    title = "nearest neighbours"
     space: ClassVar[Space] = {"k": [3, 5, 7, 11, 15, 21, 31, 45]}
 
     k: Annotated[int, Field(ge=1)] | None = None

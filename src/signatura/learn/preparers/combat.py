@@ -1,6 +1,6 @@
 """Removes the differences between centres or scanners."""
 
-from typing import ClassVar, Self
+from typing import Self
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Combat(Preparer):
     """Harmonises measured features. A sheet's own columns are harmonised only in a signature
     that has nothing else, such as a table of features; `leave` spares some of them."""
 
-    shorthand: ClassVar[str] = "batch"
+    shorthand = "batch"
     purpose = "harmonising"
 
     batch: Text | None = None

@@ -1,6 +1,6 @@
 """Fills missing values, and drops what does not vary."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import PositiveInt
@@ -17,7 +17,7 @@ from signatura.stats.blocks import by_blocks
 class Impute(Preparer):
     """Fills in missing values. A category gets each level's share, and so the average risk."""
 
-    shorthand: ClassVar[str] = "method"
+    shorthand = "method"
     purpose = "filling"
 
     method: Literal["median", "mean", "knn"] = "median"

@@ -1,6 +1,6 @@
 """Adds an indicator for each variable that is often missing."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +13,7 @@ from signatura.model.transforms import Transform
 
 
 class MissingIndicators(Preparer):
-    shorthand: ClassVar[str] = "above"
+    shorthand = "above"
     purpose = "marking"
 
     above: Annotated[float, Field(ge=0, lt=1)] = 0.05

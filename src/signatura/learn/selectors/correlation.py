@@ -1,6 +1,6 @@
 """Drops features that repeat a stronger one."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
@@ -16,8 +16,8 @@ class Correlation(Selector):
     """Walks down from the feature most strongly tied to the outcome, and keeps each whose
     absolute correlation with every one kept so far is at most `above`."""
 
-    shorthand: ClassVar[str] = "above"
-    classical: ClassVar[bool] = True
+    shorthand = "above"
+    classical = True
 
     above: Annotated[float, Field(gt=0, lt=1)] = 0.9
     method: Literal["pearson", "spearman"] = "pearson"

@@ -1,7 +1,7 @@
 """Drops features that change with who draws the outline."""
 
 from itertools import compress
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -15,9 +15,9 @@ class Icc(Selector):
     """Keeps a feature if its ICC(2,1) on the training patients who were outlined twice is above
     `above`, both between and within readers. An image outlined once keeps its features."""
 
-    shorthand: ClassVar[str] = "above"
-    sees_outcome: ClassVar[bool] = False
-    classical: ClassVar[bool] = True
+    shorthand = "above"
+    sees_outcome = False
+    classical = True
 
     above: Annotated[float, Field(gt=0, lt=1)] = 0.75
 

@@ -1,7 +1,5 @@
 """Minimum redundancy, maximum relevance."""
 
-from typing import ClassVar, Literal
-
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import entr
@@ -22,8 +20,8 @@ class Mrmr(Ranking):
     Features, and the log-rank scores of a survival outcome, are cut at their tertiles.
     """
 
-    name: ClassVar[Literal["mrmr"]] = "mrmr"
-    title: ClassVar[str] = "minimum redundancy, maximum relevance"
+    name = "mrmr"
+    title = "minimum redundancy, maximum relevance"
 
     def rank(self, candidates: Candidates, counts: Ints) -> Ints:
         outcome = candidates.training.outcome

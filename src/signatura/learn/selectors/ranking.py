@@ -22,7 +22,7 @@ class Ranking(Selector):
     a ridge regression has the best mean AUC or C-index on those folds; of equals, the smallest.
     """
 
-    shorthand: ClassVar[str] = "top"
+    shorthand = "top"
     name: ClassVar[Literal["rfe", "mrmr"]]
     title: ClassVar[str]
 

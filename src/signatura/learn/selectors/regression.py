@@ -1,7 +1,7 @@
 """Selection by plain Cox or logistic regression. A category is kept or dropped whole."""
 
 from itertools import compress
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ class ByTest(Selector):
     """A selector by p-values. Under `test: cox`, a binary outcome that was derived from survival
     is tested as that survival, in which patients who were censored early count too."""
 
-    shorthand: ClassVar[str] = "p"
-    classical: ClassVar[bool] = True
+    shorthand = "p"
+    classical = True
 
     p: Share = 0.05
     test: str
@@ -58,7 +58,7 @@ class Multivariable(ByTest):
 class Stepwise(Selector):
     """R's `step`: from the full model, drops or adds a variable while that lowers the AIC."""
 
-    classical: ClassVar[bool] = True
+    classical = True
 
     def select(self, candidates: Candidates) -> Selection:
         terms = candidates.features.by_variable()

@@ -1,6 +1,6 @@
 """Recursive feature elimination by a random forest."""
 
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,8 +20,8 @@ class Rfe(Ranking):
     Gini's impurity; for survival the residuals are the log-rank scores.
     """
 
-    name: ClassVar[Literal["rfe"]] = "rfe"
-    title: ClassVar[str] = "recursive feature elimination by random forest"
+    name = "rfe"
+    title = "recursive feature elimination by random forest"
 
     step: Annotated[float, Field(ge=0.01, lt=1)] = 0.2
     trees: Annotated[int, Field(ge=5, le=2000)] = 50

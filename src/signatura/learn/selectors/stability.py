@@ -1,7 +1,7 @@
 """Keeps the features that an elastic net selects most often over bootstrap resamples."""
 
 from collections.abc import Iterator
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 import numpy as np
 import pandas as pd
@@ -26,7 +26,7 @@ class Stability(Selector):
     """Keeps `top` features: first those of the core, then of the reserve, then of a fit with half
     the penalty, and last of a ridge fit. Features under `always` are kept beside these."""
 
-    shorthand: ClassVar[str] = "top"
+    shorthand = "top"
 
     top: PositiveInt = 20
     screen: Univariable | None = None

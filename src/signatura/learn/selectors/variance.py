@@ -1,7 +1,5 @@
 """Drops features that hardly vary."""
 
-from typing import ClassVar
-
 from pydantic import NonNegativeFloat, PositiveInt
 
 from signatura.learn.selectors.ranking import best
@@ -12,9 +10,9 @@ from signatura.stats.blocks import variances
 class Variance(Selector):
     """Variance is taken on each feature's own scale, after imputing and before any scaling."""
 
-    shorthand: ClassVar[str] = "above"
-    sees_outcome: ClassVar[bool] = False
-    classical: ClassVar[bool] = True
+    shorthand = "above"
+    sees_outcome = False
+    classical = True
 
     above: NonNegativeFloat = 0.0
     top: PositiveInt | None = None

@@ -1,6 +1,6 @@
 """Keeps what several selectors agree on."""
 
-from typing import Annotated, Any, ClassVar, Self
+from typing import Annotated, Any, Self
 
 import pandas as pd
 from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
@@ -16,7 +16,7 @@ from signatura.study.signatures import Named
 class Vote(Selector):
     """Each member selects from the same candidates, and a feature needs enough of their votes."""
 
-    shorthand: ClassVar[str] = "of"
+    shorthand = "of"
 
     of: Annotated[tuple[tuple[str, SerializeAsAny[Selector]], ...], Field(min_length=2)]
     at_least: PositiveInt | None = None

@@ -1,7 +1,7 @@
 """Columns of the sheet."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import Field
 
@@ -17,8 +17,8 @@ from signatura.study.spec import OneOrMany, Text
 
 
 class Columns(Source):
-    shorthand: ClassVar[str] = "names"
-    tabular: ClassVar[bool] = True
+    shorthand = "names"
+    tabular = True
 
     names: Annotated[OneOrMany[Text], Field(min_length=1)]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from itertools import compress
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ _ALL = ("all",)
 
 
 class Genes(Source):
-    shorthand: ClassVar[str] = "names"
+    shorthand = "names"
 
     names: Annotated[OneOrMany[Text], Field(min_length=1)] = _ALL
     probes: Literal["most_variable", "mean", "median"] = "most_variable"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from statistics import median_low
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -45,7 +45,7 @@ Count = Annotated[int, Field(ge=2, le=20)]
 
 
 class Habitats(Source):
-    shorthand: ClassVar[str] = "images"
+    shorthand = "images"
 
     image_names: Annotated[OneOrMany[Text], Field(alias="images", min_length=1)]
     jointly: bool = False

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from typing import Annotated, ClassVar, Self
+from typing import Annotated, Self
 
 from pydantic import Field, PrivateAttr
 
@@ -20,7 +20,7 @@ from signatura.study.spec import OneOrMany, Text
 class ImageSource(Source):
     """Gives the values of one measurement of each of its images."""
 
-    shorthand: ClassVar[str] = "images"
+    shorthand = "images"
 
     image_names: Annotated[OneOrMany[Text], Field(alias="images", min_length=1)]
     _measurements: tuple[Measurement, ...] = PrivateAttr(())

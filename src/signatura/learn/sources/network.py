@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import fields, replace
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -37,7 +37,7 @@ LONG_SECONDS = 3600
 
 
 class Network(ImageSource):
-    trains_a_model: ClassVar[bool] = True
+    trains_a_model = True
 
     backbone: Annotated[OneOrMany[Text], Field(min_length=1)] = (DEFAULT_BACKBONE,)
     """Of several, the one with the best cross-fitted score is taken."""

@@ -1,6 +1,6 @@
 """The metabolic measures of each PET's lesions."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 
@@ -14,7 +14,7 @@ from signatura.study.spec import OneOrMany
 
 
 class Pet(ImageSource):
-    tabular: ClassVar[bool] = True
+    tabular = True
 
     measures: Annotated[OneOrMany[PetMeasure], Field(min_length=1)] = PET_MEASURES
 

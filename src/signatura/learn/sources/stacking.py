@@ -1,7 +1,7 @@
 """Sources that build on other signatures."""
 
 from collections.abc import Mapping
-from typing import Annotated, ClassVar
+from typing import Annotated
 
 from pydantic import Field
 
@@ -15,7 +15,7 @@ from signatura.study.spec import OneOrMany, Text
 
 
 class _OfSignatures(Source):
-    shorthand: ClassVar[str] = "signatures"
+    shorthand = "signatures"
 
     signatures: Annotated[OneOrMany[Text], Field(min_length=1)]
 
@@ -27,14 +27,16 @@ class _OfSignatures(Source):
 class Scores(_OfSignatures):
     """Other signatures' scores. They are cross-fitted, or an overfitted one would look best."""
 
-    gives_scores: ClassVar[bool] = True
+    gives_scores = True
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         fitted = []
         for name in self.signatures:
-            score = SignatureScore(name=name, signature=upstream[name].signature)
-            values = upstream[name].cross_fitted.reshape(len(training), -1)
-            fitted.append(SourceFit(score, Features.of(values, score.outputs)))
+            fit = upstream[name]
+            score = SignatureScore(name=name, signature=fit.signature)
+            features = Features.of(fit.cross_fitted.reshape(len(training), -1), score.outputs)
+            imputed = features.variables if fit.used.features.among(fit.imputed).any() else ()
+            fitted.append(SourceFit(score, features, imputed=frozenset(imputed)))
         return fitted
 
     def describe(self) -> str:
@@ -48,12 +50,14 @@ class Selected(_OfSignatures):
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         used = [upstream[name].used for name in self.signatures]
+        imputed = frozenset(each for fit in upstream.values() for each in fit.imputed)
         return [
             SourceFit(
                 SignatureFeatures(pipeline=each.pipeline),
                 each.features,
                 each.by_fold,
                 each.relearned,
+                imputed,
             )
             for each in used
         ]

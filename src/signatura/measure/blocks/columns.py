@@ -4,7 +4,7 @@ from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
-from typing import ClassVar, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -71,9 +71,9 @@ class CategoryColumn:
 class ColumnBlock(InputBlock[ColumnSchema]):
     """The predictors and the centre. No other column is here, so no step can find an outcome."""
 
-    kind: ClassVar[str] = "columns"
-    title: ClassVar[str] = "columns"
-    change_words: ClassVar[str] = "A sheet has changed"
+    kind = "columns"
+    title = "columns"
+    change_words = "A sheet has changed"
 
     names: tuple[str, ...]
     centre: str | None

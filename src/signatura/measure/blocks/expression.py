@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Self
 
 from signatura.arrays import Bools, Ints
 from signatura.cache import digest
@@ -18,7 +18,7 @@ from signatura.study.cohort import CohortSpec
 
 
 class ExpressionFormat(InputFormat):
-    kind: ClassVar[str] = "expression"
+    kind = "expression"
 
     assay: Assay
 
@@ -40,11 +40,11 @@ class ExpressionSchema:
 class ExpressionBlock(InputBlock[ExpressionSchema]):
     """Each row's expression sample. The `names` that its methods take are probes of a matrix."""
 
-    kind: ClassVar[str] = "expression"
-    format_type: ClassVar[type[InputFormat]] = ExpressionFormat
-    title: ClassVar[str] = "gene expression"
-    copy_words: ClassVar[tuple[str, str]] = "expression", "samples"
-    change_words: ClassVar[str] = "The gene expression has changed"
+    kind = "expression"
+    format_type = ExpressionFormat
+    title = "gene expression"
+    copy_words = "expression", "samples"
+    change_words = "The gene expression has changed"
 
     samples: Expression
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from statistics import mode
-from typing import ClassVar, Self, get_args
+from typing import Self, get_args
 
 import numpy as np
 
@@ -25,7 +25,7 @@ from signatura.study.images import ImageSpec, SpacingColumn
 
 
 class ImageFormat(InputFormat):
-    kind: ClassVar[str] = "images"
+    kind = "images"
 
     images: dict[str, ImageKind]
 
@@ -92,11 +92,11 @@ class ImagesSchema:
 class ImageBlock(InputBlock[ImagesSchema]):
     """Each row's scans, and the measurements that have been taken of them so far."""
 
-    kind: ClassVar[str] = "images"
-    format_type: ClassVar[type[InputFormat]] = ImageFormat
-    title: ClassVar[str] = "images"
-    copy_words: ClassVar[tuple[str, str]] = "picture", "pictures"
-    change_words: ClassVar[str] = "An image or a mask has changed"
+    kind = "images"
+    format_type = ImageFormat
+    title = "images"
+    copy_words = "picture", "pictures"
+    change_words = "An image or a mask has changed"
 
     row_ids: tuple[str, ...]
     found: Mapping[tuple[str, Reader], Sequence[Scan | None]]
