@@ -23,7 +23,7 @@ with tempfile.TemporaryDirectory() as folder:
     ours = time.process_time()
 
 print(results.headlines.to_string(index=False))
-scans = results.outcomes["malignant"].all_rows.patients.block(ImageBlock).scans("bmode")
+scans = results.outcomes["malignant"].all_rows.dataset.block(ImageBlock).scans("bmode")
 regions = [load_region(scan.case) for scan in scans]
 features, seconds = run_pyradiomics(sys.argv[1], [(r.image, r.mask, r.spacing) for r in regions])
 print(f"Signatura, the whole study with an empty cache, imports and report included: {ours:.0f} s")

@@ -265,6 +265,6 @@ def test_a_mask_that_is_edited_during_a_run_is_not_cached_as_the_old_one(tmp_pat
     prepared = prepare(study_of(tmp_path, {"r": {"radiomics": "bmode"}}, ["label"]), 1)
     (tmp_path / "scans" / "P001_second.png").replace(tmp_path / "scans" / "P001_mask.png")
     with pytest.raises(signatura.InputError, match="changed during the run"):
-        prepared.patients.block(ImageBlock).scans("bmode")[1].compute(
+        prepared.dataset.block(ImageBlock).scans("bmode")[1].compute(
             "size", lambda region: region.mask.sum()
         )

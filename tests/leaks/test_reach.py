@@ -97,7 +97,7 @@ def cohort(tmp_path_factory):
     genes.T.to_csv(folder / "expression.csv")
 
     prepared = prepare(study_of(folder, {"pictures": SIGNATURES["pictures"]}), 1)
-    measured = [each.values for each in prepared.patients.measure(*prepared.needs.measurements)]
+    measured = [each.values for each in prepared.dataset.measure(*prepared.needs.measurements)]
     tables = {
         "value": sheet[["x0", "x1"]],
         "time": sheet[["months"]],
@@ -122,7 +122,7 @@ class Watch:
     def search(self, method, arguments):
         objects = reachable(*arguments)
         given = [each.training if isinstance(each, Candidates) else each for each in arguments]
-        own = {i for each in given if isinstance(each, Training) for i in each.patients.ids}
+        own = {i for each in given if isinstance(each, Training) for i in each.dataset.ids}
         trained = set() if method == "bind" else self.trained
         self.calls[f"inner {method}" if own < trained else method] += 1
         for patient, what in traces(objects, self.planted):
@@ -155,7 +155,7 @@ def watched(cohort, tmp_path, monkeypatch):
         return call
 
     def noting(split, everyone):
-        watch.trained = set(np.array(everyone.patients.row_ids)[split.drawn > 0])
+        watch.trained = set(np.array(everyone.dataset.row_ids)[split.drawn > 0])
         return training_of(split, everyone)
 
     for kind in {Plan, *with_subclasses(Step)}:

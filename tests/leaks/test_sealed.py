@@ -183,7 +183,7 @@ class LearnsFromPixels(Source):
         return Needs.of(ImageBlock, ["bmode"])
 
     def fit(self, training, upstream):
-        patients = training.patients
+        patients = training.dataset
         taught = Peeking.everyone if self.peeks else patients[training.outcome.event]
         pixels = np.concatenate([each.values for each in taught.measure(Pixels(image="bmode"))])
         share = BrightShare(cut=np.quantile(pixels, [0.9]))

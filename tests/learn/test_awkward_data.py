@@ -109,7 +109,7 @@ def test_a_score_never_gets_a_negative_slope(tmp_path):
 
 class FailsWithoutFirstPatient(Selector):
     def select(self, candidates):
-        if 0 not in candidates.training.patients.rows:
+        if 0 not in candidates.training.dataset.rows:
             raise FitError("it missed her.")
         return Selection(~candidates.forced, tuned=SELECTORS["variance"]())
 

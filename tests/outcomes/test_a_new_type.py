@@ -220,7 +220,7 @@ def test_each_column_of_its_score_has_a_shift(folder):
     cohort = outside_results(found).outcomes["relapse"].external["theirs"]
     shifts = dict(zip(cohort.inputs, cohort.shift["mean_here"], strict=True))
     clinical = found.model.outcomes["relapse"].signatures["clinical"]
-    scores = clinical.row_scores(found.outcomes["relapse"].rows.patients)
+    scores = clinical.row_scores(found.outcomes["relapse"].rows.dataset)
     means = [shifts[Feature(SCORE, "clinical", level=kind)] for kind in KINDS]
     np.testing.assert_allclose(means, scores.mean(axis=0))
 

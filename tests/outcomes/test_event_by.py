@@ -132,7 +132,7 @@ def test_a_patients_rows_share_her_weight_and_a_bootstrap_reweighs_each_resample
     np.testing.assert_allclose(results.all_rows.patient_outcome.weight, expected)
 
     split = results.resamples[0].split
-    drawn = sheet.loc[sheet.index.repeat(split.drawn[results.all_rows.patients.first_rows])]
+    drawn = sheet.loc[sheet.index.repeat(split.drawn[results.all_rows.dataset.first_rows])]
     copies = pd.Series(event_by(drawn["months"], drawn["event"], 20).weight, drawn.index)
     weight = split.training(results.all_rows).patient_outcome.weight
     np.testing.assert_allclose(weight, copies.groupby(level=0).sum())

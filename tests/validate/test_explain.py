@@ -59,7 +59,7 @@ def test_coefficients_equal_statsmodels(fitted):
 
     outcome = fitted[1].outcomes["y"]
     fit, y = outcome.fits["model"], outcome.all_rows.outcome
-    x = fit.signature.pipeline.features(outcome.all_rows.patients).values
+    x = fit.signature.pipeline.features(outcome.all_rows.dataset).values
     if y.classified:
         peer = sm.Logit(y.event, sm.add_constant(x, prepend=False)).fit(disp=False)
     else:

@@ -111,7 +111,7 @@ def test_a_shuffle_moves_whole_patients_and_whole_groups(tmp_path, outcome):
     study = study_of(tmp_path, {"a": {"columns": "x*"}}, [], {"patient": "who"}, validation=FOLDS)
     study["outcomes"] = {"pfs": OUTCOMES["pfs"], "early": {"from": "pfs", "by": 9}}
     real = procedure_of(study, outcome)
-    groups, before = real.all_rows.patients.groups, real.all_rows.patient_outcome
+    groups, before = real.all_rows.dataset.groups, real.all_rows.patient_outcome
     assert len(set(groups)) == 60 < len(before)
     for shuffled in map(real.shuffled, range(1, 4)):
         rows, after = shuffled.all_rows.outcome, shuffled.all_rows.patient_outcome
@@ -233,4 +233,4 @@ def test_habitats_and_networks_are_audited_and_leave_nothing_in_memory(examined)
     expected = signatura.run(study, jobs=1).headlines.query("set == 'validation'")["value"]
     np.testing.assert_allclose(list(trial.headlines.values()), expected)
     assert ("stacked", "stacking") in [claim[:2] for claim in trial.claims]
-    assert not any(procedure.all_rows.patients.block(ImageBlock).measured)
+    assert not any(procedure.all_rows.dataset.block(ImageBlock).measured)

@@ -76,7 +76,7 @@ def test_the_model_holds_only_its_genes_and_no_path(developed):
 
 def test_a_gene_is_the_median_of_its_probes(developed):
     result = developed[1].outcomes["pfs"]
-    features = result.fits["named"].signature.pipeline.features(result.all_rows.patients)
+    features = result.fits["named"].signature.pipeline.features(result.all_rows.dataset)
     np.testing.assert_array_equal(features.values[:, 1], matrix()[21:24].median())
 
 

@@ -35,7 +35,7 @@ def hazard_ratio(x, rows):
 def read(given):
     prepared = prepare(given, 1)
     assert prepared.findings.errors == []
-    return prepared.patients.block(ExpressionBlock).samples, prepared.findings.warnings
+    return prepared.dataset.block(ExpressionBlock).samples, prepared.findings.warnings
 
 
 @pytest.mark.parametrize("version", ["", ".1"])

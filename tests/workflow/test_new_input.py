@@ -109,7 +109,7 @@ class Vectors(Source):
 
     def fit(self, training, upstream):
         values = VectorValues(file=self.file, places=tuple(range(self.width)))
-        return [SourceFit(values, values.features(training.patients))]
+        return [SourceFit(values, values.features(training.dataset))]
 
     def describe(self):
         return f"the {self.width} components of a vector"

@@ -33,7 +33,7 @@ def test_a_population_sheet_with_roman_stages_and_repeated_patients(data):
     assert results.headlines["value"].between(0.6, 0.8).all()
 
     # Its rows are samples. The study does not use the column that names some of their patients.
-    groups = results.outcomes["os"].all_rows.patients.groups
+    groups = results.outcomes["os"].all_rows.dataset.groups
     known = results.cohort.cells.assign(group=groups).query("Pid_pmid_32187361 != ''")
     repeated, linked = known["Pid_pmid_32187361"].duplicated(), known["group"].duplicated()
     assert (linked <= repeated).all()

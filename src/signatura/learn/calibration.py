@@ -32,7 +32,7 @@ def complete_signature(
     """
     row_scores = scorer.score(x)
     spread = Spread.of(row_scores)
-    outcome, per_patient = training.patient_outcome, training.patients.per_patient
+    outcome, per_patient = training.patient_outcome, training.dataset.per_patient
     unseen = per_patient(spread.restore(cross_fitted))
     calibrated = scorer.log_scale and not x_saw_outcome
     typical = per_patient(row_scores) if calibrated else unseen
@@ -43,7 +43,7 @@ def complete_signature(
         cuts = _quantile_cuts(outcome.overall_score(typical), _QUANTILES[risk_groups])
     else:
         cuts = [outcome.youden_cut(ranked) if risk_groups == "youden" else outcome.best_cut(ranked)]
-    lowest, highest = rounded_ranges(x, training.patients.first_rows)
+    lowest, highest = rounded_ranges(x, training.dataset.first_rows)
     return Signature(
         pipeline=pipeline,
         scorer=scorer,

@@ -61,7 +61,7 @@ class Fitter:
         return self._remember(key, lambda: cached("fits", key, lambda: self._fit(plan)))
 
     def _fit(self, plan: Plan) -> Fit:
-        if len(np.unique(self.training.patients.groups)) < 2:
+        if len(np.unique(self.training.dataset.groups)) < 2:
             raise FitError("there are too few training patients.")
         pool = self._selected_pool(plan)
         learners = plan.learners or (self._default_learner(pool),)
@@ -148,7 +148,7 @@ class Fitter:
             plan.risk_groups,
             x_saw_outcome=pool.relearned,
         )
-        patient_scores = self.training.patients.per_patient(cross_fitted)
+        patient_scores = self.training.dataset.per_patient(cross_fitted)
         concordance = self.training.patient_outcome.concordance(patient_scores)
         method = (learned.instead or tuned).describe() if features.width else "a constant"
         return _LearnerFit(name, method, learned, signature, cross_fitted, used, concordance)
@@ -157,7 +157,7 @@ class Fitter:
         training, needs = self.training, plan.needs
         return digest(
             training.seed,
-            training.patients.fingerprint(needs),
+            training.dataset.fingerprint(needs),
             training.outcome,
             [self.key(self.plans[name]) for name in plan.upstream],
             [plan.sources, needs.measurements, plan.preparers, plan.always],

@@ -170,7 +170,7 @@ def _prepared(
     transforms = []
     for _, preparer in plan.preparers:
         transforms.append(preparer.fit(features, training))
-        features = transforms[-1].apply(features, training.patients)
+        features = transforms[-1].apply(features, training.dataset)
     return tuple(transforms), features
 
 

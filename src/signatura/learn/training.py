@@ -18,25 +18,23 @@ INNER_FOLDS = 5
 class Training:
     """Training rows with their outcome. Indexing takes rows, and leaves no way to the others."""
 
-    patients: Dataset
+    dataset: Dataset
     outcome: Outcome
-    """One value for each row of `patients`."""
+    """One value for each row of `dataset`."""
     seed: int
     jobs: int | None = 1
     """The processes that a heavy step may use. They never change its result."""
 
     def __len__(self) -> int:
-        return len(self.patients)
+        return len(self.dataset)
 
     def __getitem__(self, rows: Ints | Bools) -> Self:
         taken = self.outcome[rows]
-        return replace(
-            self, patients=self.patients[rows], outcome=taken.recounted(taken.case_weight)
-        )
+        return replace(self, dataset=self.dataset[rows], outcome=taken.recounted(taken.case_weight))
 
     def copy(self) -> Self:
         """Returns a copy whose later measurements are not shared with these rows."""
-        return replace(self, patients=self.patients.copy())
+        return replace(self, dataset=self.dataset.copy())
 
     def rng(self, purpose: str) -> np.random.Generator:
         """Returns a random stream for this purpose, so that no step's draws depend on another's."""
@@ -44,10 +42,10 @@ class Training:
 
     def folds(self, count: int = INNER_FOLDS) -> Ints:
         """Returns each row's inner fold. Every step that asks for `count` folds gets the same."""
-        return deal_folds(self.patients.groups, self.outcome.event, count, self.rng("folds"))
+        return deal_folds(self.dataset.groups, self.outcome.event, count, self.rng("folds"))
 
     @property
     def patient_outcome(self) -> Outcome:
         """The outcome with one value for each patient, which has the weight of all her rows."""
-        starts = self.patients.first_rows
+        starts = self.dataset.first_rows
         return self.outcome[starts].recounted(np.add.reduceat(self.outcome.case_weight, starts))

@@ -25,7 +25,7 @@ Side: TypeAlias = Annotated[int, Field(ge=8, le=1024)]
 Shape: TypeAlias = Annotated[
     tuple[Side, ...], Field(min_length=2, max_length=3), AfterValidator(not_huge)
 ]
-Margin: TypeAlias = Annotated[float, Field(ge=0, le=1)]
+CropMargin: TypeAlias = Annotated[float, Field(ge=0, le=1)]
 
 
 class Crop(Measurement):
@@ -39,7 +39,7 @@ class Crop(Measurement):
 
     shape: Shape
     """The size of the crop, as (y, x) or (z, y, x)."""
-    margin: Margin
+    margin: CropMargin
     """The share of the box's length that is added at each side, as far as the image reaches."""
 
     def measure(self, region: Region) -> Measured:

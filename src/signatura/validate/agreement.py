@@ -46,21 +46,21 @@ class Agreement:
         )
 
 
-def reader_agreement(patients: Dataset, needs: Needs, jobs: int | None) -> Agreement:
+def reader_agreement(dataset: Dataset, needs: Needs, jobs: int | None) -> Agreement:
     """Compares the outlines, and their features, of every row that was outlined twice."""
     rows, pairs = [], []
     for image, (reader, comparison) in product(needs[ImageBlock], REREADINGS.items()):
-        outlined = patients.block(ImageBlock)
+        outlined = dataset.block(ImageBlock)
         scans = outlined.scans(image), outlined.outlined_by(reader).scans(image)
-        for row_id, first, second in zip(patients.row_ids, *scans, strict=True):
+        for row_id, first, second in zip(dataset.row_ids, *scans, strict=True):
             if first and second:
                 rows.append((row_id, image, comparison))
                 pairs.append((first, second))
     dice = pd.DataFrame(rows, columns=["id", "image", "comparison"])
     dice["dice"] = np.array(map_tasks(_dice, pairs, jobs=jobs, title="Comparing outlines"))
-    inputs = [ImageFeatures.all_of(each, patients) for each in needs.measurements if pairs]
+    inputs = [ImageFeatures.all_of(each, dataset) for each in needs.measurements if pairs]
     images = {feature: each.measurement.image for each in inputs for feature in each.outputs}
-    found = feature_agreement(inputs, patients)
+    found = feature_agreement(inputs, dataset)
     return Agreement(dice, found.table.assign(image=[images[each] for each in found.features]))
 
 

@@ -46,7 +46,7 @@ def measure_columns(needs: Needs) -> list[str]:
 
 
 def with_measures(
-    cohort: Cohort, needs: Needs, patients: Dataset, jobs: int | None = 1, *, blank: bool = False
+    cohort: Cohort, needs: Needs, dataset: Dataset, jobs: int | None = 1, *, blank: bool = False
 ) -> Cohort:
     """Returns a copy of the cohort with its PET measures added as columns.
 
@@ -57,14 +57,14 @@ def with_measures(
     columns, values = {}, {}
     for feature, measurement, measure in _measures(needs):
         name = str(feature)
-        if cohort.matching(name) or not any(patients.block(ImageBlock).scans(measurement.image)):
+        if cohort.matching(name) or not any(dataset.block(ImageBlock).scans(measurement.image)):
             continue
         columns[name] = Column(name, "number", labels[feature], "measured in the image")
-        values[name] = np.full(len(patients), np.nan)
+        values[name] = np.full(len(dataset), np.nan)
         if not blank:
-            patients.measure(measurement, jobs)
+            dataset.measure(measurement, jobs)
             own = ImageFeatures(measurement=measurement, names=(measure,))
-            values[name] = own.features(patients).values[:, 0]
+            values[name] = own.features(dataset).values[:, 0]
     return replace(cohort, columns=cohort.columns | columns, table=cohort.table.assign(**values))
 
 

@@ -16,10 +16,10 @@ def recalibrated(model: Model, results: Mapping[str, ScoredSet]) -> Model:
     outcomes = {}
     for outcome, result in results.items():
         old, truth, signatures = model.outcomes[outcome], result.truth.outcome, {}
-        patients = result.rows.patients
+        dataset = result.rows.dataset
         for name in result.scorable(old.signatures):
-            scores = patients.per_patient(old.signatures[name].row_scores(patients))
-            known = old.signatures[name].scorable(patients)
+            scores = dataset.per_patient(old.signatures[name].row_scores(dataset))
+            known = old.signatures[name].scorable(dataset)
             scored = truth[known], scores[known]
             risk = risk_scale(*scored, slope_of(*scored))
             signatures[name] = old.signatures[name].model_copy(update={"risk": risk})

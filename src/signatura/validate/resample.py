@@ -58,7 +58,7 @@ def run_split(task: Task) -> SplitResult:
     # What one split measures by its own habitats must not reach another split's steps.
     all_rows = task.all_rows.copy()
     fitter = Fitter(task.plans, split.training(all_rows))
-    tested = all_rows.patients[split.tested]
+    tested = all_rows.dataset[split.tested]
     place: dict[str, Any] = {"repeat": split.repeat, "fold": split.fold}
     if split.drawn[split.tested].any():
         place["drawn"] = split.drawn[split.tested][tested.first_rows]

@@ -110,7 +110,7 @@ class Run(ValidatedModel):
     study: Study
     plans: dict[str, Plan]
     cohort: Cohort
-    patients: Dataset
+    dataset: Dataset
     """Every row of `cohort`, whether or not it has an outcome."""
     externals: dict[str, Dataset]
     outcomes: dict[str, FittedOutcome]

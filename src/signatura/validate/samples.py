@@ -27,9 +27,9 @@ class Truth:
 
     @classmethod
     def of(cls, rows: Training) -> Truth:
-        patients = rows.patients
-        groups = patients.groups[patients.first_rows]
-        return cls(tuple(patients.ids), rows.patient_outcome, groups, rows.seed)
+        dataset = rows.dataset
+        groups = dataset.groups[dataset.first_rows]
+        return cls(tuple(dataset.ids), rows.patient_outcome, groups, rows.seed)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

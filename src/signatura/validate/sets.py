@@ -22,7 +22,7 @@ from signatura.validate.yardsticks import Yardstick
 def predict_set(signatures: Mapping[str, Signature], rows: Training) -> pd.DataFrame:
     """Returns each signature's predictions for these rows, as one fold of one repeat."""
     tables = [
-        each.predict(rows.patients).assign(signature=name) for name, each in signatures.items()
+        each.predict(rows.dataset).assign(signature=name) for name, each in signatures.items()
     ]
     if not tables:
         return pd.DataFrame()
@@ -37,15 +37,15 @@ def evaluate_set(
     yardsticks: Mapping[str, Yardstick],
 ) -> ScoredSet:
     """Evaluates the predictions, and the yardsticks, against the outcomes of `rows`."""
-    patients, truth = rows.patients, Truth.of(rows)
+    dataset, truth = rows.dataset, Truth.of(rows)
     scores = {
-        name: patients.per_patient(each.scores(cohort)[patients.rows])
+        name: dataset.per_patient(each.scores(cohort)[dataset.rows])
         for name, each in yardsticks.items()
     }
     has_score = {name: ~np.isnan(values) for name, values in scores.items()}
     evaluation = Evaluation.from_rows({})
     if len(predictions):
-        existing = pd.DataFrame(scores, index=patients.ids)
+        existing = pd.DataFrame(scores, index=dataset.ids)
         evaluation = evaluate(predictions, truth, scheme, yardsticks=existing)
         for name, own in predictions.groupby("signature", sort=False):
             has_score[str(name)] = pd.Index(truth.ids).isin(own["id"][own["score"].notna()])

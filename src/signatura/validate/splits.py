@@ -41,7 +41,7 @@ class Split:
         Her rows are not repeated, so that she stays in one inner fold.
         """
         weighted = all_rows.outcome.recounted(all_rows.outcome.case_weight * self.drawn)
-        return Training(all_rows.patients, weighted, all_rows.seed, all_rows.jobs)[self.drawn > 0]
+        return Training(all_rows.dataset, weighted, all_rows.seed, all_rows.jobs)[self.drawn > 0]
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ class Splits:
     def table(self, all_rows: Training) -> pd.DataFrame:
         """Returns each patient's `id`, and a column for how often each split trains on her."""
         names = ["locked", *(f"repeat_{each.repeat}_fold_{each.fold}" for each in self.resamples)]
-        drawn = np.column_stack([split.drawn[all_rows.patients.first_rows] for split in self])
-        return pd.DataFrame(drawn, pd.Index(all_rows.patients.ids, name="id"), names).reset_index()
+        drawn = np.column_stack([split.drawn[all_rows.dataset.first_rows] for split in self])
+        return pd.DataFrame(drawn, pd.Index(all_rows.dataset.ids, name="id"), names).reset_index()
 
 
 def refuse_small_sets(column: str, sets: Sequence[str], all_rows: Training) -> None:
@@ -80,7 +80,7 @@ def refuse_small_sets(column: str, sets: Sequence[str], all_rows: Training) -> N
 
     `sets` has the set of each row.
     """
-    owners = all_rows.patients.patient_ids
+    owners = all_rows.dataset.patient_ids
     holders = Holders(zip(owners, ([each] for each in sets), strict=True))
     if small := [each for each in dict.fromkeys(sets) if each and holders.rare(each)]:
         raise InputError(
@@ -94,8 +94,8 @@ def marked_rows(
     column: str, values: Sequence[str], marks: Sequence[str], all_rows: Training
 ) -> Bools:
     """Returns whether each row's mark is one of `values`. Marks may not divide a group."""
-    patients = all_rows.patients
-    ids = np.array(patients.row_ids)
+    dataset = all_rows.dataset
+    ids = np.array(dataset.row_ids)
     cells = np.array([meaning(mark) for mark in marks])
     if (cells == "").any():
         raise InputError(f"'{column}' is empty for {listing(ids[cells == ''])}. Fill it in.")
@@ -103,7 +103,7 @@ def marked_rows(
         if meaning(value) not in cells:
             raise InputError(f"no patient's '{column}' is '{value}'. {did_you_mean(value, marks)}")
     tested = np.isin(cells, [meaning(value) for value in values])
-    groups = patients.groups
+    groups = dataset.groups
     torn = np.isin(groups, np.intersect1d(groups[tested], groups[~tested]))
     if torn.any():
         raise InputError(

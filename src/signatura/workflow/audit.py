@@ -74,7 +74,7 @@ def audit(
     if min(shuffles, repeats or 1) < 1:
         raise InputError("An audit needs at least one shuffle and one repeat.")
     prepared = prepare(study, jobs)
-    named = with_measures(prepared.cohort, prepared.needs, prepared.patients, blank=True)
+    named = with_measures(prepared.cohort, prepared.needs, prepared.dataset, blank=True)
     for name in confounders:
         with prepared.findings.collecting("confounder"):
             named.header(name)
@@ -138,8 +138,8 @@ def _audited(
     # These are the fits of a run too, so the two commands share them through the cache.
     splits = {name: each.splits for name, each in procedures.items()}
     model = lock_model(prepared, fit_splits(prepared, splits, jobs))
-    cohort = with_measures(prepared.cohort, prepared.needs, prepared.patients)
-    suspects = find_confounders(cohort, prepared.patients, prepared.needs, named, jobs)
+    cohort = with_measures(prepared.cohort, prepared.needs, prepared.dataset)
+    suspects = find_confounders(cohort, prepared.dataset, prepared.needs, named, jobs)
     tables: defaultdict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
     for outcome, procedure in procedures.items():
         for kind, table in _tables(procedure, shuffles, suspects, jobs):

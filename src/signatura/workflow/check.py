@@ -67,7 +67,7 @@ def check(study: StudyLike, *, jobs: int | None = None) -> Checked:
         prepared = prepare(study, jobs)
     except InputError as error:
         return Checked(list(error.problems))
-    images = check_images(prepared.patients, prepared.needs, prepared.findings, jobs)
+    images = check_images(prepared.dataset, prepared.needs, prepared.findings, jobs)
     cohorts = {DEVELOPMENT: prepared.cohort} | {k: v.cohort for k, v in prepared.externals.items()}
     return Checked(
         errors=prepared.findings.errors,
@@ -127,7 +127,7 @@ def _of_patients(cohort: Cohort, known: CohortOutcome) -> tuple[int, int, str, s
 
 
 def _advice(prepared: Prepared) -> list[Problem]:
-    read = [Problem(each.summary) for each in prepared.patients.blocks.values() if each.summary]
+    read = [Problem(each.summary) for each in prepared.dataset.blocks.values() if each.summary]
     return read + [
         Problem(
             f"for {outcome}: {line}",

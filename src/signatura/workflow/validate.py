@@ -150,14 +150,14 @@ def _read(
     )
     # The settings ask for these in this very cohort, so it must have their columns.
     cohort = loaded.cohort
-    named = with_measures(cohort, needs, loaded.patients, blank=True)
+    named = with_measures(cohort, needs, loaded.dataset, blank=True)
     check_yardsticks(yardsticks, named, findings)
     for column in subgroups:
         with findings.collecting("subgroups"):
             named.header(column)
     refuse_identifiers(cohort, subgroups, clinical_columns(cohort, subgroups), findings)
     findings.raise_errors()
-    loaded.patients.measure_all(needs, jobs)
+    loaded.dataset.measure_all(needs, jobs)
     return loaded.with_rare_levels_named(Naming.of(model)).for_results(needs, jobs)
 
 
@@ -170,7 +170,7 @@ def _evaluated(
     }
     scorable = {outcome: each for outcome, each in outcomes.items() if len(each.predictions)}
     if not scorable:
-        lacking = listing(loaded.patients.lacking(model.needs))
+        lacking = listing(loaded.dataset.lacking(model.needs))
         raise InputError(
             f"No signature can be scored: the sheet lacks {lacking}. If your columns have other "
             "names, `rename` them in a file given as --settings."

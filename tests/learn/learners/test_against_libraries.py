@@ -11,7 +11,7 @@ from scipy.special import expit
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.neighbors import KNeighborsClassifier
 
-from signatura.learn.learners.sample import Sample
+from signatura.learn.learners.sample import ScaledSample
 from signatura.model.trees import LEAF, Trees
 from signatura.outcomes import Binary, Survival
 
@@ -84,7 +84,7 @@ def test_a_scorer_equals_its_library(name, chosen, path, theirs, convert, seed, 
     x, outcome = simulate(Survival if "sksurv" in path else Binary, 80, seed=seed)
     x[:, 2] = x[:, 2].round()
     outcome = outcome.weighted(rng.uniform(0.5, 2, 80)) if weighted else outcome
-    sample, fitted, fit = Sample.of(candidates_of(x, outcome, seed=seed)), [], library.fit
+    sample, fitted, fit = ScaledSample.of(candidates_of(x, outcome, seed=seed)), [], library.fit
 
     def spy(estimator, z, y, sample_weight=None):
         fitted.append(estimator)

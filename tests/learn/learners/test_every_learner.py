@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from signatura.cache import digest
 from signatura.learn.calibration import complete_signature
 from signatura.learn.learners import LEARNERS
-from signatura.learn.learners.sample import Sample
+from signatura.learn.learners.sample import ScaledSample
 from signatura.learn.steps import FitError
 from signatura.model.kinds import KINDS
 from signatura.model.signature import Spread
@@ -152,7 +152,7 @@ def test_a_resample_follows_the_weights():
     x, outcome = simulate(Survival, 50)
     weight = np.random.default_rng(0).uniform(0.1, 3, 50)
     samples = [
-        Sample.of(candidates_of(x, outcome.weighted(weight), seed=seed)).resampled()
+        ScaledSample.of(candidates_of(x, outcome.weighted(weight), seed=seed)).resampled()
         for seed in range(200)
     ]
     counts = np.array([(each.outcome.time[:, None] == outcome.time).sum(0) for each in samples])

@@ -11,7 +11,7 @@ from signatura.learn.failures import expecting
 from signatura.learn.learners.forests import Estimator, TreeEnsemble
 from signatura.learn.learners.nodes import joined, lightgbm_nodes, sklearn_nodes
 from signatura.learn.learners.ranges import Depth, LeafSize, Share, TreeCount
-from signatura.learn.learners.sample import Sample, survival_records
+from signatura.learn.learners.sample import ScaledSample, survival_records
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.scorers import Scorer
 from signatura.outcomes import Binary, Outcome, Survival
@@ -19,7 +19,7 @@ from signatura.outcomes import Binary, Outcome, Survival
 _LONGEST_STEP = 0.5
 
 
-def _boosted_classifier(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+def _boosted_classifier(sample: ScaledSample, settings: Mapping[str, Any]) -> Scorer:
     from sklearn.ensemble import GradientBoostingClassifier
 
     booster = sample.fitted(GradientBoostingClassifier(**settings))
@@ -27,7 +27,7 @@ def _boosted_classifier(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
     return _sum_of(booster, sample, base=np.log(prior[1] / prior[0]))
 
 
-def _boosted_cox(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+def _boosted_cox(sample: ScaledSample, settings: Mapping[str, Any]) -> Scorer:
     from sksurv.ensemble import GradientBoostingSurvivalAnalysis
 
     sample = sample.resampled()  # Its risk sets would ignore weights.
@@ -37,7 +37,7 @@ def _boosted_cox(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
     return _sum_of(booster, sample, base=0.0)
 
 
-def _sum_of(booster: Any, sample: Sample, base: float) -> Scorer:
+def _sum_of(booster: Any, sample: ScaledSample, base: float) -> Scorer:
     trees = [each.tree_ for each in booster.estimators_[:, 0]]
     nodes = (sklearn_nodes(tree, tree.value[:, 0, 0] * booster.learning_rate) for tree in trees)
     return joined(nodes, sample.scaling, base=base)
@@ -64,7 +64,7 @@ class GradientBoosting(TreeEnsemble):
     subsample: Share = 0.8
     min_leaf: LeafSize = 5
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         count = self.trees
         if self._enough_trees:
             # A proxy takes fewer, longer steps, with the same product of trees and learning rate.
@@ -100,7 +100,7 @@ class LightGbm(Tuned):
     def libraries(self) -> tuple[str, ...]:
         return ("lightgbm",)
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from lightgbm import LGBMClassifier
 
         booster = LGBMClassifier(
@@ -135,7 +135,7 @@ class AdaBoost(Tuned):
     learning_rate: Share = 0.5
     depth: Depth = 1
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sklearn.ensemble import AdaBoostClassifier
         from sklearn.tree import DecisionTreeClassifier
 

@@ -8,7 +8,7 @@ import numpy as np
 from signatura.arrays import Floats
 from signatura.learn.learners.nodes import joined, sklearn_nodes
 from signatura.learn.learners.ranges import Depth, LeafSize, Share, TreeCount
-from signatura.learn.learners.sample import Sample, survival_records
+from signatura.learn.learners.sample import ScaledSample, survival_records
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.scorers import Scorer
 from signatura.outcomes import Binary, Outcome, Survival
@@ -25,7 +25,7 @@ class DecisionTree(Tuned):
     depth: Depth = 4
     min_leaf: LeafSize = 10
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sklearn.tree import DecisionTreeClassifier
 
         tree = DecisionTreeClassifier(
@@ -40,7 +40,7 @@ class DecisionTree(Tuned):
 class Estimator(NamedTuple):
     """A library's way to fit an ensemble to one type of outcome."""
 
-    fit: Callable[[Sample, Mapping[str, Any]], Scorer]
+    fit: Callable[[ScaledSample, Mapping[str, Any]], Scorer]
     """Takes the rows, and the settings under scikit-learn's names."""
     libraries: tuple[str, ...] = ()
 
@@ -75,14 +75,14 @@ class TreeEnsemble(Tuned):
         return copy
 
 
-def _classification_forest(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+def _classification_forest(sample: ScaledSample, settings: Mapping[str, Any]) -> Scorer:
     from sklearn.ensemble import RandomForestClassifier
 
     forest = sample.fitted(RandomForestClassifier(monotonic_cst=sample.slopes, **settings))
     return _mean_of(forest.estimators_, sample, "log_odds")
 
 
-def _survival_forest(sample: Sample, settings: Mapping[str, Any]) -> Scorer:
+def _survival_forest(sample: ScaledSample, settings: Mapping[str, Any]) -> Scorer:
     from sksurv.ensemble import RandomSurvivalForest
 
     sample = sample.resampled()
@@ -109,7 +109,7 @@ class RandomForest(TreeEnsemble):
     """How many are tried at each split."""
     min_leaf: LeafSize = 3
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         settings = {
             "n_estimators": min(self.trees, self._enough_trees or self.trees),
             "max_features": self.features,
@@ -119,14 +119,14 @@ class RandomForest(TreeEnsemble):
         return self.estimator(sample.outcome).fit(sample, settings)
 
 
-def _mean_of(estimators: Sequence[Any], sample: Sample, link: str) -> Scorer:
+def _mean_of(estimators: Sequence[Any], sample: ScaledSample, link: str) -> Scorer:
     """Returns the scorer that averages these trees' shares of positives, or summed hazards."""
     trees = [each.tree_ for each in estimators]
     nodes = (sklearn_nodes(tree, tree.value[:, 0, -1] / len(trees)) for tree in trees)
     return joined(nodes, sample.scaling, link=link)
 
 
-def _stepped(sample: Sample) -> Floats:
+def _stepped(sample: ScaledSample) -> Floats:
     """Rounds follow-up to steps with equally many events, since many distinct times are slow."""
     shares = np.arange(_TIME_STEPS) / _TIME_STEPS
     starts = np.quantile(sample.time[sample.outcome.event], shares, method="lower")

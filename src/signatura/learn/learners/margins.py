@@ -9,7 +9,7 @@ from scipy.stats import loguniform, uniform
 
 from signatura.arrays import Floats
 from signatura.learn.failures import expecting
-from signatura.learn.learners.sample import Sample, survival_records
+from signatura.learn.learners.sample import ScaledSample, survival_records
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.distances import SupportVectors
 from signatura.model.scaling import Margin
@@ -25,7 +25,7 @@ class Svm(Tuned):
     kernel: Literal["linear", "rbf"] = "rbf"
     c: Annotated[float, Field(gt=0, le=1000)] = 1.0
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sklearn.svm import SVC
 
         gamma = 1 / sample.scaling.width
@@ -61,7 +61,7 @@ class Lda(Tuned):
     shrinkage: Annotated[float, Field(ge=0, le=1)] | None = None
     """By default, Ledoit and Wolf's estimate."""
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sklearn.covariance import ledoit_wolf_shrinkage
         from sklearn.linear_model import Ridge
 
@@ -95,7 +95,7 @@ class SurvivalSvm(Tuned):
     def libraries(self) -> tuple[str, ...]:
         return ("sksurv",)
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sksurv.svm import FastSurvivalSVM
 
         sample = sample.resampled()
@@ -120,7 +120,7 @@ class SurvivalSvm(Tuned):
         return _margin(sample, plane)
 
 
-def _margin(sample: Sample, plane: Callable[[Floats], tuple[Floats, float]]) -> Margin:
+def _margin(sample: ScaledSample, plane: Callable[[Floats], tuple[Floats, float]]) -> Margin:
     """Fits a plane, and again without any score that it gave a negative slope."""
     entered = np.ones(sample.scaling.width, dtype=bool)
     slopes, intercept = np.zeros(len(entered)), 0.0

@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from scipy.stats import loguniform
 
 from signatura.arrays import Floats
-from signatura.learn.learners.sample import Sample
+from signatura.learn.learners.sample import ScaledSample
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.distances import FuzzyRules
 from signatura.model.perceptron import Perceptron
@@ -36,7 +36,7 @@ class Mlp(Tuned):
     """Times half the sum of the squared weights, against the summed log loss. By default a quarter
     for each feature, up to 3: more would flatten a small network."""
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sklearn.neural_network import MLPClassifier
 
         network = MLPClassifier(
@@ -63,7 +63,7 @@ class FuzzyNetwork(Tuned):
     penalty: Annotated[float, Field(gt=0)] = 3.0
     """How firmly each centre, log width and output is held to where it started."""
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sklearn.cluster import kmeans_plusplus
 
         z, outcome = sample.z, sample.outcome

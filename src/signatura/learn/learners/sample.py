@@ -13,7 +13,7 @@ from signatura.outcomes import Outcome
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class ScaledSample:
     z: Floats
     """Z-scores of the candidates that vary, in the rows that have weight."""
     outcome: Outcome

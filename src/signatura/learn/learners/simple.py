@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy.stats import loguniform
 
-from signatura.learn.learners.sample import Sample
+from signatura.learn.learners.sample import ScaledSample
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.distances import Neighbours, TwoGaussians
 from signatura.model.scorers import Scorer
@@ -19,7 +19,7 @@ class NaiveBayes(Tuned):
     smoothing: Annotated[float, Field(gt=0, le=100)] = 0.1
     """Added to each variance, so that a sign never seen in one class does not decide alone."""
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         from sklearn.naive_bayes import GaussianNB
 
         bayes = sample.fitted(GaussianNB(var_smoothing=self.smoothing))
@@ -39,7 +39,7 @@ class NearestNeighbours(Tuned):
     k: Annotated[int, Field(ge=1)] | None = None
     """By default, the square root of the number of rows."""
 
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         rows = len(sample.z)
         return Neighbours(
             scaling=sample.scaling,

@@ -13,7 +13,7 @@ from pydantic import Field, computed_field
 
 from signatura.arrays import Bools
 from signatura.learn.learners.regression import PlainRegression
-from signatura.learn.learners.sample import Sample
+from signatura.learn.learners.sample import ScaledSample
 from signatura.learn.steps import Candidates, Learned, Learner
 from signatura.model.scorers import Scorer
 from signatura.model.trees import Trees
@@ -41,7 +41,7 @@ class Tuned(Learner):
         return tuple(name for name in self.space if name not in self.model_fields_set)
 
     @abstractmethod
-    def fit(self, sample: Sample) -> Scorer:
+    def fit(self, sample: ScaledSample) -> Scorer:
         """Returns a scorer that takes the sample's varying columns, on their own scales."""
 
     def search_proxy(self) -> Self:
@@ -105,7 +105,7 @@ class Tuned(Learner):
         def concordance(held: Bools) -> float:
             learned, tested = self._learn_once(candidates.rows(~held)), candidates.training[held]
             scores = learned.scorer.score(candidates.features.values[held][:, learned.used])
-            return tested.patient_outcome.concordance(tested.patients.per_patient(scores))
+            return tested.patient_outcome.concordance(tested.dataset.per_patient(scores))
 
         return float(np.mean([concordance(folds == fold) for fold in np.unique(folds)]))
 
@@ -113,7 +113,7 @@ class Tuned(Learner):
         from sklearn import config_context
         from sklearn.exceptions import ConvergenceWarning
 
-        sample = Sample.of(candidates)
+        sample = ScaledSample.of(candidates)
         if not sample.varying.any():
             return PlainRegression().learn(candidates)
         # The libraries would check their settings anew for each tree. Their caps on iterations

@@ -54,7 +54,7 @@ class Combat(Preparer):
         return self.model_copy(update={**bound, "batch": None if batch == centre else batch})
 
     def fit(self, features: Features, training: Training) -> Transform:
-        dataset = training.patients
+        dataset = training.dataset
         batches = batches_in(dataset, self.batch)
         number = batch_numbers(dataset, self.batch, batches)
         known = number >= 0

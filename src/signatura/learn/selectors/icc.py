@@ -29,7 +29,7 @@ class Icc(Selector):
         return self
 
     def select(self, candidates: Candidates) -> Selection:
-        record = feature_agreement(candidates.pipeline.inputs, candidates.training.patients)
+        record = feature_agreement(candidates.pipeline.inputs, candidates.training.dataset)
         if not record.features:
             raise FitError(
                 f"`icc` needs {FEWEST_REREAD} training patients with two outlines of an image "

@@ -126,7 +126,7 @@ class Stability(Selector):
 
     def _draws(self, training: Training) -> Floats:
         """Returns how often each row is in each bootstrap resample. Whole groups are drawn."""
-        groups, member = np.unique(training.patients.groups, return_inverse=True)
+        groups, member = np.unique(training.dataset.groups, return_inverse=True)
         chances = np.full(len(groups), 1 / len(groups))
         drawn = training.rng("stability").multinomial(len(groups), chances, self.bootstraps)
         return drawn[:, member].astype(float)

@@ -36,8 +36,8 @@ class Columns(Source):
         return type(self)(names=tuple(dict.fromkeys(names)))
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
-        columns = SheetColumns.learn(training.patients.columns, self.names, orders={})
-        return [SourceFit(columns, columns.features(training.patients))]
+        columns = SheetColumns.learn(training.dataset.columns, self.names, orders={})
+        return [SourceFit(columns, columns.features(training.dataset))]
 
     def describe(self) -> str:
         return f"the sheet's columns {listing(self.names, 12)}"

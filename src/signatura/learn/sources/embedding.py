@@ -8,7 +8,7 @@ from signatura.learn.sources.images import ImageSource
 from signatura.learn.steps import Schema
 from signatura.measure.backbones import Backbone, Embedded
 from signatura.measure.blocks.images import ImageSchema
-from signatura.measure.crops import Margin, Side
+from signatura.measure.crops import CropMargin, Side
 from signatura.measure.measurement import Measurement
 from signatura.nets.settings import UNTRAINED
 from signatura.problems import InputError, listing
@@ -21,7 +21,7 @@ DEFAULT_MARGIN = 0.2
 class Embedding(ImageSource):
     backbone: Text = DEFAULT_BACKBONE
     size: Side = 224
-    margin: Margin = DEFAULT_MARGIN
+    margin: CropMargin = DEFAULT_MARGIN
     _frozen: tuple[str, Backbone] = PrivateAttr()
 
     @property

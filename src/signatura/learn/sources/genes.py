@@ -66,7 +66,7 @@ class Genes(Source):
         return tuple(known[name.casefold()] for name in self.names)
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
-        expression = training.patients.block(ExpressionBlock).samples
+        expression = training.dataset.block(ExpressionBlock).samples
         if not expression.present.any():
             raise FitError("no training patient has a sample.")
         genes = pd.Series(expression.genes, dtype=object)

@@ -149,7 +149,7 @@ class Habitats(Source):
         )
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
-        dataset, inputs = training.patients, []
+        dataset, inputs = training.dataset, []
         counts, centres, examples = [], [], list[HabitatExample]()
         for images in self._groups:
             scans = dataset.block(ImageBlock).scans(images[0])
@@ -211,7 +211,7 @@ def _radiomics_of(image: str, settings: RadiomicsSettings) -> str:
 
 
 def _sampled(sample: VoxelSample, training: Training) -> list[Floats]:
-    found = training.patients.measure(sample, training.jobs)
+    found = training.dataset.measure(sample, training.jobs)
     if samples := [each.values for each in found if each and each.values.size]:
         return samples
     raise FitError(f"no training patient has a lesion in {listing(sample.images)}.")
@@ -233,7 +233,7 @@ def _centres(measurement: HabitatFeatures, features: tuple[str, ...]) -> pd.Data
 def _examples(measurement: HabitatFeatures, training: Training) -> Iterator[HabitatExample]:
     """Yields pictures of a few lesions, spread over the larger half of the training tumours."""
     images = measurement.images
-    scans = map(training.patients.block(ImageBlock).scans, images)
+    scans = map(training.dataset.block(ImageBlock).scans, images)
     rows = [row for row in zip(*scans, strict=True) if all(row)]
     rows.sort(key=lambda row: -row[0].inspection.voxels)
     shown = rows[: len(rows) // 2 + 1 : max(1, len(rows) // (2 * SHOWN_LESIONS))][:SHOWN_LESIONS]

@@ -46,5 +46,5 @@ class ImageSource(Source):
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         measurements = [self.fitted(each, training) for each in self._measurements]
-        inputs = [ImageFeatures.all_of(each, training.patients) for each in measurements]
-        return [SourceFit(each, each.features(training.patients)) for each in inputs]
+        inputs = [ImageFeatures.all_of(each, training.dataset) for each in measurements]
+        return [SourceFit(each, each.features(training.dataset)) for each in inputs]

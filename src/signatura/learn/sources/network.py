@@ -11,7 +11,7 @@ from pydantic import Field, PositiveInt, PrivateAttr, computed_field, model_vali
 from signatura.arrays import Floats, Ints
 from signatura.learn.fitted import Fit
 from signatura.learn.heat_maps import heat_maps
-from signatura.learn.networks import (
+from signatura.learn.network_training import (
     STOPPING_SHARE,
     NetworkFit,
     NetworkTask,
@@ -24,7 +24,7 @@ from signatura.learn.steps import FitError, Schema, SourceFit
 from signatura.learn.training import INNER_FOLDS, Training
 from signatura.measure.backbones import Backbone, libraries_of
 from signatura.measure.blocks.images import ImageSchema
-from signatura.measure.crops import Crop, Margin, Side, not_huge
+from signatura.measure.crops import Crop, CropMargin, Side, not_huge
 from signatura.model.features import Features
 from signatura.model.network import NetworkFeatures, stacked
 from signatura.nets.settings import UNTRAINED, Layout, Schedule, dimensions_of
@@ -43,7 +43,7 @@ class Network(ImageSource):
     """Of several, the one with the best cross-fitted score is taken."""
     size: OneOrMany[Side] = ()
     """x, y and perhaps z; or one number for all."""
-    margin: Margin = DEFAULT_MARGIN
+    margin: CropMargin = DEFAULT_MARGIN
     separately: bool = False
     """A network for each image, in place of one that takes them as channels."""
     output: Literal["score", "features"] = "score"
@@ -132,7 +132,7 @@ class Network(ImageSource):
         self, crops: tuple[Crop, ...], training: Training
     ) -> tuple[SourceFit, NetworkTraining]:
         label, folds = "+".join(crop.image for crop in crops), training.folds()
-        x, seen = stacked(crops, training.patients)
+        x, seen = stacked(crops, training.dataset)
         starts, inner = self._starts, np.unique(folds).tolist()
         fitted: dict[tuple[int, int | None], NetworkFit | None] = {}
 
@@ -181,7 +181,7 @@ class Network(ImageSource):
         ]
         choice = pd.DataFrame({"backbone": [start.name for start in starts], "concordance": merits})
         maps = heat_maps(
-            label, crops, final.backbone, head.coefficients, training.patients, final.scores
+            label, crops, final.backbone, head.coefficients, training.dataset, final.scores
         )
         record = NetworkTraining(
             backbones=choice.assign(chosen=np.arange(len(starts)) == best, network=label),
@@ -260,6 +260,4 @@ def _cross_fitted(inner: list[NetworkFit | None], folds: Ints) -> Floats | None:
 def _concordance(scores: Floats | None, training: Training) -> float:
     if scores is None:
         return np.nan
-    return training.patient_outcome.concordance(
-        training.patients.per_patient(np.nan_to_num(scores))
-    )
+    return training.patient_outcome.concordance(training.dataset.per_patient(np.nan_to_num(scores)))

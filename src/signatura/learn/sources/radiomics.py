@@ -44,7 +44,7 @@ class Radiomics(ImageSource, RadiomicsSettings):
     def fitted(self, measurement: Measurement, training: Training) -> Measurement:
         """A picture that is measured as a volume borrows the training pictures' thickness."""
         assert isinstance(measurement, RadiomicFeatures)
-        scans = training.patients.block(ImageBlock).scans(measurement.image)
+        scans = training.dataset.block(ImageBlock).scans(measurement.image)
         pictures = [each.inspection for each in scans if each and each.inspection.dimensions == 2]
         if measurement.settings.dimensions == 2 or not pictures:
             return measurement

@@ -13,7 +13,7 @@ from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Inspection, Reader, find_copies
 from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, RowPairs, taken
-from signatura.measure.kinds import ImageKind
+from signatura.measure.image_kind import ImageKind
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.radiomics.request import Geometry
 from signatura.measure.scans import Scan, absent_columns, attempt, find_scans, has_image

@@ -1,6 +1,6 @@
 """The settings of an extraction, as a paragraph for a report's Methods."""
 
-from signatura.measure.kinds import ImageKind
+from signatura.measure.image_kind import ImageKind
 from signatura.measure.radiomics.filter_settings import Filter, LaplacianOfGaussian
 from signatura.measure.radiomics.names import FAMILY
 from signatura.measure.radiomics.settings import RadiomicsSettings

@@ -38,11 +38,11 @@ _EQUIPMENT = re.compile(r"\b(scanner|machine|device|manufacturer|vendor|batch)\b
 
 
 def find_confounders(
-    cohort: Cohort, patients: Dataset, needs: Needs, named: Sequence[str], jobs: int | None
+    cohort: Cohort, dataset: Dataset, needs: Needs, named: Sequence[str], jobs: int | None
 ) -> dict[str, pd.DataFrame]:
     """Returns each possible confounder as a table, with a row for each row of the cohort."""
     headers = [name for name in cohort.columns if _EQUIPMENT.search(name.replace("_", " "))]
-    headers = [*filter(None, [patients.columns.centre]), *headers]
+    headers = [*filter(None, [dataset.columns.centre]), *headers]
     headers += [header for name in named for header in cohort.matching(name)]
     found = {
         cohort.columns[name].label: cohort.table[[name]]
@@ -50,11 +50,11 @@ def find_confounders(
         if cohort.columns[name].kind not in ("date", "several")
     }
     for image in needs[ImageBlock]:
-        scans = patients.block(ImageBlock).scans(image)
+        scans = dataset.block(ImageBlock).scans(image)
         rows = map_tasks(_acquisition, scans, jobs=jobs, title=f"Reading {image}")
         facts = pd.DataFrame(rows)
         found |= {f"{name} of {image}": facts[[name]] for name in facts.columns}
-    gaps = pd.DataFrame(~patients.known(needs))
+    gaps = pd.DataFrame(~dataset.known(needs))
     commonest = gaps.sum().nlargest(MOST_GAPS).loc[lambda counts: counts >= FEWEST_ALIKE]
     found["Missing values"] = gaps[commonest.index].astype(float)
     return found
@@ -92,23 +92,23 @@ class Confounded:
 
     @classmethod
     def of(cls, procedure: Procedure, confounders: dict[str, pd.DataFrame]) -> Self:
-        patients = procedure.all_rows.patients
-        block, plans, pairs = patients.columns, dict(procedure.plans), {}
+        dataset = procedure.all_rows.dataset
+        block, plans, pairs = dataset.columns, dict(procedure.plans), {}
         lacking = {}
         for title, table in confounders.items():
-            known = table.notna().all(axis=1).to_numpy()[patients.rows]
+            known = table.notna().all(axis=1).to_numpy()[dataset.rows]
             # No sheet's header and no signature's name holds a null character.
             alone = f"\0{title}"
-            columns = dict(_varying(alone, table, patients))
+            columns = dict(_varying(alone, table, dataset))
             block = block.with_numbers(columns)
             for signature in procedure.plans if columns else ():
                 both = f"{alone}\0{signature}"
                 for name, scores in ((alone, {}), (both, {"scores": signature})):
                     spec = SignatureSpec.parse({"columns": list(columns), **scores})
                     plans[name] = Plan.parse(name, spec, ())
-                    lacking[name] = patients[~known].ids
+                    lacking[name] = dataset[~known].ids
                 pairs[title, signature] = both, alone
-        all_rows = replace(procedure.all_rows, patients=patients.with_block(block))
+        all_rows = replace(procedure.all_rows, dataset=dataset.with_block(block))
         return cls(replace(procedure, plans=plans, all_rows=all_rows), pairs, lacking)
 
     def table(self, results: Sequence[SplitResult]) -> pd.DataFrame:
@@ -127,7 +127,7 @@ class Confounded:
         return pd.DataFrame(rows, columns=["confounder", "signature", *chain(*estimates), "p"])
 
 
-def _varying(title: str, table: pd.DataFrame, patients: Dataset) -> Iterator[tuple[str, Floats]]:
+def _varying(title: str, table: pd.DataFrame, dataset: Dataset) -> Iterator[tuple[str, Floats]]:
     """Yields the confounder's columns that vary, as numbers.
 
     A category's reference is its rare values together or, if it has none, its commonest value.
@@ -135,11 +135,11 @@ def _varying(title: str, table: pd.DataFrame, patients: Dataset) -> Iterator[tup
     for name, values in table.items():
         columns = {f"{title} {name}": values}
         if values.dtype != float:
-            counts = values.iloc[patients.rows].value_counts()
+            counts = values.iloc[dataset.rows].value_counts()
             common = counts.index[counts >= FEWEST_ALIKE]
             common = common[len(common) == len(counts[counts > 0]) :]
             columns = {f"{title} {name}={level}": values == level for level in common}
         for key, column in columns.items():
             # Spacings that were written with other roundings are one spacing.
-            if column.iloc[patients.rows].astype(float).round(6).nunique() > 1:
-                yield key, column.to_numpy(float)[patients.rows]
+            if column.iloc[dataset.rows].astype(float).round(6).nunique() > 1:
+                yield key, column.to_numpy(float)[dataset.rows]

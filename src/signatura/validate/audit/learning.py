@@ -24,14 +24,14 @@ def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
     """
     procedure = procedure.under(curve_scheme(procedure.scheme))
     all_rows, results, sizes = procedure.all_rows, [], []
-    groups, event = all_rows.patients.groups, all_rows.outcome.event
+    groups, event = all_rows.dataset.groups, all_rows.outcome.event
     for split in procedure.splits.evaluated:
         rows = np.flatnonzero(split.drawn)
         rng = all_rows.rng(f"learning curve {split.repeat} {split.fold}")
         shares = deal_folds(groups[rows], event[rows], STEPS, rng)
         drawn = np.zeros_like(split.drawn)
         drawn[rows[shares < step]] = 1
-        sizes.append(drawn[all_rows.patients.first_rows].sum())
+        sizes.append(drawn[all_rows.dataset.first_rows].sum())
         results.append(procedure.run(replace(split, drawn=drawn)))
     found = procedure.estimates(procedure.scheme.pool(results))
     points = [(name, round(np.mean(sizes)), *found[name]) for name in procedure.plans]

@@ -46,13 +46,13 @@ class Procedure:
         The splits are dealt afresh, since they are stratified by the outcome.
         """
         all_rows = self.all_rows
-        first_rows, rng = all_rows.patients.first_rows, all_rows.rng(f"shuffle {number}")
-        groups = np.unique(all_rows.patients.groups[first_rows], return_inverse=True)[1]
+        first_rows, rng = all_rows.dataset.first_rows, all_rows.rng(f"shuffle {number}")
+        groups = np.unique(all_rows.dataset.groups[first_rows], return_inverse=True)[1]
         sizes = np.bincount(groups)
         donors = np.empty(len(groups), dtype=np.int64)
         places = rng.permutation(len(sizes))
         donors[np.lexsort((groups, sizes[groups]))] = np.lexsort((places[groups], sizes[groups]))
-        rows = np.repeat(first_rows[donors], all_rows.patients.row_counts)
+        rows = np.repeat(first_rows[donors], all_rows.dataset.row_counts)
         outcome = all_rows.outcome[rows].recounted(all_rows.outcome.case_weight)
         return replace(self, all_rows=replace(all_rows, outcome=outcome)).under(self.scheme)
 

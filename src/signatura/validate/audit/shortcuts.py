@@ -70,7 +70,7 @@ class _LeakyFitter(Fitter):
         plan, fit = self.plans[name], self.fit(name)
         pool = self._selected_pool(plan)
         # The pipeline gives other signatures' scores in-sample, not cross-fitted.
-        features = pool.pipeline.features(self.training.patients)
+        features = pool.pipeline.features(self.training.dataset)
         everything = Candidates(features, pool.forced[None], self.training, pool.pipeline)
         winner = list(fit.by_learner).index(fit.record.learner) if fit.by_learner else 0
         learner = plan.learners[winner][1] if plan.learners else LEARNERS[fit.record.learner]()
@@ -98,7 +98,7 @@ class _LeakyFitter(Fitter):
             except FitError:
                 return nan
             x = candidates.features.values[split.tested][:, varied][:, learned.used]
-            tested = self.training.patients[split.tested]
+            tested = self.training.dataset[split.tested]
             table = {"id": tested.ids, "score": tested.per_patient(learned.scorer.score(x))}
             place = {"repeat": split.repeat, "fold": split.fold, "signature": ""}
             drawn = split.drawn[split.tested][tested.first_rows]

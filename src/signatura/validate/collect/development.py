@@ -29,7 +29,7 @@ def describe_development(run: Run) -> Development:
     masked = dict.fromkeys([*lenders, *measured])
     sources = (source for plan in plans.values() for _, source in plan.sources)
     kinds = {cohort.columns[name].kind for each in sources for name in each.needs.columns}
-    datasets = (each.all_rows.patients for each in run.outcomes.values())
+    datasets = (each.all_rows.dataset for each in run.outcomes.values())
     stored = run.model.format(ImageFormat)
     return Development(
         seed=study.seed,

@@ -49,14 +49,14 @@ def _unharmonised(
     scored: ScoredSet, signatures: Mapping[str, Signature], resamples: Sequence[SplitResult]
 ) -> dict[str, int]:
     """Counts, for each signature with ComBat, the tested patients whose batch it had not seen."""
-    patients, counts = scored.rows.patients, {}
+    dataset, counts = scored.rows.dataset, {}
     for name, signature in signatures.items() if scored.scheme.validated else ():
         if name in scored.not_scorable or not (locked := harmonisation_of(signature)):
             continue
-        fits = [(locked.batches, patients)]
+        fits = [(locked.batches, dataset)]
         if scored.scheme.description.resampled:
             fits = [
-                (batches_in(patients[split.drawn > 0], locked.column), patients[split.tested])
+                (batches_in(dataset[split.drawn > 0], locked.column), dataset[split.tested])
                 for split in (resample.split for resample in resamples)
             ]
         left: set[str] = set()

@@ -25,9 +25,9 @@ _PRONOUNCED = 0.25
 
 def describe_samples(run: Run) -> ExpressionSamples | None:
     """Describes the samples of all cohorts, which no fit sees; None if the study has none."""
-    if ExpressionBlock not in run.patients:
+    if ExpressionBlock not in run.dataset:
         return None
-    expression = run.patients.block(ExpressionBlock).samples
+    expression = run.dataset.block(ExpressionBlock).samples
     externals = {
         name: each.block(ExpressionBlock).samples
         for name, each in run.externals.items()
@@ -46,7 +46,7 @@ def describe_samples(run: Run) -> ExpressionSamples | None:
     }
     steps = [step for plan in run.plans.values() for _, step in plan.preparers]
     combats = [step for step in steps if isinstance(step, Combat)]
-    columns = run.patients.columns
+    columns = run.dataset.columns
     batch = (combats[0].batch if combats else None) or columns.centre
     batches = _batches(comparable, columns.categories.get(batch or ""))
     separate = len(batches.names) > len(comparable) and bool(batches.between.max() > _PRONOUNCED)

@@ -22,15 +22,15 @@ def describe_external(
     result: ScoredSet, outcome: str, model: OutcomeModel, independent: bool
 ) -> ExternalCohort:
     """Returns the cohort's flow, and how far its scores and inputs lie from those of training."""
-    patients, features = result.rows.patients, []
+    dataset, features = result.rows.dataset, []
     rows: list[tuple[object, ...]] = []
     for name in result.scorable(model.signatures):
         signature, then = model.signatures[name], model.inputs[name]
-        scores = np.atleast_2d(signature.row_scores(patients).T)
+        scores = np.atleast_2d(signature.row_scores(dataset).T)
         for (column, trained), here in zip(signature.moments.items(), scores, strict=True):
             features.append(Feature(SCORE, name, level=column))
             rows.append((name, *trained, 0, here.mean(), here.std(), 0))
-        now = InputSummary.of(signature.pipeline, patients)
+        now = InputSummary.of(signature.pipeline, dataset)
         moments = then.means, then.sds, then.missing, now.means, now.sds, now.missing
         for feature, *own in zip(then.features, *moments, strict=True):
             if feature.source != SCORE or feature.variable not in model.signatures:
@@ -55,10 +55,10 @@ def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> p
     predictions, tables = result.predictions, []
     for variable, grouping in groupings.items() if len(predictions) else ():
         for code, level in enumerate(grouping.categories):
-            rows = result.rows[np.repeat(grouping.codes == code, result.rows.patients.row_counts)]
+            rows = result.rows[np.repeat(grouping.codes == code, result.rows.dataset.row_counts)]
             event = result.truth.outcome.event[grouping.codes == code]
             if min(event.sum(), (~event).sum()) >= FEWEST_IN_SUBGROUP:
-                theirs = predictions[predictions["id"].isin(rows.patients.ids)]
+                theirs = predictions[predictions["id"].isin(rows.dataset.ids)]
                 metrics = evaluate(theirs, Truth.of(rows), result.scheme).metrics
                 named = metrics.assign(variable=variable, level=str(level))
                 tables.append(named.assign(n=len(event), events=event.sum()))

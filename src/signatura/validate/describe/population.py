@@ -197,8 +197,8 @@ def _event_groups(outcome: Outcome, without: str, with_event: str) -> "pd.Catego
 
 
 def _first_rows(cohort: Cohort, rows: Training) -> pd.DataFrame:
-    patients = rows.patients
-    return cohort.table.iloc[patients.rows[patients.first_rows]].reset_index(drop=True)
+    dataset = rows.dataset
+    return cohort.table.iloc[dataset.rows[dataset.first_rows]].reset_index(drop=True)
 
 
 def _comparable(cohort: Cohort, rows: Training, columns: Mapping[str, Column]) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def coefficients(
         {
             "coefficient": slope,
             "centre": scorer.centres,
-            "per_sd": slope * pipeline.features(training.patients).values.std(axis=0),
+            "per_sd": slope * pipeline.features(training.dataset).values.std(axis=0),
             "ratio": ratio,
             "low": low,
             "high": high,

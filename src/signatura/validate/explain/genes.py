@@ -65,15 +65,15 @@ def gene_values(pipeline: Pipeline, training: Training) -> pd.DataFrame:
 
     A value that was imputed is NaN: it says nothing of the gene.
     """
-    patients = training.patients
+    dataset = training.dataset
     genes = {
         gene for each in pipeline.inputs if isinstance(each, GeneValues) for gene in each.outputs
     }
-    features = pipeline.features(patients)
+    features = pipeline.features(dataset)
     features = features.columns(features.among(genes))
-    measured = pipeline.raw_features(patients).taking(features.identities).values
+    measured = pipeline.raw_features(dataset).taking(features.identities).values
     rows = pd.DataFrame(features.values, columns=features.names).mask(np.isnan(measured))
-    return rows.groupby(patients.owners).agg(patients.pooling)
+    return rows.groupby(dataset.owners).agg(dataset.pooling)
 
 
 def gene_ratios(values: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

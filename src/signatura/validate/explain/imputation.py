@@ -29,18 +29,18 @@ class NotPooledError(Exception):
 
 def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) -> Floats:
     """Returns four rows, with a column for each feature: coefficient, 95% limits and p."""
-    features = _with_gaps(fit, training.patients)
+    features = _with_gaps(fit, training.dataset)
     terms = list(features.by_variable().values())
     counted = training.patient_outcome.weight > 0
     outcome = training.patient_outcome[counted]
-    model, patients = outcome.table_model(), training.patients
+    model, dataset = outcome.table_model(), training.dataset
     if sum(np.isnan(features.values[:, term]).any() for term in terms) > MOST_IMPUTED:
         raise NotPooledError(f"more than {MOST_IMPUTED} variables have gaps")
 
     fits, rng = [], np.random.default_rng(seed)
     for own in rng.spawn(copies):
         # A patient's rows, imputed apart, would pass for independent patients: one is drawn.
-        x = features.values[patients.first_rows + rng.integers(patients.row_counts)][counted]
+        x = features.values[dataset.first_rows + rng.integers(dataset.row_counts)][counted]
         if (~np.isnan(x)).sum(axis=0).min() <= features.width + 2:
             raise NotPooledError("a variable is known for too few patients")
         completed = impute(np.hstack([x, model.predictors_for_imputation]), terms, own)
@@ -48,24 +48,24 @@ def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) ->
     return pool_regressions(fits, model.residual_df)
 
 
-def _with_gaps(fit: Fit, patients: Dataset) -> Features:
+def _with_gaps(fit: Fit, dataset: Dataset) -> Features:
     """Returns the features that the learner saw, with NaN again where a value was filled in."""
     pipeline = fit.signature.pipeline
     features = fit.used.features.taking(pipeline.outputs)
     if (features.among(fit.imputed) & (features.roles == "score")).any():
         raise NotPooledError("a score that enters it was computed from filled-in values")
-    gaps, none = _gaps(pipeline, patients), np.zeros(len(patients), dtype=bool)
+    gaps, none = _gaps(pipeline, dataset), np.zeros(len(dataset), dtype=bool)
     missing = np.column_stack([gaps.get(each, none) for each in features.identities])
     return replace(features, values=np.where(missing, np.nan, features.values))
 
 
-def _gaps(pipeline: Pipeline, patients: Dataset) -> dict[Feature, Bools]:
+def _gaps(pipeline: Pipeline, dataset: Dataset) -> dict[Feature, Bools]:
     """Returns the rows that lack each input feature, before any step fills them."""
     gaps: dict[Feature, Bools] = {}
     for each in pipeline.inputs:
         if isinstance(each, SignatureFeatures):
-            gaps = _gaps(each.pipeline, patients) | gaps
+            gaps = _gaps(each.pipeline, dataset) | gaps
         else:
-            features = each.features(patients)
+            features = each.features(dataset)
             gaps = dict(zip(features.identities, np.isnan(features.values).T, strict=True)) | gaps
     return gaps

@@ -31,7 +31,7 @@ def sample_sizes(
         parameters = max(sum(_candidates(plans[each], fits) for each in lineage), 1)
         if parameters >= patients:  # no regression holds them all: this is screening
             continue
-        scores = training.patients.per_patient(fit.signature.row_scores(training.patients))
+        scores = training.dataset.per_patient(fit.signature.row_scores(training.dataset))
         scores = training.outcome.overall_score(scores)
         gain = model.regress(scores[counted, None]).loglik - null_loglik
         size = model.sample_size(parameters, r2)

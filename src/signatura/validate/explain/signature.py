@@ -49,7 +49,7 @@ def explain_signatures(run: Run, outcome: str) -> dict[str, SignatureResult]:
             if isinstance(signature.scorer, Linear):
                 tested = coefficients(fit, signature.scorer, training, copies, seed)
                 tested = with_shares(tested, result.choices(name), cohort.columns)
-            shap = effects(signature, training.patients, tested, seed)
+            shap = effects(signature, training.dataset, tested, seed)
             formula = _formula(signature, run, outcome)
         learners = (step.for_outcome(training.outcome) for _, step in run.plans[name].learners)
         if compared := compare_learners(result, name):

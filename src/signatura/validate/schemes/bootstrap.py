@@ -44,7 +44,7 @@ class Bootstrap(ValidationScheme):
         )
 
     def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
-        member = np.unique(all_rows.patients.groups, return_inverse=True)[1]
+        member = np.unique(all_rows.dataset.groups, return_inverse=True)[1]
         count, rng = member.max() + 1, all_rows.rng("validation")
         draws = rng.multinomial(count, np.full(count, 1 / count), self.resamples)[:, member]
         tested = np.ones(len(all_rows), dtype=bool)

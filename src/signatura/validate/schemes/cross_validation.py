@@ -67,7 +67,7 @@ class RepeatedFolds(CrossValidation):
         )
 
     def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
-        groups, rng = all_rows.patients.groups, all_rows.rng("validation")
+        groups, rng = all_rows.dataset.groups, all_rows.rng("validation")
         if len(np.unique(groups)) < 2 * self.folds:
             raise InputError(f"there are too few patients for {self.folds} folds. Use fewer folds.")
         splits = []

@@ -42,7 +42,7 @@ class RandomHoldOut(HoldOut):
         )
 
     def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
-        groups, event = all_rows.patients.groups, all_rows.outcome.event
+        groups, event = all_rows.dataset.groups, all_rows.outcome.event
         place, (without, with_event) = stratified_order(groups, event, all_rows.rng("validation"))
         first = place < round(self.share * without)
         last = place >= without + with_event - round(self.share * with_event)

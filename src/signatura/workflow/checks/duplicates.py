@@ -31,17 +31,17 @@ class EqualRows(NamedTuple):
 
 
 def with_duplicates_grouped(
-    cohort: Cohort, patients: Dataset, findings: Findings, *, join_likely: bool = True
+    cohort: Cohort, dataset: Dataset, findings: Findings, *, join_likely: bool = True
 ) -> Dataset:
     """Returns the dataset with the patients who seem to be the same in one group.
 
     Without `join_likely`, only proven duplicates are grouped. That is for a split that the user
     marked, which is refused if it divides a group.
     """
-    names, owner = np.unique(patients.patient_ids, return_inverse=True)
-    equal = equal_rows(patients.columns.names, cohort)
+    names, owner = np.unique(dataset.patient_ids, return_inverse=True)
+    equal = equal_rows(dataset.columns.names, cohort)
     evidence = [
-        *((block.copy_words[0], block.copies(), True) for block in patients.blocks.values()),
+        *((block.copy_words[0], block.copies(), True) for block in dataset.blocks.values()),
         ("values", equal.proven, True),
         ("values, though that may be chance", equal.likely, join_likely),
     ]
@@ -57,7 +57,7 @@ def with_duplicates_grouped(
     ends = np.array(links, dtype=int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(names), len(names)))
     groups = connected_components(graph, directed=False)[1][owner]
-    return replace(patients, groups=groups.astype(np.int64))
+    return replace(dataset, groups=groups.astype(np.int64))
 
 
 def equal_rows(predictors: Collection[str], *cohorts: Cohort) -> EqualRows:

@@ -15,18 +15,18 @@ from signatura.problems import Findings, InputError, about, listing
 
 
 def check_images(
-    patients: Dataset, needs: Needs, findings: Findings, jobs: int | None
+    dataset: Dataset, needs: Needs, findings: Findings, jobs: int | None
 ) -> pd.DataFrame:
     """Returns the table of `Checked.images`."""
     numbers: list[tuple[str, str, float]] = [
         (image, name, value)
         for image in needs[ImageBlock]
-        for scan in filter(None, patients.block(ImageBlock).scans(image))
+        for scan in filter(None, dataset.block(ImageBlock).scans(image))
         for name, value in _sizes(scan.inspection).items()
     ]
     for measurement in needs.measurements:
         image = measurement.image
-        scans = zip(patients.row_ids, patients.block(ImageBlock).scans(image), strict=True)
+        scans = zip(dataset.row_ids, dataset.block(ImageBlock).scans(image), strict=True)
         rows = [(row_id, scan) for row_id, scan in scans if scan]
         tasks = [(scan, measurement) for _, scan in rows]
         results = map_tasks(partial(attempt, _preview), tasks, jobs=jobs, title=f"Checking {image}")

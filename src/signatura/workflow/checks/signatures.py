@@ -84,8 +84,8 @@ def warn_of_weak_inputs(
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
     for block in needs.blocks:
-        if block in all_rows.patients and (names := needs[block]):
-            known = all_rows.patients.block(block).known(names)
+        if block in all_rows.dataset and (names := needs[block]):
+            known = all_rows.dataset.block(block).known(names)
             shares.update(zip(names, 1 - known.mean(axis=0), strict=True))
     if sparse := [f"{name} ({share:.0%})" for name, share in shares.items() if share > 0.5]:
         findings.warn(f"mostly missing, and so mostly imputed: {listing(sparse)}.")
@@ -97,7 +97,7 @@ def warn_of_weak_inputs(
 
 
 def _giveaways(all_rows: Training, columns: tuple[str, ...]) -> Iterator[str]:
-    first = all_rows.patients.columns.take(all_rows.patients.first_rows)
+    first = all_rows.dataset.columns.take(all_rows.dataset.first_rows)
     outcome = all_rows.patient_outcome
     event = outcome.event.astype(float)
     for name in columns:

@@ -62,7 +62,7 @@ def _write_rare_values(cohort: Cohort, used: Iterable[str], folder: Path) -> Non
 
 
 def _write_cohort(loaded: LoadedCohort, needs: Needs, folder: Path, jobs: int | None) -> None:
-    cohort, patients = loaded.cohort, loaded.patients
+    cohort, dataset = loaded.cohort, loaded.dataset
     excluded = [(i, outcome, e.reason) for outcome, e in cohort.all_exclusions for i in e.ids]
     table = pd.DataFrame(excluded, columns=["id", "outcome", "reason"])
     write_csv(table, folder / "exclusions.csv")
@@ -77,8 +77,8 @@ def _write_cohort(loaded: LoadedCohort, needs: Needs, folder: Path, jobs: int | 
 
     taken: Counter[str] = Counter()
     for measurement in needs.measurements:
-        patients.measure(measurement, jobs)
-        features = ImageFeatures.all_of(measurement, patients).features(patients)
+        dataset.measure(measurement, jobs)
+        features = ImageFeatures.all_of(measurement, dataset).features(dataset)
         if not features.width:
             continue
         stem = file_name("-".join([measurement.kind, *measurement.images]))
@@ -87,7 +87,7 @@ def _write_cohort(loaded: LoadedCohort, needs: Needs, folder: Path, jobs: int | 
         table = pd.DataFrame(features.values, columns=features.names)
         write_csv(who.join(table), folder / f"{stem}.csv")
         if isinstance(measurement, HabitatFeatures):
-            images = map(patients.block(ImageBlock).scans, measurement.images)
+            images = map(dataset.block(ImageBlock).scans, measurement.images)
             rows = zip(names, *images, strict=True)
             maps = [(measurement, folder / stem / n, scans) for n, *scans in rows if all(scans)]
             map_tasks(_write_habitats, maps, jobs=jobs, title="Mapping habitats")
@@ -95,7 +95,7 @@ def _write_cohort(loaded: LoadedCohort, needs: Needs, folder: Path, jobs: int | 
     overlays = [
         (scan, folder / "overlays" / file_name(image) / f"{name}.png")
         for image in needs[ImageBlock]
-        for name, scan in zip(names, patients.block(ImageBlock).scans(image), strict=True)
+        for name, scan in zip(names, dataset.block(ImageBlock).scans(image), strict=True)
         if scan
     ]
     map_tasks(_write_overlay, overlays, jobs=jobs, title="Drawing overlays")

@@ -38,7 +38,7 @@ class Provenance(BaseModel):
     @classmethod
     def of(cls, prepared: Prepared) -> Self:
         loaded = [prepared, *(each for _, each in sorted(prepared.externals.items()))]
-        cohorts, datasets = [each.cohort for each in loaded], [each.patients for each in loaded]
+        cohorts, datasets = [each.cohort for each in loaded], [each.dataset for each in loaded]
         needs, inputs = prepared.needs, {}
         for block in needs.blocks:
             found = [each.block(block) for each in datasets if block in each]

@@ -68,7 +68,7 @@ class Expectations:
             outcomes=study.outcomes,
             recordings={name: Recording.of(each) for name, each in cohort.outcomes.items()},
             needs=prepared.needs,
-            formats=prepared.patients.formats(),
+            formats=prepared.dataset.formats(),
             clinical=prepared.clinical,
             moments={str(name): (each.mean(), each.std()) for name, each in numbers.items()},
         )
@@ -123,12 +123,12 @@ def read_external(
     )
     if allow is not None:
         confine(cohort, expected.cohort, allow)
-    patients = load_dataset(
+    dataset = load_dataset(
         cohort, needs, findings, jobs, purpose="validation", like=expected.formats
     )
-    patients = with_duplicates_grouped(cohort, patients, findings)
+    dataset = with_duplicates_grouped(cohort, dataset, findings)
 
-    named = with_measures(cohort, needs, patients, blank=True)
+    named = with_measures(cohort, needs, dataset, blank=True)
     _check_outcomes(named, outcomes, expected, findings)
     refuse_other_units(named, expected.moments, findings)
     present = {k: each for k, each in yardsticks.items() if all(map(named.matching, each.columns))}
@@ -136,7 +136,7 @@ def read_external(
     refuse_wild_values(named, needs.columns, usable, expected.clinical, findings)
     confirmed = [name for name, each in outcomes.items() if each.states_positive]
     check_directions(named, usable, findings, confirmed=confirmed)
-    return LoadedCohort(cohort, patients, present)
+    return LoadedCohort(cohort, dataset, present)
 
 
 def prepare_external(external: ExternalSpec, prepared: Prepared, jobs: int | None) -> LoadedCohort:
@@ -148,13 +148,13 @@ def prepare_external(external: ExternalSpec, prepared: Prepared, jobs: int | Non
             external, expected, prepared.yardsticks, prepared.folder, findings, jobs
         )
         _check_overlap(prepared, theirs, external.independent, findings)
-        for kind, block in theirs.patients.blocks.items():
-            if ours := prepared.patients.blocks.get(kind):
+        for kind, block in theirs.dataset.blocks.items():
+            if ours := prepared.dataset.blocks.get(kind):
                 block.compare_with(ours, findings)
     finally:
         prepared.findings.adopt(findings, *place)
 
-    if lacking := theirs.patients.lacking(prepared.needs):
+    if lacking := theirs.dataset.lacking(prepared.needs):
         absent = f"lacks {listing(lacking)}: what needs that is not scorable there."
         prepared.findings.warn(about(absent, place=place))
     for title in (title for title in prepared.yardsticks if title not in theirs.yardsticks):
@@ -193,7 +193,7 @@ def _check_overlap(
     prepared: Prepared, external: LoadedCohort, independent: bool, findings: Findings
 ) -> None:
     """Refuses patients who are in development too, unless the cohort is called `independent`."""
-    ours, theirs, cohort = prepared.patients, external.patients, external.cohort
+    ours, theirs, cohort = prepared.dataset, external.dataset, external.cohort
 
     def named(pairs: RowPairs) -> str:
         return listing(f"{theirs.row_ids[b]} (as {ours.row_ids[a]})" for a, b in pairs)

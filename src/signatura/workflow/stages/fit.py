@@ -26,7 +26,7 @@ def fit_and_evaluate(prepared: Prepared, jobs: int | None) -> Run:
     fitted = fit_splits(prepared, prepared.splits, jobs)
     model = lock_model(prepared, fitted)
     for external in prepared.externals.values():
-        external.patients.measure_all(model.needs, jobs)
+        external.dataset.measure_all(model.needs, jobs)
     externals = {name: each.for_results(needs, jobs) for name, each in prepared.externals.items()}
     cohort = prepared.for_results(needs, jobs).cohort
     return Run(
@@ -35,23 +35,23 @@ def fit_and_evaluate(prepared: Prepared, jobs: int | None) -> Run:
         study=prepared.study,
         plans=prepared.plans,
         cohort=cohort,
-        patients=prepared.patients,
-        externals={name: each.patients for name, each in externals.items()},
+        dataset=prepared.dataset,
+        externals={name: each.dataset for name, each in externals.items()},
         outcomes={k: _evaluated(prepared, cohort, externals, k, v) for k, v in fitted.items()},
-        agreement=reader_agreement(prepared.patients, needs, jobs),
+        agreement=reader_agreement(prepared.dataset, needs, jobs),
     )
 
 
 def measure_images(prepared: Prepared, jobs: int | None) -> None:
     """Measures each row once, ahead of every split: a measurement sees one row and no outcome."""
-    patients, findings = prepared.patients, prepared.findings
+    dataset, findings = prepared.dataset, prepared.findings
     for measurement in prepared.needs.measurements:
-        images = patients.block(ImageBlock)
+        images = dataset.block(ImageBlock)
         for image, reader in images.found:
             if image == measurement.image:
                 with findings.collecting():
                     results = images.outlined_by(reader).measure(measurement, jobs)
-                    _warn_of_notes(image, zip(patients.row_ids, results, strict=True), findings)
+                    _warn_of_notes(image, zip(dataset.row_ids, results, strict=True), findings)
     findings.raise_errors()
 
 

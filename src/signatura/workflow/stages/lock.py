@@ -37,7 +37,7 @@ def lock_model(prepared: Prepared, fitted: Mapping[str, Sequence[SplitResult]]) 
         cohort=_cohort_spec(prepared, needs, eligible),
         eligible=eligible,
         # No test patient has a say in the formats, such as in the usual pixel size.
-        formats=prepared.patients[trained].formats(),
+        formats=prepared.dataset[trained].formats(),
         outcomes=outcomes,
         versions=versions_of(needs),
     )
@@ -78,9 +78,9 @@ def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> Ou
         signatures=signatures,
         patients=len(trained.patient_outcome),
         events=trained.patient_outcome.event.sum(),
-        inputs={k: InputSummary.of(s.pipeline, trained.patients) for k, s in signatures.items()},
+        inputs={k: InputSummary.of(s.pipeline, trained.dataset) for k, s in signatures.items()},
         recording=Recording.of(prepared.cohort.outcomes[outcome], split.drawn > 0),
-        observed=observe(prepared.cohort, needs.columns, trained.patients),
+        observed=observe(prepared.cohort, needs.columns, trained.dataset),
     )
 
 
@@ -93,8 +93,8 @@ def _is_general(cohort: Cohort, name: str) -> bool:
 
 def _quantities(prepared: Prepared) -> set[str]:
     """Returns the columns whose training values show that they hold no yes/no and no stage."""
-    names = list(prepared.patients.columns.positions)
-    values = prepared.patients.columns.numbers(names)[prepared.training_rows]
+    names = list(prepared.dataset.columns.positions)
+    values = prepared.dataset.columns.numbers(names)[prepared.training_rows]
     return set(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))
 
 

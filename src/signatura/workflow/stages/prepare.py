@@ -54,11 +54,11 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     used = (*needs.columns, *yardstick_columns(yardsticks), *study.report.columns)
     cohort = _read_cohort(study, folder, used, findings)
     check_outcomes(cohort, study.outcomes, findings)
-    patients = load_dataset(cohort, needs, findings, jobs, purpose="development")
-    plans = _bind(plans, _schema(study, folder, cohort, patients), cohort, findings)
+    dataset = load_dataset(cohort, needs, findings, jobs, purpose="development")
+    plans = _bind(plans, _schema(study, folder, cohort, dataset), cohort, findings)
     prepared = Prepared(
         cohort,
-        _grouped(study, cohort, patients, plans, findings),
+        _grouped(study, cohort, dataset, plans, findings),
         yardsticks,
         study=study,
         folder=folder,
@@ -95,7 +95,7 @@ def _read_cohort(study: Study, folder: Path, used: Collection[str], findings: Fi
         raise InputError(*dict.fromkeys([*findings.errors, *error.problems])) from None
 
 
-def _schema(study: Study, folder: Path, cohort: Cohort, patients: Dataset) -> Schema:
+def _schema(study: Study, folder: Path, cohort: Cohort, dataset: Dataset) -> Schema:
     named = [cohort.spec.id, cohort.spec.patient, scheme_of(study.validation).marking_column]
     reserved = {header for name in named if name for header in cohort.matching(name)}
     no_rows = np.arange(0)
@@ -103,7 +103,7 @@ def _schema(study: Study, folder: Path, cohort: Cohort, patients: Dataset) -> Sc
         folder=folder,
         reserved=frozenset(reserved.union(*(each.columns for each in cohort.outcomes.values()))),
         outcomes={name: each.values[no_rows] for name, each in cohort.outcomes.items()},
-        blocks={kind: block.schema(cohort) for kind, block in patients.blocks.items()},
+        blocks={kind: block.schema(cohort) for kind, block in dataset.blocks.items()},
     )
 
 
@@ -123,14 +123,14 @@ def _bind(
 
 
 def _grouped(
-    study: Study, cohort: Cohort, patients: Dataset, plans: dict[str, Plan], findings: Findings
+    study: Study, cohort: Cohort, dataset: Dataset, plans: dict[str, Plan], findings: Findings
 ) -> Dataset:
     """Returns the dataset with the columns of the bound plans, and with duplicates grouped."""
     # Binding has resolved the patterns among the columns.
     columns = Needs.of_all(plan.needs for plan in plans.values()).columns
-    patients = patients.with_block(ColumnBlock.of(cohort, columns))
+    dataset = dataset.with_block(ColumnBlock.of(cohort, columns))
     marked = scheme_of(study.validation).marking_column
-    return with_duplicates_grouped(cohort, patients, findings, join_likely=not marked)
+    return with_duplicates_grouped(cohort, dataset, findings, join_likely=not marked)
 
 
 def _check_columns(prepared: Prepared) -> None:
@@ -139,7 +139,7 @@ def _check_columns(prepared: Prepared) -> None:
     predictors, report = prepared.needs.columns, prepared.study.report
     described = {*clinical, *clinical_columns(cohort, report.columns)}
     refuse_identifiers(cohort, (*predictors, *report.columns), described, findings)
-    named = with_measures(cohort, prepared.needs, prepared.patients, blank=True)
+    named = with_measures(cohort, prepared.needs, prepared.dataset, blank=True)
     usable = check_yardsticks(prepared.yardsticks, named, findings)
     modelled = (*predictors, *report.regression.variables)
     refuse_wild_values(cohort, modelled, usable, clinical, findings)
@@ -157,7 +157,7 @@ def _splits(prepared: Prepared) -> dict[str, Splits]:
         with findings.collecting(f"outcome '{outcome}'", place=("outcomes", outcome)):
             splits[outcome] = _split(prepared, outcome)
     if prepared.scheme.corrects_optimism:
-        refuse_flexible_bootstrap(prepared.plans, prepared.patients.columns, findings)
+        refuse_flexible_bootstrap(prepared.plans, prepared.dataset.columns, findings)
     return splits
 
 
@@ -171,7 +171,7 @@ def _split(prepared: Prepared, outcome: str) -> Splits:
         if column == "centre" and cohort.spec.centre:
             column = cohort.spec.centre
         texts = cohort.texts(cohort.header(column))
-        marks = [texts[row] for row in all_rows.patients.rows]
+        marks = [texts[row] for row in all_rows.dataset.rows]
     splits = prepared.scheme.split(all_rows, marks)
     require_events(splits.locked.training(all_rows), "the training set")
     require_events(all_rows[splits.tested], "the test set", fewest=1)

@@ -32,7 +32,7 @@ class LoadedCohort:
     """A cohort with its inputs loaded: the development cohort, or an external one."""
 
     cohort: Cohort
-    patients: Dataset
+    dataset: Dataset
     """The inputs of every row of `cohort`."""
     yardsticks: dict[str, Yardstick]
     """The established scores that are evaluated on it."""
@@ -40,17 +40,17 @@ class LoadedCohort:
     def rows_with(self, outcome: str, seed: int) -> Training:
         """Returns the rows that have this outcome, with their values of it."""
         known = self.cohort.outcomes[outcome]
-        return Training(self.patients[known.rows], known.values, seed)
+        return Training(self.dataset[known.rows], known.values, seed)
 
     def with_rare_levels_named(self, naming: Naming, trained: Ints | None = None) -> Self:
         """Returns a copy in which each rare level has its name for shareable files."""
         cohort = naming.named(self.cohort, trained)
-        columns = ColumnBlock.of(cohort, self.patients.columns.names)
-        return replace(self, cohort=cohort, patients=self.patients.with_block(columns))
+        columns = ColumnBlock.of(cohort, self.dataset.columns.names)
+        return replace(self, cohort=cohort, dataset=self.dataset.with_block(columns))
 
     def for_results(self, needs: Needs, jobs: int | None) -> Self:
         """Returns a copy whose cohort has the PET measures as columns, and no rare text."""
-        measured = with_measures(self.cohort, needs, self.patients, jobs)
+        measured = with_measures(self.cohort, needs, self.dataset, jobs)
         return replace(self, cohort=redact_cohort(measured))
 
     def evaluate(
@@ -58,9 +58,7 @@ class LoadedCohort:
     ) -> ScoredSet:
         """Evaluates an outcome's locked signatures on this cohort, as the external set `name`."""
         rows = self.rows_with(outcome, seed)
-        return evaluate_external(
-            name, signatures, self.cohort, self.patients, rows, self.yardsticks
-        )
+        return evaluate_external(name, signatures, self.cohort, self.dataset, rows, self.yardsticks)
 
 
 @dataclass(frozen=True, kw_only=True)

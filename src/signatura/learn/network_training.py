@@ -63,7 +63,7 @@ def fit_network(task: NetworkTask) -> NetworkFit | None:
         device_for(start.layout),
         (start.layout, start.pretrained, task.schedule, task.without_fold, training.seed),
         (training.outcome, training.folds()),
-        (np.unique(training.patients.groups, return_inverse=True)[1], task.seen, *task.x),
+        (np.unique(training.dataset.groups, return_inverse=True)[1], task.seen, *task.x),
     )
     return cached("networks", key, lambda: _fit_network(task))
 
@@ -74,7 +74,7 @@ def _fit_network(task: NetworkTask) -> NetworkFit | None:
     training, start, fold = task.training, task.start, task.without_fold
     outcome, rng = training.outcome, training.rng(f"network without {fold}")
     own = task.seen & (outcome.weight > 0) & (training.folds() != fold)
-    rows, groups, event = np.flatnonzero(own), training.patients.groups[own], outcome.event[own]
+    rows, groups, event = np.flatnonzero(own), training.dataset.groups[own], outcome.event[own]
     if len(np.unique(groups)) < 2 * STOPPING_SHARE or len(np.unique(groups[event])) < 2:
         raise FitError("too few patients, or too few with an event, have the network's images.")
     stops = np.zeros(len(rows), dtype=bool)
