@@ -15,7 +15,7 @@ from small_networks import VOLUME, write_backbone, write_volume
 import signatura
 from signatura.cache import cache_folder
 from signatura.demo.ultrasound_survival import write_cohort as write_demo
-from signatura.learn import networks
+from signatura.learn import network_training
 from signatura.learn.sources import network
 from signatura.measure.backbones import Backbone
 from signatura.model.documents import fingerprint_of
@@ -148,7 +148,7 @@ def test_the_seed_alone_settles_the_weights_and_a_run_resumes(folder, monkeypatc
     assert '"weights"' in first
     assert model(1, [], seed=1) != first
     assert model(2, ["fits", "networks"]) == first
-    monkeypatch.setattr(networks, "_fit_network", None)
+    monkeypatch.setattr(network_training, "_fit_network", None)
     assert model(1, ["fits"]) == first
 
 
