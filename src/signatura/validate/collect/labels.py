@@ -36,7 +36,8 @@ def study_labels(run: Run, outcome: str) -> FeatureLabels:
 
 def outside_labels(model: OutcomeModel, needs: Needs, cohort: Cohort) -> FeatureLabels:
     """Returns the labels of all that the report of an outside validation may print."""
-    by_signature = [set(each.features) for each in model.inputs.values()]
+    inputs = (each.features for each in model.inputs.values())
+    by_signature = [{*features, *(each.whole for each in features)} for features in inputs]
     return _told_apart(by_signature, _in_shift_table(model), _given_labels(cohort, needs))
 
 
