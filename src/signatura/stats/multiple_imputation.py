@@ -1,6 +1,6 @@
 """Multiple imputation by chained equations, and Rubin's rules as R's `mice` applies them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -8,7 +8,7 @@ from scipy.special import fdtrc, stdtr, stdtrit
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.stats.kaplan_meier import hazard, risk_table
-from signatura.stats.regression import Regression, inverse
+from signatura.stats.regression import inverse
 
 _ROUNDS = 10
 _DONORS = 5
@@ -104,19 +104,6 @@ def pool(coefficients: Floats, variances: Floats, complete_df: float) -> Floats:
     half = stdtrit(df, 0.975) * error
     p = 2 * stdtr(df, -np.abs(estimate) / error)
     return np.array([estimate, estimate - half, estimate + half, p])
-
-
-def pool_regressions(fits: Sequence[Regression], residual_df: Callable[[int], float]) -> Floats:
-    """Pools one regression's fits to imputed copies. A column that any fit aliases is NaN.
-
-    `residual_df` gives the degrees of freedom of a fit with so many parameters.
-    """
-    used = ~np.any([fit.aliased for fit in fits], axis=0)
-    coefficients = np.array([fit.coefficients[used] for fit in fits])
-    variances = np.array([np.diag(fit.covariance)[used] for fit in fits])
-    pooled = np.full((4, len(used)), np.nan)
-    pooled[:, used] = pool(coefficients, variances, residual_df(int(used.sum())))
-    return pooled
 
 
 def pooled_joint_p(coefficients: Floats, covariances: Floats) -> float:

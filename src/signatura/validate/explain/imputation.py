@@ -16,7 +16,7 @@ from signatura.model.features import Features
 from signatura.model.identity import Feature
 from signatura.model.pipeline import Pipeline
 from signatura.model.signature import SignatureFeatures
-from signatura.stats.multiple_imputation import impute, pool_regressions
+from signatura.stats.multiple_imputation import impute, pool
 
 COPIES = 20
 MOST_IMPUTED = 40
@@ -45,7 +45,14 @@ def pooled_coefficients(fit: Fit, training: Training, copies: int, seed: int) ->
             raise NotPooledError("a variable is known for too few patients")
         completed = impute(np.hstack([x, model.predictors_for_imputation]), terms, own)
         fits.append(outcome.regress(completed[:, : features.width]))
-    return pool_regressions(fits, model.residual_df)
+    used = ~np.any([each.aliased for each in fits], axis=0)
+    pooled = np.full((4, features.width), np.nan)
+    pooled[:, used] = pool(
+        np.array([each.coefficients[used] for each in fits]),
+        np.array([each.standard_errors[used] ** 2 for each in fits]),
+        model.residual_df(int(used.sum())),
+    )
+    return pooled
 
 
 def _with_gaps(fit: Fit, dataset: Dataset) -> Features:

@@ -9,7 +9,7 @@ import numpy as np
 from signatura.arrays import Floats, Ints
 from signatura.stats.firth import Profile, fit_firth
 from signatura.stats.intervals import Z_95
-from signatura.stats.multiple_imputation import pool_regressions, pooled_joint_p
+from signatura.stats.multiple_imputation import pool, pooled_joint_p
 from signatura.stats.regression import Regression
 from signatura.validate.describe.regression.design import Design
 
@@ -44,7 +44,8 @@ def infer(design: Design, terms: Sequence[Ints], varying: Sequence[int] = ()) ->
         interval = "Rubin"
         coefficients = np.array([fit.coefficients for fit in fits])
         covariances = np.array([fit.covariance for fit in fits])
-        estimates = pool_regressions(fits, design.model.residual_df).T
+        df = design.model.residual_df(len(used))
+        estimates[used] = pool(coefficients[:, used], covariances[:, used, used], df).T
 
         def joint_p(term: Ints) -> float:
             return pooled_joint_p(coefficients[:, term], covariances[:, term[:, None], term])
