@@ -199,7 +199,7 @@ class FitRecord:
     method: str
     """The learner with its tuned parameters, in words."""
     funnel: tuple[tuple[str, int], ...]
-    """Each step, with the number of features left after it."""
+    """The candidates, each selector and the learner, with the number of features left by each."""
     records: tuple[AnyRecord, ...]
     """What the steps recorded, in their order."""
     notes: tuple[Note, ...]
@@ -211,6 +211,16 @@ class FitRecord:
     def of_kind(self, kind: type[OfKind]) -> list[OfKind]:
         """Returns the records of this type, in order."""
         return [each for each in self.records if isinstance(each, kind)]
+
+    @property
+    def candidates(self) -> int:
+        """The number of features before any selection."""
+        return self.funnel[0][1]
+
+    @property
+    def kept(self) -> int:
+        """The number of features that the model uses."""
+        return self.funnel[-1][1]
 
     @property
     def used_firth(self) -> bool:

@@ -48,7 +48,7 @@ def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
     risks = risk_measures(outcomes)
     tables = {by for each in outcomes for by in each.result.characteristics}
     selects = any(plan.selectors for plan in plans) or any(
-        record.funnel[-1][1] < record.funnel[0][1] for _, record in fits
+        record.kept < record.candidates for _, record in fits
     )
     return {
         "author": f"{AUTHOR}:",
@@ -63,7 +63,7 @@ def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
         "form": _form(development.candidate_kinds),
         "validation": methods.validation(outcomes),
         "learners": "; ".join(f"{name}: {record.method}" for name, record in fits) + ".",
-        "candidates": "; ".join(f"{name}: {record.funnel[0][1]:,}" for name, record in fits) + ".",
+        "candidates": "; ".join(f"{name}: {record.candidates:,}" for name, record in fits) + ".",
         "centres": "See the table of left-out centres under Performance."
         if results.validation.by_centre
         else "Not examined within the development cohort.",

@@ -42,8 +42,8 @@ def chosen_genes(outcome: StudyOutcomeView) -> Iterator[Block]:
     for name, fit in outcome.fitted.items():
         if not (genes := fit.genes):
             continue
-        of, funnel = outcome.of(name), fit.record.funnel
-        selected = funnel[-1][1] < funnel[0][1] or outcome.development.plans[name].upstream
+        of, plan = outcome.of(name), outcome.development.plans[name]
+        selected = fit.record.kept < fit.record.candidates or plan.upstream
         caveat = _CHOSEN_HERE if selected else "These are the locked model's training patients."
         if genes.incomplete:
             caveat = (

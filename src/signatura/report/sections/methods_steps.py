@@ -103,9 +103,9 @@ def _learner(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
 
 def _locked(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
     record = outcome.fitted[plan.name].record
-    offered, kept = words.count(record.funnel[0][1], "candidate feature"), record.funnel[-1][1]
+    offered = words.count(record.candidates, "candidate feature")
     firth = ", with Firth's penalty" if record.used_firth else ""
-    text = f"the locked model is {record.method}{firth}, on {kept:,} of {offered}."
+    text = f"the locked model is {record.method}{firth}, on {record.kept:,} of {offered}."
     if plan.stacks_scores and isinstance(outcome.signatures[plan.name].scorer, Linear):
         text += " No score was allowed a negative weight."
     return text

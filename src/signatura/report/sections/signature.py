@@ -44,8 +44,8 @@ def locked_signature(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
 
 def _introduction(fit: SignatureResult) -> Text:
     record, validation = fit.record, fit.validation
-    kept, offered = record.funnel[-1][1], words.count(record.funnel[0][1], "candidate feature")
-    sentences = [f"The locked model is {record.method}. It uses {kept} of {offered}."]
+    offered = words.count(record.candidates, "candidate feature")
+    sentences = [f"The locked model is {record.method}. It uses {record.kept} of {offered}."]
     if validation.learners.keys() - {record.learner}:
         used = words.series(f"{name} ({times})" for name, times in validation.learners.items())
         sentences.append(f"The fits of validation used {used}.")
@@ -57,7 +57,7 @@ def _introduction(fit: SignatureResult) -> Text:
 
 def _selection(outcome: StudyOutcomeView, name: str) -> Iterator[Figure]:
     record, validation = outcome.fitted[name].record, outcome.fitted[name].validation
-    if len(record.funnel) > 2 or record.of_kind(PenaltyChoice):
+    if outcome.development.plans[name].selectors or record.of_kind(PenaltyChoice):
         shares = {
             outcome.feature_label(variable): (share, locked)
             for variable, share, locked in validation.commonest
@@ -72,11 +72,10 @@ def _selection(outcome: StudyOutcomeView, name: str) -> Iterator[Figure]:
 
 
 def _coefficients(outcome: StudyOutcomeView, name: str, found: Coefficients) -> Table:
-    fit = outcome.fitted[name]
-    validated = fit.validation.commonest
+    validated = outcome.fitted[name].validation.commonest
     table = outcome.with_names(found.table, "feature", found.features)
     tested, plan = not found.untested, outcome.development.plans[name]
-    selected = len(fit.record.funnel) > 2 or bool(plan.upstream)
+    selected = bool(plan.selectors or plan.upstream)
     ratio = f"Pooled {outcome.type.wording.ratio}" if found.imputations else outcome.ratio_title
     lines = []
     for feature, row in zip(found.features, rows_of(table), strict=True):

@@ -1,6 +1,6 @@
 """Turns a run or an outside validation into results that name no patient."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from importlib.metadata import version
 from math import isnan
 from operator import itemgetter
@@ -73,10 +73,9 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
     for each in fitted.sets.values():
         if heading := each.scheme.description.patients:
             compared[heading] = each.cohort, each.rows
+    cohorts = {"Development cohort": population.outcome} | _titled(external.values())
     notes: list[str] = []
-    survival = population.survival(
-        {"Development cohort": population.outcome} | _titled(external), notes
-    )
+    survival = population.survival(cohorts, notes)
     trained, tested, by_fold = fitted.sets[APPARENT], fitted.sets[VALIDATION], None
     if tested.scheme.has_folds and len(fitted.fits) > 1:
         by_fold = spread_over_folds(tested.predictions, tested.truth, tested.evaluation)
@@ -87,7 +86,7 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
         feature_labels=study_labels(run, name),
         sets={
             key: set_results(fitted.sets[key], model, fitted.resamples)
-            for key in sorted(fitted.sets, key=APPARENT.__eq__)
+            for key in sorted(fitted.sets, key=lambda key: key == APPARENT)
         },
         external={
             key: describe_external(each, name, model, study.externals[key].independent)
@@ -125,7 +124,7 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
         sets={cohort: set_results(scored, model)},
         external={cohort: describe_external(scored, name, model, found.independent)},
         characteristics=population.characteristics({}),
-        survival=population.survival(_titled({cohort: scored}), []),
+        survival=population.survival(_titled([scored]), []),
         survival_notes=(),
         trained_on=Size(model.patients, model.events),
         subgroups=by_level,
@@ -159,8 +158,9 @@ def _cut_offs(signature: Signature) -> CutOffs:
     return CutOffs(tuple(signature.cuts), signature.threshold, tuple(lacking))
 
 
-def _titled(sets: Mapping[str, ScoredSet]) -> dict[str, Outcome]:
-    return {each.scheme.description.title: each.truth.outcome for each in sets.values()}
+def _titled(sets: Iterable[ScoredSet]) -> dict[str, Outcome]:
+    """Returns each set's outcomes under its title."""
+    return {each.scheme.description.title: each.truth.outcome for each in sets}
 
 
 def _default_model(run: Run, population: Population) -> tuple[str, list[str]] | None:
