@@ -193,6 +193,7 @@ class Candidates:
 @dataclass(frozen=True)
 class Selection:
     kept: Bools
+    """Which of the candidates the selector keeps."""
     tuned: "Selector | None" = None
     """The selector for the inner folds, with its tuned parameters fixed."""
     records: tuple[AnyRecord, ...] = ()
@@ -228,6 +229,8 @@ class DropFeatures(Selector):
 
 @dataclass(frozen=True)
 class Learned:
+    """What a learner returns: the scorer for the model, and records and notes for the report."""
+
     scorer: Scorer
     used: Bools
     """The candidates that the scorer takes."""

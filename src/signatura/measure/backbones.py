@@ -108,6 +108,8 @@ def _built(backbone: Backbone) -> Any:
 
 
 class Embedded(Crop):
+    """The pooled features that a frozen network computes from the crop."""
+
     kind = "embedding"
 
     backbone: Backbone

@@ -63,7 +63,7 @@ class Neighbours(_Points):
         return log_odds(row_dots(near, self.weights * self.values) / row_dots(near, self.weights))
 
 
-class _Bells(_Points):
+class _Gaussians(_Points):
     widths: Array
     """The SD of each point's Gaussian along each feature."""
 
@@ -75,11 +75,11 @@ class _Bells(_Points):
         return self
 
     def _log_heights(self, z: Floats) -> Floats:
-        bells = zip(self.points, self.widths, strict=True)
-        return np.column_stack([row_dots((z - at) ** 2, -0.5 / width**2) for at, width in bells])
+        pairs = zip(self.points, self.widths, strict=True)
+        return np.column_stack([row_dots((z - at) ** 2, -0.5 / width**2) for at, width in pairs])
 
 
-class FuzzyRules(_Bells):
+class FuzzyRules(_Gaussians):
     """`sum(values * strengths) / sum(strengths)`, where a rule's strength is the product of its
     memberships `exp(-((z - point) / width)^2 / 2)`. Far from every rule, the nearest decides."""
 
@@ -89,7 +89,7 @@ class FuzzyRules(_Bells):
         return row_dots(softmax(self._log_heights(z), axis=1), self.values)
 
 
-class TwoGaussians(_Bells):
+class TwoGaussians(_Gaussians):
     """Naive Bayes: the points are the classes' means, and the values their log priors.
 
     The score is asinh of the log odds. Those grow with the square of an outlier and with every

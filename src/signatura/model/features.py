@@ -16,7 +16,7 @@ Objects: TypeAlias = NDArray[np.object_]
 @dataclass(frozen=True, eq=False)
 class Features:
     values: Floats
-    """Rows by columns; NaN where missing."""
+    """A row for each row of the dataset, and a column for each feature; NaN where missing."""
     identities: Objects
     """The `Feature` of each column."""
     variables: Objects

@@ -1,6 +1,5 @@
 """Lasso, ridge and elastic-net regression, as glmnet defines them."""
 
-from abc import abstractmethod
 from dataclasses import replace
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -35,6 +34,7 @@ class Penalised(Learner):
 
     shorthand = "rule"
     title: ClassVar[str]
+    fixed_l1_ratio: ClassVar[float]
 
     rule: Literal["minimum", "one_se"] = "minimum"
     folds: Annotated[int, Field(ge=3, le=50)] = 10
@@ -43,8 +43,9 @@ class Penalised(Learner):
     """glmnet's lambda: one value to fix it, several to choose from, none for a whole path."""
 
     @property
-    @abstractmethod
-    def l1_ratios(self) -> tuple[float, ...]: ...
+    def l1_ratios(self) -> tuple[float, ...]:
+        """The values of glmnet's alpha to choose from."""
+        return (self.fixed_l1_ratio,)
 
     def learn(self, candidates: Candidates) -> Learned:
         if candidates.forced.all():
@@ -91,18 +92,12 @@ class Penalised(Learner):
 
 class Lasso(Penalised):
     title = "the lasso"
-
-    @property
-    def l1_ratios(self) -> tuple[float, ...]:
-        return (1.0,)
+    fixed_l1_ratio = 1.0
 
 
 class Ridge(Penalised):
     title = "ridge regression"
-
-    @property
-    def l1_ratios(self) -> tuple[float, ...]:
-        return (0.0,)
+    fixed_l1_ratio = 0.0
 
 
 class ElasticNet(Penalised):

@@ -142,7 +142,8 @@ class Network(ImageSource):
             fitted.update(zip(wanted, done, strict=True))
 
         # Of several backbones, only the chosen one is worth training on all rows.
-        run([(i, fold) for i in range(len(starts)) for fold in [None] * (len(starts) == 1) + inner])
+        left_out = [None, *inner] if len(starts) == 1 else inner
+        run([(i, fold) for i in range(len(starts)) for fold in left_out])
         unseen = [_cross_fitted([fitted[i, f] for f in inner], folds) for i in range(len(starts))]
         merits = np.array([_concordance(scores, training) for scores in unseen])
         best = int(np.nan_to_num(merits, nan=-1).argmax())

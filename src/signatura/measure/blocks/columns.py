@@ -78,7 +78,7 @@ class ColumnBlock(InputBlock[ColumnSchema]):
     names: tuple[str, ...]
     centre: str | None
     values: Floats
-    """Rows by the columns of numbers. An ordinal is its rank, from 1."""
+    """The table of all columns of numbers. An ordinal is its rank, from 1."""
     positions: dict[str, int]
     """The place of each column of numbers in `values`."""
     categories: dict[str, CategoryColumn]
