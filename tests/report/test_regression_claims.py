@@ -194,6 +194,18 @@ def test_rileys_criteria_are_for_plain_regressions_alone(subject):
     assert "lasso" not in " ".join(cautions(subject))
 
 
+def test_only_a_selector_that_never_sees_the_outcome_spares_parameters(file):
+    columns, blind, seeing = ["A", "N", "noise"], {"variance": {"top": 2}}, {"correlation": 0.5}
+    selections = {"blind": [blind], "seeing": [seeing, blind], "ranked": [{"mrmr": 1}]}
+    signatures = {name: {"columns": columns, "select": each} for name, each in selections.items()}
+    run = signatura.run(study_of(file, []) | {"signatures": signatures}, jobs=1)
+    sizes = saved_view(run, "y").result.sample_sizes
+    assert dict(zip(sizes["signature"], sizes["parameters"], strict=True)) == {
+        "blind": 2,
+        "seeing": 3,
+    }
+
+
 def test_the_fitted_r2_is_nagelkerkes(subject):
     sheet = synthetic_sheet()
     fit = sm.Logit(sheet["y"], sm.add_constant(sheet[["A"]])).fit(disp=0)
