@@ -12,7 +12,7 @@ import signatura
 from signatura.cli import show
 from signatura.cli.options import Jobs, OutCsv, Structures, named
 from signatura.problems import InputError, listing
-from signatura.report.words import count
+from signatura.prose import count
 
 MOST_SERIES_SHOWN = 40
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from signatura.report.words import METRICS, count
+from signatura.prose import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -124,6 +124,8 @@ def validated(found: OutsideValidation, folder: Path) -> None:
 
 def _headlines(found: ValidatedModel) -> None:
     """Prints a table for each outcome, with the apparent estimates last."""
+    from signatura.report.words import METRICS  # It would slow down --help.
+
     for outcome, rows in found.headlines.groupby("outcome", sort=False):
         texts = rows.assign(text=list(map(_interval, rows["value"], rows["low"], rows["high"])))
         wide = texts.pivot(index="signature", columns="set", values="text")

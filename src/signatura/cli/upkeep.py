@@ -8,7 +8,7 @@ from typer import Option
 
 from signatura.cli import show
 from signatura.problems import InputError
-from signatura.report.words import count
+from signatura.prose import count
 
 SCHEMA = Path("study.schema.json")
 

@@ -3,6 +3,7 @@
 from math import isfinite, isnan
 
 from signatura.outcomes import OUTCOME_TYPES
+from signatura.prose import count as count
 from signatura.prose import series as series
 
 NOT_ESTIMABLE = "not estimable"
@@ -83,10 +84,6 @@ def p_is(p: float) -> str:
     if isnan(p):
         return "no p"
     return "p < 0.001" if p < 0.001 else f"p = {number(p)}"
-
-
-def count(n: float, noun: str) -> str:
-    return f"{n:,.0f} {noun}{'' if round(n) == 1 else 's'}"
 
 
 def mean(value: float, sd: float) -> str:

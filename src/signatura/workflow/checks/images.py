@@ -18,6 +18,8 @@ def check_images(
     dataset: Dataset, needs: Needs, findings: Findings, jobs: int | None
 ) -> pd.DataFrame:
     """Returns the table of `Checked.images`."""
+    if ImageBlock not in dataset:  # Why they could not be loaded is among the findings.
+        needs = Needs()
     numbers: list[tuple[str, str, float]] = [
         (image, name, value)
         for image in needs[ImageBlock]
