@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test quick lint docs
 
 demo: .venv/core.installed
 	$(BIN)/signatura demo
 
 test: .venv/all.installed
 	$(BIN)/pytest --numprocesses auto
+
+quick: .venv/all.installed
+	$(BIN)/pytest --numprocesses auto -m "not slow"
 
 lint: .venv/all.installed
 	$(BIN)/ruff check .

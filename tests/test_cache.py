@@ -22,6 +22,8 @@ from signatura.measure.blocks import ImageBlock
 from signatura.outcomes import Binary
 from signatura.workflow.stages.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def cache(tmp_path, monkeypatch):

@@ -26,6 +26,8 @@ from signatura.study.file import read_yaml
 from signatura.study.signatures import SignatureSpec
 from signatura.study.study import Study
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
 PAGES = {

@@ -14,6 +14,8 @@ from signatura.cache import cache_sizes, clear_cache
 from signatura.parallel import map_tasks
 from signatura.validate.resample import run_split
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def cluster():

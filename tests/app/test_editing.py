@@ -9,6 +9,8 @@ from werkzeug.datastructures import MultiDict
 
 from signatura.study.file import read_study, read_yaml
 
+pytestmark = pytest.mark.slow
+
 BY_HAND = """\
 # Written by hand.
 name: 007

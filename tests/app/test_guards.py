@@ -8,6 +8,8 @@ import yaml
 
 import signatura
 
+pytestmark = pytest.mark.slow
+
 STUDY = {
     "cohort": {"sheet": "patients.csv", "id": "Case"},
     "outcomes": {"progressed": {"label": "Status", "positive": "Progressed"}},

@@ -11,6 +11,8 @@ import SimpleITK as sitk
 import signatura
 from signatura.study.file import read_yaml
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 

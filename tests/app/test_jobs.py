@@ -14,6 +14,8 @@ from signatura.app.progress import read_steps
 from signatura.parallel import PROGRESS, counted, map_tasks
 from signatura.problems import Problem
 
+pytestmark = pytest.mark.slow
+
 
 def log_of(*lines):
     return "".join(json.dumps(line) + "\n" for line in lines)

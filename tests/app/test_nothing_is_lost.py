@@ -16,6 +16,8 @@ from random_studies import SCALARS, Writer
 import signatura
 from signatura.study.file import read_yaml
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 STUDY = """\

@@ -16,6 +16,8 @@ from filelock import FileLock
 
 import signatura
 
+pytestmark = pytest.mark.slow
+
 STUDY = """\
 cohort:
   sheet: patients.csv

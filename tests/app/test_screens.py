@@ -5,11 +5,14 @@ import re
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 
 import signatura
 from signatura.demo import pet_habitats
 from signatura.model.storage import save_model
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_demo_gets_a_folder_of_its_own_and_can_be_audited(client, finished, folder):

@@ -20,6 +20,8 @@ from signatura.cli import main
 from signatura.cli.commands import app
 from signatura.study.recipes import RECIPES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):

@@ -7,6 +7,8 @@ from small_cohort import OUTCOMES, make_sheet, study_of, write_cohort
 import signatura
 from signatura.outcomes import EventBy
 
+pytestmark = pytest.mark.slow
+
 BY_COX = [{"univariable": {"p": 0.3, "test": "cox"}}, {"multivariable": {"p": 0.3, "test": "cox"}}]
 SIGNATURES = {
     "plain": {"columns": "x*", "select": [{"univariable": {"p": 0.5, "test": "mann_whitney"}}]},

@@ -6,6 +6,8 @@ from small_cohort import make_sheet, study_of, write_cohort
 
 import signatura
 
+pytestmark = pytest.mark.slow
+
 FOLDS = {"folds": 5, "repeats": 1}
 
 

@@ -33,6 +33,8 @@ from signatura.outcomes import Binary, Survival
 from signatura.parts import Array
 from signatura.workflow.stages import prepare
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parent / "examples"
 COLUMNS = ["x*", "kind"]
 TABLES = {"source": SOURCES, "prepare": PREPARERS, "select": SELECTORS, "learner": LEARNERS}

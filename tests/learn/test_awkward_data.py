@@ -9,6 +9,8 @@ import signatura
 from signatura.learn.selectors import SELECTORS
 from signatura.learn.steps import FitError, Selection, Selector
 
+pytestmark = pytest.mark.slow
+
 FOLDS = {"folds": 3, "repeats": 1}
 
 

@@ -16,6 +16,8 @@ from signatura.problems import InputError
 from signatura.report.outline import Calculator, Table
 from signatura.validate.explain.terms import linear_form
 
+pytestmark = pytest.mark.slow
+
 MEAN = "bmode_original_firstorder_Mean"
 MEASURED = {"images": "bmode", "filters": ["original"], "features": ["firstorder_Mean"]}
 NAMESAKES = {

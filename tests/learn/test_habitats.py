@@ -22,6 +22,8 @@ from signatura.model.features import Features
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.neighbours_fill import FillFromNeighbours
 
+pytestmark = pytest.mark.slow
+
 TWO = (2.0, 2.0, 2.0)
 FEW = {"filters": "original", "features": ["firstorder_Mean", "shape"]}
 IMAGES = {

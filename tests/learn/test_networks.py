@@ -24,6 +24,8 @@ from signatura.problems import InputError
 from signatura.report.figures.networks import grad_cam, learning_curves
 from signatura.results.records import NetworkTraining
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("torch")
 
 IMAGES = {

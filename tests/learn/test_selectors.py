@@ -16,6 +16,8 @@ from signatura.learn.selectors.rfe import forest_importance
 from signatura.learn.selectors.stability import Stability
 from signatura.outcomes import Binary, Survival
 
+pytestmark = pytest.mark.slow
+
 
 def fit(folder, sheet, signature, pictures=False, **keys):
     study = study_of(write_cohort(folder, sheet, pictures), {"s": signature}, ["label"], **keys)

@@ -18,6 +18,8 @@ from signatura.problems import InputError
 from signatura.study.images import ImageSpec
 from signatura.workflow.output.projection import projection_png
 
+pytestmark = pytest.mark.slow
+
 FOUR = (4.0, 4.0, 4.0)
 HOT, MILD, BLADDER = np.s_[2:4, 2:4, 2:4], np.s_[12:15, 2:5, 2:5], np.s_[15:17, 2:5, 2:5]
 

@@ -16,6 +16,8 @@ from forged_models import forged, opened
 import signatura
 from signatura.parts import name_of
 
+pytestmark = pytest.mark.slow
+
 MUTATIONS = int(os.environ.get("SIGNATURA_MUTATIONS", 20))
 CORE = ("clinical", "pictures", "metabolic", "genes", "stacked")
 LEARNERS = ("linear_svm", "rbf_svm", "forest", "knn", "bayes", "mlp", "fuzzy")

@@ -13,6 +13,8 @@ from small_cohort import FEW_FEATURES, IMAGES, make_sheet, study_of, write_cohor
 import signatura
 from signatura.model.storage import save_model
 
+pytestmark = pytest.mark.slow
+
 SIGNATURES = {
     "clinical": {"columns": ["x0", "x2", "kind"]},
     "radiomics": {"radiomics": {"images": "bmode", **FEW_FEATURES}, "select": "lasso"},

@@ -9,6 +9,8 @@ from signatura.measure.blocks import BLOCKS
 from signatura.measure.versions import CORRECTIONS
 from signatura.model.kinds import KINDS
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):

@@ -13,6 +13,8 @@ torch = pytest.importorskip("torch")
 from signatura.nets.pretrained import fetch  # noqa: E402
 from signatura.nets.training import TrainingSet, augmented, batches, learning_rate, train  # noqa: E402
 
+pytestmark = pytest.mark.slow
+
 PAPER = Schedule(96, 32, 32, 32, 0.01, 0.9, 1e-4, 0.2)
 SMALL = Layout("small_2d", 1, (8, 8))
 

@@ -32,6 +32,8 @@ from signatura.study.spec import OneOrMany, Text
 from signatura.study.study import Study
 from signatura.validate.collect.results import outside_results
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AnyKind(Binary):

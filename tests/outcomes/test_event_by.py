@@ -12,6 +12,8 @@ from statsmodels.duration.hazard_regression import PHReg
 import signatura
 from signatura.outcomes import EventBy, Survival
 
+pytestmark = pytest.mark.slow
+
 EARLY = {"from": "pfs", "by": 20}
 
 

@@ -11,6 +11,8 @@ from signatura.report.render import write_page
 from signatura.report.sections.signature import locked_signature
 from signatura.validate.explain import calculator
 
+pytestmark = pytest.mark.slow
+
 TYPE_ROWS = """(form, rows) => rows.map((row) => {
   for (const label of form.querySelectorAll("label"))
     label.lastElementChild.value = row[label.firstElementChild.textContent];

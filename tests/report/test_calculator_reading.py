@@ -12,6 +12,8 @@ from signatura.report.outline import Calculator, Outline, Section
 from signatura.report.render import write_page
 from signatura.report.sections.signature import locked_signature
 
+pytestmark = pytest.mark.slow
+
 PATIENTS = 160
 FORMS = 120
 USUAL = {"Age": "55", "Stage": "II", "Ki67": "60%", "LDH": "240", "Sex": "1", "ECOG": "1"}

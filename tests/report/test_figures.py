@@ -10,7 +10,7 @@ from saved import saved_outline
 from signatura.report import words
 from signatura.report.figures.canvas import style, width_of, wrapped
 
-pytestmark = pytest.mark.filterwarnings("ignore:Glyph .* missing")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Glyph .* missing")]
 
 
 @pytest.fixture(scope="module")

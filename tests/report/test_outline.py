@@ -20,6 +20,8 @@ from signatura.report.view import StudyOutcomeView
 from signatura.stats.sample_size import survival_sample_size
 from signatura.validate.collect.results import study_results
 
+pytestmark = pytest.mark.slow
+
 PLAIN = {"clinical": {"columns": [MARKUP, FORMULA]}}
 RELAPSE = {"relapse": {"label": "Relapsed"}}
 

@@ -17,6 +17,8 @@ from signatura.report.sections.signature import locked_signature
 from signatura.stats.sample_size import binary_sample_size
 from signatura.study.study import Study
 
+pytestmark = pytest.mark.slow
+
 PATIENTS = 400
 SIGNATURES = {
     "gaps": {"columns": ["x", "marker"]},

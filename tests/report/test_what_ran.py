@@ -14,6 +14,8 @@ from signatura.report.sections.external import external_cautions
 from signatura.study.images import ImageSpec
 from signatura.validate.collect.development import describe_masks
 
+pytestmark = pytest.mark.slow
+
 PLAIN = {"s": {"columns": ["x0", "x1"]}}
 ONCE = {"folds": 2, "repeats": 1}
 

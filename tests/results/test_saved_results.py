@@ -18,6 +18,8 @@ from signatura.model.storage import save_model
 from signatura.results.storage import load_results
 from signatura.validate.collect.results import study_results
 
+pytestmark = pytest.mark.slow
+
 SAVED = "saved-results/results.json"
 
 

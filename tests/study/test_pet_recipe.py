@@ -10,6 +10,8 @@ from signatura.measure.blocks import ImageBlock
 from signatura.study.file import read_study
 from signatura.study.recipes import RECIPES, recipe_with
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_recipe_suits_its_demos_cohort(tmp_path):
     """Timing the seven networks would take minutes."""

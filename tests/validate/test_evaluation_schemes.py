@@ -25,7 +25,7 @@ from signatura.stats import resampling
 from signatura.stats.estimate import Estimate
 from signatura.validate.evaluation import evaluate, headline
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("error::RuntimeWarning")]
 both = pytest.mark.parametrize("kind", ["label", "survival"])
 
 

@@ -11,6 +11,8 @@ from signatura.learn.folds import deal_folds
 from signatura.workflow.output.patient_files import write_patient_files
 from signatura.workflow.stages.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 SIGNATURES = {"a": {"columns": ["x0", "x1"]}}
 
 

@@ -19,6 +19,8 @@ from signatura.validate.audit.procedure import Procedure
 from signatura.validate.audit.shuffles import Trial, against_chance, run_trial
 from signatura.workflow.stages.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 SIGNATURES = {
     "real": {"columns": ["x0", "x1", "x2"]},
     "noise": {"columns": "n*", "select": {"univariable": {"top": 5}}},

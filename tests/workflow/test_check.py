@@ -7,6 +7,8 @@ from small_cohort import FEW_FEATURES, make_sheet, study_of, write_cohort
 
 import signatura
 
+pytestmark = pytest.mark.slow
+
 PLAIN = {"s": {"columns": ["x0", "x1"]}}
 PICTURES = {"s": {"radiomics": {"images": "bmode", **FEW_FEATURES}}}
 

@@ -22,6 +22,8 @@ from signatura.report.sections.expression import chosen_genes, samples
 from signatura.report.sections.records import recorded
 from signatura.results.records import SelectionFrequencies
 
+pytestmark = pytest.mark.slow
+
 SHEET = make_sheet()
 STABLE = {"stability": {"screen": {"top": 15}, "top": 6, "bootstraps": 30}}
 

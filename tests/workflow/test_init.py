@@ -18,6 +18,8 @@ from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided
 from signatura.workflow.stages.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 AGES = [40 + 7 * n % 31 for n in range(30)]
 ANSWERS = {
     "basic": {"unit": "mm", "positive": "Progressed"},

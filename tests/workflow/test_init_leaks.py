@@ -14,6 +14,8 @@ from signatura.study.file import read_yaml
 from signatura.study.recipes import RECIPES
 from signatura.study.undecided import is_undecided
 
+pytestmark = pytest.mark.slow
+
 N = 240
 
 

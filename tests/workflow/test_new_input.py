@@ -22,6 +22,8 @@ from signatura.model.inputs import Input
 from signatura.model.kinds import KINDS
 from signatura.problems import InputError
 
+pytestmark = pytest.mark.slow
+
 
 class VectorFormat(InputFormat):
     kind: ClassVar[str] = "vectors"

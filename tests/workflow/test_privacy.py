@@ -17,6 +17,8 @@ from signatura.report.render import pictures
 from signatura.workflow.privacy.rare_levels import redact_cohort
 from signatura.workflow.stages.prepare import prepare
 
+pytestmark = pytest.mark.slow
+
 DESIGNS = [{"by": "site"}, {"column": "set", "test": "test"}]
 
 

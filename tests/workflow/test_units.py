@@ -17,6 +17,8 @@ from signatura.cohort.images import Case, load_region
 from signatura.report.sections.card import card as card_sections
 from signatura.validate.collect.development import describe_development
 
+pytestmark = pytest.mark.slow
+
 PNG = {"modality": "us", "image": "scans/{id}.png", "mask": "scans/{id}_mask.png"}
 NIFTI = {"image": "scans/{id}.nii", "mask": "scans/{id}_mask.nii"}
 FEW = {"filters": "original", "features": ["shape2D_Perimeter", "firstorder_Mean"]}

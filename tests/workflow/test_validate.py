@@ -17,6 +17,8 @@ from signatura.cli.commands import app
 from signatura.model.storage import save_model
 from signatura.report.outline import Table, Text
 
+pytestmark = pytest.mark.slow
+
 SIGNATURES = {
     "first": {"columns": ["x0", "kind"]},
     "second": {"columns": ["x1", "x2"]},

@@ -18,6 +18,8 @@ from signatura.cohort.expression.samples import shift_between, twin_rows
 from signatura.cohort.sheets import read_sheet
 from signatura.problems import Findings, InputError
 
+pytestmark = pytest.mark.slow
+
 IDS = ["007", "8", "P1", "P10", "病人"]
 RNG = np.random.default_rng(0)
 CLEAN = pd.DataFrame(RNG.normal(8, 2, (120, 5)).round(3), [f"G{i}" for i in range(120)], IDS)

@@ -7,6 +7,8 @@ from numpy.testing import assert_array_equal
 
 from signatura.cohort.images import find_copies, inspect_region
 
+pytestmark = pytest.mark.slow
+
 
 def inspected(folder):
     files = pd.read_csv(folder / "files.csv").dropna(subset="mask")

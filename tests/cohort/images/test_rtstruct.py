@@ -26,7 +26,10 @@ from signatura.cli.commands import app
 from signatura.cohort.images.dicom.polygons import fill
 from signatura.problems import InputError
 
-pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::UserWarning"),
+]
 SHAPE = (16, 14, 18)
 SLICES = slices(np.zeros(SHAPE))
 

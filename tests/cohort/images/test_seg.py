@@ -19,6 +19,8 @@ from pydicom import uid
 
 from signatura.problems import InputError
 
+pytestmark = pytest.mark.slow
+
 VALUES, MASK = body()
 SLICES = slices(VALUES)
 

@@ -13,6 +13,8 @@ from signatura.cohort.images.region import read_scan
 from signatura.problems import InputError
 from signatura.study.images import Reading
 
+pytestmark = pytest.mark.slow
+
 START, STAMP = "RadiopharmaceuticalStartTime", "RadiopharmaceuticalStartDateTime"
 LATE = {"SeriesTime": "143000"}
 LOST = {"SeriesTime": "143000", "FrameReferenceTime": None}

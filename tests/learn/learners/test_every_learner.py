@@ -20,6 +20,8 @@ from signatura.parts import Stored
 from signatura.problems import InputError
 from signatura.validate.explain.shap import shap_values
 
+pytestmark = pytest.mark.slow
+
 pytest.importorskip("sksurv")
 pytest.importorskip("lightgbm")
 every = pytest.mark.parametrize(("name", "kind"), CASES)

@@ -20,6 +20,8 @@ from signatura.measure.radiomics import (
 )
 from signatura.problems import InputError
 
+pytestmark = pytest.mark.slow
+
 SEEDS = st.integers(0, 10_000)
 FILTERS = ["original", {"log": {"sigma": 1.0}}, "wavelet", "square", "gradient", "lbp_2d"]
 

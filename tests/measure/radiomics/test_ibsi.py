@@ -9,6 +9,8 @@ from scipy import stats
 
 from signatura.measure.radiomics import RadiomicsSettings, extract_features
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def ibsi(data, monkeypatch):

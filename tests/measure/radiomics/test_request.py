@@ -7,6 +7,8 @@ from signatura.measure.radiomics import RadiomicsSettings, extract_features
 from signatura.measure.radiomics.request import Geometry, Request
 from signatura.problems import InputError
 
+pytestmark = pytest.mark.slow
+
 PICTURE = Geometry(2, one_slice=False, spacing_known=True)
 SLICE = Geometry(2, one_slice=True, spacing_known=True)
 VOLUME = Geometry(3, one_slice=False, spacing_known=True)
