@@ -78,7 +78,7 @@ def noise(out, cohorts=100, shuffles=39):
             "validation": {"folds": 2, "repeats": 1},
         }
         found = prepare(study, 1)
-        own = Procedure(found.plans, found.trainings["y"], found.scheme, found.splits["y"])
+        own = Procedure(found.plans, found.all_rows["y"], found.scheme, found.splits["y"])
         real, *shuffled = (run_trial(own, n, shortcuts=False) for n in range(shuffles + 1))
         p_values.append(against_chance(real, shuffled)["p"].item())
     fifths = np.histogram(np.array(p_values) - 1e-9, 5, (0, 1))[0]

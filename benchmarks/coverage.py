@@ -74,14 +74,14 @@ def sample(outcome, score, *, fold=1, drawn=1, high=0):
     return ScoredSample(
         repeat=1,
         outcome=outcome,
-        groups=len(rows),
+        group_count=len(rows),
         group=rows,
         fold=zero + fold,
         drawn=zero + drawn,
         score=score,
         risks=np.empty((len(rows), 0)),
         risk_group=zero + high,
-        called=zero > 0,
+        called_positive=zero > 0,
     )
 
 
@@ -139,7 +139,7 @@ def validated(rng, x, outcome, fresh_x, fresh, by_bootstrap):
     key = outcome.headline_metric, None
     for name, scheme, signatures in validations(rng, inputs, outcome, by_bootstrap):
         full, small = (rank_estimates(scheme, each)[key] for each in signatures)
-        p = log_ratios(*scheme.shown(signatures[0]))[1].p
+        p = log_ratios(*scheme.for_curves(signatures[0]))[1].p
         yield {
             "validation": name,
             "headline": covers(full, truths[0]),
@@ -202,7 +202,9 @@ def fixed_model(strength, fresh_x, fresh):
     def predict(x, outcome):
         for score in (slope * x.sum(axis=1), slope * x[:, :2].sum(axis=1)):
             risks = outcome.risk(score[:, None] + offsets)
-            yield replace(sample(outcome, score, high=score > cut), risks=risks, called=score > cut)
+            yield replace(
+                sample(outcome, score, high=score > cut), risks=risks, called_positive=score > cut
+            )
 
     return predict
 

@@ -155,7 +155,7 @@ def watched(cohort, tmp_path, monkeypatch):
         return call
 
     def noting(split, everyone):
-        watch.trained = set(np.array(everyone.dataset.row_ids)[split.drawn > 0])
+        watch.trained = set(np.array(everyone.dataset.row_ids)[split.trained])
         return training_of(split, everyone)
 
     for kind in {Plan, *with_subclasses(Step)}:

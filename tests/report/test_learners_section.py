@@ -27,5 +27,5 @@ def test_the_procedure_stands_above_its_learners(tmp_path, validation):
     assert not list(learners(subject, "one"))
     by_fold = [table.rows[0][1].split()[0] for table in signatures_by_fold(subject)]
     assert by_fold == ([words.number(headline["value"])] if "folds" in validation else [])
-    [search] = recorded(subject, "one", {"one": subject.fitted["one"].record})
+    [search] = recorded(subject, "one", {"one": subject.signature_results["one"].record})
     assert len(search.rows) == 3

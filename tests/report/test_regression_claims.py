@@ -100,7 +100,7 @@ def prose(blocks):
 
 @pytest.mark.parametrize("name", ["gaps", "marked", "inherits"])
 def test_a_null_marker_beside_gaps_is_tested_by_multiple_imputation(subject, name):
-    fit, signature = subject.fitted[name], subject.signatures[name]
+    fit, signature = subject.signature_results[name], subject.signatures[name]
     place = signature.pipeline.names.index("marker")
     coefficient = signature.scorer.coefficients[place]
     assert coefficient / fit.record.records[-1].standard_errors[place] > 3.3
@@ -116,7 +116,7 @@ def test_one_model_has_one_answer_in_both_tables(file):
     subject = subject_of(file, ["gaps"], regression={"imputations": 5})
     figures = ["ratio", "low", "high", "p"]
     ours, theirs = (
-        subject.fitted["gaps"].coefficients.table,
+        subject.signature_results["gaps"].coefficients.table,
         subject.result.regressions.multivariable,
     )
     np.testing.assert_allclose(ours[figures], theirs[figures].astype(float), rtol=1e-6)
@@ -128,8 +128,10 @@ def test_repeating_each_patients_row_makes_no_interval_narrower(file, subject, t
     sheet.to_csv(tmp_path / "sheet.csv", index=False)
     study = study_of(tmp_path / "sheet.csv", ["gaps"])
     study["cohort"] |= {"id": "lesion", "patient": "id"}
-    repeated = saved_view(signatura.run(study, jobs=1), "y").fitted["gaps"].coefficients.table
-    single = subject.fitted["gaps"].coefficients.table
+    repeated = (
+        saved_view(signatura.run(study, jobs=1), "y").signature_results["gaps"].coefficients.table
+    )
+    single = subject.signature_results["gaps"].coefficients.table
     widths = [np.log(each["high"] / each["low"]) for each in (repeated, single)]
     np.testing.assert_allclose(*widths, rtol=0.15)
 
@@ -139,7 +141,7 @@ def test_a_score_from_filled_in_values_leaves_its_stack_untested(subject):
     assert "p" not in shown.header
     assert shown.numbers[["low", "high", "p"]].isna().all(axis=None)
     assert "computed from filled-in values" in shown.notes[0]
-    assert subject.fitted["stack"].coefficients.table["p"].notna().all()
+    assert subject.signature_results["stack"].coefficients.table["p"].notna().all()
 
 
 def test_selectors_show_no_figure_from_filled_in_values(subject):

@@ -40,7 +40,7 @@ def procedure_of(study, outcome):
     prepared = prepare(study, 1)
     prepared.findings.raise_errors()
     splits = prepared.splits[outcome]
-    return Procedure(prepared.plans, prepared.trainings[outcome], prepared.scheme, splits)
+    return Procedure(prepared.plans, prepared.all_rows[outcome], prepared.scheme, splits)
 
 
 @pytest.fixture(scope="module")
@@ -123,8 +123,8 @@ def test_a_shuffle_moves_whole_patients_and_whole_groups(tmp_path, outcome):
             np.testing.assert_allclose(
                 *(np.sort(getattr(each, values)) for each in (before, after))
             )
-        for split in shuffled.splits.evaluated:
-            assert not set(groups[split.tested]) & set(groups[split.drawn > 0])
+        for split in shuffled.splits.with_test_rows:
+            assert not set(groups[split.tested]) & set(groups[split.trained])
 
 
 @pytest.mark.parametrize(

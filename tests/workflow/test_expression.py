@@ -132,7 +132,7 @@ def test_the_report_warns_of_the_shift_and_its_figures_are_legible(developed):
     subject = saved_view(results, "pfs")
     blocks = [*samples(subject.development.expression), *chosen_genes(subject)]
     assert blocks[1].text.startswith("b: its expression is shifted")
-    own = recorded(subject, "stable", {"stable": subject.fitted["stable"].record})
+    own = recorded(subject, "stable", {"stable": subject.signature_results["stable"].record})
     blocks += [each for each in own if each.title.startswith("Selection frequencies")]
     figures = figures_of(Outline("", "", [Section("", blocks)]))
     assert [faults(*drawn_texts(each)) for each in [*figures[:3], figures[-1]]] == [[]] * 4

@@ -62,7 +62,7 @@ def _outcome(outcome: OutcomeView, result: OutsideOutcome) -> list[Section]:
         "Summary": summary(outcome),
         "Patients": [developed, *patients(outcome)],
     }
-    if outcome.drawn_sets:
+    if outcome.sets_with_curves:
         parts |= {
             "Performance": performance(outcome),
             "Comparisons": comparisons(outcome),

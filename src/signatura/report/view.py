@@ -82,9 +82,9 @@ class OutcomeView:
         return [name for name in self.sets if name != APPARENT]
 
     @property
-    def drawn_sets(self) -> list[str]:
+    def sets_with_curves(self) -> list[str]:
         """The sets that get curves and figures of risk groups."""
-        return [name for name, each in self.result.sets.items() if each.drawn]
+        return [name for name, each in self.result.sets.items() if each.has_curves]
 
     @property
     def yardsticks(self) -> tuple[str, ...]:
@@ -100,7 +100,7 @@ class OutcomeView:
     def label(self, signature: str) -> str:
         return self.series[signature].label
 
-    def of(self, signature: str) -> str:
+    def title_end(self, signature: str) -> str:
         """Returns the end of a title, such as "of Radiomics for pfs"."""
         return f"of {self.label(signature)} for {self.name}"
 
@@ -123,7 +123,7 @@ class OutcomeView:
         """The printed name of each risk column."""
         return self.type.risk_titles(self.spec)
 
-    def evaluated(self, table: str, sets: list[str] | None = None) -> pd.DataFrame:
+    def evaluation_table(self, table: str, sets: list[str] | None = None) -> pd.DataFrame:
         """Returns one of `Evaluation`'s tables for these sets or all, with a column `set`."""
         parts = {
             name: getattr(self.result.sets[name].evaluation, table) for name in sets or self.sets
@@ -134,7 +134,7 @@ class OutcomeView:
     @cached_property
     def headlines(self) -> pd.DataFrame:
         """The C-index or AUC of each signature and yardstick in each set."""
-        metrics = self.evaluated("metrics")
+        metrics = self.evaluation_table("metrics")
         return metrics[metrics["metric"] == self.type.headline_metric]
 
     @cached_property
@@ -166,6 +166,6 @@ class StudyOutcomeView(OutcomeView):
         return self.results.development
 
     @property
-    def fitted(self) -> dict[str, SignatureResult]:
+    def signature_results(self) -> dict[str, SignatureResult]:
         """What was learned about each signature of this outcome."""
-        return self.result.fitted
+        return self.result.signature_results

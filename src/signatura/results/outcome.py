@@ -52,7 +52,7 @@ class StudyOutcome(OutcomeResults):
     """The centre that each fold left out. It is empty under any other scheme."""
     marker_cuts: MarkerCuts
     regressions: RegressionTables
-    fitted: dict[str, SignatureResult]
+    signature_results: dict[str, SignatureResult]
     by_fold: FoldSpread | None
     """None unless several signatures were cross-validated."""
     sample_sizes: Frame

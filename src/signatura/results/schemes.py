@@ -11,7 +11,7 @@ class SchemeDescription:
     """The name of the set in tables, such as "Cross-validation"."""
     patients: str = ""
     """The heading of its patients in Table 1, unless another heading already covers them."""
-    drawn: bool = True
+    has_curves: bool = True
     """Whether the set gets curves and figures of risk groups."""
     where: str = ""
     """The set in a sentence, such as "in cross-validation"."""

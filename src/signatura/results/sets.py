@@ -15,10 +15,10 @@ class SetResults:
 
     scheme: SchemeDescription
     size: Size
-    limiting: int
+    limiting_count: int
     """The count that limits precision: the events, or a binary outcome's rarer class."""
     evaluation: Evaluation
-    drawn: bool
+    has_curves: bool
     """Whether the report has figures of this set. If not, the tables behind them are empty."""
     scored: dict[str, Size]
     """The patients who have a score, by signature and yardstick."""

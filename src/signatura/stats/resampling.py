@@ -23,7 +23,7 @@ def draw_counts(groups: int, resamples: int, rng: np.random.Generator) -> Floats
     return counts.reshape(groups, resamples).astype(float)
 
 
-def spread(values: Floats) -> Floats:
+def scaled_deviations(values: Floats) -> Floats:
     """Returns deviations whose squares sum to the variance of `values`, with 0 for a NaN."""
     known = ~np.isnan(values)
     if known.sum() < 2:
@@ -47,7 +47,8 @@ def pool_repeats(repeats: Sequence[Estimate]) -> Estimate:
     return replace(
         known[0],
         value=float(np.nanmean(values)),
-        deviations=np.sqrt(inflation) * np.append(within / np.sqrt(len(known)), spread(values)),
+        deviations=np.sqrt(inflation)
+        * np.append(within / np.sqrt(len(known)), scaled_deviations(values)),
         note=_shortfall(repeats, "repeats"),
         size=size,
         trials=trials,
@@ -71,7 +72,7 @@ def correct_optimism(apparent: Estimate, optimisms: Sequence[Estimate]) -> Estim
     return replace(
         apparent.discounted(INFLATION_OF_BOOTSTRAP),
         value=float(np.clip(apparent.value - np.nanmean(values), *apparent.bounds)),
-        deviations=np.sqrt(INFLATION_OF_BOOTSTRAP * (1 + 1 / count)) * spread(values),
+        deviations=np.sqrt(INFLATION_OF_BOOTSTRAP * (1 + 1 / count)) * scaled_deviations(values),
         note=apparent.note or _shortfall(optimisms, "resamples"),
     )
 

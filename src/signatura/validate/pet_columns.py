@@ -30,7 +30,7 @@ LABELS: dict[PetMeasure, str] = {
 }
 
 
-def measure_labels(needs: Needs) -> dict[Feature, str]:
+def pet_labels(needs: Needs) -> dict[Feature, str]:
     """Returns the label of each PET measure that is needed."""
     measures = list(_measures(needs))
     several = len({each.image for _, each, _ in measures}) > 1
@@ -40,12 +40,12 @@ def measure_labels(needs: Needs) -> dict[Feature, str]:
     }
 
 
-def measure_columns(needs: Needs) -> list[str]:
+def pet_column_names(needs: Needs) -> list[str]:
     """Returns the names of the PET measures' columns, such as `pet_suv_max`."""
-    return list(map(str, measure_labels(needs)))
+    return list(map(str, pet_labels(needs)))
 
 
-def with_measures(
+def with_pet_columns(
     cohort: Cohort, needs: Needs, dataset: Dataset, jobs: int | None = 1, *, blank: bool = False
 ) -> Cohort:
     """Returns a copy of the cohort with its PET measures added as columns.
@@ -53,7 +53,7 @@ def with_measures(
     `patients` are all of the cohort's rows. A sheet's column of the same name is not replaced.
     With `blank`, nothing is measured and every value is missing, which is enough to check names.
     """
-    labels = measure_labels(needs)
+    labels = pet_labels(needs)
     columns, values = {}, {}
     for feature, measurement, measure in _measures(needs):
         name = str(feature)

@@ -19,7 +19,7 @@ from signatura.validate.splits import Split
 
 
 @dataclass(frozen=True)
-class Task:
+class SplitTask:
     """All that another process needs to fit one split."""
 
     plans: Mapping[str, Plan]
@@ -53,15 +53,15 @@ class SplitResult:
     """Where a signature has several learners: the predictions of each, named under `signature`."""
 
 
-def run_split(task: Task) -> SplitResult:
+def run_split(task: SplitTask) -> SplitResult:
     split, result = task.split, SplitResult(task.split)
     # What one split measures by its own habitats must not reach another split's steps.
     all_rows = task.all_rows.copy()
     fitter = Fitter(task.plans, split.training(all_rows))
     tested = all_rows.dataset[split.tested]
-    place: dict[str, Any] = {"repeat": split.repeat, "fold": split.fold}
+    split_columns: dict[str, Any] = {"repeat": split.repeat, "fold": split.fold}
     if split.drawn[split.tested].any():
-        place["drawn"] = split.drawn[split.tested][tested.first_rows]
+        split_columns["drawn"] = split.drawn[split.tested][tested.first_rows]
     for name in counted(task.plans, "Signatures") if task.locked else task.plans:
         try:
             fit = fitter.fit(name)
@@ -78,9 +78,9 @@ def run_split(task: Task) -> SplitResult:
             table = fit.signature.predict(tested)
             if fit.by_learner and not task.locked:
                 result.by_learner[name] = pd.concat(
-                    signature.predict(tested).assign(signature=learner, **place)
+                    signature.predict(tested).assign(signature=learner, **split_columns)
                     for learner, signature in fit.by_learner.items()
                     if signature
                 )
-        result.predictions[name] = table.assign(**place)
+        result.predictions[name] = table.assign(**split_columns)
     return result

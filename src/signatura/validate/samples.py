@@ -42,16 +42,16 @@ class ScoredSample:
 
     repeat: int
     outcome: Outcome
-    groups: int
+    group_count: int
     seed: int = 0
-    fitted: bool = True
+    is_signature: bool = True
     group: Ints
     fold: Ints
     drawn: Ints
     score: Floats
     risks: Floats
     risk_group: Ints
-    called: Bools
+    called_positive: Bools
 
     def __len__(self) -> int:
         return len(self.score)
@@ -83,7 +83,7 @@ class ScoredSample:
 
     def grouped(self, estimates: Estimates) -> Estimates:
         """Returns the estimates with each patient's influence summed within her group."""
-        return {key: each.grouped(self.group, self.groups) for key, each in estimates.items()}
+        return {key: each.grouped(self.group, self.group_count) for key, each in estimates.items()}
 
 
 Repeats: TypeAlias = list[ScoredSample]
@@ -95,17 +95,17 @@ def with_risk(repeats: Repeats, column: int) -> Repeats:
     return [each.only(np.isfinite(each.risks[:, column])) for each in repeats]
 
 
-def among(repeats: Repeats, other: Repeats) -> Repeats:
+def also_scored_by(repeats: Repeats, other: Repeats) -> Repeats:
     """Returns a copy with scores only for the patients whom `other` scored too."""
     return [each.only(theirs.has_score) for each, theirs in zip(repeats, other, strict=True)]
 
 
-def patients(repeats: Repeats) -> int:
+def count_scored(repeats: Repeats) -> int:
     """Counts the patients who have a score in some repeat."""
     return int(np.any([each.has_score for each in repeats], axis=0).sum())
 
 
-def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeats]:
+def samples_by_signature(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeats]:
     """Returns each signature's predictions, from a table such as `evaluate` takes.
 
     A patient with no row has no score. All signatures must share their folds and resamples.
@@ -134,7 +134,7 @@ def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeat
             ScoredSample(
                 repeat=int(number),
                 outcome=truth.outcome,
-                groups=len(distinct),
+                group_count=len(distinct),
                 seed=truth.seed,
                 group=group,
                 fold=fold[r],
@@ -142,7 +142,7 @@ def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeat
                 score=score[s, r],
                 risks=risks[s, r],
                 risk_group=risk_group[s, r],
-                called=called[s, r],
+                called_positive=called[s, r],
             )
             for r, number in enumerate(numbers)
         ]
@@ -150,10 +150,12 @@ def read_signatures(predictions: pd.DataFrame, truth: Truth) -> dict[str, Repeat
     }
 
 
-def read_yardsticks(yardsticks: pd.DataFrame, truth: Truth, like: Repeats) -> dict[str, Repeats]:
+def samples_by_yardstick(
+    yardsticks: pd.DataFrame, truth: Truth, like: Repeats
+) -> dict[str, Repeats]:
     """Returns each column as a score that is the same in every repeat, in the folds of `like`."""
     aligned = yardsticks.reindex(pd.Index(truth.ids)).astype(float)
     return {
-        str(name): [replace(each, score=column.to_numpy(), fitted=False) for each in like]
+        str(name): [replace(each, score=column.to_numpy(), is_signature=False) for each in like]
         for name, column in aligned.items()
     }

@@ -45,8 +45,8 @@ def evaluate_set(
     has_score = {name: ~np.isnan(values) for name, values in scores.items()}
     evaluation = Evaluation.from_rows({})
     if len(predictions):
-        existing = pd.DataFrame(scores, index=dataset.ids)
-        evaluation = evaluate(predictions, truth, scheme, yardsticks=existing)
+        established = pd.DataFrame(scores, index=dataset.ids)
+        evaluation = evaluate(predictions, truth, scheme, yardsticks=established)
         for name, own in predictions.groupby("signature", sort=False):
             has_score[str(name)] = pd.Index(truth.ids).isin(own["id"][own["score"].notna()])
     return ScoredSet(scheme, cohort, rows, truth, predictions, evaluation, {}, has_score)

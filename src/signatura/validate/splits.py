@@ -23,17 +23,22 @@ class Split:
     tested: Bools
     repeat: int = 1
     fold: int = 1
-    label: str = ""
+    centre: str = ""
     """The centre that is left out."""
 
     @classmethod
-    def testing(cls, tested: Bools, repeat: int = 1, fold: int = 1, label: str = "") -> Self:
+    def holding_out(cls, tested: Bools, repeat: int = 1, fold: int = 1, centre: str = "") -> Self:
         """Returns the split that tests these rows and trains on all others."""
-        return cls((~tested).astype(np.int64), tested, repeat, fold, label)
+        return cls((~tested).astype(np.int64), tested, repeat, fold, centre)
 
     @classmethod
-    def testing_nobody(cls, all_rows: Training) -> Self:
-        return cls.testing(np.zeros(len(all_rows), dtype=bool))
+    def holding_out_nobody(cls, all_rows: Training) -> Self:
+        return cls.holding_out(np.zeros(len(all_rows), dtype=bool))
+
+    @property
+    def trained(self) -> Bools:
+        """Whether each row is a training row."""
+        return self.drawn > 0
 
     def training(self, all_rows: Training) -> Training:
         """Returns the training rows. A patient who was drawn twice has twice the weight.
@@ -41,7 +46,7 @@ class Split:
         Her rows are not repeated, so that she stays in one inner fold.
         """
         weighted = all_rows.outcome.recounted(all_rows.outcome.case_weight * self.drawn)
-        return Training(all_rows.dataset, weighted, all_rows.seed, all_rows.jobs)[self.drawn > 0]
+        return Training(all_rows.dataset, weighted, all_rows.seed, all_rows.jobs)[self.trained]
 
 
 @dataclass(frozen=True)
@@ -59,7 +64,7 @@ class Splits:
         return 1 + len(self.resamples)
 
     @property
-    def evaluated(self) -> list[Split]:
+    def with_test_rows(self) -> list[Split]:
         """The splits that test someone."""
         return [split for split in self if split.tested.any()]
 

@@ -29,7 +29,7 @@ from signatura.validate.audit.shuffles import (
     run_trial,
     shortcut_table,
 )
-from signatura.validate.pet_columns import with_measures
+from signatura.validate.pet_columns import with_pet_columns
 from signatura.workflow.output.folder import writing_to
 from signatura.workflow.output.provenance import Provenance
 from signatura.workflow.stages.fit import fit_splits, measure_images
@@ -74,7 +74,7 @@ def audit(
     if min(shuffles, repeats or 1) < 1:
         raise InputError("An audit needs at least one shuffle and one repeat.")
     prepared = prepare(study, jobs)
-    named = with_measures(prepared.cohort, prepared.needs, prepared.dataset, blank=True)
+    named = with_pet_columns(prepared.cohort, prepared.needs, prepared.dataset, blank=True)
     for name in confounders:
         with prepared.findings.collecting("confounder"):
             named.header(name)
@@ -82,13 +82,15 @@ def audit(
     scheme = prepared.scheme.repeated(repeats) if repeats else prepared.scheme
     procedures = {}
     for name, splits in prepared.splits.items():
-        as_run = Procedure(prepared.plans_for(name), prepared.trainings[name], scheme, splits)
+        as_run = Procedure(prepared.plans_for(name), prepared.all_rows[name], scheme, splits)
         procedures[name] = as_run.under(scheme)
     with writing_to(Path(out), ["report.html"], "audit") if out else nullcontext() as folder:
         if folder:
             Provenance.of(prepared).save(folder)
         if announce:
-            work = count(sum(len(each.splits.evaluated) for each in procedures.values()), "split")
+            work = count(
+                sum(len(each.splits.with_test_rows) for each in procedures.values()), "split"
+            )
             announce(f"{count(shuffles, 'shuffle')} of {work}. Measuring, and timing one split.")
         measure_images(prepared, jobs)
         if announce:
@@ -110,7 +112,7 @@ def _announce_cost(
     for procedure in procedures:
         once = _seconds(procedure.shuffled(1))
         once = min(once, _seconds(procedure.shuffled(2))) if once < _QUICK else once
-        seconds += once * len(procedure.splits.evaluated) * passes
+        seconds += once * len(procedure.splits.with_test_rows) * passes
     workers = min(count_workers(jobs), shuffles + 1)
     minutes = max(seconds / workers / 60, 1)
     span = count(minutes, "minute") if minutes < 120 else count(minutes / 60, "hour")
@@ -124,7 +126,7 @@ def _announce_cost(
 
 def _seconds(procedure: Procedure) -> float:
     start = time.perf_counter()
-    map_tasks(procedure.run, procedure.splits.evaluated[:1], jobs=1, title="Timing")
+    map_tasks(procedure.run, procedure.splits.with_test_rows[:1], jobs=1, title="Timing")
     return time.perf_counter() - start
 
 
@@ -138,7 +140,7 @@ def _audited(
     # These are the fits of a run too, so the two commands share them through the cache.
     splits = {name: each.splits for name, each in procedures.items()}
     model = lock_model(prepared, fit_splits(prepared, splits, jobs))
-    cohort = with_measures(prepared.cohort, prepared.needs, prepared.dataset)
+    cohort = with_pet_columns(prepared.cohort, prepared.needs, prepared.dataset)
     suspects = find_confounders(cohort, prepared.dataset, prepared.needs, named, jobs)
     tables: defaultdict[str, dict[str, pd.DataFrame]] = defaultdict(dict)
     for outcome, procedure in procedures.items():
@@ -175,7 +177,7 @@ def _tables(
     yield "shortcuts", shortcut_table(real, shuffled)
 
     confounded = Confounded.of(procedure, suspects)
-    splits = procedure.splits.evaluated
+    splits = procedure.splits.with_test_rows
     beside = map_tasks(confounded.procedure.run, splits, jobs=jobs, title="Confounders")
     yield "confounders", confounded.table(beside)
 

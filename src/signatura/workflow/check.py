@@ -137,7 +137,7 @@ def _advice(prepared: Prepared) -> list[Problem]:
         for outcome, splits in prepared.splits.items()
         for name, plan in prepared.plans_for(outcome).items()
         for _, source in plan.sources
-        for line in source.advice(splits.locked.training(prepared.trainings[outcome]), len(splits))
+        for line in source.advice(splits.locked.training(prepared.all_rows[outcome]), len(splits))
     ]
 
 

@@ -20,7 +20,7 @@ from signatura.study.signatures import Named
 from signatura.study.spec import OneOrMany, Spec, Text
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.collect.results import outside_results
-from signatura.validate.pet_columns import with_measures
+from signatura.validate.pet_columns import with_pet_columns
 from signatura.validate.recalibration import recalibrated
 from signatura.validate.runs import OutsideValidation
 from signatura.validate.yardsticks import check_yardsticks, parse_yardstick
@@ -150,7 +150,7 @@ def _read(
     )
     # The settings ask for these in this very cohort, so it must have their columns.
     cohort = loaded.cohort
-    named = with_measures(cohort, needs, loaded.dataset, blank=True)
+    named = with_pet_columns(cohort, needs, loaded.dataset, blank=True)
     check_yardsticks(yardsticks, named, findings)
     for column in subgroups:
         with findings.collecting("subgroups"):

@@ -52,7 +52,7 @@ def no_interval(values: "pd.Series[float]", lows: "pd.Series[float]") -> list[st
 
 def reasons(outcome: OutcomeView, metrics: Sequence[str]) -> list[str]:
     """Returns notes on why these metrics are not estimable, or on what they leave out."""
-    notes = outcome.evaluated("notes")
+    notes = outcome.evaluation_table("notes")
     notes = notes[notes["metric"].isin([*metrics, "all", "risk"]) & (notes["note"] != NO_INTERVAL)]
     sentences = []
     for (name, horizon, note), part in grouped(notes, "set", "horizon", "note"):

@@ -49,7 +49,7 @@ def _inputs(outcome: StudyOutcomeView) -> Iterator[Block]:
 
 def _outcome(outcome: StudyOutcomeView) -> Iterator[Block]:
     yield Text(methods.outcome_definition(outcome))
-    for name, fit in outcome.fitted.items():
+    for name, fit in outcome.signature_results.items():
         features = words.count(len(outcome.signatures[name].pipeline.names), "feature")
         yield Text(f"The signature “{outcome.label(name)}” is {fit.record.method}, on {features}.")
     yield headline_table(outcome)

@@ -41,7 +41,7 @@ def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
     fits = [
         (f"{each.label(name)} for {each.name}", fit.record)
         for each in outcomes
-        for name, fit in each.fitted.items()
+        for name, fit in each.signature_results.items()
     ]
     engine = words.engine(results.version)
     rivals = [*(plan.label for plan in plans), *outcomes[0].yardsticks]
@@ -100,7 +100,7 @@ def _sizes(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
             row.signature: enough(row, "met by", "not met by", "met only at the {} R² by")
             for row in rows_of(outcome.result.sample_sizes)
         }
-        for name in outcome.fitted:
+        for name in outcome.signature_results:
             verdict = judged.get(name, "not applied to")
             verdicts[verdict].append(f"{outcome.label(name)} for {outcome.name}")
     for verdict, names in verdicts.items():
@@ -112,7 +112,7 @@ def _sizes(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
 def _missing(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     labels = defaultdict(list)
     for plan in outcomes[0].development.plans.values():
-        own = [each for each in outcomes if plan.name in each.fitted]
+        own = [each for each in outcomes if plan.name in each.signature_results]
         labels[" ".join(by_outcome(missing_values, plan, own))].append(plan.label)
     return (f"{words.series(names)}: {text}" for text, names in labels.items())
 

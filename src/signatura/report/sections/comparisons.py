@@ -17,7 +17,7 @@ _MAPPED = range(3, 11)
 
 
 def comparisons(outcome: OutcomeView) -> Iterator[Block]:
-    table = outcome.evaluated("comparisons", outcome.tested_sets)
+    table = outcome.evaluation_table("comparisons", outcome.tested_sets)
     main, pair = table["metric"] == outcome.type.headline_metric, ["signature", "reference"]
     if len(some := table[main]):
         title = f"Paired differences in {outcome.metric}"
@@ -27,7 +27,7 @@ def comparisons(outcome: OutcomeView) -> Iterator[Block]:
         yield by_set(
             outcome, title, some, keys, difference_cells, difference_notes(some), folded=True
         )
-    if len(some := outcome.evaluated("reclassification", outcome.tested_sets)):
+    if len(some := outcome.evaluation_table("reclassification", outcome.tested_sets)):
         notes = [
             "NRI: category-free net reclassification improvement. IDI: integrated discrimination "
             "improvement. With 95% intervals.",

@@ -39,10 +39,10 @@ def samples(found: ExpressionSamples | None) -> Iterator[Block]:
 
 
 def chosen_genes(outcome: StudyOutcomeView) -> Iterator[Block]:
-    for name, fit in outcome.fitted.items():
+    for name, fit in outcome.signature_results.items():
         if not (genes := fit.genes):
             continue
-        of, plan = outcome.of(name), outcome.development.plans[name]
+        of, plan = outcome.title_end(name), outcome.development.plans[name]
         selected = fit.record.kept < fit.record.candidates or plan.upstream
         caveat = _CHOSEN_HERE if selected else "These are the locked model's training patients."
         if genes.incomplete:

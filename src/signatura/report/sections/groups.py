@@ -30,7 +30,7 @@ def groups(outcome: OutcomeView) -> Iterator[Block]:
         "Cut-offs were learned on training patients. The ratio is of the highest group to the "
         "lowest, and any interval beside it is 95%."
     )
-    for name in outcome.drawn_sets:
+    for name in outcome.sets_with_curves:
         result = outcome.result.sets[name]
         scored = result.evaluation.strip["signature"].unique()
         for suffix, some in in_parts([_panel(outcome, name, each) for each in scored], 3):
@@ -83,10 +83,10 @@ def _panel(outcome: OutcomeView, name: str, signature: str) -> Groups:
 
 def _outcome_table(outcome: OutcomeView) -> Table:
     keys, survival = ["set", "signature", "group"], outcome.has_time
-    table = outcome.evaluated("km_summary" if survival else "group_rates")
-    ratios = outcome.evaluated("group_ratios").drop(columns="p")
+    table = outcome.evaluation_table("km_summary" if survival else "group_rates")
+    ratios = outcome.evaluation_table("group_ratios").drop(columns="p")
     ratios = ratios.rename(columns={"low": "ratio_low", "high": "ratio_high"})
-    tests = outcome.evaluated("group_tests")[["set", "signature", "test", "p"]]
+    tests = outcome.evaluation_table("group_tests")[["set", "signature", "test", "p"]]
     table = table.merge(ratios, how="left", on=keys).merge(tests, how="left", on=keys[:2])
     table["risk_group"] = [_names(outcome, row.signature)[row.group] for row in rows_of(table)]
 

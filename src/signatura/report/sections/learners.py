@@ -27,10 +27,10 @@ _SHORT_FORMS |= {"lightgbm": "LightGBM", "adaboost": "AdaBoost"}
 
 
 def learners(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
-    compared = outcome.fitted[name].comparison
+    compared = outcome.signature_results[name].comparison
     if compared is None:
         return
-    of, evaluation = f"the learners {outcome.of(name)}", compared.evaluation
+    of, evaluation = f"the learners {outcome.title_end(name)}", compared.evaluation
     yield Text(
         "Every fit chose its learner by inner cross-validation, so the figure to report is that of "
         "the whole procedure. The best learner's is picked on the validation patients, and is "
@@ -76,7 +76,7 @@ def _side_by_side(
 ) -> Table:
     headline, metrics = outcome.type.headline_metric, compared.evaluation.metrics
     whole = outcome.result.sets[VALIDATION].evaluation.metrics
-    locked, choices = outcome.fitted[name].record.learner, compared.choices.reset_index()
+    locked, choices = outcome.signature_results[name].record.learner, compared.choices.reset_index()
     validated, failures = f"Validated {outcome.metric} (95% CI)", choices["failed"].any()
     lines = [{"Learner": "The whole procedure", validated: _cell(whole, name, headline)}]
     lines += [

@@ -59,7 +59,7 @@ def validation(outcomes: Sequence[StudyOutcomeView]) -> str:
     ]
     if development.several_rows:
         sentences.append("All rows of a patient were kept on the same side of each split.")
-    fits = [each.validation for outcome in outcomes for each in outcome.fitted.values()]
+    fits = [each.validation for outcome in outcomes for each in outcome.signature_results.values()]
     if failed := sum(times for each in fits for times in each.failures.values()):
         tried = sum(each.count for each in fits)
         sentences.append(f"{failed:,} of the {tried:,} fits failed, and scored nobody.")
@@ -68,7 +68,9 @@ def validation(outcomes: Sequence[StudyOutcomeView]) -> str:
         sentences.append(_external(outcomes, cohort))
         if independent:
             sentences.append(declared_independent(cohort))
-    comparisons = (each.evaluated("comparisons").dropna(subset="difference") for each in outcomes)
+    comparisons = (
+        each.evaluation_table("comparisons").dropna(subset="difference") for each in outcomes
+    )
     compared = {name for each in comparisons for name in each["reference"]}
     if names := [name for name in outcomes[0].yardsticks if name in compared]:
         sentences.append(
@@ -79,7 +81,7 @@ def validation(outcomes: Sequence[StudyOutcomeView]) -> str:
 
 
 def _external(outcomes: Sequence[StudyOutcomeView], cohort: str) -> str:
-    every = [(outcome, name) for outcome in outcomes for name in outcome.fitted]
+    every = [(outcome, name) for outcome in outcomes for name in outcome.signature_results]
     scored = [
         f"{outcome.label(name)} for {outcome.name}"
         for outcome, name in every

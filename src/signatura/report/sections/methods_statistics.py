@@ -34,7 +34,7 @@ def evaluation_methods(outcomes: Sequence[StudyOutcomeView]) -> str:
     schemes = (each.scheme for outcome in outcomes for each in outcome.result.sets.values())
     sentences += dict.fromkeys(filter(None, (each.intervals for each in schemes)))
     sentences += [_SMALL_SAMPLES, "Intervals are 95%, and tests are two-sided."]
-    if any(each.evaluated("comparisons")["p"].count() for each in outcomes):
+    if any(each.evaluation_table("comparisons")["p"].count() for each in outcomes):
         sentences.append("Paired comparisons were also adjusted by Holm's method.")
     for outcome in outcomes:
         if len(sizes := outcome.result.sample_sizes):
@@ -52,12 +52,16 @@ def risk_measures(outcomes: Sequence[StudyOutcomeView]) -> list[str]:
     curves = {"calibration": "calibration curves", "decision_curves": "decision curves"}
     return [
         *(text for metric, text in _RISK_MEASURES.items() if metric in estimated),
-        *(text for key, text in curves.items() if any(len(s.evaluated(key)) for s in outcomes)),
+        *(
+            text
+            for key, text in curves.items()
+            if any(len(s.evaluation_table(key)) for s in outcomes)
+        ),
     ]
 
 
 def _estimated(outcome: StudyOutcomeView) -> set[str]:
-    return set(outcome.evaluated("metrics").dropna(subset="value")["metric"])
+    return set(outcome.evaluation_table("metrics").dropna(subset="value")["metric"])
 
 
 def _discrimination(outcome: StudyOutcomeView) -> str:
@@ -105,7 +109,7 @@ def _coefficients(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     pooled = {
         f"{outcome.label(name)} for {outcome.name}": each.coefficients.imputations
         for outcome in outcomes
-        for name, each in outcome.fitted.items()
+        for name, each in outcome.signature_results.items()
         if each.coefficients and each.coefficients.imputations
     }
     if pooled:

@@ -12,7 +12,7 @@ from signatura.results.methods import PlanDescription
 
 def signature_methods(plan: PlanDescription, outcomes: Sequence[StudyOutcomeView]) -> str:
     """Returns the paragraph on one signature. A sentence names the outcomes where they differ."""
-    outcomes = [each for each in outcomes if plan.name in each.fitted]
+    outcomes = [each for each in outcomes if plan.name in each.signature_results]
     sources = words.series(step.phrase for step in plan.sources)
     sentences = [f"The signature “{plan.label}” took {sources}."]
     for step in (missing_values, _harmonisation, _selection, _learner, _locked, _risk_groups):
@@ -38,7 +38,7 @@ def by_outcome(
 
 def missing_values(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
     fill = plan.preparers["filling"]
-    if not outcome.fitted[plan.name].record.imputed:
+    if not outcome.signature_results[plan.name].record.imputed:
         return f"no training value was missing; a gap in another patient is filled with {fill}."
     text = f"missing values were filled with {fill}."
     if marks := plan.preparers.get("marking"):
@@ -60,14 +60,18 @@ def in_brief(plan: PlanDescription, outcomes: Sequence[StudyOutcomeView]) -> tup
     """Returns a signature's label, and its inputs, selection and learner in a few words."""
     inputs = words.series(step.phrase for step in plan.sources)
     selection = " → ".join(step.name for step in plan.selectors).replace("_", " ")
-    fits = (each.fitted[plan.name] for each in outcomes if plan.name in each.fitted)
+    fits = (
+        each.signature_results[plan.name]
+        for each in outcomes
+        if plan.name in each.signature_results
+    )
     names = dict.fromkeys([s.name for s in plan.learners] or [f.record.learner for f in fits])
     label = plan.label if plan.label == plan.name else f"{plan.label} ({plan.name})"
     return label, [inputs, selection or "none", words.series(names, "or").replace("_", " ")]
 
 
 def _harmonisation(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
-    if not (locked := outcome.fitted[plan.name].harmonisation):
+    if not (locked := outcome.signature_results[plan.name].harmonisation):
         return ""
     combat = plan.preparers["harmonising"]
     if locked.batches < 2:
@@ -90,7 +94,7 @@ def _selection(plan: PlanDescription, _: StudyOutcomeView) -> str:
 
 
 def _learner(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
-    fit, development = outcome.fitted[plan.name], outcome.development
+    fit, development = outcome.signature_results[plan.name], outcome.development
     if not fit.learners:
         plain = {fit.record.learner, *fit.validation.learners} == {outcome.type.regression_name}
         return "" if plain else f"its learner was {development.default_learner}."
@@ -102,7 +106,7 @@ def _learner(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
 
 
 def _locked(plan: PlanDescription, outcome: StudyOutcomeView) -> str:
-    record = outcome.fitted[plan.name].record
+    record = outcome.signature_results[plan.name].record
     offered = words.count(record.candidates, "candidate feature")
     firth = ", with Firth's penalty" if record.used_firth else ""
     text = f"the locked model is {record.method}{firth}, on {record.kept:,} of {offered}."

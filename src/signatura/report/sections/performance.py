@@ -23,7 +23,7 @@ MEAN_COUNTS = "Where validation has several repeats, counts are their means."
 def performance(outcome: OutcomeView) -> Iterator[Block]:
     if not outcome.risk_labels:
         yield Text("Give this outcome `horizons` to get risks and their curves.", "note")
-    for name in outcome.drawn_sets:
+    for name in outcome.sets_with_curves:
         yield from _curve_figures(outcome, name)
     yield from _variation(outcome)
     accuracy = (*outcome.type.wording.tabled_metrics, "brier", "scaled_brier")
@@ -32,7 +32,7 @@ def performance(outcome: OutcomeView) -> Iterator[Block]:
     yield from _metric_table(outcome, "Calibration", CALIBRATION, 2, perfect)
     threshold = "Each model's threshold is Youden's, fixed on its training patients."
     yield from _metric_table(outcome, "Classification", CLASSIFICATION, 2, threshold)
-    if len(table := outcome.evaluated("confusion")):
+    if len(table := outcome.evaluation_table("confusion")):
         title = "Confusion matrices"
         yield by_set(outcome, title, table, ["signature"], confusion_cells, [MEAN_COUNTS])
 
@@ -45,11 +45,12 @@ def confusion_cells(part: pd.DataFrame) -> dict[str, str]:
 def _metric_table(
     outcome: OutcomeView, title: str, wanted: Sequence[str], decimals: int, note: str
 ) -> Iterator[Table]:
-    table = outcome.evaluated("metrics")
+    table = outcome.evaluation_table("metrics")
     table = table[table["metric"].isin(wanted)]
     metrics = [name for name in wanted if name in set(table["metric"])]
     tests = {
-        (row.set, row.signature): row.p for row in rows_of(outcome.evaluated("hosmer_lemeshow"))
+        (row.set, row.signature): row.p
+        for row in rows_of(outcome.evaluation_table("hosmer_lemeshow"))
     }
 
     def cells(part: pd.DataFrame) -> dict[str, str]:
@@ -109,7 +110,7 @@ def _variation(outcome: OutcomeView) -> Iterator[Figure]:
     folds = outcome.result.sets[outcome.tested_sets[0]].evaluation.by_fold
     tables = {
         outcome.sets[name]: outcome.result.sets[name].evaluation.auc_over_time
-        for name in outcome.drawn_sets
+        for name in outcome.sets_with_curves
     }
     over_time = {title: table for title, table in tables.items() if len(table)}
     legends = {"by fold": BOXES} if len(folds) else {}

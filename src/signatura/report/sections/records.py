@@ -65,7 +65,7 @@ def recorded(outcome: OutcomeView, name: str, fits: Mapping[str, FitRecord]) -> 
     shown = {_content(record) for each in earlier for record in fits[each].records}
     for record, ending in zip(fit.records, _endings(fit.records), strict=True):
         if type(record) in LAYOUTS and _content(record) not in shown:
-            yield from LAYOUTS[type(record)](record, outcome, outcome.of(name) + ending)
+            yield from LAYOUTS[type(record)](record, outcome, outcome.title_end(name) + ending)
 
 
 def _endings(made: Sequence[AnyRecord]) -> Iterator[str]:

@@ -21,10 +21,12 @@ MOST_LISTED = 60
 
 
 def locked_signature(outcome: StudyOutcomeView, name: str) -> Iterator[Block]:
-    fit = outcome.fitted[name]
+    fit = outcome.signature_results[name]
     yield _introduction(fit)
     yield from _selection(outcome, name)
-    yield from recorded(outcome, name, {key: each.record for key, each in outcome.fitted.items()})
+    yield from recorded(
+        outcome, name, {key: each.record for key, each in outcome.signature_results.items()}
+    )
     if not fit.effects:
         return
     if fit.coefficients:
@@ -56,7 +58,10 @@ def _introduction(fit: SignatureResult) -> Text:
 
 
 def _selection(outcome: StudyOutcomeView, name: str) -> Iterator[Figure]:
-    record, validation = outcome.fitted[name].record, outcome.fitted[name].validation
+    record, validation = (
+        outcome.signature_results[name].record,
+        outcome.signature_results[name].validation,
+    )
     if outcome.development.plans[name].selectors or record.of_kind(PenaltyChoice):
         shares = {
             outcome.feature_label(variable): (share, locked)
@@ -67,12 +72,14 @@ def _selection(outcome: StudyOutcomeView, name: str) -> Iterator[Figure]:
         if shares:
             legend += " Its features are blue."
         yield Figure(
-            f"Feature selection {outcome.of(name)}", legend, partial(selection, funnel, shares)
+            f"Feature selection {outcome.title_end(name)}",
+            legend,
+            partial(selection, funnel, shares),
         )
 
 
 def _coefficients(outcome: StudyOutcomeView, name: str, found: Coefficients) -> Table:
-    validated = outcome.fitted[name].validation.commonest
+    validated = outcome.signature_results[name].validation.commonest
     table = outcome.with_names(found.table, "feature", found.features)
     tested, plan = not found.untested, outcome.development.plans[name]
     selected = bool(plan.selectors or plan.upstream)
@@ -102,7 +109,7 @@ def _coefficients(outcome: StudyOutcomeView, name: str, found: Coefficients) -> 
         notes.append("Another signature's score enters in SDs of its training scores.")
     if tested and selected:
         notes.append(AFTER_SELECTION)
-    title = f"Coefficients {outcome.of(name)}"
+    title = f"Coefficients {outcome.title_end(name)}"
     return Table.of(title, lines, notes, table, most=MOST_LISTED, folded=len(lines) > 20)
 
 
@@ -116,7 +123,7 @@ def _effects(outcome: StudyOutcomeView, name: str, shap: Effects) -> Figure:
     if len(labels) < (features := len(outcome.signatures[name].pipeline.outputs)):
         legend += f" The {len(labels)} most important of {features} features are shown."
     draw = partial(effects, labels, shap.per_sd, shap.values, shap.ranks, shap.quantity)
-    return Figure(f"Effects of the features {outcome.of(name)}", legend, draw)
+    return Figure(f"Effects of the features {outcome.title_end(name)}", legend, draw)
 
 
 def _formula(outcome: StudyOutcomeView, name: str, form: LinearForm) -> Text:
@@ -154,4 +161,4 @@ def _nomogram(outcome: StudyOutcomeView, name: str, formula: Formula) -> Block:
     if any(term.is_score for term in form.terms):
         legend += " Scores are as `signatura predict` prints them."
     draw = partial(nomogram, scales, labels, outcome.risk_labels)
-    return Figure(f"Nomogram {outcome.of(name)}", legend, draw)
+    return Figure(f"Nomogram {outcome.title_end(name)}", legend, draw)

@@ -124,7 +124,7 @@ def _verdicts(outcome: OutcomeView, name: str, signature: str) -> Iterator[str]:
 
 def _few_tested(outcome: OutcomeView) -> Iterator[str]:
     for name in outcome.tested_sets:
-        size = outcome.result.sets[name].limiting
+        size = outcome.result.sets[name].limiting_count
         side = "with" if size == outcome.result.sets[name].size.events else "without"
         who = f"{words.count(size, 'patient')} {side} the event"
         results = f"The results {outcome.where(name)} rest on"
@@ -135,7 +135,7 @@ def _few_tested(outcome: OutcomeView) -> Iterator[str]:
 
 
 def _failures(outcome: StudyOutcomeView) -> Iterator[str]:
-    for name, fit in outcome.fitted.items():
+    for name, fit in outcome.signature_results.items():
         label, total = outcome.label(name), fit.validation.count
         if not outcome.signatures[name].pipeline.names:
             yield f"The locked model of {label} is empty: every patient gets the same score."

@@ -113,7 +113,7 @@ class Confounded:
 
     def table(self, results: Sequence[SplitResult]) -> pd.DataFrame:
         """Returns the rows of `Audit.confounders`, from the results of this procedure's splits."""
-        predictions = self.procedure.scheme.pool(results)
+        predictions = self.procedure.scheme.joined_predictions(results)
         # A filled-in value would weaken the confounder, and so credit the signature with a gain.
         for name, ids in self.lacking.items():
             filled = (predictions["signature"] == name) & predictions["id"].isin(ids)

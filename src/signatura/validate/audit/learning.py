@@ -25,7 +25,7 @@ def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
     procedure = procedure.under(curve_scheme(procedure.scheme))
     all_rows, results, sizes = procedure.all_rows, [], []
     groups, event = all_rows.dataset.groups, all_rows.outcome.event
-    for split in procedure.splits.evaluated:
+    for split in procedure.splits.with_test_rows:
         rows = np.flatnonzero(split.drawn)
         rng = all_rows.rng(f"learning curve {split.repeat} {split.fold}")
         shares = deal_folds(groups[rows], event[rows], STEPS, rng)
@@ -33,6 +33,6 @@ def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
         drawn[rows[shares < step]] = 1
         sizes.append(drawn[all_rows.dataset.first_rows].sum())
         results.append(procedure.run(replace(split, drawn=drawn)))
-    found = procedure.estimates(procedure.scheme.pool(results))
+    found = procedure.estimates(procedure.scheme.joined_predictions(results))
     points = [(name, round(np.mean(sizes)), *found[name]) for name in procedure.plans]
     return pd.DataFrame(points, columns=["signature", "patients", "value", "low", "high"])

@@ -14,8 +14,8 @@ from signatura.learn.training import Training
 from signatura.validate.evaluation import headline
 from signatura.validate.evaluation.compare import differences
 from signatura.validate.evaluation.metrics import rank_estimates, with_limits
-from signatura.validate.resample import SplitResult, Task, run_split
-from signatura.validate.samples import Truth, read_signatures
+from signatura.validate.resample import SplitResult, SplitTask, run_split
+from signatura.validate.samples import Truth, samples_by_signature
 from signatura.validate.schemes import ValidationScheme
 from signatura.validate.splits import Split, Splits
 
@@ -59,7 +59,7 @@ class Procedure:
     def run(self, split: Split) -> SplitResult:
         """Fits and tests one split. Nothing is cached, since shuffles share no fit."""
         with keeping_nothing():
-            return run_split(Task(self.plans, self.all_rows, split))
+            return run_split(SplitTask(self.plans, self.all_rows, split))
 
     def headlines(self, predictions: pd.DataFrame) -> dict[str, float]:
         """Returns the C-index or AUC of each `signature`."""
@@ -69,7 +69,7 @@ class Procedure:
         self, predictions: pd.DataFrame, pairs: Iterable[tuple[str, str]] = ()
     ) -> dict[str | tuple[str, str], tuple[float, ...]]:
         """Returns each headline with its limits, and each pair's difference with limits and p."""
-        signatures = read_signatures(predictions, self.truth)
+        signatures = samples_by_signature(predictions, self.truth)
         metric = self.truth.outcome.headline_metric
         ranks = {name: rank_estimates(self.scheme, repeats) for name, repeats in signatures.items()}
         found: dict[str | tuple[str, str], tuple[float, ...]] = {

@@ -88,8 +88,8 @@ class _LeakyFitter(Fitter):
     def _validated(self, learner: Learner, candidates: Candidates) -> float:
         """Returns the headline if only the learner is refitted in each split; NaN if one fails."""
         tables = []
-        for split in self.procedure.splits.evaluated:
-            rows = candidates.rows(split.drawn > 0)
+        for split in self.procedure.splits.with_test_rows:
+            rows = candidates.rows(split.trained)
             varied = np.ptp(rows.features.values, axis=0) > 0
             training = replace(rows, training=split.training(self.training)).columns(varied)
             try:

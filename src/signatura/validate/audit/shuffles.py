@@ -28,8 +28,8 @@ def run_trial(procedure: Procedure, number: int, *, shortcuts: bool) -> Trial:
 
     def compute() -> Trial:
         own = procedure.shuffled(number) if number else procedure
-        results = [own.run(split) for split in own.splits.evaluated]
-        headlines = own.headlines(own.scheme.pool(results))
+        results = [own.run(split) for split in own.splits.with_test_rows]
+        headlines = own.headlines(own.scheme.joined_predictions(results))
         return Trial(headlines, claims(own, results, headlines) if shortcuts else [])
 
     fitter = Fitter(procedure.plans, procedure.all_rows)

@@ -9,7 +9,7 @@ from signatura.model.identity import COLUMN, SCORE, Feature, printed_names
 from signatura.model.model import OutcomeModel
 from signatura.results.labels import FeatureLabels
 from signatura.results.records import OfFeatures
-from signatura.validate.pet_columns import measure_labels
+from signatura.validate.pet_columns import pet_labels
 from signatura.validate.runs import Run
 
 
@@ -53,7 +53,7 @@ def _in_shift_table(model: OutcomeModel) -> set[Feature]:
 
 def _given_labels(cohort: Cohort, needs: Needs) -> dict[Feature, str]:
     columns = {Feature(COLUMN, name): each.label for name, each in cohort.columns.items()}
-    return columns | measure_labels(needs)
+    return columns | pet_labels(needs)
 
 
 def _told_apart(

@@ -68,8 +68,8 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
     needs = [run.plans[signature].needs for signature in model.signatures]
     population = Population(name, run.cohort, fitted.all_rows, needs, study.report)
     external = {key: each for key, each in fitted.sets.items() if key in study.external}
-    centres = [each.split for each in fitted.resamples if each.split.label]
-    compared = {centre.label: (run.cohort, fitted.all_rows[centre.tested]) for centre in centres}
+    centres = [each.split for each in fitted.resamples if each.split.centre]
+    compared = {split.centre: (run.cohort, fitted.all_rows[split.tested]) for split in centres}
     for each in fitted.sets.values():
         if heading := each.scheme.description.patients:
             compared[heading] = each.cohort, each.rows
@@ -96,10 +96,12 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
         survival=survival,
         survival_notes=tuple(notes),
         flow=flow_of(run.cohort, name, population.outcome),
-        centres={centre.fold: centre.label for centre in centres},
+        centres={split.fold: split.centre for split in centres},
         marker_cuts=population.markers.cuts,
-        regressions=population.regressions(_default_model(run, population), study.seed),
-        fitted=explain_signatures(run, name),
+        regressions=population.regressions(
+            _signature_for_regression_tables(run, population), study.seed
+        ),
+        signature_results=explain_signatures(run, name),
         by_fold=by_fold,
         sample_sizes=sample_sizes(fitted.fits, run.plans, trained.rows, r2 or ASSUMED_R2),
         r2_given=bool(r2),
@@ -163,7 +165,9 @@ def _titled(sets: Iterable[ScoredSet]) -> dict[str, Outcome]:
     return {each.scheme.description.title: each.truth.outcome for each in sets}
 
 
-def _default_model(run: Run, population: Population) -> tuple[str, list[str]] | None:
+def _signature_for_regression_tables(
+    run: Run, population: Population
+) -> tuple[str, list[str]] | None:
     """Returns the label and columns of the signature that the regression tables follow.
 
     It is the largest signature of columns and PET measures alone. One that is a plain regression

@@ -12,7 +12,7 @@ from signatura.validate.explain.signature import harmonisation_of
 from signatura.validate.resample import SplitResult
 from signatura.validate.runs import ScoredSet
 
-_ONLY_DRAWN = {
+_ONLY_FOR_FIGURES = {
     *("roc", "auc_over_time", "calibration", "decision_curves"),
     *("km_curves", "km_at_risk", "strip"),
 }
@@ -23,14 +23,16 @@ def set_results(
     scored: ScoredSet, model: OutcomeModel, resamples: Sequence[SplitResult] = ()
 ) -> SetResults:
     scheme, outcome = scored.scheme.description, scored.truth.outcome
-    drawn = scheme.drawn and len(scored.predictions) > 0
-    shown = [table for table in vars(scored.evaluation) if drawn or table not in _ONLY_DRAWN]
+    has_curves = scheme.has_curves and len(scored.predictions) > 0
+    shown = [
+        table for table in vars(scored.evaluation) if has_curves or table not in _ONLY_FOR_FIGURES
+    ]
     return SetResults(
         scheme=scheme,
         size=Size.of(outcome),
-        limiting=outcome.limiting_count,
+        limiting_count=outcome.limiting_count,
         evaluation=scored.evaluation.shareable(shown),
-        drawn=drawn,
+        has_curves=has_curves,
         scored={
             name: Size(int(rows.sum()), int(outcome.event[rows].sum()))
             for name, rows in scored.has_score.items()
@@ -50,13 +52,13 @@ def _unharmonised(
 ) -> dict[str, int]:
     """Counts, for each signature with ComBat, the tested patients whose batch it had not seen."""
     dataset, counts = scored.rows.dataset, {}
-    for name, signature in signatures.items() if scored.scheme.validated else ():
+    for name, signature in () if scored.scheme.is_apparent else signatures.items():
         if name in scored.not_scorable or not (locked := harmonisation_of(signature)):
             continue
         fits = [(locked.batches, dataset)]
         if scored.scheme.description.resampled:
             fits = [
-                (batches_in(dataset[split.drawn > 0], locked.column), dataset[split.tested])
+                (batches_in(dataset[split.trained], locked.column), dataset[split.tested])
                 for split in (resample.split for resample in resamples)
             ]
         left: set[str] = set()

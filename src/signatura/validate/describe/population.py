@@ -21,7 +21,7 @@ from signatura.validate.describe.markers import Markers, cut_markers
 from signatura.validate.describe.regression.tables import regression_tables
 from signatura.validate.describe.table_one import table_one
 from signatura.validate.describe.variables import read_variables
-from signatura.validate.pet_columns import measure_columns
+from signatura.validate.pet_columns import pet_column_names
 
 MOST_DEFAULT_COLUMNS = 36
 MOST_CURVES = 8
@@ -63,12 +63,12 @@ class Population:
     @cached_property
     def signature_columns(self) -> list[str]:
         """The signatures' columns, from the smallest signature: a large one is rarely clinical."""
-        needed = [[*each.columns, *measure_columns(each)] for each in self.needs]
+        needed = [[*each.columns, *pet_column_names(each)] for each in self.needs]
         return self._headers(name for columns in sorted(needed, key=len) for name in columns)
 
     def columns_of(self, needs: Needs) -> list[str]:
         """Returns the headers of the sheet's columns and PET measures among `needs`."""
-        return self._headers([*needs.columns, *measure_columns(needs)])
+        return self._headers([*needs.columns, *pet_column_names(needs)])
 
     def characteristics(self, sets: Mapping[str, tuple[Cohort, Training]]) -> dict[str, TableOne]:
         """Returns Table 1 by `outcome` and by `set`, where there is something to show.

@@ -17,7 +17,13 @@ from signatura.validate.evaluation.metrics import (
     classification_estimates,
     rank_estimates,
 )
-from signatura.validate.samples import Repeats, ScoredSample, among, patients, with_risk
+from signatura.validate.samples import (
+    Repeats,
+    ScoredSample,
+    also_scored_by,
+    count_scored,
+    with_risk,
+)
 from signatura.validate.schemes import Scheme
 
 
@@ -28,23 +34,25 @@ def differences(
 
     `ranks` are the pair's own rank estimates, which are reused if no patient has to be dropped.
     """
-    shared = among(new, old)
+    shared = also_scored_by(new, old)
     ours, theirs = (
-        own if _same_patients(repeats, shared) else rank_estimates(scheme, among(repeats, shared))
+        own
+        if _same_patients(repeats, shared)
+        else rank_estimates(scheme, also_scored_by(repeats, shared))
         for own, repeats in zip(ranks, (new, old), strict=True)
     )
-    yield from _subtracted(scheme, ours, theirs, patients(shared))
+    yield from _subtracted(scheme, ours, theirs, count_scored(shared))
     for column, both in _with_risks(new, old):
         ours, theirs = (
             scheme.estimate(partial(brier_estimate, column=column), each) for each in both
         )
-        yield from _subtracted(scheme, ours, theirs, patients(both[0]))
-    if old[0].fitted:
+        yield from _subtracted(scheme, ours, theirs, count_scored(both[0]))
+    if old[0].is_signature:
         ours, theirs = (
-            classification_estimates(scheme, each) for each in (shared, among(old, shared))
+            classification_estimates(scheme, each) for each in (shared, also_scored_by(old, shared))
         )
         made = {key: each for key, each in ours.items() if each.known and theirs[key].known}
-        yield from _subtracted(scheme, made, theirs, patients(shared))
+        yield from _subtracted(scheme, made, theirs, count_scored(shared))
 
 
 def reclassified(scheme: Scheme, new: Repeats, old: Repeats) -> Rows:
@@ -52,12 +60,12 @@ def reclassified(scheme: Scheme, new: Repeats, old: Repeats) -> Rows:
     for column, both in _with_risks(new, old):
         estimates = scheme.estimate(partial(_reclassification, column=column), *both)
         for key, estimate in estimates.items():
-            yield *key, patients(both[0]), *tested(scheme, estimate)
+            yield *key, count_scored(both[0]), *tested(scheme, estimate)
 
 
 def tested(scheme: Scheme, estimate: Estimate) -> tuple[float, ...]:
     """Returns the value, its limits and its p, which is NaN for apparent performance."""
-    return estimate.value, *estimate.interval(), estimate.p if scheme.validated else nan
+    return estimate.value, *estimate.interval(), nan if scheme.is_apparent else estimate.p
 
 
 def with_adjusted_p(tests: pd.DataFrame) -> pd.DataFrame:
@@ -75,9 +83,9 @@ def _same_patients(one: Repeats, other: Repeats) -> bool:
 
 def _with_risks(new: Repeats, old: Repeats) -> Iterator[tuple[int, tuple[Repeats, Repeats]]]:
     """Yields each risk column, and the two signatures on the patients who have it from both."""
-    for column in range(old[0].risks.shape[1] if old[0].fitted else 0):
-        shared = among(with_risk(new, column), with_risk(old, column))
-        yield column, (shared, among(old, shared))
+    for column in range(old[0].risks.shape[1] if old[0].is_signature else 0):
+        shared = also_scored_by(with_risk(new, column), with_risk(old, column))
+        yield column, (shared, also_scored_by(old, shared))
 
 
 def _subtracted(scheme: Scheme, ours: Estimates, theirs: Estimates, n: int) -> Rows:

@@ -74,7 +74,7 @@ def hosmer_lemeshow(scheme: Scheme, repeats: Repeats) -> Rows:
     ]
     if tests:
         statistic, groups = np.mean(tests, axis=0)
-        freedom = max(groups if scheme.validated else groups - 2, 0)
+        freedom = max(groups - 2 if scheme.is_apparent else groups, 0)
         yield statistic, freedom, chdtrc(freedom, statistic) if freedom else nan
 
 
@@ -93,7 +93,7 @@ def decision_curves(repeats: Repeats) -> Rows:
 
 def confusion(repeats: Repeats) -> Rows:
     counts = [
-        roc.confusion(status, sample.called)
+        roc.confusion(status, sample.called_positive)
         for sample in map(ScoredSample.scored, repeats)
         for status in sample.outcome.classified
         if len(sample)

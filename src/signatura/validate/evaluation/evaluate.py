@@ -17,8 +17,8 @@ from signatura.validate.samples import (
     Repeats,
     ScoredSample,
     Truth,
-    read_signatures,
-    read_yardsticks,
+    samples_by_signature,
+    samples_by_yardstick,
 )
 from signatura.validate.schemes import Scheme
 
@@ -41,12 +41,12 @@ def evaluate(
 
     `yardsticks` is indexed by ID and has a column for each, NaN where missing.
     """
-    signatures = read_signatures(predictions, truth)
+    signatures = samples_by_signature(predictions, truth)
     like = next(iter(signatures.values()))
-    existing = {} if yardsticks is None else read_yardsticks(yardsticks, truth, like)
-    if twice := signatures.keys() & existing.keys():
+    established = {} if yardsticks is None else samples_by_yardstick(yardsticks, truth, like)
+    if twice := signatures.keys() & established.keys():
         raise ValueError(f"Both a signature and a yardstick: {sorted(twice)}.")
-    everything = signatures | existing
+    everything = signatures | established
     ranks = {name: metrics.rank_estimates(scheme, repeats) for name, repeats in everything.items()}
     rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
@@ -55,12 +55,12 @@ def evaluate(
             rows[table].extend((*names, *row) for row in found)
 
     for name, repeats in everything.items():
-        shown_scheme, shown = scheme.shown(repeats)
+        shown_scheme, shown = scheme.for_curves(repeats)
         add(_rank_tables(scheme, repeats, shown, ranks[name]), name)
         if name in signatures:
             add(_risk_tables(scheme, repeats, shown), name)
-            add(_group_tables(shown_scheme, shown), name)
-    for old, new in (*combinations(signatures, 2), *product(existing, signatures)):
+            add(_risk_group_tables(shown_scheme, shown), name)
+    for old, new in (*combinations(signatures, 2), *product(established, signatures)):
         add(_paired(scheme, everything[new], everything[old], (ranks[new], ranks[old])), new, old)
     result = Evaluation.from_rows(rows)
     return replace(result, comparisons=compare.with_adjusted_p(result.comparisons))
@@ -75,7 +75,7 @@ def headline(predictions: pd.DataFrame, truth: Truth, scheme: Scheme) -> dict[st
 
     return {
         name: float(np.clip(scheme.estimate(share, repeats)[key].value, 0, 1))
-        for name, repeats in read_signatures(predictions, truth).items()
+        for name, repeats in samples_by_signature(predictions, truth).items()
     }
 
 
@@ -95,7 +95,7 @@ def _rank_tables(scheme: Scheme, repeats: Repeats, shown: Repeats, estimates: Es
 
 def _risk_tables(scheme: Scheme, repeats: Repeats, shown: Repeats) -> _Tables:
     yield from _estimate_tables(metrics.risk_estimates(scheme, repeats))
-    yield "notes", metrics.gaps(repeats)
+    yield "notes", metrics.missing_prediction_notes(repeats)
     yield "unscored", metrics.unscored(repeats)
     yield "calibration", curves.calibration_points(shown)
     yield "hosmer_lemeshow", curves.hosmer_lemeshow(scheme, shown)
@@ -103,7 +103,7 @@ def _risk_tables(scheme: Scheme, repeats: Repeats, shown: Repeats) -> _Tables:
     yield "confusion", curves.confusion(shown)
 
 
-def _group_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
+def _risk_group_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
     first = repeats[0].scored()
     ratios = stratify.log_ratios(scheme, repeats)
     survival = first.outcome.kaplan_meier(first.risk_group)

@@ -12,7 +12,7 @@ from signatura.outcomes.base import Estimates
 from signatura.results.evaluation import CALIBRATION
 from signatura.stats import calibration, roc
 from signatura.stats.estimate import Estimate
-from signatura.stats.resampling import spread
+from signatura.stats.resampling import scaled_deviations
 from signatura.stats.status import Status
 from signatura.validate.samples import Repeats, ScoredSample, with_risk
 from signatura.validate.schemes import Scheme
@@ -22,7 +22,7 @@ Rows: TypeAlias = Iterator[tuple[Any, ...]]
 
 def rank_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
     """Estimates the metrics of discrimination, which need nothing but a score."""
-    counts = scheme.group_counts(repeats[0].groups, repeats[0].seed)
+    counts = scheme.bootstrap_counts(repeats[0].group_count, repeats[0].seed)
     return scheme.estimate(partial(_discrimination, counts=counts), repeats)
 
 
@@ -64,7 +64,7 @@ def unscored(repeats: Repeats) -> Rows:
             yield sample.repeat, fold, rows.sum(), (rows & ~sample.has_score).sum()
 
 
-def gaps(repeats: Repeats) -> Rows:
+def missing_prediction_notes(repeats: Repeats) -> Rows:
     """Notes on the predictions that no metric, or no metric of one horizon, could use."""
     total = sum(map(len, repeats))
     if lost := sum((~each.has_score).sum() for each in repeats):
@@ -94,7 +94,7 @@ def _discrimination(sample: ScoredSample, counts: Floats | None) -> Estimates:
         return dict.fromkeys(estimates, Estimate.missing("no patient has a score"))
     if counts is not None and estimates[key].known:
         shares = outcome.pairs.resampled(sample.score, sample.fold, counts[sample.group])
-        estimates[key] = replace(estimates[key], deviations=spread(shares))
+        estimates[key] = replace(estimates[key], deviations=scaled_deviations(shares))
     return estimates
 
 
@@ -123,6 +123,6 @@ def _classification(sample: ScoredSample) -> Estimates:
         {
             (name, None): estimate
             for status in sample.outcome.classified
-            for name, estimate in roc.classification(status, sample.called).items()
+            for name, estimate in roc.classification(status, sample.called_positive).items()
         }
     )

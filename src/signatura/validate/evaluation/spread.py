@@ -6,7 +6,7 @@ import pandas as pd
 from signatura.results.evaluation import Evaluation
 from signatura.results.learners import FoldSpread
 from signatura.stats.roc import classification
-from signatura.validate.samples import ScoredSample, Truth, read_signatures
+from signatura.validate.samples import ScoredSample, Truth, samples_by_signature
 
 
 def spread_over_folds(predictions: pd.DataFrame, truth: Truth, validated: Evaluation) -> FoldSpread:
@@ -30,7 +30,7 @@ def fold_estimates(predictions: pd.DataFrame, truth: Truth) -> pd.DataFrame:
     """
     estimates = {
         (name, sample.repeat, number): _estimates(fold)
-        for name, repeats in read_signatures(predictions, truth).items()
+        for name, repeats in samples_by_signature(predictions, truth).items()
         for sample in repeats
         for number, fold in sample.folds()
     }
@@ -43,6 +43,6 @@ def _estimates(fold: ScoredSample) -> dict[str, float]:
     estimates = {outcome.headline_metric: outcome.pairs.share(fold.score) if len(fold) else np.nan}
     for status in outcome.classified:
         estimates |= {
-            name: each.value for name, each in classification(status, fold.called).items()
+            name: each.value for name, each in classification(status, fold.called_positive).items()
         }
     return estimates

@@ -42,9 +42,9 @@ def group_test(
 ) -> Rows:
     """Yields the test between risk groups, unless a ratio has too few patients for limits."""
     too_few = any(each.known and not each.has_interval for each in ratios.values())
-    if too_few or not scheme.validated:
+    if too_few or scheme.is_apparent:
         return
-    if scheme.independent and survival and len(survival.log_rank):
+    if scheme.independent_predictions and survival and len(survival.log_rank):
         yield "log-rank", *survival.log_rank.iloc[0]
     elif (top := ratios[len(ratios)]).known:
         yield "Wald", (top.value / top.error) ** 2 if top.error else nan, 1, top.p

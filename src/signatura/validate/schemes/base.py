@@ -31,9 +31,9 @@ class Scheme(ABC):
     The defaults are those of one fixed model, tested on patients whom it has not seen.
     """
 
-    validated: ClassVar[bool] = True
-    """False for apparent performance, of which no p is valid."""
-    independent: ClassVar[bool] = True
+    is_apparent: ClassVar[bool] = False
+    """Whether a model is judged on its own training patients, so that no p-value is valid."""
+    independent_predictions: ClassVar[bool] = True
     """Whether no patient's outcome had a part in any prediction, as classical tests assume."""
     has_folds: ClassVar[bool] = False
     """Whether each repeat tests every patient once, in folds that have results of their own."""
@@ -48,11 +48,11 @@ class Scheme(ABC):
         """Returns the statistic of one signature or of a pair, with this scheme's variance."""
         return statistic(*(repeats[0].scored() for repeats in signatures))
 
-    def group_counts(self, groups: int, seed: int) -> Floats | None:
+    def bootstrap_counts(self, groups: int, seed: int) -> Floats | None:
         """Returns how often each resample draws each group, if the headline's variance needs it."""
         return None
 
-    def shown(self, repeats: Repeats) -> tuple["Scheme", Repeats]:
+    def for_curves(self, repeats: Repeats) -> tuple["Scheme", Repeats]:
         """Returns the predictions for curves and risk groups, and the scheme that pools them."""
         return self, repeats
 
@@ -63,14 +63,16 @@ class Apparent(Scheme):
 
     title: str = "Apparent"
     patients: str = "Development"
-    drawn: bool = False
+    has_curves: bool = False
 
-    validated = False
-    independent = False
+    is_apparent = True
+    independent_predictions = False
 
     @property
     def description(self) -> SchemeDescription:
-        return SchemeDescription(title=self.title, patients=self.patients, drawn=self.drawn)
+        return SchemeDescription(
+            title=self.title, patients=self.patients, has_curves=self.has_curves
+        )
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ class ValidationScheme(Scheme):
     def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
         """Decides who trains and who is tested. `marks` has each row's `marking_column`."""
 
-    def pool(self, results: Iterable[SplitResult]) -> pd.DataFrame:
+    def joined_predictions(self, results: Iterable[SplitResult]) -> pd.DataFrame:
         """Returns the splits' predictions as one table, signature by signature."""
         tables: dict[str, list[pd.DataFrame]] = {}
         for result in results:

@@ -26,7 +26,7 @@ class Bootstrap(ValidationScheme):
 
     resamples: int
 
-    independent = False
+    independent_predictions = False
     corrects_optimism = True
 
     @property
@@ -51,10 +51,13 @@ class Bootstrap(ValidationScheme):
         resamples = (Split(drawn, tested, repeat) for repeat, drawn in enumerate(draws, 1))
         return Splits(Split(tested.astype(np.int64), tested, repeat=0), tuple(resamples))
 
-    def pool(self, results: Iterable[SplitResult]) -> pd.DataFrame:
+    def joined_predictions(self, results: Iterable[SplitResult]) -> pd.DataFrame:
         """Returns one table that begins with the apparent predictions of all signatures."""
         locked, *resamples = results
-        return pd.concat([super().pool([locked]), super().pool(resamples)], ignore_index=True)
+        return pd.concat(
+            [super().joined_predictions([locked]), super().joined_predictions(resamples)],
+            ignore_index=True,
+        )
 
     def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
         apparent = super().estimate(statistic, *signatures)
@@ -64,12 +67,12 @@ class Bootstrap(ValidationScheme):
             key: correct_optimism(estimate, [each[key] for each in optimisms])
             for key, estimate in apparent.items()
         }
-        if signatures[0][0].fitted:
+        if signatures[0][0].is_signature:
             return corrected
         # An established score has no optimism. The resamples give it a variance that can be paired.
         return {key: replace(each, value=apparent[key].value) for key, each in corrected.items()}
 
-    def shown(self, repeats: Repeats) -> tuple[Scheme, Repeats]:
+    def for_curves(self, repeats: Repeats) -> tuple[Scheme, Repeats]:
         """Returns up to five sets of out-of-bag predictions, to be pooled like repeated folds."""
         resamples = repeats[1:]
         sets = min(max(len(resamples) // _RESAMPLES_TO_COVER, 1), 5)
@@ -88,6 +91,6 @@ def _out_of_bag(resamples: Repeats) -> ScoredSample:
     first, patient = unseen.argmax(axis=0), np.arange(unseen.shape[1])
     picked = {
         name: np.array([getattr(each, name) for each in resamples])[first, patient]
-        for name in ("score", "risks", "risk_group", "called")
+        for name in ("score", "risks", "risk_group", "called_positive")
     }
     return replace(resamples[0], fold=first + 1, **picked).only(unseen.any(axis=0))  # type: ignore[arg-type]

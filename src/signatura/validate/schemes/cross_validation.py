@@ -33,7 +33,7 @@ _DESCRIPTION = SchemeDescription(
 
 
 class CrossValidation(ValidationScheme):
-    independent = False
+    independent_predictions = False
     has_folds = True
 
     def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
@@ -42,7 +42,7 @@ class CrossValidation(ValidationScheme):
         ]
         return {key: pool_repeats([each[key] for each in repeats]) for key in repeats[0]}
 
-    def group_counts(self, groups: int, seed: int) -> Floats:
+    def bootstrap_counts(self, groups: int, seed: int) -> Floats:
         return draw_counts(groups, RESAMPLES_FOR_VARIANCE, np.random.default_rng(seed))
 
 
@@ -73,8 +73,10 @@ class RepeatedFolds(CrossValidation):
         splits = []
         for repeat in range(1, self.repeats + 1):
             folds = deal_folds(groups, all_rows.outcome.event, self.folds, rng)
-            splits += [Split.testing(folds == fold, repeat, fold + 1) for fold in range(self.folds)]
-        return Splits(Split.testing_nobody(all_rows), tuple(splits))
+            splits += [
+                Split.holding_out(folds == fold, repeat, fold + 1) for fold in range(self.folds)
+            ]
+        return Splits(Split.holding_out_nobody(all_rows), tuple(splits))
 
     def repeated(self, repeats: int) -> Self:
         return replace(self, repeats=repeats)
@@ -108,7 +110,7 @@ class LeaveCentreOut(CrossValidation):
             raise InputError(f"'{self.column}' has one value only, so no centre can be left out.")
         refuse_small_sets(self.column, marks, all_rows)
         splits = (
-            Split.testing(marked_rows(self.column, (centre,), marks, all_rows), 1, fold, centre)
+            Split.holding_out(marked_rows(self.column, (centre,), marks, all_rows), 1, fold, centre)
             for fold, centre in enumerate(centres, 1)
         )
-        return Splits(Split.testing_nobody(all_rows), tuple(splits))
+        return Splits(Split.holding_out_nobody(all_rows), tuple(splits))

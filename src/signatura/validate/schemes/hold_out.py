@@ -14,7 +14,7 @@ from signatura.validate.splits import Split, Splits, marked_rows, refuse_small_s
 
 class HoldOut(ValidationScheme):
     # A paper with a test set shows its training set beside it.
-    apparent = Apparent("Training set (apparent)", "Training set", drawn=True)
+    apparent = Apparent("Training set (apparent)", "Training set", has_curves=True)
 
     def _described_as(self, method: str) -> SchemeDescription:
         return SchemeDescription(
@@ -46,7 +46,7 @@ class RandomHoldOut(HoldOut):
         place, (without, with_event) = stratified_order(groups, event, all_rows.rng("validation"))
         first = place < round(self.share * without)
         last = place >= without + with_event - round(self.share * with_event)
-        return Splits(Split.testing(first | last))
+        return Splits(Split.holding_out(first | last))
 
 
 @dataclass(frozen=True)
@@ -67,4 +67,4 @@ class MarkedHoldOut(HoldOut):
     def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
         tested = marked_rows(self.column, self.test, marks, all_rows)
         refuse_small_sets(self.column, np.where(tested, "test", "training").tolist(), all_rows)
-        return Splits(Split.testing(tested))
+        return Splits(Split.holding_out(tested))

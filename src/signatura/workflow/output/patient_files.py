@@ -46,7 +46,7 @@ def file_name(text: str) -> str:
 def _write_splits(prepared: Prepared, folder: Path) -> None:
     tables = {
         # Two outcomes can differ in their centres, and counts beside such a gap must stay whole.
-        outcome: splits.table(prepared.trainings[outcome]).astype(object)
+        outcome: splits.table(prepared.all_rows[outcome]).astype(object)
         for outcome, splits in prepared.splits.items()
     }
     write_csv(pd.concat(tables, names=["outcome"]).reset_index("outcome"), folder / "splits.csv")

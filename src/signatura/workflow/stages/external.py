@@ -19,7 +19,7 @@ from signatura.study.cohort import CohortSpec, Keep
 from signatura.study.external import ExternalSpec
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.study import Study
-from signatura.validate.pet_columns import with_measures
+from signatura.validate.pet_columns import with_pet_columns
 from signatura.validate.yardsticks import Yardstick, check_yardsticks
 from signatura.workflow.checks.duplicates import equal_rows, with_duplicates_grouped
 from signatura.workflow.checks.outcomes import check_external_outcome
@@ -128,7 +128,7 @@ def read_external(
     )
     dataset = with_duplicates_grouped(cohort, dataset, findings)
 
-    named = with_measures(cohort, needs, dataset, blank=True)
+    named = with_pet_columns(cohort, needs, dataset, blank=True)
     _check_outcomes(named, outcomes, expected, findings)
     refuse_other_units(named, expected.moments, findings)
     present = {k: each for k, each in yardsticks.items() if all(map(named.matching, each.columns))}

@@ -11,7 +11,7 @@ from signatura.parallel import map_tasks
 from signatura.problems import Findings, InputError, Problem, in_image_of, listing
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
-from signatura.validate.resample import SplitResult, Task, run_split
+from signatura.validate.resample import SplitResult, SplitTask, run_split
 from signatura.validate.runs import FittedOutcome, Run
 from signatura.validate.sets import evaluate_set, predict_set
 from signatura.validate.splits import Splits
@@ -74,9 +74,9 @@ def fit_splits(
     inner_jobs = jobs if sum(map(len, splits.values())) == 1 else 1
     tasks = []
     for name, own in splits.items():
-        plans, all_rows = prepared.plans_for(name), prepared.trainings[name]
+        plans, all_rows = prepared.plans_for(name), prepared.all_rows[name]
         all_rows = replace(all_rows, jobs=inner_jobs)
-        tasks += [Task(plans, all_rows, split, split is own.locked) for split in own]
+        tasks += [SplitTask(plans, all_rows, split, split is own.locked) for split in own]
     results = iter(map_tasks(run_split, tasks, jobs=jobs, title="Fitting"))
     fitted = {name: list(islice(results, len(own))) for name, own in splits.items()}
     failures = [
@@ -101,14 +101,16 @@ def _evaluated(
     fitted: list[SplitResult],
 ) -> FittedOutcome:
     """Evaluates one outcome on each set. `cohort` and `externals` are those of `for_results`."""
-    all_rows, (locked, *resamples) = prepared.trainings[outcome], fitted
+    all_rows, (locked, *resamples) = prepared.all_rows[outcome], fitted
     scheme, yardsticks = prepared.scheme, prepared.yardsticks
-    trained, tested = all_rows[locked.split.drawn > 0], all_rows[prepared.splits[outcome].tested]
+    trained, tested = all_rows[locked.split.trained], all_rows[prepared.splits[outcome].tested]
     signatures = {name: fit.signature for name, fit in locked.fits.items()}
     apparent = predict_set(signatures, trained)
     sets = {
         APPARENT: evaluate_set(scheme.apparent, cohort, trained, apparent, yardsticks),
-        VALIDATION: evaluate_set(scheme, cohort, tested, scheme.pool(fitted), yardsticks),
+        VALIDATION: evaluate_set(
+            scheme, cohort, tested, scheme.joined_predictions(fitted), yardsticks
+        ),
     }
     for name, external in externals.items():
         if outcome in external.cohort.outcomes:

@@ -70,7 +70,7 @@ def _cohort_spec(prepared: Prepared, needs: Needs, eligible: Keep) -> CohortSpec
 
 def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> OutcomeModel:
     split = prepared.splits[outcome].locked
-    trained = split.training(prepared.trainings[outcome])
+    trained = split.training(prepared.all_rows[outcome])
     signatures = {name: fit.signature for name, fit in fits.items()}
     needs = Needs.of_all(each.pipeline.needs for each in signatures.values())
     return OutcomeModel(
@@ -79,7 +79,7 @@ def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> Ou
         patients=len(trained.patient_outcome),
         events=trained.patient_outcome.event.sum(),
         inputs={k: InputSummary.of(s.pipeline, trained.dataset) for k, s in signatures.items()},
-        recording=Recording.of(prepared.cohort.outcomes[outcome], split.drawn > 0),
+        recording=Recording.of(prepared.cohort.outcomes[outcome], split.trained),
         observed=observe(prepared.cohort, needs.columns, trained.dataset),
     )
 

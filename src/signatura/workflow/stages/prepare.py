@@ -16,7 +16,7 @@ from signatura.measure.needs import Needs
 from signatura.problems import Findings, InputError
 from signatura.study.file import StudyLike, read_study, study_encoding_doubt
 from signatura.study.study import Study
-from signatura.validate.pet_columns import with_measures
+from signatura.validate.pet_columns import with_pet_columns
 from signatura.validate.schemes import scheme_of
 from signatura.validate.splits import Splits
 from signatura.validate.yardsticks import Yardstick, check_yardsticks, parse_yardstick
@@ -139,7 +139,7 @@ def _check_columns(prepared: Prepared) -> None:
     predictors, report = prepared.needs.columns, prepared.study.report
     described = {*clinical, *clinical_columns(cohort, report.columns)}
     refuse_identifiers(cohort, (*predictors, *report.columns), described, findings)
-    named = with_measures(cohort, prepared.needs, prepared.dataset, blank=True)
+    named = with_pet_columns(cohort, prepared.needs, prepared.dataset, blank=True)
     usable = check_yardsticks(prepared.yardsticks, named, findings)
     modelled = (*predictors, *report.regression.variables)
     refuse_wild_values(cohort, modelled, usable, clinical, findings)

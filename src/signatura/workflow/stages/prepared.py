@@ -18,7 +18,7 @@ from signatura.measure.needs import Needs
 from signatura.model.signature import Signature
 from signatura.problems import Findings
 from signatura.study.study import Study
-from signatura.validate.pet_columns import with_measures
+from signatura.validate.pet_columns import with_pet_columns
 from signatura.validate.runs import ScoredSet
 from signatura.validate.schemes import ValidationScheme, scheme_of
 from signatura.validate.sets import evaluate_external
@@ -50,7 +50,7 @@ class LoadedCohort:
 
     def for_results(self, needs: Needs, jobs: int | None) -> Self:
         """Returns a copy whose cohort has the PET measures as columns, and no rare text."""
-        measured = with_measures(self.cohort, needs, self.dataset, jobs)
+        measured = with_pet_columns(self.cohort, needs, self.dataset, jobs)
         return replace(self, cohort=redact_cohort(measured))
 
     def evaluate(
@@ -84,7 +84,7 @@ class Prepared(LoadedCohort):
         return Needs.of_all(plan.needs for plan in self.plans.values())
 
     @cached_property
-    def trainings(self) -> dict[str, Training]:
+    def all_rows(self) -> dict[str, Training]:
         """For each outcome, all rows that have it. Its `splits` divide these."""
         return {outcome: self.rows_with(outcome, self.study.seed) for outcome in self.splits}
 
@@ -93,7 +93,7 @@ class Prepared(LoadedCohort):
         """The cohort's rows that train the locked model of any outcome."""
         trained = np.zeros(len(self.cohort.ids), dtype=bool)
         for outcome, splits in self.splits.items():
-            trained[self.cohort.outcomes[outcome].rows[splits.locked.drawn > 0]] = True
+            trained[self.cohort.outcomes[outcome].rows[splits.locked.trained]] = True
         return np.flatnonzero(trained)
 
     def plans_for(self, outcome: str) -> dict[str, Plan]:
