@@ -12,7 +12,7 @@ from signatura.study.outcomes import OutcomeSpec
 def load(tmp_path):
     """Loads CSV texts, with `id` as their ID column. An `outcome` is named `y`."""
 
-    def load(*texts, outcome=None, used=("*",), spec=None, partial=False, **keys):
+    def load(*texts, outcome=None, used=("*",), spec=None, spec_reused=False, **keys):
         names = [f"sheet {number}.csv" for number in range(1, len(texts) + 1)]
         for name, text in zip(names, texts, strict=True):
             (tmp_path / name).write_text(text, encoding="utf-8")
@@ -20,7 +20,7 @@ def load(tmp_path):
         spec = CohortSpec.parse(given | {"sheet": names} | keys)
         outcomes = {"y": OutcomeSpec.parse(outcome)} if outcome else {}
         findings = Findings()
-        cohort = load_cohort(spec, outcomes, tmp_path, findings, used=used, partial=partial)
+        cohort = load_cohort(spec, outcomes, tmp_path, findings, used=used, spec_reused=spec_reused)
         return SimpleNamespace(
             cohort=cohort,
             table=cohort.table,

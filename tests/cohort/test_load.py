@@ -87,7 +87,7 @@ def test_one_to_many(load):
     assert list(read.cohort.cells["file"]) == ["1.png", "2.png", "3.png"]
     assert list(read.y.values.weight) == [0.5, 0.5, 1]
     assert "Only one sheet" in load(many, many).errors
-    assert load(many, spec=read.cohort.locked_spec([]), partial=True).errors == ""
+    assert load(many, spec=read.cohort.locked_spec([]), spec_reused=True).errors == ""
 
 
 def test_a_column_in_two_sheets(load):
@@ -147,12 +147,12 @@ def test_a_patient_alone_reads_as_in_development(load):
     spec = development.cohort.locked_spec(used)
     header, *rows = SHEET.splitlines()
     for row in rows:
-        alone = load(f"{header.upper()}\n{row}", spec=spec, used=used, partial=True)
+        alone = load(f"{header.upper()}\n{row}", spec=spec, used=used, spec_reused=True)
         same = development.table[development.table["id"] == alone.cohort.ids[0]]
         assert same.astype(str).fillna("").to_dict("records") == (
             alone.table.astype(str).fillna("").to_dict("records")
         )
-    retyped = load("id,Stage,Smoker,Grade\nN,3,1,2.0\n", spec=spec, used=used, partial=True)
+    retyped = load("id,Stage,Smoker,Grade\nN,3,1,2.0\n", spec=spec, used=used, spec_reused=True)
     assert list(retyped.table.iloc[0]) == ["N", 3, 1, "2"]
     assert (retyped.errors, retyped.cohort.spec.centre) == ("", None)
 
@@ -167,7 +167,7 @@ def test_the_locked_spec_holds_nothing_of_the_patients(load):
 
 
 def test_only_scoring_may_lack_the_patient_column(load):
-    text, keys = "id,y\nA,1\nB,0\n", {"patient": "p", "partial": True}
+    text, keys = "id,y\nA,1\nB,0\n", {"patient": "p", "spec_reused": True}
     assert load(text, **keys).errors == ""
     assert "patient: no column 'p'" in load(text, outcome={"label": "y"}, **keys).errors
 

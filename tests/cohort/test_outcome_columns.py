@@ -37,7 +37,7 @@ def test_positive(load_column):
     assert "each of alive, lost counts as no event" in read.warnings
     misspelt = {"label": "x", "positive": ["died", "relaps"]}
     assert "Did you mean 'relapse'" in load_column(cells, outcome=misspelt).errors
-    assert load_column(cells, outcome=misspelt, partial=True).errors == ""
+    assert load_column(cells, outcome=misspelt, spec_reused=True).errors == ""
 
 
 def test_zero_follow_up_is_kept_and_the_rest_named(load):

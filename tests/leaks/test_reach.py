@@ -122,7 +122,12 @@ class Watch:
     def search(self, method, arguments):
         objects = reachable(*arguments)
         given = [each.training if isinstance(each, Candidates) else each for each in arguments]
-        own = {i for each in given if isinstance(each, Training) for i in each.dataset.ids}
+        own = {
+            i
+            for each in given
+            if isinstance(each, Training)
+            for i in each.dataset.distinct_patients
+        }
         trained = set() if method == "bind" else self.trained
         self.calls[f"inner {method}" if own < trained else method] += 1
         for patient, what in traces(objects, self.planted):

@@ -8,7 +8,7 @@ import pytest
 import yaml
 from small_cohort import make_sheet, study_of, write_cohort
 
-from signatura.workflow.output.provenance import FILE, Provenance
+from signatura.workflow.output.provenance import PROVENANCE_FILE, Provenance
 from signatura.workflow.stages.prepare import prepare
 
 
@@ -52,7 +52,7 @@ def test_one_value_is_a_change_and_the_order_of_rows_in_a_sheet_is_none(study, n
 
 
 def test_the_record_holds_only_digests_and_a_later_format_is_unknown(study):
-    file = study.with_name(FILE)
+    file = study.with_name(PROVENANCE_FILE)
     record = json.loads(file.read_text())
     apart = ("format", "version", "inputs")
     digests = [value for key, value in record.items() if key not in apart]

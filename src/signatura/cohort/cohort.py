@@ -72,7 +72,7 @@ class CohortOutcome:
     """The cohort's rows that have this outcome."""
     values: Outcome
     """The outcome of those rows. A patient's rows agree, and their weights sum to 1."""
-    statuses: tuple[str, ...]
+    status_texts: tuple[str, ...]
     """What the sheet says of each of those rows, such as `Dead`, or which date ended follow-up."""
     exclusions: tuple[Exclusion, ...]
     columns: tuple[str, ...]
@@ -141,7 +141,7 @@ class Cohort:
         by_outcome += [(name, each.exclusions) for name, each in self.outcomes.items()]
         return [(name, each) for name, exclusions in by_outcome for each in exclusions]
 
-    def once_a_patient(self, rows: Ints) -> Ints:
+    def first_rows_among(self, rows: Ints) -> Ints:
         """Returns the position among `rows` of each patient's first row."""
         return np.unique(np.array(self.patients)[rows], return_index=True)[1]
 

@@ -29,46 +29,52 @@ def load_cohort(
     findings: Findings,
     *,
     used: Collection[str] = (),
-    partial: bool = False,
+    spec_reused: bool = False,
     frame: pd.DataFrame | None = None,
     eligible: Keep | None = None,
 ) -> Cohort:
-    """Reads, joins and filters the sheets, whose paths start at `folder`, or else `frame`.
+    """Reads, joins and filters the sheets, whose paths are relative to `folder`.
 
     Problems go to `findings`, and an outcome that has one is left out. An `InputError` is raised
-    only if there are no rows to go on with. An unreadable cell is an error in the columns that the
-    study needs, and in those that `used` names or matches. With `partial`, the spec was written for
-    another sheet, and what it says of absent columns is skipped. `eligible` is a locked model's
-    `keep`.
+    only if no rows can be read.
+
+    Args:
+        used: Names or patterns of further columns in which an unreadable cell is an error.
+        spec_reused: The spec was written for another sheet, so what it says of absent columns is
+            skipped.
+        frame: A table to read in place of the sheets.
+        eligible: The `keep` rules of a locked model.
     """
     paths = [folder / sheet.replace("\\", "/") for sheet in spec.sheet]
-    private = [spec.id, *filter(None, [spec.patient])]
+    id_columns = [spec.id, *filter(None, [spec.patient])]
     in_paths = [name for image in spec.images.values() for name in image.columns]
-    names = [*private, *spec.columns, *used, *in_paths]
+    names = [*id_columns, *spec.columns, *used, *in_paths]
     names += [name for outcome in outcomes.values() for name in (*outcome.columns, *outcome.keep)]
-    sheets = _read_sheets(spec, paths, frame, names, findings, partial=partial)
+    sheets = _read_sheets(spec, paths, frame, names, findings, spec_reused=spec_reused)
     may_repeat = spec.patient is not None and (
-        partial or normalise(spec.patient) == normalise(spec.id)
+        spec_reused or normalise(spec.patient) == normalise(spec.id)
     )
     joined = join(sheets, spec.id, findings, may_repeat=may_repeat)
     variables = Variables(joined, spec, names, _forced_types(spec, outcomes), findings)
-    _declare(variables, spec, partial=partial)
-    spec = _without_absent(spec, variables, optional=partial, scoring=partial and not outcomes)
+    _declare(variables, spec, spec_reused=spec_reused)
+    spec = _without_absent(
+        spec, variables, may_lack_centre=spec_reused, may_lack_patient=spec_reused and not outcomes
+    )
 
-    private = [variables.find(name) for name in private if variables.has(name)]
-    variables.cells[private[-1]] = patients = identifiers(variables.cells[private[-1]])
-    chosen = KeptRows(variables, patients, _row_order(variables, patients), partial)
-    chosen.keep(spec.keep, private)
-    ineligible = chosen.keep_eligible(eligible or {})
-    rows = chosen.rows
-    _check_patients(variables, private[-1], rows)
+    id_columns = [variables.find(name) for name in id_columns if variables.has(name)]
+    variables.cells[id_columns[-1]] = patients = identifiers(variables.cells[id_columns[-1]])
+    kept = KeptRows(variables, patients, _row_order(variables, patients), spec_reused)
+    kept.keep(spec.keep, id_columns)
+    ineligible = kept.keep_eligible(eligible or {})
+    rows = kept.rows
+    _check_patients(variables, id_columns[-1], rows)
 
     for pattern in [*used, *spec.spacing_columns, *filter(None, [spec.centre])]:
         for name in variables.headers.matching(pattern):
             variables.require(name, rows)
     for name in filter(variables.has, in_paths):
         variables.require_unique(variables.find(name))
-    read = {name: read_outcome(name, each, chosen, private) for name, each in outcomes.items()}
+    read = {name: read_outcome(name, each, kept, id_columns) for name, each in outcomes.items()}
     columns = {name: _column(variables, name, rows) for name in variables.cells}
     cells = np.array(list(variables.cells.values()), dtype=object).T[rows]
     return Cohort(
@@ -79,7 +85,7 @@ def load_cohort(
         cells=pd.DataFrame(cells, columns=list(variables.cells), dtype=object),
         table=pd.DataFrame({name: values for name, (_, values) in columns.items()}),
         columns={name: column for name, (column, _) in columns.items()},
-        exclusions=(*joined.exclusions, *chosen.exclusions),
+        exclusions=(*joined.exclusions, *kept.exclusions),
         outcomes={name: outcome for name, outcome in read.items() if outcome is not None},
         ineligible=ineligible,
     )
@@ -92,7 +98,7 @@ def _read_sheets(
     names: list[str],
     findings: Findings,
     *,
-    partial: bool,
+    spec_reused: bool,
 ) -> list[Sheet]:
     key = [
         spec.id,
@@ -115,27 +121,27 @@ def _read_sheets(
     known = [name for sheet in sheets for name in sheet.columns]
     headers = Headers(known)
     for old in spec.rename:
-        if not (partial or headers.named(old)):
+        if not (spec_reused or headers.named(old)):
             problem = f"no sheet has a column '{old}'. {did_you_mean(old, known)}"
             findings.error(problem, "rename", place=("cohort", "rename"))
     return [renamed(sheet, spec.rename) for sheet in sheets]
 
 
-def _declare(variables: Variables, spec: CohortSpec, *, partial: bool) -> None:
+def _declare(variables: Variables, spec: CohortSpec, *, spec_reused: bool) -> None:
     for name in sorted(spec.variables, key=lambda name: len(spec.sources(name))):
         variable = spec.variables[name]
-        if partial and not variables.has(variable.source or name):
+        if spec_reused and not variables.has(variable.source or name):
             if variables.has(name):  # The sheet gives the derived column itself.
                 variables.declare(name, variable.model_copy(update={"source": None}))
             continue
         with variables.findings.collecting(
             f"variables.{name}", place=("cohort", "variables", name)
         ):
-            if variable.source and variables.has(name) and not partial:
+            if variable.source and variables.has(name) and not spec_reused:
                 raise InputError("the sheet has such a column already. Choose another name.")
             variables.declare(name, variable)
             _check_missing(variable.missing, variables.cells[variables.find(name)])
-            if variable.reference and not (variable.levels or partial):
+            if variable.reference and not (variable.levels or spec_reused):
                 variables.require_values(variables.find(name), [variable.reference], all_occur=True)
 
 
@@ -151,13 +157,13 @@ def _check_missing(missing: Sequence[str], cells: Sequence[str]) -> None:
 
 
 def _without_absent(
-    spec: CohortSpec, variables: Variables, *, optional: bool, scoring: bool
+    spec: CohortSpec, variables: Variables, *, may_lack_centre: bool, may_lack_patient: bool
 ) -> CohortSpec:
     """Returns the spec with `patient` and `centre` spelt as in the table, or cleared if absent."""
     found: dict[str, str | None] = {}
     for key, name, may_lack in (
-        ("patient", spec.patient, scoring),
-        ("centre", spec.centre, optional),
+        ("patient", spec.patient, may_lack_patient),
+        ("centre", spec.centre, may_lack_centre),
     ):
         found[key] = None
         if name and (variables.has(name) or not may_lack):

@@ -28,12 +28,12 @@ MEND_LAST_SEEN = "Enter the day on which each of these patients was last seen"
 
 
 def read_outcome(
-    name: str, spec: OutcomeSpec, cohort: KeptRows, private: Sequence[str]
+    name: str, spec: OutcomeSpec, cohort: KeptRows, id_columns: Sequence[str]
 ) -> CohortOutcome | None:
     """Returns None where something is wrong with the outcome, and adds that to the findings."""
     reader = _OutcomeReader(("outcomes", name), spec, cohort)
     findings = cohort.variables.findings
-    reader.chosen.keep(spec.keep, private, name)
+    reader.chosen.keep(spec.keep, id_columns, name)
     for column in spec.columns:
         with findings.collecting(place=reader.place):
             cohort.variables.find(column)
@@ -47,7 +47,7 @@ class _OutcomeReader:
     def __init__(self, place: Place, spec: OutcomeSpec, cohort: KeptRows) -> None:
         self.place, self.spec, self.cohort = place, spec, cohort
         self.variables, self.type = cohort.variables, outcome_type(spec)
-        self.chosen = KeptRows(cohort.variables, cohort.patients, cohort.rows, cohort.partial)
+        self.chosen = KeptRows(cohort.variables, cohort.patients, cohort.rows, cohort.spec_reused)
         self.has_errors = False
 
     def read(self) -> CohortOutcome | None:
@@ -80,7 +80,7 @@ class _OutcomeReader:
         return CohortOutcome(
             rows=np.flatnonzero(np.isin(self.cohort.rows, rows)),
             values=values,
-            statuses=tuple(statuses[row] for row in rows),
+            status_texts=tuple(statuses[row] for row in rows),
             exclusions=tuple(self.chosen.exclusions),
             columns=self.variables.relatives(map(find, spec.columns)),
             definition=spec.shareable(lambda name, texts: self.chosen.quoted(find(name), texts)),
@@ -180,7 +180,7 @@ class _OutcomeReader:
         cells = variables.recoded(name)
         texts = {meaning(cells[row]): cells[row] for row in self.chosen.rows if not missing[row]}
         if positive:
-            variables.require_values(name, positive, all_occur=not self.cohort.partial)
+            variables.require_values(name, positive, all_occur=not self.cohort.spec_reused)
         elif not texts.keys() <= {"0", "1"}:
             held = listing(sorted(texts.values()))
             unclear = f"holds {held}. Say with `positive` which of them is the event."

@@ -21,7 +21,7 @@ class KeptRows:
     variables: Variables
     patients: Sequence[str]
     rows: Ints
-    partial: bool
+    spec_reused: bool
     """Whether the study was written for another sheet, so that a value it names may be absent."""
     exclusions: list[Exclusion] = field(default_factory=list)
 
@@ -36,13 +36,13 @@ class KeptRows:
             self.exclusions.append(Exclusion(reason, ids, len(gone), column, wanted))
         return ids
 
-    def keep(self, keep: Keep, private: Sequence[str], outcome: str | None = None) -> None:
-        """Applies each rule in turn. No reason quotes a value of the `private` columns."""
+    def keep(self, keep: Keep, id_columns: Sequence[str], outcome: str | None = None) -> None:
+        """Applies each rule in turn. No reason quotes a value of the `id_columns` columns."""
         owner = ("outcomes", outcome) if outcome else ("cohort",)
         heading = f"outcomes.{outcome}.keep" if outcome else "keep"
         for name, rule in keep.items():
             with self.variables.findings.collecting(heading, place=(*owner, "keep", name)):
-                self._apply(self.variables.find(name), rule, private)
+                self._apply(self.variables.find(name), rule, id_columns)
 
     def keep_eligible(self, keep: Keep) -> dict[str, str]:
         """Drops the rows that fail a locked model's `keep`, except where a patient has no other.
@@ -51,27 +51,27 @@ class KeptRows:
         column.
         """
         failing: dict[str, str] = {}
-        owners = np.array(self.patients)
+        patients = np.array(self.patients)
         for given in filter(self.variables.has, keep):
             name, rule = self.variables.find(given), keep[given]
             kept, missing = self._meets(name, rule)
             reason = f"{name} is not {self._wanted(name, rule)}"
-            passing = np.isin(owners, owners[self.rows][kept[self.rows]])
+            passing = np.isin(patients, patients[self.rows][kept[self.rows]])
             self.leave_out(~kept & passing, reason)
             failed = self.rows[~(kept | missing)[self.rows]]
-            failing |= dict.fromkeys(owners[failed].tolist(), reason)
+            failing |= dict.fromkeys(patients[failed].tolist(), reason)
         return failing
 
-    def _apply(self, name: str, rule: Rule, private: Sequence[str]) -> None:
+    def _apply(self, name: str, rule: Rule, id_columns: Sequence[str]) -> None:
         self.variables.require(name, self.rows, self._parsed(name, rule))
         if isinstance(rule, tuple):
-            self.variables.require_values(name, rule, all_occur=not self.partial)
-        elif isinstance(rule, AllBut) and not self.partial:
+            self.variables.require_values(name, rule, all_occur=not self.spec_reused)
+        elif isinstance(rule, AllBut) and not self.spec_reused:
             self.variables.require_values(name, rule.values, all_occur=True)
         kept, missing = self._meets(name, rule)
         if not kept[self.rows].any():
             raise InputError(f"no row is left once {name} must be {_words(rule)}. Loosen the rule.")
-        wanted = NOT_QUOTED if name in private else self._wanted(name, rule)
+        wanted = NOT_QUOTED if name in id_columns else self._wanted(name, rule)
         self.leave_out(~kept & missing, f"{name} is missing")
         self.leave_out(
             ~kept, f"{name} is not {wanted}", name, rule if isinstance(rule, tuple) else ()

@@ -9,18 +9,18 @@ import numpy as np
 
 from signatura.arrays import Floats
 from signatura.cache import cached, digest
-from signatura.learn.calibration import complete_signature
 from signatura.learn.failures import solving
 from signatura.learn.fitted import Fit
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.penalised import ElasticNet
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
-from signatura.learn.pool import Pool, gather_pool
+from signatura.learn.pool import FeaturePool, gather_pool
+from signatura.learn.risks_and_cuts import complete_signature
 from signatura.learn.steps import Candidates, FitError, Learned, Learner
 from signatura.learn.training import Training
 from signatura.model.identity import Feature
-from signatura.model.signature import Signature, Spread
+from signatura.model.signature import MeanAndSd, Signature
 from signatura.outcomes import Outcome
 from signatura.results.records import FitRecord, Note
 
@@ -99,15 +99,15 @@ class Fitter:
             signature=winner.signature,
             record=record,
             cross_fitted=winner.cross_fitted,
-            used=pool.used(winner.used),
+            used=pool.used_features(winner.used),
             imputed=pool.imputed,
             by_learner=signatures if len(signatures) > 1 else {},
         )
 
-    def _selected_pool(self, plan: Plan) -> Pool:
+    def _selected_pool(self, plan: Plan) -> FeaturePool:
         """Runs the steps before the learner. Signatures that begin alike share their results."""
 
-        def gather() -> Pool:
+        def gather() -> FeaturePool:
             upstream = {name: self.fit(name) for name in plan.upstream}
             return gather_pool(plan, self.training, upstream)
 
@@ -115,16 +115,18 @@ class Fitter:
         pool = self._remember(key, gather)
         for name, selector in plan.selectors:
             key = digest(key, selector)
-            pool = self._remember(key, partial(pool.after, name, selector))
+            pool = self._remember(key, partial(pool.after_selector, name, selector))
         return pool
 
-    def _default_learner(self, pool: Pool) -> tuple[str, Learner]:
+    def _default_learner(self, pool: FeaturePool) -> tuple[str, Learner]:
         if len(pool.remaining[None]) > MOST_UNPENALISED:
             return "elastic_net", ElasticNet()
         return self.training.outcome.regression_name, _plain_regression(self.training.outcome)
 
     @solving()
-    def _fit_learner(self, name: str, learner: Learner, pool: Pool, plan: Plan) -> _LearnerFit:
+    def _fit_learner(
+        self, name: str, learner: Learner, pool: FeaturePool, plan: Plan
+    ) -> _LearnerFit:
         candidates = pool.candidates(None)
         learned = _learn(learner, candidates)
         features = candidates.features.columns(learned.used)
@@ -137,7 +139,7 @@ class Fitter:
             columns = pool.remaining[fold][inner_learned.used]
             scores = inner_learned.scorer.score(pool.features[fold].values[:, columns])
             held = pool.folds == fold
-            cross_fitted[held] = Spread.of(scores[~held]).standardise(scores[held])
+            cross_fitted[held] = MeanAndSd.of(scores[~held]).standardise(scores[held])
             used[fold] = frozenset(pool.features[fold].identities[columns])
         signature = complete_signature(
             pool.pipeline.narrowed(features.identities),
@@ -146,11 +148,11 @@ class Fitter:
             cross_fitted,
             self.training,
             plan.risk_groups,
-            x_saw_outcome=pool.relearned,
+            x_saw_outcome=pool.saw_outcome,
         )
         patient_scores = self.training.dataset.per_patient(cross_fitted)
         concordance = self.training.patient_outcome.concordance(patient_scores)
-        method = (learned.instead or tuned).describe() if features.width else "a constant"
+        method = (learned.substitute or tuned).describe() if features.width else "a constant"
         return _LearnerFit(name, method, learned, signature, cross_fitted, used, concordance)
 
     def _pool_key(self, plan: Plan) -> str:

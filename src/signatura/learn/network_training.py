@@ -13,7 +13,7 @@ from signatura.learn.training import Training
 from signatura.measure.backbones import Backbone
 from signatura.model.network import pooled_features
 from signatura.model.scorers import Linear
-from signatura.model.signature import Spread
+from signatura.model.signature import MeanAndSd
 from signatura.nets.settings import Layout, Pictures, Schedule
 
 STOPPING_SHARE = 5
@@ -97,7 +97,7 @@ def _fit_network(task: NetworkTask) -> NetworkFit | None:
     if not np.isfinite(pooled[task.seen]).all():
         return None
     centres = pooled[own].mean(axis=0)
-    sd = Spread.of(
+    sd = MeanAndSd.of(
         Linear(coefficients=trained.head, centres=centres, intercept=0).score(pooled[own])
     ).sd
     head = Linear(coefficients=trained.head / (sd or np.inf), centres=centres, intercept=0)

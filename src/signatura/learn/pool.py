@@ -26,7 +26,7 @@ was imputed, but a feature that was measured in two ways differs in nearly every
 
 
 @dataclass(frozen=True, eq=False)
-class Pool:
+class FeaturePool:
     """The candidate features of one signature, as the selectors narrow them down.
 
     Each dictionary has an entry for the fit without each inner fold, and None for that on all rows.
@@ -50,18 +50,18 @@ class Pool:
         return [fold for fold in self.remaining if fold is not None]
 
     @property
-    def relearned(self) -> bool:
+    def saw_outcome(self) -> bool:
         """Whether the features have seen the outcomes of the rows that they were learned from."""
         return any(each is not self.features[None] for each in self.features.values())
 
-    def used(self, used: dict[int | None, frozenset[Feature]]) -> UsedFeatures:
+    def used_features(self, used: dict[int | None, frozenset[Feature]]) -> UsedFeatures:
         """Returns all that another signature needs in order to take these features."""
 
         def only(fold: int | None, wanted: Set[Feature]) -> Features:
             return self.features[fold].columns(self.features[fold].among(wanted))
 
         features = only(None, set().union(*used.values()))
-        relearned = {fold: only(fold, used[fold]) for fold in self.inner_folds if self.relearned}
+        relearned = {fold: only(fold, used[fold]) for fold in self.inner_folds if self.saw_outcome}
         return UsedFeatures(used, features, self.pipeline.narrowed(features.identities), relearned)
 
     def candidates(self, without_fold: int | None) -> Candidates:
@@ -72,12 +72,12 @@ class Pool:
         candidates = Candidates(features, forced, self.training, self.pipeline, self.imputed)
         return candidates if without_fold is None else candidates.rows(self.folds != without_fold)
 
-    def after(self, name: str, selector: Selector) -> Self:
+    def after_selector(self, name: str, selector: Selector) -> Self:
         """Tunes the selector on all rows, then lets it select afresh without each inner fold."""
-        outer = self._select(selector, None)
-        selections: dict[int | None, Selection] = {None: outer}
+        on_all_rows = self._select(selector, None)
+        selections: dict[int | None, Selection] = {None: on_all_rows}
         # What was tuned on one network's features does not hold for another's.
-        inner = selector if self.relearned else outer.tuned or selector
+        inner = selector if self.saw_outcome else on_all_rows.tuned or selector
         for fold in self.inner_folds:
             selections[fold] = self._select(inner, fold)
         remaining = {
@@ -88,7 +88,7 @@ class Pool:
             self,
             remaining=remaining,
             funnel=(*self.funnel, (name, len(remaining[None]))),
-            records=(*self.records, *(each.within(name) for each in outer.records)),
+            records=(*self.records, *(each.within(name) for each in on_all_rows.records)),
         )
 
     @solving()
@@ -99,19 +99,19 @@ class Pool:
         return selector.select(candidates)
 
 
-def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> Pool:
+def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> FeaturePool:
     """Fits the sources and the preparation."""
     by_source = {name: source.fit(training, upstream) for name, source in plan.sources}
     sources = [fitted for own in by_source.values() for fitted in own]
     _refuse_two_versions(plan.name, sources)
     available = Features.joined([fitted.features for fitted in sources], len(training))
-    transforms, features = _prepared(available, plan, training)
+    transforms, features = _fit_preparers(available, plan, training)
 
     folds = training.folds()
     by_fold = dict.fromkeys((None, *np.unique(folds).tolist()), features)
     for fold in {fold for fitted in sources for fold in fitted.relearned}:
         blocks = [fitted.relearned.get(fold, fitted.features) for fitted in sources]
-        _, by_fold[fold] = _prepared(Features.joined(blocks, len(training)), plan, training)
+        _, by_fold[fold] = _fit_preparers(Features.joined(blocks, len(training)), plan, training)
     remaining = {
         fold: np.flatnonzero(~each.among(_withheld(sources, fold)))
         for fold, each in by_fold.items()
@@ -119,7 +119,7 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
     dropped = printed_names(available.identities[~available.among(set(features.identities))])
     notes = [f"Dropped as constant or empty: {listing(dropped)}."] if dropped else []
     inputs = tuple(fitted.input for fitted in sources)
-    return Pool(
+    return FeaturePool(
         training=training,
         folds=folds,
         pipeline=Pipeline(inputs=inputs, transforms=transforms, outputs=tuple(features.identities)),
@@ -164,7 +164,7 @@ def _imputed(source: SourceFit) -> set[Feature]:
     return set(features.variables[filled])
 
 
-def _prepared(
+def _fit_preparers(
     features: Features, plan: Plan, training: Training
 ) -> tuple[tuple[Transform, ...], Features]:
     transforms = []

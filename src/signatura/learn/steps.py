@@ -23,7 +23,7 @@ from signatura.model.scorers import Scorer
 from signatura.model.transforms import Transform
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean
-from signatura.results.methods import Purpose
+from signatura.results.methods import PreparerPurpose
 from signatura.results.records import AnyRecord
 from signatura.study.signatures import Named, SignatureSpec
 from signatura.study.spec import Spec
@@ -163,7 +163,7 @@ class Source(Step):
 class Preparer(Step):
     """A step that changes features without the outcome, so no inner fold needs it fitted again."""
 
-    purpose: ClassVar[Purpose]
+    purpose: ClassVar[PreparerPurpose]
     """What it is for, which decides the sentence of the Methods that describes it."""
 
     @abstractmethod
@@ -238,7 +238,7 @@ class Learned:
     """The learner for the inner folds, with its tuned parameters fixed."""
     records: tuple[AnyRecord, ...] = ()
     notes: tuple[str, ...] = ()
-    instead: "Learner | None" = None
+    substitute: "Learner | None" = None
     """The learner that ran in place of the one that was asked."""
 
 

@@ -67,12 +67,12 @@ class Dataset:
         return np.diff(self.first_rows, append=len(self))
 
     @property
-    def owners(self) -> Ints:
-        """For each row, the position of its patient in `ids`."""
+    def patient_index(self) -> Ints:
+        """For each row, the position of its patient in `distinct_patients`."""
         return np.repeat(np.arange(len(self.first_rows)), self.row_counts)
 
     @property
-    def ids(self) -> list[str]:
+    def distinct_patients(self) -> list[str]:
         """The ID of each patient."""
         return [self.patient_ids[row] for row in self.first_rows]
 

@@ -12,10 +12,10 @@ from signatura.cohort.expression.load import find_given
 from signatura.measure.blocks.base import InputFormat
 from signatura.measure.needs import Needs
 from signatura.model.documents import fingerprint_of
-from signatura.model.new_patients import Sheet, read_new_patients
-from signatura.model.observed import Observed
+from signatura.model.new_patients import SheetLike, read_new_patients
+from signatura.model.observed import ObservedRange
 from signatura.model.predictions import flagged_predictions, in_public_order
-from signatura.model.recording import Recording
+from signatura.model.recording import OutcomeRecording
 from signatura.model.signature import Signature
 from signatura.model.summary import InputSummary
 from signatura.parts import AnyKindOf, Part
@@ -35,8 +35,8 @@ class OutcomeModel(Part):
     events: int
     inputs: dict[str, InputSummary]
     """Each signature's inputs among the patients that it was fitted to."""
-    recording: Recording = Recording()
-    observed: dict[str, Observed] = Field(default_factory=dict)
+    recording: OutcomeRecording = OutcomeRecording()
+    observed: dict[str, ObservedRange] = Field(default_factory=dict)
     """What each column of numbers held in training."""
 
 
@@ -76,7 +76,7 @@ class Model(Part):
 
     def predict(
         self,
-        sheet: Sheet,
+        sheet: SheetLike,
         *,
         expression: str | Path | None = None,
         folder: str | Path = ".",
@@ -112,8 +112,10 @@ class Model(Part):
             spec = spec.model_copy(
                 update={"expression": spec.expression.at(find_given(expression))}
             )
-        findings, reader = Findings(), self.model_copy(update={"cohort": spec})
-        cohort, dataset = read_new_patients(reader, sheet, Path(folder), findings, allow, jobs)
+        findings, with_options = Findings(), self.model_copy(update={"cohort": spec})
+        cohort, dataset = read_new_patients(
+            with_options, sheet, Path(folder), findings, allow, jobs
+        )
         tables = [
             flagged_predictions(signature, self.outcomes[outcome].observed, cohort, dataset).assign(
                 outcome=outcome, signature=name

@@ -12,18 +12,18 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
 from signatura.measure.dataset import Dataset, load_dataset
 from signatura.measure.versions import changes_since
-from signatura.model.reach import confine
+from signatura.model.allowed_paths import refuse_outside_paths
 from signatura.problems import Findings, InputError, Problem, listing
 
 if TYPE_CHECKING:
     from signatura.model.model import Model
 
-Sheet: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
+SheetLike: TypeAlias = str | Path | Sequence[str | Path] | pd.DataFrame
 
 
 def read_new_patients(
     model: Model,
-    sheet: Sheet,
+    sheet: SheetLike,
     folder: Path,
     findings: Findings,
     allow: Sequence[str | Path] = (),
@@ -39,11 +39,11 @@ def read_new_patients(
         folder,
         findings,
         used=needs.columns,
-        partial=True,
+        spec_reused=True,
         frame=frame,
         eligible=model.eligible,
     )
-    confine(cohort, model.cohort, allow)
+    refuse_outside_paths(cohort, model.cohort, allow)
     for change in changes_since(model.versions, needs):
         findings.warn(change)
     dataset = load_dataset(cohort, needs, findings, jobs, purpose="prediction", like=model.formats)

@@ -18,7 +18,7 @@ from signatura.parts import Part
 CODES = range(7)
 
 
-class Observed(Part):
+class ObservedRange(Part):
     low: float
     high: float
     coded: bool
@@ -27,19 +27,19 @@ class Observed(Part):
     @classmethod
     def of(cls, values: Floats, dataset: Dataset) -> Self:
         known = ~np.isnan(values)
-        first_rows = np.unique(dataset.owners[known], return_index=True)[1]
+        first_rows = np.unique(dataset.patient_index[known], return_index=True)[1]
         [low], [high] = rounded_ranges(values[known, None], first_rows)
         return cls(low=low, high=high, coded=bool(np.isin(values[known], CODES).all()))
 
 
-def observe(cohort: Cohort, columns: Iterable[str], dataset: Dataset) -> dict[str, Observed]:
+def observe(cohort: Cohort, columns: Iterable[str], dataset: Dataset) -> dict[str, ObservedRange]:
     """Describes these columns, and those that they are derived from, in the dataset's rows."""
     trained = ((name, values[dataset.rows]) for name, values in _numbers(cohort, columns))
-    return {name: Observed.of(x, dataset) for name, x in trained if not np.isnan(x).all()}
+    return {name: ObservedRange.of(x, dataset) for name, x in trained if not np.isnan(x).all()}
 
 
 def odd_values(
-    observed: Mapping[str, Observed], cohort: Cohort, columns: Collection[str]
+    observed: Mapping[str, ObservedRange], cohort: Cohort, columns: Collection[str]
 ) -> Iterator[tuple[int, str]]:
     """Yields each row with an odd value, and its flag. A signature checks its `columns`' ranges."""
     for name, values in _numbers(cohort, columns):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from signatura.cohort.cohort import Cohort
 from signatura.measure.dataset import Dataset
-from signatura.model.observed import Observed, odd_values
+from signatura.model.observed import ObservedRange, odd_values
 from signatura.model.signature import Signature
 from signatura.problems import listing
 
@@ -15,28 +15,30 @@ NOT_SCORABLE = "not scorable"
 
 
 def flagged_predictions(
-    signature: Signature, observed: Mapping[str, Observed], cohort: Cohort, dataset: Dataset
+    signature: Signature, observed: Mapping[str, ObservedRange], cohort: Cohort, dataset: Dataset
 ) -> pd.DataFrame:
     """Returns one signature's predictions with their `flags`, indexed by the patient's position."""
-    needs, owners = signature.pipeline.needs, dataset.owners
+    needs, patient_index = signature.pipeline.needs, dataset.patient_index
     if lacking := dataset.lacking(needs):
         flag = f"{NOT_SCORABLE}: the sheet lacks {listing(lacking)}"
-        return pd.DataFrame({"id": dataset.ids, "score": np.nan, "flags": flag})
+        return pd.DataFrame({"id": dataset.distinct_patients, "score": np.nan, "flags": flag})
 
     flags: list[dict[str, None]] = [{} for _ in dataset.first_rows]
-    for own, patient in zip(flags, dataset.ids, strict=True):
-        if reason := cohort.ineligible.get(patient):
+    for own, patient_id in zip(flags, dataset.distinct_patients, strict=True):
+        if reason := cohort.ineligible.get(patient_id):
             own[f"the study left such patients out: {reason}"] = None
     known = dataset.known(needs)
-    for owner in np.setdiff1d(owners, owners[known.any(axis=1)]) if known.size else ():
-        flags[owner]["every input is missing, so the risk says nothing of this patient"] = None
+    for patient in (
+        np.setdiff1d(patient_index, patient_index[known.any(axis=1)]) if known.size else ()
+    ):
+        flags[patient]["every input is missing, so the risk says nothing of this patient"] = None
     for row, flag in (*odd_values(observed, cohort, needs.columns), *signature.flags(dataset)):
-        flags[owners[row]][flag] = None
+        flags[patient_index[row]][flag] = None
     table = signature.predict(dataset).assign(flags=["; ".join(each) for each in flags])
     table.loc[table["score"].isna(), "flags"] = f"{NOT_SCORABLE}: every input is missing"
     # A missing file is imputed, but a file that cannot be read never is.
     unread = {
-        owners[row]: {"id": dataset.patient_ids[row], "flags": f"{NOT_SCORABLE}: {reason}"}
+        patient_index[row]: {"id": dataset.patient_ids[row], "flags": f"{NOT_SCORABLE}: {reason}"}
         for row, reason in dataset.unreadable(needs)
     }
     return pd.concat([table.drop(index=list(unread)), pd.DataFrame.from_dict(unread, "index")])

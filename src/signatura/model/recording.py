@@ -11,7 +11,7 @@ from signatura.cohort.text import meaning
 from signatura.parts import Part
 
 
-class Recording(Part):
+class OutcomeRecording(Part):
     follow_up: tuple[float, float] | None = None
     """The median and the 90th centile of the follow-up, to two digits."""
     no_event: tuple[int, ...] | None = None
@@ -25,5 +25,5 @@ class Recording(Part):
             median, high = (float(f"{q:.2g}") for q in np.quantile(survival.time[rows], [0.5, 0.9]))
             follow_up = median, high
         event = (survival or outcome.values).event
-        spared = set(map(meaning, compress(outcome.statuses, rows & ~event)))
+        spared = set(map(meaning, compress(outcome.status_texts, rows & ~event)))
         return cls(follow_up=follow_up, no_event=tuple(n for n in range(10) if str(n) in spared))

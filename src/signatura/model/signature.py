@@ -19,7 +19,7 @@ from signatura.outcomes import OUTCOME_TYPES, Outcome
 from signatura.parts import AnyKindOf, Array, Part
 
 
-class Spread(Part):
+class MeanAndSd(Part):
     """The mean and SD of a fit's scores of its own training rows, for each column of the score."""
 
     mean: float | tuple[float, ...]
@@ -69,7 +69,7 @@ class RiskScale(Part):
 class Signature(Part):
     pipeline: Pipeline
     scorer: AnyKindOf[Scorer]
-    spread: Spread
+    spread: MeanAndSd
     risk: RiskScale
     cuts: tuple[float, ...]
     """A patient's risk group is the number of cuts that her overall score exceeds."""
@@ -88,7 +88,7 @@ class Signature(Part):
         return self
 
     @property
-    def moments(self) -> dict[str, tuple[float, float]]:
+    def mean_and_sd_by_column(self) -> dict[str, tuple[float, float]]:
         """The training mean and SD of each column of the score. A lone column has no name."""
         pairs = np.column_stack([self.spread.mean, self.spread.sd]).tolist()
         return dict(zip(self.scorer.column_names or [""], map(tuple, pairs), strict=True))
@@ -107,7 +107,12 @@ class Signature(Part):
         overall = self.risk.outcome_type.overall_score(scores)
         columns = {f"score_{name}": scores[:, n] for n, name in enumerate(self.scorer.column_names)}
         table = pd.DataFrame(
-            {"id": dataset.ids, "score": overall, **columns, **self.risk.risks(scores)}
+            {
+                "id": dataset.distinct_patients,
+                "score": overall,
+                **columns,
+                **self.risk.risks(scores),
+            }
         )
         table["risk_group"] = np.searchsorted(self.cuts, overall)
         if self.threshold is not None:
@@ -121,8 +126,8 @@ class Signature(Part):
         """
         needs = self.pipeline.needs
         known = dataset.known(needs).sum(axis=1)
-        measured = not needs.only_columns
-        return np.asarray(np.add.reduceat(known, dataset.first_rows) >= measured)
+        fewest = 0 if needs.only_columns else 1
+        return np.asarray(np.add.reduceat(known, dataset.first_rows) >= fewest)
 
     def flags(self, dataset: Dataset) -> Iterator[tuple[int, str]]:
         yield from self.pipeline.flags(dataset)
@@ -148,7 +153,10 @@ class SignatureScore(Input):
 
     @property
     def outputs(self) -> list[Feature]:
-        return [Feature(SCORE, self.name, level=column) for column in self.signature.moments]
+        return [
+            Feature(SCORE, self.name, level=column)
+            for column in self.signature.mean_and_sd_by_column
+        ]
 
     def features(self, dataset: Dataset) -> Features:
         scores = self.signature.spread.standardise(self.signature.row_scores(dataset))

@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from signatura.measure.blocks import BLOCKS
+from signatura.model.allowed_paths import require_portable
 from signatura.model.documents import DocumentFormat
 from signatura.model.integrity import check_integrity
 from signatura.model.kinds import KINDS
 from signatura.model.migration import migrate
 from signatura.model.model import Model
-from signatura.model.reach import require_portable
 from signatura.parts import Stored
 from signatura.problems import InputError
 

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 
 from signatura.study.signatures import RiskGroups
 
-Purpose: TypeAlias = Literal["marking", "filling", "harmonising"]
+PreparerPurpose: TypeAlias = Literal["marking", "filling", "harmonising"]
 """What a preparer does: it marks missing values, fills them in, or harmonises batches."""
 
 
@@ -28,7 +28,7 @@ class PlanDescription:
     sources: tuple[StepDescription, ...]
     stacks_scores: bool
     """Whether the score of another signature is among the candidate features."""
-    preparers: dict[Purpose, str]
+    preparers: dict[PreparerPurpose, str]
     """The phrase of each preparer."""
     selectors: tuple[StepDescription, ...]
     learners: tuple[StepDescription, ...]

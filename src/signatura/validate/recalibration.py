@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from signatura.learn.calibration import risk_scale, slope_of
+from signatura.learn.risks_and_cuts import risk_scale, slope_of
 from signatura.model.model import Model
 from signatura.validate.runs import ScoredSet
 

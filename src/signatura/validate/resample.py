@@ -67,7 +67,7 @@ def run_split(task: SplitTask) -> SplitResult:
             fit = fitter.fit(name)
         except FitError as error:
             result.failures[name] = str(error)
-            table = pd.DataFrame({"id": tested.ids, "score": np.nan})
+            table = pd.DataFrame({"id": tested.distinct_patients, "score": np.nan})
         else:
             record, features = fit.record, fit.signature.pipeline.outputs
             result.choices[name] = FitSummary(record.learner, features, record.notes, record.inner)

@@ -29,7 +29,7 @@ class Truth:
     def of(cls, rows: Training) -> Truth:
         dataset = rows.dataset
         groups = dataset.groups[dataset.first_rows]
-        return cls(tuple(dataset.ids), rows.patient_outcome, groups, rows.seed)
+        return cls(tuple(dataset.distinct_patients), rows.patient_outcome, groups, rows.seed)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -77,7 +77,9 @@ class Splits:
         """Returns each patient's `id`, and a column for how often each split trains on her."""
         names = ["locked", *(f"repeat_{each.repeat}_fold_{each.fold}" for each in self.resamples)]
         drawn = np.column_stack([split.drawn[all_rows.dataset.first_rows] for split in self])
-        return pd.DataFrame(drawn, pd.Index(all_rows.dataset.ids, name="id"), names).reset_index()
+        return pd.DataFrame(
+            drawn, pd.Index(all_rows.dataset.distinct_patients, name="id"), names
+        ).reset_index()
 
 
 def refuse_small_sets(column: str, sets: Sequence[str], all_rows: Training) -> None:
@@ -85,8 +87,8 @@ def refuse_small_sets(column: str, sets: Sequence[str], all_rows: Training) -> N
 
     `sets` has the set of each row.
     """
-    owners = all_rows.dataset.patient_ids
-    holders = Holders(zip(owners, ([each] for each in sets), strict=True))
+    patients = all_rows.dataset.patient_ids
+    holders = Holders(zip(patients, ([each] for each in sets), strict=True))
     if small := [each for each in dict.fromkeys(sets) if each and holders.rare(each)]:
         raise InputError(
             f"'{column}' makes sets of fewer than {FEWEST_PATIENTS} patients: {listing(small, 5)}. "

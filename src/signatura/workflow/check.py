@@ -113,8 +113,11 @@ def _outcomes(cohorts: dict[str, Cohort]) -> pd.DataFrame:
 
 
 def _of_patients(cohort: Cohort, known: CohortOutcome) -> tuple[int, int, str, str, str]:
-    once = cohort.once_a_patient(known.rows)
-    values, statuses = known.values[once], np.array(known.values.as_counted(known.statuses))[once]
+    once = cohort.first_rows_among(known.rows)
+    values, statuses = (
+        known.values[once],
+        np.array(known.values.as_counted(known.status_texts))[once],
+    )
     follow_up = ""
     if survival := values.survival:
         median, longest = (f"{q:,.1f}" for q in np.quantile(survival.time, [0.5, 1]))

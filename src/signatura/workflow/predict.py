@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from signatura.model.new_patients import Sheet
+from signatura.model.new_patients import SheetLike
 from signatura.model.storage import load_model
 
 
 def predict(
     model: str | Path,
-    sheet: Sheet,
+    sheet: SheetLike,
     *,
     expression: str | Path | None = None,
     allow: Sequence[str | Path] = (),

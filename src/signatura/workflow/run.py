@@ -9,14 +9,14 @@ from signatura.validate.collect.results import study_results
 from signatura.validate.runs import Run
 from signatura.workflow.output.folder import writing_to
 from signatura.workflow.output.patient_files import write_patient_files
-from signatura.workflow.output.provenance import FILE, Provenance
+from signatura.workflow.output.provenance import PROVENANCE_FILE, Provenance
 from signatura.workflow.report import REPORT_FILES, save_and_draw
 from signatura.workflow.stages.fit import fit_and_evaluate
 from signatura.workflow.stages.prepare import prepare
 
 _ALWAYS_WRITTEN = (
     *REPORT_FILES,
-    *("metrics.csv", "predictions.csv", "model/model.json", "model/card.html", FILE),
+    *("metrics.csv", "predictions.csv", "model/model.json", "model/card.html", PROVENANCE_FILE),
 )
 
 
@@ -46,10 +46,10 @@ def run(study: StudyLike, out: str | Path | None = None, *, jobs: int | None = N
         return fit_and_evaluate(prepared, jobs)
     with writing_to(Path(out), _ALWAYS_WRITTEN) as folder:
         Provenance.of(prepared).save(folder)
-        results = fit_and_evaluate(prepared, jobs)
-        save_model(results.model, folder / "model")
-        write_csv(results.metrics, folder / "metrics.csv")
-        write_csv(results.predictions, folder / "predictions.csv")
-        save_and_draw(study_results(results), folder, jobs)
-        write_patient_files(prepared, results.model.needs, folder / "patients", jobs)
-    return results
+        finished = fit_and_evaluate(prepared, jobs)
+        save_model(finished.model, folder / "model")
+        write_csv(finished.metrics, folder / "metrics.csv")
+        write_csv(finished.predictions, folder / "predictions.csv")
+        save_and_draw(study_results(finished), folder, jobs)
+        write_patient_files(prepared, finished.model.needs, folder / "patients", jobs)
+    return finished

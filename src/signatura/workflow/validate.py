@@ -31,7 +31,7 @@ from signatura.workflow.checks.values import (
 )
 from signatura.workflow.checks.yardsticks import warn_of_backward_signatures
 from signatura.workflow.output.folder import writing_to
-from signatura.workflow.privacy.rare_levels import Naming
+from signatura.workflow.privacy.rare_levels import StandInNames
 from signatura.workflow.report import REPORT_FILES, save_and_draw
 from signatura.workflow.stages.external import Expectations, read_external
 from signatura.workflow.stages.prepared import LoadedCohort
@@ -158,7 +158,7 @@ def _read(
     refuse_identifiers(cohort, subgroups, clinical_columns(cohort, subgroups), findings)
     findings.raise_errors()
     loaded.dataset.measure_all(needs, jobs)
-    return loaded.with_rare_levels_named(Naming.of(model)).for_results(needs, jobs)
+    return loaded.with_stand_in_names(StandInNames.of(model)).for_results(needs, jobs)
 
 
 def _evaluated(

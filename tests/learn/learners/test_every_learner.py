@@ -9,12 +9,12 @@ from learner_cases import CASES, candidates_of, outcome_of, quick, scoring, simu
 from pydantic import ValidationError
 
 from signatura.cache import digest
-from signatura.learn.calibration import complete_signature
 from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.sample import ScaledSample
+from signatura.learn.risks_and_cuts import complete_signature
 from signatura.learn.steps import FitError
 from signatura.model.kinds import KINDS
-from signatura.model.signature import Spread
+from signatura.model.signature import MeanAndSd
 from signatura.outcomes import Binary, Survival
 from signatura.parts import Stored
 from signatura.problems import InputError
@@ -66,7 +66,7 @@ def test_risks_of_new_patients_are_calibrated(name, kind):
         folds, unseen = candidates.training.folds(), np.zeros(400)
         for held in (folds == fold for fold in range(5)):
             scores = scoring(learner.learn(candidates.rows(~held)))(x[trained])
-            unseen[held] = Spread.of(scores[~held]).standardise(scores[held])
+            unseen[held] = MeanAndSd.of(scores[~held]).standardise(scores[held])
         learned = learner.learn(candidates)
         used = x[trained][:, learned.used]
         pipeline = candidates.pipeline.narrowed(candidates.features.identities[learned.used])

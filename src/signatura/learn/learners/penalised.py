@@ -49,7 +49,7 @@ class Penalised(Learner):
 
     def learn(self, candidates: Candidates) -> Learned:
         if candidates.forced.all():
-            return replace(PlainRegression().learn(candidates), instead=PlainRegression())
+            return replace(PlainRegression().learn(candidates), substitute=PlainRegression())
         x, family = candidates.features.values, candidates.training.outcome.family()
         separating = _separating(candidates)
         factors = _penalty_factors(candidates, separating)

@@ -40,11 +40,11 @@ class ImageSource(Source):
         )
         return bound
 
-    def fitted(self, measurement: Measurement, training: Training) -> Measurement:
+    def with_training_defaults(self, measurement: Measurement, training: Training) -> Measurement:
         """Returns the measurement with any default that is taken from the training rows' files."""
         return measurement
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
-        measurements = [self.fitted(each, training) for each in self._measurements]
+        measurements = [self.with_training_defaults(each, training) for each in self._measurements]
         inputs = [ImageFeatures.all_of(each, training.dataset) for each in measurements]
         return [SourceFit(each, each.features(training.dataset)) for each in inputs]

@@ -41,7 +41,7 @@ class Radiomics(ImageSource, RadiomicsSettings):
             return RadiomicFeatures(image=image.name, settings=settings)
         return RadiomicFeatures(image=image.name, settings=settings, thickness=image.thickness)
 
-    def fitted(self, measurement: Measurement, training: Training) -> Measurement:
+    def with_training_defaults(self, measurement: Measurement, training: Training) -> Measurement:
         """A picture that is measured as a volume borrows the training pictures' thickness."""
         assert isinstance(measurement, RadiomicFeatures)
         scans = training.dataset.block(ImageBlock).scans(measurement.image)

@@ -13,9 +13,9 @@ from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Inspection, Reader, find_copies
 from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, RowPairs, taken
-from signatura.measure.image_kind import ImageKind
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.radiomics.request import Geometry
+from signatura.measure.scan_format import ScanFormat
 from signatura.measure.scans import Scan, absent_columns, attempt, find_scans, has_image
 from signatura.parallel import map_tasks
 from signatura.problems import InputError, did_you_mean, listing, located
@@ -27,7 +27,7 @@ from signatura.study.images import ImageSpec, SpacingColumn
 class ImageFormat(InputFormat):
     kind = "images"
 
-    images: dict[str, ImageKind]
+    images: dict[str, ScanFormat]
 
     def describe(self, names: Sequence[str], cohort: CohortSpec) -> dict[str, str]:
         return {name: self._form(name, cohort.images[name]) for name in names}
@@ -70,7 +70,7 @@ class ImageSchema:
 
 
 @dataclass(frozen=True)
-class ImagesSchema:
+class ImageBlockSchema:
     """Every image that the study defines."""
 
     specs: dict[str, ImageSpec]
@@ -89,7 +89,7 @@ class ImagesSchema:
 
 
 @dataclass(frozen=True, eq=False)
-class ImageBlock(InputBlock[ImagesSchema]):
+class ImageBlock(InputBlock[ImageBlockSchema]):
     """Each row's scans, and the measurements that have been taken of them so far."""
 
     kind = "images"
@@ -99,9 +99,9 @@ class ImageBlock(InputBlock[ImagesSchema]):
     change_words = "An image or a mask has changed"
 
     row_ids: tuple[str, ...]
-    found: Mapping[tuple[str, Reader], Sequence[Scan | None]]
+    all_scans: Mapping[tuple[str, Reader], Sequence[Scan | None]]
     """By image and reader, each row's scan, or None where it has none."""
-    kinds: dict[str, ImageKind]
+    scan_formats: dict[str, ScanFormat]
     """The dimensions of each image, and whether it has a pixel size. All rows share these."""
     measured: tuple[dict[tuple[str, Reader], Measured], ...]
     """Each row keeps its own measurements, and takes them along into any subset."""
@@ -124,21 +124,21 @@ class ImageBlock(InputBlock[ImagesSchema]):
             rows=cohort.rows_with_an_outcome,
             readers=get_args(Reader) if development else ("mask",),
             jobs=loading.jobs,
-            lenient=[image for image, kind in stored.items() if not kind.strict],
+            lenient=[image for image, scan_format in stored.items() if not scan_format.strict],
             refusals=refused if loading.purpose == "prediction" else None,
         )
-        kinds = {}
+        scan_formats = {}
         for image in images:
-            if kind := stored.get(image) or ImageKind.commonest(found[image, "mask"]):
-                kinds[image] = kind.basic
+            if scan_format := stored.get(image) or ScanFormat.commonest(found[image, "mask"]):
+                scan_formats[image] = scan_format.basic
                 with findings.collecting():
-                    kind.require(image, found[image, "mask"], cohort.ids)
+                    scan_format.require(image, found[image, "mask"], cohort.ids)
         if loading.purpose == "validation":
             found = {key: scans for key, scans in found.items() if any(scans)}
-        return cls(cohort.ids, found, kinds, tuple({} for _ in cohort.ids), refused)
+        return cls(cohort.ids, found, scan_formats, tuple({} for _ in cohort.ids), refused)
 
     def scans(self, image: str) -> Sequence[Scan | None]:
-        return self.found.get((image, self.reader)) or [None] * len(self.row_ids)
+        return self.all_scans.get((image, self.reader)) or [None] * len(self.row_ids)
 
     def outlined_by(self, reader: Reader) -> Self:
         """Returns the same rows, to be measured inside another set of masks."""
@@ -169,7 +169,7 @@ class ImageBlock(InputBlock[ImagesSchema]):
         return replace(
             self,
             row_ids=taken(self.row_ids, rows),
-            found={key: taken(scans, rows) for key, scans in self.found.items()},
+            all_scans={key: taken(scans, rows) for key, scans in self.all_scans.items()},
             measured=taken(self.measured, rows),
             refused=taken(self.refused, rows),
         )
@@ -182,26 +182,29 @@ class ImageBlock(InputBlock[ImagesSchema]):
         return np.array(known, dtype=bool).reshape(len(names), len(self.row_ids)).T
 
     def digest(self, names: Sequence[str]) -> str:
-        keys = sorted(key for key in self.found if key[0] in names)
-        return digest([(k, repr([s and s.fingerprint for s in self.found[k]])) for k in keys])
+        keys = sorted(key for key in self.all_scans if key[0] in names)
+        return digest([(k, repr([s and s.fingerprint for s in self.all_scans[k]])) for k in keys])
 
-    def schema(self, cohort: Cohort) -> ImagesSchema:
+    def schema(self, cohort: Cohort) -> ImageBlockSchema:
         specs = cohort.spec.images
         readable = {
             image: ImageSchema.of(
                 image, specs[image], [s.inspection for s in self.scans(image) if s]
             )
-            for image in self.kinds
+            for image in self.scan_formats
         }
-        twice = any(any(scans) for (_, reader), scans in self.found.items() if reader != "mask")
-        return ImagesSchema(specs, readable, twice)
+        twice = any(any(scans) for (_, reader), scans in self.all_scans.items() if reader != "mask")
+        return ImageBlockSchema(specs, readable, twice)
 
     def format(self) -> ImageFormat:
-        kinds = {k: ImageKind.commonest(self.scans(k)) or kind for k, kind in self.kinds.items()}
-        return ImageFormat(images=kinds)
+        scan_formats = {
+            k: ScanFormat.commonest(self.scans(k)) or scan_format
+            for k, scan_format in self.scan_formats.items()
+        }
+        return ImageFormat(images=scan_formats)
 
     def lacking(self, names: Sequence[str]) -> list[str]:
-        return [f"the image '{name}'" for name in names if (name, "mask") not in self.found]
+        return [f"the image '{name}'" for name in names if (name, "mask") not in self.all_scans]
 
     def unreadable(self, names: Sequence[str]) -> Iterator[tuple[int, str]]:
         for row, own in enumerate(self.refused):
@@ -212,7 +215,7 @@ class ImageBlock(InputBlock[ImagesSchema]):
         seen = [
             (side, row, scan.inspection)
             for side, block in enumerate(sides)
-            for image in block.kinds
+            for image in block.scan_formats
             for row, scan in enumerate(block.scans(image))
             if scan
         ]

@@ -1,13 +1,13 @@
 """The settings of an extraction, as a paragraph for a report's Methods."""
 
-from signatura.measure.image_kind import ImageKind
 from signatura.measure.radiomics.filter_settings import Filter, LaplacianOfGaussian
 from signatura.measure.radiomics.names import FAMILY
 from signatura.measure.radiomics.settings import RadiomicsSettings
+from signatura.measure.scan_format import ScanFormat
 from signatura.prose import series
 
 
-def describe_extraction(image: str, settings: RadiomicsSettings, kind: ImageKind) -> str:
+def describe_extraction(image: str, settings: RadiomicsSettings, kind: ScanFormat) -> str:
     """Returns the sentences that say how the features of this image were computed."""
     unit = "mm" if kind.spacing_known else "pixels"
     spacing = " × ".join(f"{each:g}" if each else "unchanged" for each in settings.resample or ())

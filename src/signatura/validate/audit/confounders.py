@@ -106,7 +106,7 @@ class Confounded:
                 for name, scores in ((alone, {}), (both, {"scores": signature})):
                     spec = SignatureSpec.parse({"columns": list(columns), **scores})
                     plans[name] = Plan.parse(name, spec, ())
-                    lacking[name] = dataset[~known].ids
+                    lacking[name] = dataset[~known].distinct_patients
                 pairs[title, signature] = both, alone
         all_rows = replace(procedure.all_rows, dataset=dataset.with_block(block))
         return cls(replace(procedure, plans=plans, all_rows=all_rows), pairs, lacking)

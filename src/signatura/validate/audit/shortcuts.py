@@ -99,7 +99,10 @@ class _LeakyFitter(Fitter):
                 return nan
             x = candidates.features.values[split.tested][:, varied][:, learned.used]
             tested = self.training.dataset[split.tested]
-            table = {"id": tested.ids, "score": tested.per_patient(learned.scorer.score(x))}
+            table = {
+                "id": tested.distinct_patients,
+                "score": tested.per_patient(learned.scorer.score(x)),
+            }
             place = {"repeat": split.repeat, "fold": split.fold, "signature": ""}
             drawn = split.drawn[split.tested][tested.first_rows]
             tables.append(pd.DataFrame(table | place).assign(drawn=drawn))

@@ -46,7 +46,7 @@ def _in_shift_table(model: OutcomeModel) -> set[Feature]:
     scores = {
         Feature(SCORE, name, level=column)
         for name, signature in model.signatures.items()
-        for column in signature.moments
+        for column in signature.mean_and_sd_by_column
     }
     return scores.union(*(each.features for each in model.inputs.values()))
 

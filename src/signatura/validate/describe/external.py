@@ -27,7 +27,9 @@ def describe_external(
     for name in result.scorable(model.signatures):
         signature, then = model.signatures[name], model.inputs[name]
         scores = np.atleast_2d(signature.row_scores(dataset).T)
-        for (column, trained), here in zip(signature.moments.items(), scores, strict=True):
+        for (column, trained), here in zip(
+            signature.mean_and_sd_by_column.items(), scores, strict=True
+        ):
             features.append(Feature(SCORE, name, level=column))
             rows.append((name, *trained, 0, here.mean(), here.std(), 0))
         now = InputSummary.of(signature.pipeline, dataset)
@@ -58,7 +60,7 @@ def by_subgroup(result: ScoredSet, groupings: Mapping[str, pd.Categorical]) -> p
             rows = result.rows[np.repeat(grouping.codes == code, result.rows.dataset.row_counts)]
             event = result.truth.outcome.event[grouping.codes == code]
             if min(event.sum(), (~event).sum()) >= FEWEST_IN_SUBGROUP:
-                theirs = predictions[predictions["id"].isin(rows.dataset.ids)]
+                theirs = predictions[predictions["id"].isin(rows.dataset.distinct_patients)]
                 metrics = evaluate(theirs, Truth.of(rows), result.scheme).metrics
                 named = metrics.assign(variable=variable, level=str(level))
                 tables.append(named.assign(n=len(event), events=event.sum()))

@@ -12,7 +12,7 @@ from signatura.cohort.columns import GRADE, NO_VALUE
 from signatura.cohort.digests import is_digest
 from signatura.model.identity import COLUMN, Feature, printed_names
 from signatura.model.model import Model
-from signatura.model.observed import Observed
+from signatura.model.observed import ObservedRange
 from signatura.model.signature import Signature
 from signatura.results.formula import CalculatorForm, LinearForm, Term
 from signatura.study.cohort import VariableSpec
@@ -52,7 +52,7 @@ class _Inputs:
     cohort: Cohort
     locked: Mapping[str, VariableSpec]
     """The locked model's settings, which unlike the study's quote no rare cell."""
-    observed: Mapping[str, Observed]
+    observed: Mapping[str, ObservedRange]
 
     @cached_property
     def sources(self) -> dict[Feature, Feature | None]:
@@ -133,10 +133,10 @@ class _Inputs:
         column = self._column(feature)
         return column is not None and column.kind == "number"
 
-    def _observed(self, feature: Feature) -> Observed | None:
+    def _observed(self, feature: Feature) -> ObservedRange | None:
         seen = self.observed.get(feature.variable) if self._column(feature) else None
         if (term := self.terms.get(feature)) and not term.levels:
-            return Observed(low=term.low, high=term.high, coded=bool(seen and seen.coded))
+            return ObservedRange(low=term.low, high=term.high, coded=bool(seen and seen.coded))
         return seen
 
 

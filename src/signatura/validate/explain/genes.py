@@ -73,7 +73,7 @@ def gene_values(pipeline: Pipeline, training: Training) -> pd.DataFrame:
     features = features.columns(features.among(genes))
     measured = pipeline.raw_features(dataset).taking(features.identities).values
     rows = pd.DataFrame(features.values, columns=features.names).mask(np.isnan(measured))
-    return rows.groupby(dataset.owners).agg(dataset.pooling)
+    return rows.groupby(dataset.patient_index).agg(dataset.pooling)
 
 
 def gene_ratios(values: pd.DataFrame, outcome: Outcome) -> pd.DataFrame:

@@ -37,7 +37,7 @@ def linear_form(signature: Signature, cohort: Cohort) -> LinearForm | None:
     for feature, (slope, low, high) in zip(pipeline.outputs, numbers, strict=True):
         term = Term(feature, slope * fills[feature], slope, low, high)
         if feature in scores:
-            mean, sd = scores[feature].moments[feature.level]
+            mean, sd = scores[feature].mean_and_sd_by_column[feature.level]
             if not sd:
                 continue  # A signature that kept no feature enters as 0 for everyone.
             term = Term(feature, nan, slope / sd, low * sd + mean, high * sd + mean)

@@ -8,7 +8,7 @@ import numpy as np
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.names import DEAD, any_of, names_censoring, words
 from signatura.cohort.text import normalise
-from signatura.model.recording import Recording
+from signatura.model.recording import OutcomeRecording
 from signatura.problems import Findings, InputError, listing
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 
@@ -54,14 +54,14 @@ def check_external_outcome(
     name: str,
     spec: ExternalOutcome,
     ours: OutcomeSpec,
-    then: Recording,
+    then: OutcomeRecording,
     findings: Findings,
 ) -> None:
     """Refuses codes or a unit that may differ from development's, unless the user states them.
 
     `ours` is development's definition of the outcome, and `then` how its sheet recorded it.
     """
-    now, place = Recording.of(cohort.outcomes[name]), ("outcomes", name)
+    now, place = OutcomeRecording.of(cohort.outcomes[name]), ("outcomes", name)
     if spec.status and not spec.states_positive:
         with findings.collecting(place=place):
             if normalise(_header(cohort, spec.status)) != normalise(ours.status or ""):
@@ -102,7 +102,7 @@ def _is_flag(name: str) -> bool:
     return bool(said_of_zero and not NEGATED.search(zero)) or names_censoring(rest)
 
 
-def _refuse_other_codes(spec: OutcomeSpec, then: Recording, now: Recording) -> None:
+def _refuse_other_codes(spec: OutcomeSpec, then: OutcomeRecording, now: OutcomeRecording) -> None:
     """Refuses new status codes: 1 is the event beside 0, but often the censored beside 2."""
     if then.no_event is not None and (new := set(now.no_event or ()) - set(then.no_event)):
         raise InputError(
@@ -128,8 +128,8 @@ def _refuse_other_unit(
     column: str,
     spec: OutcomeSpec,
     ours: OutcomeSpec,
-    then: Recording,
-    now: Recording,
+    then: OutcomeRecording,
+    now: OutcomeRecording,
 ) -> None:
     horizon = max(spec.risk_times, default=0)
     if not now.follow_up or not (spec.unit or (horizon and not cohort.variable(column).range)):

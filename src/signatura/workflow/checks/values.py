@@ -33,7 +33,7 @@ def clinical_columns(cohort: Cohort, given: Collection[str]) -> set[str]:
     return {name for names in few for name in names} if len(few) <= MOST_CLINICAL_COLUMNS else set()
 
 
-def with_codes_missing(cohort: Cohort, used: Collection[str], findings: Findings) -> CohortSpec:
+def with_missing_codes(cohort: Cohort, used: Collection[str], findings: Findings) -> CohortSpec:
     """Returns the cohort's spec, with each value that can only be a code put under `missing`."""
     variables = dict(cohort.spec.variables)
     spelling = {normalise(name): name for name in variables}

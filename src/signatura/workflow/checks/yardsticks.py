@@ -35,7 +35,7 @@ def check_directions(
     for title, yardstick in yardsticks.items():
         scores = yardstick.scores(cohort)
         for name, known in cohort.outcomes.items():
-            once = cohort.once_a_patient(known.rows)
+            once = cohort.first_rows_among(known.rows)
             once = once[~np.isnan(scores[known.rows][once])]
             outcome, own = known.values[once], scores[known.rows][once]
             z, swapped = _trend(own, outcome), _foretells_censoring(own, outcome)

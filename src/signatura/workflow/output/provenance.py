@@ -18,7 +18,7 @@ from signatura.study.study import Study
 from signatura.workflow.stages.prepare import prepare
 from signatura.workflow.stages.prepared import Prepared
 
-FILE = "provenance.json"
+PROVENANCE_FILE = "provenance.json"
 FORMAT = 1
 
 
@@ -55,13 +55,13 @@ class Provenance(BaseModel):
         )
 
     def save(self, folder: Path) -> None:
-        (folder / FILE).write_text(self.model_dump_json(indent=1), encoding="utf-8")
+        (folder / PROVENANCE_FILE).write_text(self.model_dump_json(indent=1), encoding="utf-8")
 
     @classmethod
     def load(cls, folder: Path) -> Self | None:
         """Returns the record in the folder, or None if it has none that this version can read."""
         try:
-            record = cls.model_validate_json((folder / FILE).read_bytes())
+            record = cls.model_validate_json((folder / PROVENANCE_FILE).read_bytes())
         except (FileNotFoundError, ValueError):
             return None
         return record if record.format == FORMAT else None

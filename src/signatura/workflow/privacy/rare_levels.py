@@ -21,7 +21,7 @@ from signatura.model.model import Model
 from signatura.parts import parts_within
 
 
-class Naming:
+class StandInNames:
     """Names rare levels. A level keeps its first name in every cohort that has it."""
 
     def __init__(self) -> None:
@@ -30,13 +30,13 @@ class Naming:
     @classmethod
     def of(cls, model: Model) -> Self:
         """Returns a naming that starts from the names in a locked model."""
-        naming = cls()
+        stand_ins = cls()
         for columns in parts_within(model, SheetColumns):
             for name, factor in columns.factors.items():
-                naming._known[normalise(name)] |= factor.names
-        return naming
+                stand_ins._known[normalise(name)] |= factor.names
+        return stand_ins
 
-    def named(self, cohort: Cohort, trained: Ints | None = None) -> Cohort:
+    def applied_to(self, cohort: Cohort, trained: Ints | None = None) -> Cohort:
         """Returns the cohort with its rare levels named.
 
         The levels of the `trained` rows are named from those rows alone, so that no test patient

@@ -10,10 +10,10 @@ from signatura.cohort.load import load_cohort
 from signatura.measure.blocks.base import InputFormat, RowPairs
 from signatura.measure.dataset import load_dataset
 from signatura.measure.needs import Needs
+from signatura.model.allowed_paths import refuse_outside_paths
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.model import Model
-from signatura.model.reach import confine
-from signatura.model.recording import Recording
+from signatura.model.recording import OutcomeRecording
 from signatura.problems import Findings, about, listing
 from signatura.study.cohort import CohortSpec, Keep
 from signatura.study.external import ExternalSpec
@@ -38,7 +38,7 @@ class Expectations:
 
     cohort: CohortSpec
     outcomes: Mapping[str, OutcomeSpec]
-    recordings: Mapping[str, Recording]
+    recordings: Mapping[str, OutcomeRecording]
     needs: Needs
     formats: tuple[InputFormat, ...]
     clinical: Collection[str]
@@ -66,7 +66,7 @@ class Expectations:
         return cls(
             cohort=spec.model_copy(update=inherited | {"keep": study.cohort.keep}),
             outcomes=study.outcomes,
-            recordings={name: Recording.of(each) for name, each in cohort.outcomes.items()},
+            recordings={name: OutcomeRecording.of(each) for name, each in cohort.outcomes.items()},
             needs=prepared.needs,
             formats=prepared.dataset.formats(),
             clinical=prepared.clinical,
@@ -119,10 +119,10 @@ def read_external(
     used = (*needs.columns, *yardstick_columns(yardsticks), *columns)
     eligible = {} if spec.keep else expected.eligible
     cohort = load_cohort(
-        spec, outcomes, folder, findings, used=used, partial=True, eligible=eligible
+        spec, outcomes, folder, findings, used=used, spec_reused=True, eligible=eligible
     )
     if allow is not None:
-        confine(cohort, expected.cohort, allow)
+        refuse_outside_paths(cohort, expected.cohort, allow)
     dataset = load_dataset(
         cohort, needs, findings, jobs, purpose="validation", like=expected.formats
     )

@@ -37,7 +37,9 @@ def fit_and_evaluate(prepared: Prepared, jobs: int | None) -> Run:
         cohort=cohort,
         dataset=prepared.dataset,
         externals={name: each.dataset for name, each in externals.items()},
-        outcomes={k: _evaluated(prepared, cohort, externals, k, v) for k, v in fitted.items()},
+        outcomes={
+            k: _evaluate_outcome(prepared, cohort, externals, k, v) for k, v in fitted.items()
+        },
         agreement=reader_agreement(prepared.dataset, needs, jobs),
     )
 
@@ -47,7 +49,7 @@ def measure_images(prepared: Prepared, jobs: int | None) -> None:
     dataset, findings = prepared.dataset, prepared.findings
     for measurement in prepared.needs.measurements:
         images = dataset.block(ImageBlock)
-        for image, reader in images.found:
+        for image, reader in images.all_scans:
             if image == measurement.image:
                 with findings.collecting():
                     results = images.outlined_by(reader).measure(measurement, jobs)
@@ -93,7 +95,7 @@ def fit_splits(
     return fitted
 
 
-def _evaluated(
+def _evaluate_outcome(
     prepared: Prepared,
     cohort: Cohort,
     externals: Mapping[str, LoadedCohort],

@@ -14,8 +14,8 @@ from signatura.measure.blocks import ExpressionBlock, ImageBlock
 from signatura.measure.needs import Needs
 from signatura.measure.versions import versions_of
 from signatura.model.model import Model, OutcomeModel
-from signatura.model.observed import observe
-from signatura.model.recording import Recording
+from signatura.model.observed import CODES, observe
+from signatura.model.recording import OutcomeRecording
 from signatura.model.summary import InputSummary
 from signatura.study.cohort import CohortSpec, Keep, Range
 from signatura.study.images import ImageSpec
@@ -27,11 +27,13 @@ from signatura.workflow.stages.prepared import Prepared
 def lock_model(prepared: Prepared, fitted: Mapping[str, Sequence[SplitResult]]) -> Model:
     """Returns the model that is made of the first fit of each outcome in `fitted`."""
     cohort, trained = prepared.cohort, prepared.training_rows
-    outcomes = {name: _of_outcome(prepared, name, each[0].fits) for name, each in fitted.items()}
+    outcomes = {name: _outcome_model(prepared, name, each[0].fits) for name, each in fitted.items()}
     needs = Needs.of_all(
         each.pipeline.needs for outcome in outcomes.values() for each in outcome.signatures.values()
     )
-    eligible = {name: rule for name, rule in cohort.spec.keep.items() if _is_general(cohort, name)}
+    eligible = {
+        name: rule for name, rule in cohort.spec.keep.items() if _names_no_patient(cohort, name)
+    }
     model = Model(
         name=prepared.study.name,
         cohort=_cohort_spec(prepared, needs, eligible),
@@ -55,7 +57,7 @@ def _cohort_spec(prepared: Prepared, needs: Needs, eligible: Keep) -> CohortSpec
     named += [name for each in images.values() for name in each.columns]
     named += [name for each in prepared.study.outcomes.values() for name in each.columns]
     wanted = {normalise(each) for name in named for each in (name, *spec.sources(name))}
-    quantities = _quantities(prepared)
+    quantities = _quantity_columns(prepared)
     variables = {
         name: each.model_copy(update={"type": "quantity"})
         if each.type == "number" and name in quantities
@@ -68,7 +70,7 @@ def _cohort_spec(prepared: Prepared, needs: Needs, eligible: Keep) -> CohortSpec
     )
 
 
-def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> OutcomeModel:
+def _outcome_model(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> OutcomeModel:
     split = prepared.splits[outcome].locked
     trained = split.training(prepared.all_rows[outcome])
     signatures = {name: fit.signature for name, fit in fits.items()}
@@ -79,23 +81,23 @@ def _of_outcome(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) -> Ou
         patients=len(trained.patient_outcome),
         events=trained.patient_outcome.event.sum(),
         inputs={k: InputSummary.of(s.pipeline, trained.dataset) for k, s in signatures.items()},
-        recording=Recording.of(prepared.cohort.outcomes[outcome], split.trained),
+        recording=OutcomeRecording.of(prepared.cohort.outcomes[outcome], split.trained),
         observed=observe(prepared.cohort, needs.columns, trained.dataset),
     )
 
 
-def _is_general(cohort: Cohort, name: str) -> bool:
+def _names_no_patient(cohort: Cohort, name: str) -> bool:
     """Whether a rule of `keep` on this column describes patients, rather than names them."""
     texts = [text for text in cohort.texts(cohort.header(name)) if text]
     by_range = isinstance(cohort.spec.keep[name], Range)
     return not cohort.identifies(name) and (by_range or len(set(texts)) <= min(10, len(texts) / 5))
 
 
-def _quantities(prepared: Prepared) -> set[str]:
+def _quantity_columns(prepared: Prepared) -> set[str]:
     """Returns the columns whose training values show that they hold no yes/no and no stage."""
     names = list(prepared.dataset.columns.positions)
     values = prepared.dataset.columns.numbers(names)[prepared.training_rows]
-    return set(compress(names, (~np.isin(values, range(7)) & ~np.isnan(values)).sum(axis=0)))
+    return set(compress(names, (~np.isin(values, CODES) & ~np.isnan(values)).sum(axis=0)))
 
 
 def _portable(spec: ImageSpec, folder: Path) -> ImageSpec:

@@ -32,10 +32,10 @@ from signatura.workflow.checks.signatures import (
 from signatura.workflow.checks.values import (
     clinical_columns,
     refuse_wild_values,
-    with_codes_missing,
+    with_missing_codes,
 )
 from signatura.workflow.checks.yardsticks import check_directions, yardstick_columns
-from signatura.workflow.privacy.rare_levels import Naming
+from signatura.workflow.privacy.rare_levels import StandInNames
 from signatura.workflow.stages.external import prepare_external
 from signatura.workflow.stages.prepared import LoadedCohort, Prepared
 
@@ -58,7 +58,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
     plans = _bind(plans, _schema(study, folder, cohort, dataset), cohort, findings)
     prepared = Prepared(
         cohort,
-        _grouped(study, cohort, dataset, plans, findings),
+        _final_dataset(study, cohort, dataset, plans, findings),
         yardsticks,
         study=study,
         folder=folder,
@@ -67,8 +67,10 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
         clinical=clinical_columns(cohort, {*needs.columns, *study.report.regression.variables}),
     )
     _check_columns(prepared)
-    prepared = replace(prepared, splits=_splits(prepared), externals=_externals(prepared, jobs))
-    return _with_rare_levels_named(prepared)
+    prepared = replace(
+        prepared, splits=_splits_by_outcome(prepared), externals=_prepare_externals(prepared, jobs)
+    )
+    return _with_stand_in_names(prepared)
 
 
 def _parse_steps(study: Study, findings: Findings) -> tuple[dict[str, Plan], dict[str, Yardstick]]:
@@ -88,7 +90,7 @@ def _read_cohort(study: Study, folder: Path, used: Collection[str], findings: Fi
     """Reads the sheets, and reads them again if a column turns out to have a code for missing."""
     try:
         cohort = load_cohort(study.cohort, study.outcomes, folder, findings, used=used)
-        if (spec := with_codes_missing(cohort, used, findings)) == cohort.spec:
+        if (spec := with_missing_codes(cohort, used, findings)) == cohort.spec:
             return cohort
         return load_cohort(spec, study.outcomes, folder, findings, used=used)
     except InputError as error:
@@ -122,7 +124,7 @@ def _bind(
     return bound
 
 
-def _grouped(
+def _final_dataset(
     study: Study, cohort: Cohort, dataset: Dataset, plans: dict[str, Plan], findings: Findings
 ) -> Dataset:
     """Returns the dataset with the columns of the bound plans, and with duplicates grouped."""
@@ -139,29 +141,29 @@ def _check_columns(prepared: Prepared) -> None:
     predictors, report = prepared.needs.columns, prepared.study.report
     described = {*clinical, *clinical_columns(cohort, report.columns)}
     refuse_identifiers(cohort, (*predictors, *report.columns), described, findings)
-    named = with_pet_columns(cohort, prepared.needs, prepared.dataset, blank=True)
-    usable = check_yardsticks(prepared.yardsticks, named, findings)
+    with_pet = with_pet_columns(cohort, prepared.needs, prepared.dataset, blank=True)
+    usable = check_yardsticks(prepared.yardsticks, with_pet, findings)
     modelled = (*predictors, *report.regression.variables)
     refuse_wild_values(cohort, modelled, usable, clinical, findings)
-    check_directions(named, usable, findings)
+    check_directions(with_pet, usable, findings)
     for name in report.columns:
         with findings.collecting(place=("report",)):
-            if any(named.header(name) in each.columns for each in cohort.outcomes.values()):
+            if any(with_pet.header(name) in each.columns for each in cohort.outcomes.values()):
                 raise InputError(f"'{name}' is part of an outcome, which every table shows anyway.")
 
 
-def _splits(prepared: Prepared) -> dict[str, Splits]:
+def _splits_by_outcome(prepared: Prepared) -> dict[str, Splits]:
     """Returns the splits of each outcome that a signature predicts."""
     splits, findings = {}, prepared.findings
     for outcome in filter(prepared.plans_for, prepared.cohort.outcomes):
         with findings.collecting(f"outcome '{outcome}'", place=("outcomes", outcome)):
-            splits[outcome] = _split(prepared, outcome)
+            splits[outcome] = _split_rows(prepared, outcome)
     if prepared.scheme.corrects_optimism:
         refuse_flexible_bootstrap(prepared.plans, prepared.dataset.columns, findings)
     return splits
 
 
-def _split(prepared: Prepared, outcome: str) -> Splits:
+def _split_rows(prepared: Prepared, outcome: str) -> Splits:
     cohort, all_rows = prepared.cohort, prepared.rows_with(outcome, prepared.study.seed)
     require_events(all_rows, "the cohort")
     warn_of_weak_inputs(all_rows, outcome, prepared.plans_for(outcome), prepared.findings)
@@ -178,7 +180,7 @@ def _split(prepared: Prepared, outcome: str) -> Splits:
     return splits
 
 
-def _externals(prepared: Prepared, jobs: int | None) -> dict[str, LoadedCohort]:
+def _prepare_externals(prepared: Prepared, jobs: int | None) -> dict[str, LoadedCohort]:
     externals = {}
     for name, external in prepared.study.externals.items():
         with prepared.findings.collecting():
@@ -186,8 +188,8 @@ def _externals(prepared: Prepared, jobs: int | None) -> dict[str, LoadedCohort]:
     return externals
 
 
-def _with_rare_levels_named(prepared: Prepared) -> Prepared:
-    naming = Naming()
-    prepared = prepared.with_rare_levels_named(naming, prepared.training_rows)
-    externals = {k: each.with_rare_levels_named(naming) for k, each in prepared.externals.items()}
+def _with_stand_in_names(prepared: Prepared) -> Prepared:
+    stand_ins = StandInNames()
+    prepared = prepared.with_stand_in_names(stand_ins, prepared.training_rows)
+    externals = {k: each.with_stand_in_names(stand_ins) for k, each in prepared.externals.items()}
     return replace(prepared, externals=externals)

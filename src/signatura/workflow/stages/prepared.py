@@ -24,7 +24,7 @@ from signatura.validate.schemes import ValidationScheme, scheme_of
 from signatura.validate.sets import evaluate_external
 from signatura.validate.splits import Splits
 from signatura.validate.yardsticks import Yardstick
-from signatura.workflow.privacy.rare_levels import Naming, redact_cohort
+from signatura.workflow.privacy.rare_levels import StandInNames, redact_cohort
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,9 @@ class LoadedCohort:
         known = self.cohort.outcomes[outcome]
         return Training(self.dataset[known.rows], known.values, seed)
 
-    def with_rare_levels_named(self, naming: Naming, trained: Ints | None = None) -> Self:
+    def with_stand_in_names(self, stand_ins: StandInNames, trained: Ints | None = None) -> Self:
         """Returns a copy in which each rare level has its name for shareable files."""
-        cohort = naming.named(self.cohort, trained)
+        cohort = stand_ins.applied_to(self.cohort, trained)
         columns = ColumnBlock.of(cohort, self.dataset.columns.names)
         return replace(self, cohort=cohort, dataset=self.dataset.with_block(columns))
 

@@ -13,7 +13,7 @@ from signatura.study.expression import ExpressionSpec
 from signatura.study.images import PLACEHOLDER, cell_for
 
 
-def confine(cohort: Cohort, stored: CohortSpec, allow: Iterable[str | Path]) -> None:
+def refuse_outside_paths(cohort: Cohort, stored: CohortSpec, allow: Iterable[str | Path]) -> None:
     """Refuses a `stored` pattern that leads out of the cohort's folder and those in `allow`.
 
     The user's own patterns are trusted, and so is a path that stands in her sheet.

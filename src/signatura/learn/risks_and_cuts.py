@@ -8,7 +8,7 @@ from signatura.learn.training import Training
 from signatura.model.pipeline import Pipeline
 from signatura.model.ranges import rounded_ranges
 from signatura.model.scorers import Scorer
-from signatura.model.signature import RiskScale, Signature, Spread
+from signatura.model.signature import MeanAndSd, RiskScale, Signature
 from signatura.outcomes import Outcome
 from signatura.study.signatures import RiskGroups
 
@@ -31,26 +31,30 @@ def complete_signature(
     from these rows' outcomes, those scores are overfitted and the exception does not apply.
     """
     row_scores = scorer.score(x)
-    spread = Spread.of(row_scores)
+    spread = MeanAndSd.of(row_scores)
     outcome, per_patient = training.patient_outcome, training.dataset.per_patient
-    unseen = per_patient(spread.restore(cross_fitted))
-    calibrated = scorer.log_scale and not x_saw_outcome
-    typical = per_patient(row_scores) if calibrated else unseen
-    slope = 1.0 if calibrated else slope_of(outcome, unseen)
+    held_out = per_patient(spread.restore(cross_fitted))
+    use_own_scores = scorer.log_scale and not x_saw_outcome
+    reference = per_patient(row_scores) if use_own_scores else held_out
+    slope = 1.0 if use_own_scores else slope_of(outcome, held_out)
 
-    ranked = outcome.overall_score(unseen)
+    held_out_overall = outcome.overall_score(held_out)
     if risk_groups in _QUANTILES:
-        cuts = _quantile_cuts(outcome.overall_score(typical), _QUANTILES[risk_groups])
+        cuts = _quantile_cuts(outcome.overall_score(reference), _QUANTILES[risk_groups])
     else:
-        cuts = [outcome.youden_cut(ranked) if risk_groups == "youden" else outcome.best_cut(ranked)]
+        cuts = [
+            outcome.youden_cut(held_out_overall)
+            if risk_groups == "youden"
+            else outcome.best_cut(held_out_overall)
+        ]
     lowest, highest = rounded_ranges(x, training.dataset.first_rows)
     return Signature(
         pipeline=pipeline,
         scorer=scorer,
         spread=spread,
-        risk=risk_scale(outcome, typical, slope),
+        risk=risk_scale(outcome, reference, slope),
         cuts=tuple(cuts),
-        threshold=outcome.youden_cut(ranked) if outcome.classified else None,
+        threshold=outcome.youden_cut(held_out_overall) if outcome.classified else None,
         lowest=lowest,
         highest=highest,
     )

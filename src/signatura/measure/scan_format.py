@@ -10,7 +10,7 @@ from signatura.parts import Part
 from signatura.problems import InputError, about, listing
 
 
-class ImageKind(Part):
+class ScanFormat(Part):
     dimensions: int
     spacing_known: bool
     usual_pixels: tuple[float, float] | None = None
@@ -27,14 +27,14 @@ class ImageKind(Part):
 
     @classmethod
     def commonest(cls, scans: Sequence[Scan | None]) -> Self | None:
-        kinds = [cls.of(scan) for scan in scans if scan]
-        kind = max(dict.fromkeys(kinds), key=kinds.count, default=None)
-        if kind is None or not kind.spacing_known:
-            return kind and kind.model_copy(update={"strict": True})
-        seen = [scan.inspection for scan in scans if scan and cls.of(scan) == kind]
+        formats = [cls.of(scan) for scan in scans if scan]
+        scan_format = max(dict.fromkeys(formats), key=formats.count, default=None)
+        if scan_format is None or not scan_format.spacing_known:
+            return scan_format and scan_format.model_copy(update={"strict": True})
+        seen = [scan.inspection for scan in scans if scan and cls.of(scan) == scan_format]
         pixels = [each.sizes.pixel for each in seen if not each.converted]
         known = {"usual_pixels": usual_range(pixels)} if pixels else {"converted": True}
-        return kind.model_copy(update={"strict": True, **known})
+        return scan_format.model_copy(update={"strict": True, **known})
 
     @property
     def basic(self) -> Self:
@@ -45,10 +45,10 @@ class ImageKind(Part):
         return f"{self.dimensions}D with {'a' if self.spacing_known else 'no'} pixel size"
 
     def require(self, image: str, scans: Sequence[Scan | None], ids: Sequence[str]) -> None:
-        """Raises an `InputError` unless every scan is of this kind."""
+        """Raises an `InputError` unless every scan has this format."""
         wanted = self.basic
         odd = {ids[row]: self.of(scan) for row, scan in enumerate(scans) if scan}
-        odd = {row_id: kind for row_id, kind in odd.items() if kind != wanted}
+        odd = {row_id: scan_format for row_id, scan_format in odd.items() if scan_format != wanted}
         if not odd:
             if self.usual_pixels:
                 _require_true_sizes(image, scans, ids, self.usual_pixels)
