@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 from functools import partial
 
 import numpy as np
@@ -72,6 +74,18 @@ def test_workers_share_the_expression_of_more_patients_than_the_usual_limit_of_o
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
     assert shared == [300, 300]
+
+
+def test_workers_get_copies_where_the_limit_of_open_files_cannot_be_raised():
+    pytest.importorskip("resource")
+    code = """if True:
+        import resource, numpy as np
+        from signatura.parallel import map_tasks
+        resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
+        samples = [np.zeros(54_000) for _ in range(150)]
+        print(map_tasks(len, [samples, samples], jobs=2, title=""))
+    """
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[150, 150]\n"
 
 
 def test_a_task_that_kills_every_worker_ends_with_a_message():

@@ -33,7 +33,7 @@ MOST_DEATHS = 3
 SHARED_BYTES = 250_000
 """Workers share one copy of any larger array, such as a patient's expression, through a file."""
 OPEN_FILES = 10_240
-"""A worker keeps each shared array's file open, which the usual limit does not allow for."""
+"""A worker keeps each shared array's file open. Where it may not open so many, it gets copies."""
 
 PROGRESS = "SIGNATURA_PROGRESS"
 """The environment variable that names a progress file. Each finished task adds a line of JSON:
@@ -90,19 +90,27 @@ def _backend() -> Any:
     if backend := cluster.get():
         return parallel_config(backend)
     start = {"initializer": _start_worker, "initargs": (cache_folder(),)}
-    return parallel_config("loky", inner_max_num_threads=1, max_nbytes=SHARED_BYTES, **start)
+    shared = SHARED_BYTES if _allow_open_files() else None
+    return parallel_config("loky", inner_max_num_threads=1, max_nbytes=shared, **start)
+
+
+def _allow_open_files() -> bool:
+    """Raises the limit of open files, which workers inherit, and returns whether it could."""
+    if sys.platform != "win32":
+        import resource
+
+        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+        try:
+            if 0 < allowed < OPEN_FILES:
+                resource.setrlimit(resource.RLIMIT_NOFILE, (OPEN_FILES, most))
+        except (ValueError, OSError):
+            return False
+    return True
 
 
 def _start_worker(cache: Path) -> None:
     os.environ["SIGNATURA_CACHE"] = str(cache)
     _within_task.set(True)
-    if sys.platform != "win32":
-        import resource
-
-        allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-        wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
-        if 0 < allowed < wanted:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
     # Ctrl-C reaches every process. The main one answers it, and ends the others.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
