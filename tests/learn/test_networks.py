@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from saved import saved_outline
 from small_cohort import make_sheet, outcomes_from, study_of, write_cohort
 from small_networks import VOLUME, write_backbone, write_volume
 
@@ -22,6 +23,7 @@ from signatura.model.documents import fingerprint_of
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.figures.networks import grad_cam, learning_curves
+from signatura.report.outline import Figure, Table
 from signatura.results.records import NetworkTraining
 
 pytestmark = pytest.mark.slow
@@ -94,6 +96,31 @@ def test_each_image_may_give_its_features_and_the_figures_can_be_drawn(results):
         assert len(learning_curves(training.curves).axes) == panels
         assert len(grad_cam(training.heat_maps).axes) == pictures
         assert all(np.isnan(each.crop[0, 0]) for each in training.heat_maps)
+
+
+def test_the_report_shows_each_networks_record_as_it_was_before_it_was_saved(results):
+    blocks = (each for _, each in saved_outline(results).walk())
+    shown = {each.title: each for each in blocks if isinstance(each, Table | Figure)}
+    for name in ("chosen", "features"):
+        [training] = results.outcomes["pfs"].fits[name].record.of_kind(NetworkTraining)
+        assert shown[f"Backbones of {name} for pfs"].rows == [
+            [row.network, row.backbone, f"{row.concordance:.3f}", "yes" if row.chosen else "no"]
+            for row in training.backbones.itertuples()
+        ]
+        for title, direct in (
+            ("Learning curves", learning_curves(training.curves)),
+            ("Grad-CAM", grad_cam(training.heat_maps)),
+        ):
+            np.testing.assert_equal(
+                drawn(shown[f"{title} of {name} for pfs"].draw()), drawn(direct)
+            )
+
+
+def drawn(figure):
+    """The points, marks and colour of each line, and the values of each picture."""
+    lines = [line for axes in figure.axes for line in axes.lines]
+    pictures = [each.get_array().filled(0) for axes in figure.axes for each in axes.images]
+    return [(each.get_xydata(), each.get_markevery(), each.get_color()) for each in lines], pictures
 
 
 def test_a_locked_model_scores_from_raw_files_alone(results, folder, tmp_path, monkeypatch):
