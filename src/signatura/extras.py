@@ -1,4 +1,4 @@
-"""Libraries that the core does without, and the extra that installs each."""
+"""The optional libraries, and the extra that installs each."""
 
 from importlib.util import find_spec
 

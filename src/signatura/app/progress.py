@@ -23,7 +23,7 @@ class JobStep:
         return max(self.times)
 
     def estimate(self, now: float) -> float | None:
-        """Returns the seconds left, at the pace of the later tasks, as cached ones come first."""
+        """Returns the seconds left, at the pace of the later tasks: early ones may be cached."""
         done, half = self.done, sorted(self.times)[(len(self.times) - 1) // 2]
         # A process's first task also loads libraries and compiles kernels.
         if done in (half, self.total) or not (half or self.is_part):

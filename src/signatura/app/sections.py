@@ -251,7 +251,7 @@ def _as_read(draft: Draft, column: str) -> list[str]:
 
 
 def _odd_ones(values: list[str]) -> list[str]:
-    """The texts among a column's values and its extreme numbers, where errors and codes lie."""
+    """Returns a column's texts and its extreme numbers, which may be errors or codes."""
     numbers = [each for each in values if PLAIN_NUMBER.fullmatch(each.replace(",", "."))]
     usual = set(sorted(numbers, key=lambda each: float(each.replace(",", ".")))[3:-3])
     return [each for each in values if each not in usual]

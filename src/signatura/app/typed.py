@@ -55,7 +55,7 @@ def value_of(text: str) -> object:
 
 
 def _numbers_in(item: str) -> list[str]:
-    """`12 24 36` is three numbers. `20 000` is left whole, for Check to name."""
+    """Splits `12 24 36` into three numbers. `20 000` is left whole, and Check reports it."""
     words = item.rstrip(",").split()
     apart = all(_PLAIN.fullmatch(word) and not re.fullmatch(r"\d{3}", word) for word in words[1:])
     return words if apart else [item]

@@ -67,7 +67,7 @@ class Uploads:
         return text
 
     def worded(self, problem: Problem) -> str:
-        """A problem as the form shows it. The model is locked, so no remedy may name a key."""
+        """Returns a problem for the form. It names no study key, as the model is locked."""
         subject = problem.column or (problem.image and f"Image '{problem.image}'")
         remedy = "" if re.search(KEY_MARK, problem.remedy) else problem.remedy
         return self.with_sent_names(located(Problem(problem.cause, remedy), subject))

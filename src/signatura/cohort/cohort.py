@@ -83,13 +83,13 @@ class CohortOutcome:
 
 @dataclass(frozen=True)
 class Cohort:
-    """The rows that `keep` let through, sorted by patient and id whatever the sheets' order."""
+    """The rows of the sheets that meet the study's `keep` rules, sorted by patient and ID."""
 
     spec: CohortSpec
     folder: Path
     """The folder of the first sheet. Images are found relative to it."""
     ids: tuple[str, ...]
-    """The ID of each row. It repeats where a sheet has several rows for it."""
+    """The ID of each row. Several rows may have the same ID."""
     patients: tuple[str, ...]
     """The patient of each row."""
     cells: pd.DataFrame
@@ -173,7 +173,7 @@ class Cohort:
         return any(normalise(each) in self._id_columns for each in (name, *self.spec.sources(name)))
 
     def locked_spec(self, used: Collection[str]) -> CohortSpec:
-        """Returns the spec that reads any other sheet, even of one row, as this one was read.
+        """Returns settings by which any other sheet, even of one row, is read as this one was.
 
         It fixes the type of each used column, and holds no path, ID or observed value.
         """

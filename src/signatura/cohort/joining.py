@@ -24,7 +24,10 @@ class Joined:
 
 
 def identifiers(cells: Sequence[str]) -> list[str]:
-    """Returns the IDs as text. Excel's `7.0` becomes `7`, and `p1` is spelt as a `P1` above it."""
+    """Returns the IDs as text, with Excel's `7.0` as `7`.
+
+    IDs that differ only in spelling, such as `P1` and `p1`, all take the first spelling.
+    """
     if not any(re.fullmatch(r"\d+\.\d*[1-9]\d*", cell) for cell in cells):
         cells = [re.sub(r"^(\d+)[.,]0+$", r"\1", cell) for cell in cells]
     spellings: dict[str, str] = {}

@@ -37,7 +37,7 @@ class KeptRows:
         return ids
 
     def keep(self, keep: Keep, id_columns: Sequence[str], outcome: str | None = None) -> None:
-        """Applies each rule in turn. No reason quotes a value of the `id_columns` columns."""
+        """Applies each rule in turn. No reason quotes a value of the `id_columns`."""
         owner = ("outcomes", outcome) if outcome else ("cohort",)
         heading = f"outcomes.{outcome}.keep" if outcome else "keep"
         for name, rule in keep.items():

@@ -1,4 +1,4 @@
-"""The one fit. All learning happens here, from a `Training` that holds no other patient."""
+"""Fits signatures. All learning starts here, from a `Training` that holds no test patient."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -35,7 +35,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class _LearnerFit:
-    """One learner, fitted with all rows and without each inner fold."""
+    """One learner, fitted to all rows and again with each inner fold left out."""
 
     name: str
     method: str
@@ -105,7 +105,7 @@ class Fitter:
         )
 
     def _selected_pool(self, plan: Plan) -> FeaturePool:
-        """Runs the steps before the learner. Signatures that begin alike share their results."""
+        """Runs the steps before the learner. Plans with the same first steps share the work."""
 
         def gather() -> FeaturePool:
             upstream = {name: self.fit(name) for name in plan.upstream}
@@ -127,6 +127,7 @@ class Fitter:
     def _fit_learner(
         self, name: str, learner: Learner, pool: FeaturePool, plan: Plan
     ) -> _LearnerFit:
+        """Fits a learner to all rows, then cross-fits it to get the risks and cuts."""
         candidates = pool.candidates(None)
         learned = _learn(learner, candidates)
         features = candidates.features.columns(learned.used)
@@ -180,7 +181,7 @@ class Fitter:
 
 
 def _learn(learner: Learner, candidates: Candidates) -> Learned:
-    """With no feature left, the outcome type's own regression gives everyone the same score."""
+    """Runs the learner or, if no feature is left, a regression that gives all the same score."""
     if not candidates.features.width:
         learner = _plain_regression(candidates.training.outcome)
     return learner.learn(candidates)

@@ -15,13 +15,13 @@ class UsedFeatures:
     """The features that a fit used, for a signature that takes them under `selected`."""
 
     by_fold: dict[int | None, frozenset[Feature]]
-    """The features of the fit on all rows (None), and of the fit without each inner fold."""
+    """The features that were used, by the inner fold that was left out (None for all rows)."""
     features: Features
     """The training rows' values of all of them."""
     pipeline: Pipeline
     """The pipeline that computes all of them for any patient."""
     relearned: dict[int, Features]
-    """Their values as learned without each inner fold, if they were learned from the outcome."""
+    """By the inner fold that was left out, the values of features that depend on the outcome."""
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ was imputed, but a feature that was measured in two ways differs in nearly every
 class FeaturePool:
     """The candidate features of one signature, as the selectors narrow them down.
 
-    Each dictionary has an entry for the fit without each inner fold, and None for that on all rows.
+    Selection runs on all rows, and again with each inner fold left out. So the key of each
+    dictionary is the fold that was left out, or None for all rows.
     """
 
     training: Training
@@ -41,6 +42,7 @@ class FeaturePool:
     remaining: dict[int | None, Ints]
     """The columns of `features` that no selector has dropped."""
     funnel: tuple[tuple[str, int], ...]
+    """Each stage so far, with the number of features that it left."""
     records: tuple[AnyRecord, ...]
     notes: tuple[str, ...]
     imputed: frozenset[Feature]
@@ -51,7 +53,7 @@ class FeaturePool:
 
     @property
     def saw_outcome(self) -> bool:
-        """Whether the features have seen the outcomes of the rows that they were learned from."""
+        """Whether a source, such as a network, learned these features from the outcome."""
         return any(each is not self.features[None] for each in self.features.values())
 
     def used_features(self, used: dict[int | None, frozenset[Feature]]) -> UsedFeatures:
@@ -73,7 +75,10 @@ class FeaturePool:
         return candidates if without_fold is None else candidates.rows(self.folds != without_fold)
 
     def after_selector(self, name: str, selector: Selector) -> Self:
-        """Tunes the selector on all rows, then lets it select afresh without each inner fold."""
+        """Returns the pool after this selector.
+
+        The selector is tuned on all rows, and then selects again with each inner fold left out.
+        """
         on_all_rows = self._select(selector, None)
         selections: dict[int | None, Selection] = {None: on_all_rows}
         # What was tuned on one network's features does not hold for another's.
@@ -100,7 +105,7 @@ class FeaturePool:
 
 
 def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> FeaturePool:
-    """Fits the sources and the preparation."""
+    """Fits the sources and the preparers, and returns the pool before any selection."""
     by_source = {name: source.fit(training, upstream) for name, source in plan.sources}
     sources = [fitted for own in by_source.values() for fitted in own]
     _refuse_two_versions(plan.name, sources)
@@ -139,7 +144,7 @@ def gather_pool(plan: Plan, training: Training, upstream: Mapping[str, Fit]) -> 
 
 
 def _refuse_two_versions(signature: str, sources: list[SourceFit]) -> None:
-    """A feature that two sources give enters once, so both must have measured it in one way."""
+    """Refuses a feature that two sources give with different values, as only one can enter."""
     for first, second in combinations((fitted.features for fitted in sources), 2):
         shared = [
             each for each in {*first.identities} & {*second.identities} if each.source != COLUMN

@@ -26,9 +26,12 @@ def complete_signature(
 ) -> Signature:
     """Returns the signature of this scorer, with a risk scale, cuts and a threshold.
 
-    These are fitted to the cross-fitted scores. The exception is a regression's baseline and
-    quantiles, which come from its own training scores, as they do in R. If `x` was itself learned
-    from these rows' outcomes, those scores are overfitted and the exception does not apply.
+    The threshold, and any cut that is chosen by the outcome, come from the cross-fitted scores. So
+    do the risk scale and the cuts at quantiles, except in a regression: that takes them from its
+    own training scores, as R does.
+
+    `x_saw_outcome` says that `x` was itself learned from these rows' outcomes. Even a regression's
+    own scores are then overfitted, and are not used.
     """
     row_scores = scorer.score(x)
     spread = MeanAndSd.of(row_scores)
@@ -41,12 +44,10 @@ def complete_signature(
     held_out_overall = outcome.overall_score(held_out)
     if risk_groups in _QUANTILES:
         cuts = _quantile_cuts(outcome.overall_score(reference), _QUANTILES[risk_groups])
+    elif risk_groups == "youden":
+        cuts = [outcome.youden_cut(held_out_overall)]
     else:
-        cuts = [
-            outcome.youden_cut(held_out_overall)
-            if risk_groups == "youden"
-            else outcome.best_cut(held_out_overall)
-        ]
+        cuts = [outcome.best_cut(held_out_overall)]
     lowest, highest = rounded_ranges(x, training.dataset.first_rows)
     return Signature(
         pipeline=pipeline,

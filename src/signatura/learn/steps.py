@@ -45,7 +45,7 @@ class Schema:
     reserved: frozenset[str]
     """The columns of IDs, splits and outcomes, which no pattern of columns matches."""
     outcomes: Mapping[str, Outcome]
-    """Each outcome with no rows, which tells its type and its settings."""
+    """An empty copy of each outcome, which still tells its type and its settings."""
     blocks: Mapping[str, Any]
     """The schema of each kind of input that could be loaded."""
 
@@ -123,9 +123,9 @@ class SourceFit:
     """The training rows' values. If they were learned from the outcome, they are cross-fitted,
     or else `relearned` is given."""
     allowed: Mapping[int | None, frozenset[Feature]] | None = None
-    """If set, the features that may be used without an inner fold, or with all rows (None)."""
+    """If set, the features that may be used, by the inner fold left out (None for all rows)."""
     relearned: Mapping[int, Features] = field(default_factory=dict)
-    """By inner fold: the features of every row, as they were learned without that fold."""
+    """By inner fold: the features of every row, as learned with that fold left out."""
     imputed: frozenset[Feature] = frozenset()
     """The variables that rest on a value that another signature has already imputed."""
     records: tuple[AnyRecord, ...] = ()
@@ -140,7 +140,7 @@ class Source(Step):
     tabular: ClassVar[bool] = False
     """Whether its features are columns that Table 1 and the regression tables can show."""
     trains_a_model: ClassVar[bool] = False
-    """Whether it fits a model of its own to the outcome, which no count of parameters covers."""
+    """Whether it fits its own model to the outcome, so that its features hide many parameters."""
 
     @property
     def upstream(self) -> tuple[str, ...]:
@@ -176,7 +176,7 @@ class Candidates:
 
     features: Features
     forced: Bools
-    """Which of them always enter the model."""
+    """Which of them the study lists under `always`, so that no selector drops them."""
     training: Training
     pipeline: Pipeline
     """The pipeline that computes these features for any patient."""
@@ -192,6 +192,8 @@ class Candidates:
 
 @dataclass(frozen=True)
 class Selection:
+    """What a selector returns: its choice, and records for the report."""
+
     kept: Bools
     """Which of the candidates the selector keeps."""
     tuned: "Selector | None" = None
@@ -239,7 +241,7 @@ class Learned:
     records: tuple[AnyRecord, ...] = ()
     notes: tuple[str, ...] = ()
     substitute: "Learner | None" = None
-    """The learner that ran in place of the one that was asked."""
+    """The learner that ran in place of the one that the study asked for, if any."""
 
 
 class Learner(Step):

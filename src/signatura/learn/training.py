@@ -16,7 +16,11 @@ INNER_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """Training rows with their outcome. Indexing takes rows, and leaves no way to the others."""
+    """Rows with their outcome: all that a step may learn from.
+
+    `training[rows]` keeps no reference to the other rows. A step is given only training rows, but
+    `validate` also uses this type for a whole cohort and for its test rows.
+    """
 
     dataset: Dataset
     outcome: Outcome

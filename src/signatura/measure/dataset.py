@@ -21,9 +21,10 @@ AnyBlock = TypeVar("AnyBlock", bound=InputBlock[Any])
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Rows with a block for each kind of input, and no outcome.
+    """Some rows of a cohort, with a block for each kind of input and no outcome.
 
-    Indexing takes rows, and leaves no way back to the others. A patient's rows stand side by side.
+    `dataset[rows]` is a new dataset that keeps no reference to the other rows. The rows of one
+    patient are next to each other.
     """
 
     row_ids: tuple[str, ...]
@@ -32,7 +33,7 @@ class Dataset:
     rows: Ints
     """The position of each row in its cohort."""
     groups: Ints
-    """Rows of one group are never split: a patient's rows, and copies of one picture."""
+    """The group of each row. No split separates a group, such as a patient and her copies."""
     pooling: Literal["mean", "max"]
     """How the scores of a patient's rows become one."""
     blocks: Mapping[str, InputBlock[Any]]
@@ -73,7 +74,7 @@ class Dataset:
 
     @property
     def distinct_patients(self) -> list[str]:
-        """The ID of each patient."""
+        """The ID of each patient, once."""
         return [self.patient_ids[row] for row in self.first_rows]
 
     def per_patient(self, row_scores: Floats) -> Floats:
@@ -122,11 +123,11 @@ class Dataset:
         return [row for each in needs.blocks for row in self.block(each).unreadable(needs[each])]
 
     def known(self, needs: Needs) -> Bools:
-        """Returns which rows have which of the needed inputs, with one column for each input."""
+        """Returns whether each row has each needed input, as an array of rows by inputs."""
         return np.hstack([self.block(each).known(needs[each]) for each in needs.blocks])
 
     def fingerprint(self, needs: Needs) -> str:
-        """Returns a digest of all that a fit could learn from these inputs of these rows."""
+        """Returns a digest of the needed inputs and the groups. It is part of a fit's cache key."""
         groups = np.unique(self.groups, return_inverse=True)[1]
         inputs = [self.block(each).digest(needs[each]) for each in needs.blocks]
         return digest(groups, self.first_rows, self.pooling, inputs)
@@ -154,7 +155,7 @@ def load_dataset(
     blocks = {}
     for each in needs.blocks:
         if purpose != "development" and each.format_type and each.kind not in formats:
-            continue  # Development could not be loaded, so there is nothing to read this like.
+            continue  # It failed to load in development, so it has no format to be read by.
         with findings.collecting():
             if block := each.load(needs[each], formats.get(each.kind), loading):
                 blocks[each.kind] = block

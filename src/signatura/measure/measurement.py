@@ -14,6 +14,8 @@ from signatura.parts import Part
 
 @dataclass(frozen=True)
 class Measured:
+    """The result of one measurement of one row."""
+
     values: NDArray[Any]
     names: tuple[str, ...] = ()
     """The names along the last axis of `values`."""
@@ -26,7 +28,10 @@ class Measured:
 
 
 class Measurement(Part):
-    """Looks at one row's images alone, and never at an outcome. Its settings are all resolved."""
+    """Turns one row's images into numbers. It sees no other row, and no outcome.
+
+    Its settings are complete: no default is left to fill in.
+    """
 
     image: str
 

@@ -44,7 +44,10 @@ class Needs:
 
     @property
     def blocks(self) -> list[type[InputBlock[Any]]]:
-        """The kinds of input that are needed. Columns always are, since they give the centre."""
+        """The kinds of input that are needed. Columns are always among them.
+
+        The block of columns also holds each patient's centre.
+        """
         return [block for block in BLOCKS.values() if block in self or block is ColumnBlock]
 
     @property

@@ -29,7 +29,7 @@ class RadiomicFeatures(Measurement):
         return {"grey levels": grey_levels(*self._arrays(region), self.settings)}
 
     def _arrays(self, region: Region) -> tuple[Pixels, Bools, tuple[float, ...]]:
-        """Under settings for volumes, a picture is a volume of one slice."""
+        """Returns the image, mask and spacing. With 3D settings, a picture becomes one slice."""
         if (region.image.ndim, self.settings.dimensions) == (2, 3):
             spacing = region.thickness or self.thickness, *region.spacing
             return region.image[None], region.mask[None], spacing

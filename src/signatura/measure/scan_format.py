@@ -11,6 +11,8 @@ from signatura.problems import InputError, about, listing
 
 
 class ScanFormat(Part):
+    """Whether the scans of one image are 2D or 3D, and what is known of their pixel size."""
+
     dimensions: int
     spacing_known: bool
     usual_pixels: tuple[float, float] | None = None
@@ -18,7 +20,10 @@ class ScanFormat(Part):
     converted: bool = False
     """Whether every pixel size in development was only a converter's default."""
     strict: bool = False
-    """Whether absurd sizes and unfilled outlines are errors, as they were in development."""
+    """Whether an absurd size or an unfilled outline is an error, and not only a warning.
+
+    It is false in a model that was developed before these checks existed.
+    """
 
     @classmethod
     def of(cls, scan: Scan) -> Self:

@@ -11,7 +11,7 @@ from signatura.problems import Problem, about, in_image_of, listing, located
 from signatura.study.images import ImageSpec, SpacingColumn
 
 FEWEST_ROWS = 5
-"""The median of fewer rows says nothing of a cohort."""
+"""The fewest rows whose median pixel size is taken as typical of the cohort."""
 ODD_RATIO, WRONG_RATIO = 5, 8
 """Ratios to the median pixel. Probes and depths differ about fivefold, and units tenfold."""
 SLIPPED_RATIO = 3
@@ -61,7 +61,7 @@ def in_other_unit(pixel: float, usual: tuple[float, float]) -> bool:
 
 
 def span(values: Iterable[float]) -> str:
-    """Words the range of these values, as `0.05 to 0.14`, or as one number if they are equal."""
+    """Returns the range of these values, as `0.05 to 0.14`, or one number if they are equal."""
     ordered = sorted(values)
     ends = (float(f"{each:.3g}") for each in (ordered[0], ordered[-1]))
     return " to ".join(dict.fromkeys(f"{each:g}" for each in ends))

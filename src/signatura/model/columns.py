@@ -88,7 +88,7 @@ class Factor(Part):
 
 
 class SheetColumns(Input):
-    """How variables become the columns of a design matrix, as learned from training rows."""
+    """The fitted `columns` source: how variables become the columns of a design matrix."""
 
     kind = "columns"
 

@@ -1,4 +1,4 @@
-"""Scorers that go by a row's distance from stored points."""
+"""Scorers that use a row's distance from stored points."""
 
 from typing import Self
 

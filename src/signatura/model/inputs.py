@@ -17,6 +17,8 @@ from signatura.problems import InputError, listing
 
 
 class Input(Part):
+    """A fitted source. It makes features from one kind of raw input, such as an image."""
+
     @property
     @abstractmethod
     def needs(self) -> Needs: ...

@@ -1,4 +1,4 @@
-"""That a value is missing, as a feature of its own."""
+"""Indicators that a value is missing, as features of their own."""
 
 from collections.abc import Set
 from typing import Self

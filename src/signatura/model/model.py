@@ -34,13 +34,16 @@ class OutcomeModel(Part):
     patients: int
     events: int
     inputs: dict[str, InputSummary]
-    """Each signature's inputs among the patients that it was fitted to."""
+    """For each signature, a summary of its features in training, before any imputation."""
     recording: OutcomeRecording = OutcomeRecording()
+    """The follow-up and status codes in training, against which another cohort is checked."""
     observed: dict[str, ObservedRange] = Field(default_factory=dict)
     """What each column of numbers held in training."""
 
 
 class Model(Part):
+    """The locked signatures of a study, and how to read new patients for them."""
+
     name: str
     cohort: CohortSpec
     """How a sheet and its images are read."""
@@ -88,9 +91,9 @@ class Model(Part):
 
         Args:
             sheet: The new patients, as a file, several files to join, or a DataFrame.
-            expression: The new patients' expression, if it is not named as development's file was.
+            expression: The new patients' expression file, if its name differs from development's.
             folder: The folder in which a DataFrame's images lie.
-            allow: Further folders in which the model may look for images, beside the sheet's own.
+            allow: Folders outside the sheet's own in which the model may look for images.
             encoding: The encoding of text files, such as `big5`. By default it is detected.
             jobs: How many processes to use, by default one for each core. No result depends on it.
 

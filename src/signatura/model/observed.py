@@ -19,6 +19,8 @@ CODES = range(7)
 
 
 class ObservedRange(Part):
+    """The range of one column of numbers in training, rounded outward."""
+
     low: float
     high: float
     coded: bool
@@ -41,7 +43,11 @@ def observe(cohort: Cohort, columns: Iterable[str], dataset: Dataset) -> dict[st
 def odd_values(
     observed: Mapping[str, ObservedRange], cohort: Cohort, columns: Collection[str]
 ) -> Iterator[tuple[int, str]]:
-    """Yields each row with an odd value, and its flag. A signature checks its `columns`' ranges."""
+    """Yields each row with an odd value, and its flag.
+
+    It checks the codes of `columns`, and the codes and ranges of the columns that they are derived
+    from. `Signature.flags` checks the ranges of `columns` themselves.
+    """
     for name, values in _numbers(cohort, columns):
         if not (seen := observed.get(name)):
             continue

@@ -16,6 +16,8 @@ from signatura.problems import listing
 
 
 class Pipeline(Part):
+    """A signature's fitted sources (`inputs`) and fitted preparers (`transforms`)."""
+
     inputs: tuple[AnyKindOf[Input], ...]
     transforms: tuple[AnyKindOf[Transform], ...]
     outputs: FeatureList

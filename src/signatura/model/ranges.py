@@ -17,7 +17,10 @@ def rounded_up(value: float) -> float:
 
 
 def rounded_ranges(x: Floats, first_rows: Ints) -> tuple[Floats, Floats]:
-    """Returns each column's rounded lowest and highest. A patient begins at `first_rows`."""
+    """Returns each column's lowest and highest value, rounded outward.
+
+    `first_rows` has the first row of each patient.
+    """
     return 0 - _tops(-x, first_rows), _tops(x, first_rows)
 
 

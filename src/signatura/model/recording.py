@@ -12,6 +12,8 @@ from signatura.parts import Part
 
 
 class OutcomeRecording(Part):
+    """The length of follow-up and the status codes with which a cohort records an outcome."""
+
     follow_up: tuple[float, float] | None = None
     """The median and the 90th centile of the follow-up, to two digits."""
     no_event: tuple[int, ...] | None = None

@@ -67,9 +67,12 @@ class RiskScale(Part):
 
 
 class Signature(Part):
+    """One fitted prediction model: `pipeline` gives features, and `scorer` their score."""
+
     pipeline: Pipeline
     scorer: AnyKindOf[Scorer]
     spread: MeanAndSd
+    """The mean and SD of the training rows' scores."""
     risk: RiskScale
     cuts: tuple[float, ...]
     """A patient's risk group is the number of cuts that her overall score exceeds."""

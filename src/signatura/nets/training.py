@@ -32,7 +32,7 @@ class Targets(Protocol):
 
 
 class Trainer:
-    """A backbone with its head and optimiser, on the best device at hand."""
+    """A backbone with its head and optimiser, on the best available device."""
 
     def __init__(self, layout: Layout, start: Tensors | None, schedule: Schedule) -> None:
         self.device = device_for(layout)

@@ -255,7 +255,7 @@ class CoxModel(TableModel):
 
     @property
     def predictors_for_imputation(self) -> Floats:
-        """A strong predictor is nearly linear in the log of the hazard, not in the hazard."""
+        """Uses the log of the hazard too, since a strong predictor is nearly linear in that."""
         hazard = nelson_aalen(self.time, self.event)
         log_hazard = np.log(hazard + 1 / len(hazard))
         return np.column_stack([self.event, hazard, log_hazard, self.event * log_hazard])

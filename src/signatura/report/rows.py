@@ -29,7 +29,7 @@ def grouped(table: pd.DataFrame, *keys: str) -> Iterator[tuple[Any, pd.DataFrame
 
 
 def in_parts(items: Sequence[Item], most: int) -> Iterator[tuple[str, Sequence[Item]]]:
-    """Divides items evenly among figures, and yields each one's end of title and its items."""
+    """Divides items evenly among figures. Yields a suffix for each title, and its items."""
     count = ceil(len(items) / most)
     for part in range(count):
         some = items[part * len(items) // count : (part + 1) * len(items) // count]

@@ -53,6 +53,7 @@ class StudyOutcome(OutcomeResults):
     marker_cuts: MarkerCuts
     regressions: RegressionTables
     signature_results: dict[str, SignatureResult]
+    """What the report says of each locked signature."""
     by_fold: FoldSpread | None
     """None unless several signatures were cross-validated."""
     sample_sizes: Frame

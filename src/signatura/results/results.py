@@ -26,7 +26,7 @@ class Results:
     """Each signature's label, by its name."""
     yardsticks: tuple[str, ...]
     rare_below: int | None
-    """Levels that fewer training patients hold are not named. None if no column in use has one."""
+    """A level is hidden if fewer training patients have it. None if no level in use is hidden."""
     outcomes: Mapping[str, OutcomeResults]
 
 
@@ -69,7 +69,7 @@ class Recalibration:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutsideResults(Results):
-    """The results of `validate`."""
+    """The results of `validate`: a locked model, tested later on another hospital's patients."""
 
     command: Literal["validation"] = "validation"
     outcomes: dict[str, OutsideOutcome]

@@ -1,4 +1,4 @@
-"""IntraclassCorrelation between readers: the intraclass correlation ICC(2,1), as R's `irr::icc`."""
+"""Agreement between readers: the intraclass correlation ICC(2,1), as R's `irr::icc`."""
 
 from typing import NamedTuple
 

@@ -32,7 +32,11 @@ def scaled_deviations(values: Floats) -> Floats:
 
 
 def pool_repeats(repeats: Sequence[Estimate]) -> Estimate:
-    """The mean over repeats, with variance inflation * (mean within + variance between)."""
+    """Returns the mean of the repeats' estimates.
+
+    Its variance is the mean variance within a repeat plus the variance between repeats, times an
+    inflation factor.
+    """
     known = [each for each in repeats if each.known]
     if not known:
         return repeats[0]
@@ -40,7 +44,7 @@ def pool_repeats(repeats: Sequence[Estimate]) -> Estimate:
     absent = np.zeros(len(known[0].deviations))
     within = np.concatenate([each.deviations if each.known else absent for each in repeats])
     size, trials, pairs = np.mean([(each.size, each.trials, each.pairs) for each in known], axis=0)
-    # A handful of events is left out one by one in every repeat, so the repeats are as one.
+    # With very few events, every repeat holds them out one by one, so repeating adds nothing.
     inflation = (
         INFLATION_OF_REPEATS if len(known) > 1 and size >= FEWEST else INFLATION_OF_ONE_REPEAT
     )

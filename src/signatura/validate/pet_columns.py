@@ -50,7 +50,7 @@ def with_pet_columns(
 ) -> Cohort:
     """Returns a copy of the cohort with its PET measures added as columns.
 
-    `patients` are all of the cohort's rows. A sheet's column of the same name is not replaced.
+    `dataset` has all of the cohort's rows. A sheet's column of the same name is not replaced.
     With `blank`, nothing is measured and every value is missing, which is enough to check names.
     """
     labels = pet_labels(needs)

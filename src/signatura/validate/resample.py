@@ -47,15 +47,17 @@ class SplitResult:
     predictions: dict[str, pd.DataFrame] = field(default_factory=dict)
     """A failed fit leaves its test patients with no score."""
     choices: dict[str, FitSummary] = field(default_factory=dict)
+    """The learner and the features that each fit chose."""
     failures: dict[str, str] = field(default_factory=dict)
     fits: dict[str, Fit] = field(default_factory=dict)
+    """The whole fits. They are kept only for the locked split."""
     by_learner: dict[str, pd.DataFrame] = field(default_factory=dict)
     """Where a signature has several learners: the predictions of each, named under `signature`."""
 
 
 def run_split(task: SplitTask) -> SplitResult:
     split, result = task.split, SplitResult(task.split)
-    # What one split measures by its own habitats must not reach another split's steps.
+    # Habitats are learned in each split, so what one split measures must not reach another.
     all_rows = task.all_rows.copy()
     fitter = Fitter(task.plans, split.training(all_rows))
     tested = all_rows.dataset[split.tested]

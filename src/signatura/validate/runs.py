@@ -54,7 +54,10 @@ class FittedOutcome:
     fits: dict[str, Fit]
     """The locked model's fit of each signature. They were trained on the `apparent` set."""
     resamples: list[SplitResult]
-    """The fits of validation. A hold-out has none, since it tests the locked model itself."""
+    """The result of each fold or bootstrap sample.
+
+    A hold-out has none, since it tests the locked model itself.
+    """
     sets: dict[str, ScoredSet]
 
     def choices(self, signature: str) -> list[FitSummary]:

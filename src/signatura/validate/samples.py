@@ -34,10 +34,10 @@ class Truth:
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class ScoredSample:
-    """One signature's predictions in one repeat. Indexing takes patients.
+    """One signature's predictions in one repeat. `sample[rows]` takes some of the patients.
 
-    A score is NaN where there is none. `group` counts from 0 and stays below `groups`. `risks`
-    has a column for each horizon. A yardstick is not `fitted`, and has nothing but its score.
+    A score is NaN where there is none. `group` numbers each patient's group from 0. `risks` has a
+    column for each horizon. A yardstick has nothing but its score.
     """
 
     repeat: int

@@ -56,6 +56,7 @@ class Splits:
     locked: Split
     """The split that trains the model that is kept."""
     resamples: tuple[Split, ...] = ()
+    """The folds of a cross-validation, or the bootstrap samples."""
 
     def __iter__(self) -> Iterator[Split]:
         return iter((self.locked, *self.resamples))
@@ -100,7 +101,10 @@ def refuse_small_sets(column: str, sets: Sequence[str], all_rows: Training) -> N
 def marked_rows(
     column: str, values: Sequence[str], marks: Sequence[str], all_rows: Training
 ) -> Bools:
-    """Returns whether each row's mark is one of `values`. Marks may not divide a group."""
+    """Returns whether each row's cell of `column` is one of `values`.
+
+    `marks` has those cells. It is an error if the answer differs within a group.
+    """
     dataset = all_rows.dataset
     ids = np.array(dataset.row_ids)
     cells = np.array([meaning(mark) for mark in marks])

@@ -1,4 +1,4 @@
-"""Existing scores to compare with: any column, or a lymphoma index computed from its parts.
+"""Yardsticks are established scores: any column, or a lymphoma index computed from its parts.
 
 The indices follow "A predictive model for aggressive non-Hodgkin's lymphoma" (IPI), "The revised
 International Prognostic Index (R-IPI) is a better predictor of outcome than the standard IPI for

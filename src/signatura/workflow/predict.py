@@ -23,8 +23,8 @@ def predict(
     Args:
         model: The `model` folder of a run.
         sheet: The new patients, as a file, several files to join, or a DataFrame.
-        expression: The new patients' expression, if it is not named as development's file was.
-        allow: Further folders in which the model may look for images, beside the sheet's own.
+        expression: The new patients' expression file, if its name differs from development's.
+        allow: Folders outside the sheet's own in which the model may look for images.
         encoding: The encoding of text files, such as `big5`. By default it is detected.
         jobs: How many processes to use, by default one for each core. No result depends on it.
 

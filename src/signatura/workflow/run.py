@@ -1,4 +1,4 @@
-"""The main job."""
+"""Runs a study: prepares it, fits and validates its signatures, and writes the results."""
 
 from pathlib import Path
 

@@ -124,7 +124,7 @@ def _entry(draft: Draft, name: str) -> Entry:
 
 
 def _readable_cells(cohort: Cohort, header: str) -> list[str]:
-    """The column's distinct cells that were read as values. `-` may be a finding or a gap."""
+    """Returns the column's distinct cells that were read as values, and not as missing."""
     derived = [name for name in cohort.columns if header in cohort.spec.sources(name)]
     is_read = cohort.table[[header, *derived]].notna().any(axis=1)
     cells = cohort.cells[header][is_read]

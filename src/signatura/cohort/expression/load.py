@@ -200,7 +200,10 @@ def _read_matrix(
 
 
 def _moved_into_rows(table: Floats) -> tuple[Floats, ...]:
-    """Empties a table that has no views into one array for each row, so none is held twice."""
+    """Moves each row into an array of its own, and shrinks the table meanwhile to save memory.
+
+    The table is destroyed, so no other array may be a view of it.
+    """
     table, rows = np.require(table, requirements=["C", "OWNDATA"]), []
     while len(table):
         rows.append(table[-1].copy())

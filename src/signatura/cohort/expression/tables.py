@@ -242,8 +242,8 @@ def _runs_on(row: str, line: str) -> bool:
 def delimiter_among(lines: Sequence[str]) -> str:
     """Returns the lines' delimiter, or a space (as in R's `write.table`) if they have no other."""
     delimiter = delimiter_of("\n".join(lines))
-    parted = sum(delimiter in re.sub('"[^"]*"', "", line) for line in lines)
-    return delimiter if parted or " " not in lines[-1].strip() else " "
+    has_delimiter = sum(delimiter in re.sub('"[^"]*"', "", line) for line in lines)
+    return delimiter if has_delimiter or " " not in lines[-1].strip() else " "
 
 
 def _first(lines: Iterator[str]) -> list[str]:

@@ -26,11 +26,15 @@ from signatura.study.images import (
 )
 
 Reader: TypeAlias = Literal["mask", "second_mask", "repeat_mask"]
+"""The study key of a set of masks: the first reader's, a second reader's, or a repeat."""
 
 
 @dataclass(frozen=True)
 class Case:
-    """One image, the masks whose union is its region, and how to read them."""
+    """The files of one image in one row: the image, its masks, and how to read them.
+
+    The union of the masks is the region.
+    """
 
     image: Path
     """A file, a folder with one DICOM series, or `folder#series` as `scan` writes it."""

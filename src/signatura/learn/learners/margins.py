@@ -121,7 +121,7 @@ class SurvivalSvm(Tuned):
 
 
 def _margin(sample: ScaledSample, plane: Callable[[Floats], tuple[Floats, float]]) -> Margin:
-    """Fits a plane, and again without any score that it gave a negative slope."""
+    """Fits a plane. If another signature's score gets a negative slope, it refits without it."""
     entered = np.ones(sample.scaling.width, dtype=bool)
     slopes, intercept = np.zeros(len(entered)), 0.0
     while entered.any():

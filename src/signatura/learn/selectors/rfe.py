@@ -43,7 +43,7 @@ class Rfe(Ranking):
 
 
 def _z_scores(x: Floats) -> NDArray[np.float32]:
-    """The trees work in 32 bits and take values within 1e-7 for equal, whatever their unit."""
+    """Standardises the features, since the trees treat values within 1e-7 as equal."""
     z = (x - x.mean(axis=0)) / np.where(np.ptp(x, axis=0), x.std(axis=0), 1)
     return np.asfortranarray(z, dtype=np.float32)
 

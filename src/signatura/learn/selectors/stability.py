@@ -30,8 +30,11 @@ class Stability(Selector):
 
     top: PositiveInt = 20
     screen: Univariable | None = None
-    """A first cut. Made by an earlier step, it would have seen the rows that tuning holds out,
-    and the weakest penalty would always win."""
+    """A univariable selection that runs first, and again in each tuning fold.
+
+    As a separate step it would see the rows that tuning holds out, and the weakest penalty would
+    always win.
+    """
     bootstraps: Annotated[int, Field(ge=10, le=10_000)] = 200
     core: Share = 0.6
     """Selected in more than this share of the resamples."""

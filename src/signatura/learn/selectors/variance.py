@@ -8,7 +8,7 @@ from signatura.stats.blocks import variances
 
 
 class Variance(Selector):
-    """Variance is taken on each feature's own scale, after imputing and before any scaling."""
+    """Drops features of low variance, taken on their own scale after imputation."""
 
     shorthand = "above"
     sees_outcome = False

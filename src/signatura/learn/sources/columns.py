@@ -17,6 +17,8 @@ from signatura.study.spec import OneOrMany, Text
 
 
 class Columns(Source):
+    """Columns of the sheet as features. A category gives an indicator for each level."""
+
     shorthand = "names"
     tabular = True
 

@@ -18,6 +18,8 @@ from signatura.problems import InputError, listing, locating
 
 
 class Radiomics(ImageSource, RadiomicsSettings):
+    """The radiomic features of each of its images."""
+
     params: str | None = None
     """A PyRadiomics parameter file, in place of any other setting."""
     _remarks: tuple[str, ...] = PrivateAttr(())
@@ -42,7 +44,7 @@ class Radiomics(ImageSource, RadiomicsSettings):
         return RadiomicFeatures(image=image.name, settings=settings, thickness=image.thickness)
 
     def with_training_defaults(self, measurement: Measurement, training: Training) -> Measurement:
-        """A picture that is measured as a volume borrows the training pictures' thickness."""
+        """Sets the usual thickness of the training pictures, if they are measured as volumes."""
         assert isinstance(measurement, RadiomicFeatures)
         scans = training.dataset.block(ImageBlock).scans(measurement.image)
         pictures = [each.inspection for each in scans if each and each.inspection.dimensions == 2]

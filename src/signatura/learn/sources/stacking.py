@@ -25,7 +25,11 @@ class _OfSignatures(Source):
 
 
 class Scores(_OfSignatures):
-    """Other signatures' scores. They are cross-fitted, or an overfitted one would look best."""
+    """The scores of other signatures, as features.
+
+    Training rows get their cross-fitted scores. Otherwise the most overfitted signature would look
+    best.
+    """
 
     gives_scores = True
 
@@ -46,7 +50,10 @@ class Scores(_OfSignatures):
 
 
 class Selected(_OfSignatures):
-    """The features that other signatures kept; in an inner fold, those kept without it."""
+    """The features that other signatures kept.
+
+    Where an inner fold is left out, they are those that were kept with the same fold left out.
+    """
 
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
         used = [upstream[name].used for name in self.signatures]

@@ -16,7 +16,8 @@ Purpose: TypeAlias = Literal["development", "validation", "prediction"]
 """What a cohort is loaded for, which decides what becomes of a faulty input.
 
 Development must have every input, and any other cohort may lack one. In validation, an input that
-no patient has a value of counts as absent. In prediction, a bad file costs only its own row.
+no patient has a value of counts as absent. In prediction, a row with a bad file gets no score, and
+the other rows are still scored.
 """
 BlockSchema = TypeVar("BlockSchema")
 Item = TypeVar("Item")
@@ -75,7 +76,7 @@ class InputBlock(ABC, Generic[BlockSchema]):
 
     @abstractmethod
     def known(self, names: Sequence[str]) -> Bools:
-        """Returns which rows have which input, with one column for each input."""
+        """Returns whether each row has each input, as an array of rows by inputs."""
 
     @abstractmethod
     def digest(self, names: Sequence[str]) -> str:

@@ -25,6 +25,8 @@ from signatura.study.images import ImageSpec, SpacingColumn
 
 
 class ImageFormat(InputFormat):
+    """The format that a new cohort's scans must have, for each image."""
+
     kind = "images"
 
     images: dict[str, ScanFormat]
@@ -71,7 +73,7 @@ class ImageSchema:
 
 @dataclass(frozen=True)
 class ImageBlockSchema:
-    """Every image that the study defines."""
+    """The settings of every image of the study, and the schema of each readable one."""
 
     specs: dict[str, ImageSpec]
     readable: dict[str, ImageSchema]
@@ -104,7 +106,7 @@ class ImageBlock(InputBlock[ImageBlockSchema]):
     scan_formats: dict[str, ScanFormat]
     """The dimensions of each image, and whether it has a pixel size. All rows share these."""
     measured: tuple[dict[tuple[str, Reader], Measured], ...]
-    """Each row keeps its own measurements, and takes them along into any subset."""
+    """For each row, its results so far, by the measurement's digest and the reader."""
     refused: tuple[dict[str, str], ...]
     """For each row of a prediction, the images that could not be read, with the reason."""
     reader: Reader = "mask"

@@ -32,13 +32,13 @@ class Mark:
 
     @classmethod
     def estimate(cls, label: str, row: Any, colour: str, hollow: bool = False) -> Self:
-        figures = row.value, row.low, row.high
-        return cls(label, words.estimate(*figures), *figures, colour, hollow)
+        estimates = row.value, row.low, row.high
+        return cls(label, words.estimate(*estimates), *estimates, colour, hollow)
 
     @classmethod
     def ratio(cls, label: str, row: Any) -> Self:
-        figures = row.ratio, row.low, row.high
-        return cls(label, words.ratio(*figures), *figures)
+        estimates = row.ratio, row.low, row.high
+        return cls(label, words.ratio(*estimates), *estimates)
 
 
 def forest(panels: Mapping[str, Sequence[Mark]], axis: str, *, ratios: bool) -> Figure:
@@ -67,36 +67,36 @@ def forest(panels: Mapping[str, Sequence[Mark]], axis: str, *, ratios: bool) -> 
 
 
 def _positions(marks: Sequence[Mark], ratios: bool) -> Floats:
-    figures = np.array([(mark.value, mark.low, mark.high) for mark in marks], dtype=float)
-    return np.log(figures.clip(1e-300)) if ratios else figures
+    estimates = np.array([(mark.value, mark.low, mark.high) for mark in marks], dtype=float)
+    return np.log(estimates.clip(1e-300)) if ratios else estimates
 
 
-def _set_scale(axes: Axes, figures: Floats, width: float, ratios: bool) -> None:
+def _set_scale(axes: Axes, estimates: Floats, width: float, ratios: bool) -> None:
     if ratios:
         reach = np.log(_WIDEST_RATIO)
-        first = max(np.nanmin(figures, initial=-0.7) - 0.1, -reach)
-        last = min(np.nanmax(figures, initial=0.7) + 0.1, reach)
+        first = max(np.nanmin(estimates, initial=-0.7) - 0.1, -reach)
+        last = min(np.nanmax(estimates, initial=0.7) + 0.1, reach)
         steps = np.log([2, 3, 5, 10, 20, _WIDEST_RATIO])
         step = next((each for each in steps if each / (last - first) * width > 0.27), reach)
         ticks = step * np.arange(np.ceil(first / step), last / step)
         axes.set_xticks(ticks, [f"{np.exp(tick):.2g}" for tick in ticks])
     else:
-        first, last = np.floor(np.nanmin(figures, initial=0.45) * 20) / 20, 1.0
+        first, last = np.floor(np.nanmin(estimates, initial=0.45) * 20) / 20, 1.0
     axes.set_xlim(first, last)
     axes.axvline(0 if ratios else 0.5, **GUIDE)
 
 
-def _draw_marks(axes: Axes, marks: Sequence[Mark], figures: Floats, rows: Floats) -> None:
+def _draw_marks(axes: Axes, marks: Sequence[Mark], estimates: Floats, rows: Floats) -> None:
     first, last = axes.get_xlim()
-    value, low, high = figures.clip(first, last).T
+    value, low, high = estimates.clip(first, last).T
     colours = [mark.colour for mark in marks]
     axes.hlines(rows, low, high, colours, linewidth=1.1)
     faces = ["white" if mark.hollow else mark.colour for mark in marks]
-    inside = np.where(value == figures[:, 0], value, nan)
+    inside = np.where(value == estimates[:, 0], value, nan)
     axes.scatter(inside, rows, 16, faces, marker="s", edgecolors=colours, zorder=3, clip_on=False)
     for end, arrow, beyond in (
-        (first, "<", figures[:, 1] < first),
-        (last, ">", figures[:, 2] > last),
+        (first, "<", estimates[:, 1] < first),
+        (last, ">", estimates[:, 2] > last),
     ):
         if beyond.any():
             axes.plot(np.full(beyond.sum(), end), rows[beyond], arrow, color=BLUE, clip_on=False)

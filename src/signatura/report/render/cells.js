@@ -8,26 +8,26 @@ function cellReader(grammar, texts) {
   const [yesNo, numerals] = [new Map(grammar.yes_no), new Map(grammar.numerals)];
   const translate = (text, table) => text.replace(/./gs, (c) => table[c.charCodeAt(0)] ?? c);
 
-  const fold = (text) =>
+  const normalise = (text) =>
     translate(text.normalize("NFKC"), grammar.plain).toLowerCase().trim().replace(/\s+/g, " ");
-  const isMissing = (text) => missing.test(fold(text));
+  const isMissing = (text) => missing.test(normalise(text));
   const hasNoValue = (text) => pattern("no value").test(text);
 
   function stageOf(text) {
-    const found = stage.exec(fold(text));
+    const found = stage.exec(normalise(text));
     return found && [numerals.get(found[1]) ?? Number(found[1]), found[2] ?? ""];
   }
 
   function meaning(text) {
-    const folded = fold(text);
-    if (plain.test(folded)) return String(Number(folded));
-    return stageOf(folded)?.join("") ?? String(yesNo.get(folded) ?? folded);
+    const normalised = normalise(text);
+    if (plain.test(normalised)) return String(Number(normalised));
+    return stageOf(normalised)?.join("") ?? String(yesNo.get(normalised) ?? normalised);
   }
 
   // A text's entry among pairs, by its spelling if possible and else by its meaning.
   function lookup(entries, text) {
     const by = (form) => entries.findLast(([key]) => form(key) === form(text));
-    return (by(fold) ?? by(meaning))?.[1];
+    return (by(normalise) ?? by(meaning))?.[1];
   }
 
   function usualMarks() {
@@ -62,8 +62,8 @@ function cellReader(grammar, texts) {
   }
 
   function wordedNumber(text) {
-    if (grade.test(fold(text))) return undefined;
-    const value = yesNo.get(fold(text)) ?? stageOf(text)?.[0];
+    if (grade.test(normalise(text))) return undefined;
+    const value = yesNo.get(normalise(text)) ?? stageOf(text)?.[0];
     return value === undefined ? undefined : { value };
   }
 

@@ -78,7 +78,10 @@ def _table(outcome: StudyOutcomeView) -> Table:
 
 
 def enough(row: Any, yes: str, no: str, partly: str) -> str:
-    """Words whether the criteria are met at both R², at neither, or at the one in `partly`."""
+    """Returns `yes` or `no` if both R² agree on whether the criteria are met.
+
+    Otherwise it returns `partly`, filled in with the R² at which they are met.
+    """
     if row.met == row.met_at_fitted_r2:
         return yes if row.met else no
     return partly.format("assumed" if row.met else "fitted")

@@ -129,7 +129,7 @@ def _of_split(procedure: Procedure, result: SplitResult, name: str) -> float:
 
 
 def _cut_off(procedure: Procedure, results: Sequence[SplitResult], name: str) -> Claim:
-    """Compares two risk groups that are cut on the test patients with those cut in training.
+    """Compares a cut-off that was chosen on the test patients with the one from training.
 
     For a binary outcome, the result is the mean of sensitivity and specificity.
     """

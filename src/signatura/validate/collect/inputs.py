@@ -22,7 +22,7 @@ def describe_inputs(run: Run) -> Iterator[InputDescription]:
 
 
 def _forms(run: Run, needs: Needs) -> dict[tuple[str, str], str]:
-    """Returns the form of each input by its kind and name, as an image may share a column's."""
+    """Returns the form of each input, by kind and name: an image may be named like a column."""
     forms = {("column", name): _column_form(run, name) for name in needs.columns}
     for stored in run.model.formats:
         if (names := needs.names.get(stored.kind)) is not None:

@@ -135,7 +135,7 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
 
 
 def _rare_below(cohort: Cohort, used: Iterable[str]) -> int | None:
-    """Returns the number of patients below which a level is not named, if a used column has one."""
+    """Returns the number of patients below which a level is hidden; None if none is hidden."""
     headers = (name for each in used for name in cohort.matching(each))
     hides = any(cohort.columns[name].hidden and not cohort.identifies(name) for name in headers)
     return FEWEST_PATIENTS if hides else None

@@ -59,7 +59,7 @@ def describe_samples(run: Run) -> ExpressionSamples | None:
 
 
 def _batches(expressions: Mapping[str, Expression], column: CategoryColumn | None) -> Batches:
-    """Compares the batches. `column` divides the first cohort, and each other is one batch."""
+    """Compares the batches. `column` gives those of the first cohort. Each other cohort is one."""
     x = np.vstack(sketches(*expressions.values()))
     labels = [[name] * len(each.present) for name, each in expressions.items()]
     if column:

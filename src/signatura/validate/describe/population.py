@@ -62,7 +62,7 @@ class Population:
 
     @cached_property
     def signature_columns(self) -> list[str]:
-        """The signatures' columns, from the smallest signature: a large one is rarely clinical."""
+        """The signatures' columns. Small signatures come first, as they are often clinical."""
         needed = [[*each.columns, *pet_column_names(each)] for each in self.needs]
         return self._headers(name for columns in sorted(needed, key=len) for name in columns)
 

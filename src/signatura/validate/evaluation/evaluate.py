@@ -43,11 +43,13 @@ def evaluate(
     """
     signatures = samples_by_signature(predictions, truth)
     like = next(iter(signatures.values()))
-    established = {} if yardsticks is None else samples_by_yardstick(yardsticks, truth, like)
-    if twice := signatures.keys() & established.keys():
+    by_yardstick = {} if yardsticks is None else samples_by_yardstick(yardsticks, truth, like)
+    if twice := signatures.keys() & by_yardstick.keys():
         raise ValueError(f"Both a signature and a yardstick: {sorted(twice)}.")
-    everything = signatures | established
-    ranks = {name: metrics.rank_estimates(scheme, repeats) for name, repeats in everything.items()}
+    everything = signatures | by_yardstick
+    discrimination = {
+        name: metrics.rank_estimates(scheme, repeats) for name, repeats in everything.items()
+    }
     rows: defaultdict[str, list[tuple[Any, ...]]] = defaultdict(list)
 
     def add(tables: _Tables, *names: str) -> None:
@@ -56,12 +58,13 @@ def evaluate(
 
     for name, repeats in everything.items():
         shown_scheme, shown = scheme.for_curves(repeats)
-        add(_rank_tables(scheme, repeats, shown, ranks[name]), name)
+        add(_rank_tables(scheme, repeats, shown, discrimination[name]), name)
         if name in signatures:
             add(_risk_tables(scheme, repeats, shown), name)
             add(_risk_group_tables(shown_scheme, shown), name)
-    for old, new in (*combinations(signatures, 2), *product(established, signatures)):
-        add(_paired(scheme, everything[new], everything[old], (ranks[new], ranks[old])), new, old)
+    for old, new in (*combinations(signatures, 2), *product(by_yardstick, signatures)):
+        both = discrimination[new], discrimination[old]
+        add(_paired(scheme, everything[new], everything[old], both), new, old)
     result = Evaluation.from_rows(rows)
     return replace(result, comparisons=compare.with_adjusted_p(result.comparisons))
 
@@ -120,7 +123,7 @@ def _risk_group_tables(scheme: Scheme, repeats: Repeats) -> _Tables:
 
 
 def _paired(
-    scheme: Scheme, new: Repeats, old: Repeats, ranks: tuple[Estimates, Estimates]
+    scheme: Scheme, new: Repeats, old: Repeats, discrimination: tuple[Estimates, Estimates]
 ) -> _Tables:
-    yield "comparisons", compare.differences(scheme, new, old, ranks)
+    yield "comparisons", compare.differences(scheme, new, old, discrimination)
     yield "reclassification", compare.reclassified(scheme, new, old)

@@ -27,7 +27,7 @@ def rank_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
 
 
 def risk_estimates(scheme: Scheme, repeats: Repeats) -> Estimates:
-    """Estimates the metrics that need risks or a threshold, which an established score lacks."""
+    """Estimates the metrics that need risks or a threshold, which a yardstick lacks."""
     estimates: Estimates = {}
     for column in range(repeats[0].risks.shape[1]):
         known = with_risk(repeats, column)
@@ -65,7 +65,7 @@ def unscored(repeats: Repeats) -> Rows:
 
 
 def missing_prediction_notes(repeats: Repeats) -> Rows:
-    """Notes on the predictions that no metric, or no metric of one horizon, could use."""
+    """Yields notes on how many predictions have no score, or no risk at a horizon."""
     total = sum(map(len, repeats))
     if lost := sum((~each.has_score).sum() for each in repeats):
         yield "all", None, f"{lost} of {total} predictions have no score and are left out"

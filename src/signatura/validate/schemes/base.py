@@ -34,22 +34,28 @@ class Scheme(ABC):
     is_apparent: ClassVar[bool] = False
     """Whether a model is judged on its own training patients, so that no p-value is valid."""
     independent_predictions: ClassVar[bool] = True
-    """Whether no patient's outcome had a part in any prediction, as classical tests assume."""
+    """Whether no evaluated patient helped to train a model, as classical tests assume."""
     has_folds: ClassVar[bool] = False
     """Whether each repeat tests every patient once, in folds that have results of their own."""
     corrects_optimism: ClassVar[bool] = False
-    """Whether models also score their training patients, so that no one split is a test."""
+    """Whether each model scores all patients, as in the bootstrap, so none has a test set."""
 
     @property
     @abstractmethod
     def description(self) -> SchemeDescription: ...
 
     def estimate(self, statistic: Statistic, *signatures: Repeats) -> Estimates:
-        """Returns the statistic of one signature or of a pair, with this scheme's variance."""
+        """Returns the statistic, with this scheme's variance.
+
+        `signatures` are the predictions of one signature, or of two that are compared.
+        """
         return statistic(*(repeats[0].scored() for repeats in signatures))
 
     def bootstrap_counts(self, groups: int, seed: int) -> Floats | None:
-        """Returns how often each resample draws each group, if the headline's variance needs it."""
+        """Returns how often each bootstrap sample draws each of the `groups`.
+
+        It is None unless the variance of the C-index or AUC comes from such samples.
+        """
         return None
 
     def for_curves(self, repeats: Repeats) -> tuple["Scheme", Repeats]:
@@ -106,7 +112,7 @@ class ValidationScheme(Scheme):
 
     @abstractmethod
     def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
-        """Decides who trains and who is tested. `marks` has each row's `marking_column`."""
+        """Returns the splits. `marks` has each row's cell of `marking_column`."""
 
     def joined_predictions(self, results: Iterable[SplitResult]) -> pd.DataFrame:
         """Returns the splits' predictions as one table, signature by signature."""

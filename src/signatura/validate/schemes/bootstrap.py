@@ -69,7 +69,7 @@ class Bootstrap(ValidationScheme):
         }
         if signatures[0][0].is_signature:
             return corrected
-        # An established score has no optimism. The resamples give it a variance that can be paired.
+        # A yardstick has no optimism. The resamples give it a variance that can be paired.
         return {key: replace(each, value=apparent[key].value) for key, each in corrected.items()}
 
     def for_curves(self, repeats: Repeats) -> tuple[Scheme, Repeats]:
@@ -86,7 +86,10 @@ def _optimism(statistic: Statistic, *samples: ScoredSample) -> Estimates:
 
 
 def _out_of_bag(resamples: Repeats) -> ScoredSample:
-    """Gives each patient the prediction of the first resample that left her out, as her fold."""
+    """Gives each patient the prediction of the first resample that left her out.
+
+    The number of that resample becomes her fold.
+    """
     unseen = np.array([(each.drawn == 0) & each.has_score for each in resamples])
     first, patient = unseen.argmax(axis=0), np.arange(unseen.shape[1])
     picked = {

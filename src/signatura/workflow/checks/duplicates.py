@@ -20,7 +20,7 @@ from signatura.stats.coincidence import chances
 
 MOST_ALIASES = 4
 LIKELY, PROVEN = 1e-2, 1e-5
-"""An agreement is likely or proven if chance gives fewer such pairs in a cohort of this size."""
+"""Equal rows are likely, or proven, copies if chance would give fewer such pairs than this."""
 
 
 class EqualRows(NamedTuple):

@@ -103,7 +103,10 @@ def _is_flag(name: str) -> bool:
 
 
 def _refuse_other_codes(spec: OutcomeSpec, then: OutcomeRecording, now: OutcomeRecording) -> None:
-    """Refuses new status codes: 1 is the event beside 0, but often the censored beside 2."""
+    """Refuses status codes that development did not have.
+
+    In a column of 0 and 1, a 1 is the event. In a column of 1 and 2, it often means censored.
+    """
     if then.no_event is not None and (new := set(now.no_event or ()) - set(then.no_event)):
         raise InputError(
             f"'{spec.status}' holds {listing(sorted(new))}, which development's did not, so its "

@@ -80,7 +80,7 @@ def _require_batches(step: Combat, cohort: Cohort) -> None:
 def warn_of_weak_inputs(
     all_rows: Training, outcome: str, plans: Mapping[str, Plan], findings: Findings
 ) -> None:
-    """Warns of inputs that are mostly missing, or that seem to give the outcome away."""
+    """Warns of inputs that are mostly missing, or that seem to reveal the outcome."""
     needs = Needs.of_all(plan.needs for plan in plans.values())
     shares: dict[str, float] = {}
     for block in needs.blocks:
@@ -135,7 +135,7 @@ def _largest_pure_level(levels: Ints, event: Floats) -> int:
 def refuse_flexible_bootstrap(
     plans: Mapping[str, Plan], columns: ColumnBlock, findings: Findings
 ) -> None:
-    """Refuses the bootstrap for all but small regressions.
+    """Refuses the bootstrap unless every signature is a small regression.
 
     A flexible model remembers the patients that a resample shares with the cohort, and the
     correction then falls far short: nearest neighbours get 0.82 on pure noise.

@@ -28,7 +28,7 @@ def check_directions(
     *,
     confirmed: Collection[str] = (),
 ) -> None:
-    """Refuses an established score that runs backwards, unless its direction is stated.
+    """Refuses a yardstick that falls as the risk rises, unless the study states its direction.
 
     The user has named the event of the `confirmed` outcomes for this cohort, so they only warn.
     """

@@ -16,7 +16,7 @@ from signatura.workflow.init.sheets import may_identify
 
 MOST_LEVELS = 12
 MOST_COMPARED = 10
-"""The most times, and the most statuses, that each column is compared with."""
+"""Each column is compared with at most this many columns of times, and of statuses."""
 OUTCOMES = "outcomes, or named like one"
 IDENTIFYING = "they hold {}, and may identify a patient"
 DATES = "dates, and times between them"

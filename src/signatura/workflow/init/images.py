@@ -73,7 +73,7 @@ def propose_expression(files: Sequence[str], sheet: str) -> dict[str, str]:
 
 
 def _said(pattern: Pattern) -> str:
-    """The words of the pattern, and those that all its files have."""
+    """Returns the words in the pattern, and those that the names of all its files share."""
     shared = set.intersection(*(set(words(file).split()) for file in pattern.files))
     return words(" ".join([pattern.text, *sorted(shared)]))
 

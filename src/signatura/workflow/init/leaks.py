@@ -21,7 +21,7 @@ CHANCE = log(1e-5)
 """A pattern counts if its log probability for an unrelated column is below this."""
 FEW_VALUES = 12
 NEAR_COPY, NEAR_COPY_OF_FLAG = 0.98, 0.93
-"""AUCs that are too good for a real predictor: with many values, and with only two."""
+"""AUCs that are too good for a real predictor: for a number, and for a yes/no column."""
 SAME_RANKS = 0.95
 SHORTER, MUCH_SHORTER = 0.65, 0.9
 """The AUCs with which a short time predicts its event, at hazard ratios of 2 and 9."""

@@ -145,8 +145,8 @@ _SHORT = {"stat": "status", "yr": "years", "yrs": "years", "mos": "months", "wks
 @lru_cache(maxsize=256)
 def terms(name: str) -> str:
     """Returns a name's `words`, with joined ones separated: `futime` gives `fu time`."""
-    parted = _SUFFIX.sub(r" \g<0> ", _GLUED.sub(" ", words(name)))
-    return " ".join(_SHORT.get(word, word) for word in parted.split())
+    spaced = _SUFFIX.sub(r" \g<0> ", _GLUED.sub(" ", words(name)))
+    return " ".join(_SHORT.get(word, word) for word in spaced.split())
 
 
 def names_an_outcome(name: str) -> bool:

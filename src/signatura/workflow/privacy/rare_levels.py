@@ -1,4 +1,4 @@
-"""Gives neutral names to the rare levels of a cohort, before anything is fitted.
+"""Gives stand-in names, such as `rare value 1`, to rare levels before anything is fitted.
 
 Features take these names, and so does the cohort that the results are computed from. So no table,
 figure or sentence can show a rare text.
@@ -22,14 +22,14 @@ from signatura.parts import parts_within
 
 
 class StandInNames:
-    """Names rare levels. A level keeps its first name in every cohort that has it."""
+    """The stand-in names of rare levels. A level keeps its first one in every cohort."""
 
     def __init__(self) -> None:
         self._known: defaultdict[str, dict[str, str]] = defaultdict(dict)
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        """Returns a naming that starts from the names in a locked model."""
+        """Returns the stand-in names that a locked model has already given."""
         stand_ins = cls()
         for columns in parts_within(model, SheetColumns):
             for name, factor in columns.factors.items():
@@ -37,10 +37,10 @@ class StandInNames:
         return stand_ins
 
     def applied_to(self, cohort: Cohort, trained: Ints | None = None) -> Cohort:
-        """Returns the cohort with its rare levels named.
+        """Returns the cohort with a stand-in name for each rare level.
 
-        The levels of the `trained` rows are named from those rows alone, so that no test patient
-        shapes the model.
+        The levels of the `trained` rows get their names from those rows alone, so that no test
+        patient shapes the model.
         """
         columns, all_rows = dict(cohort.columns), np.arange(len(cohort.ids))
         for name, column in cohort.columns.items():

@@ -102,7 +102,7 @@ class _Redactor:
         return "number" if kind == "category" and normalise(header) in self.compared else kind
 
     def _inherited(self, name: str) -> dict[str, str]:
-        """Returns the texts that a column gets as digests from its source, each as recoded."""
+        """Returns the rare texts that a derived column takes from its source, each recoded."""
         variable = self.cohort.variable(self.cohort.header(name))
         if not (source := variable.source) or variable.limits or self._kind(source) != "category":
             return {}
@@ -128,7 +128,9 @@ class _Redactor:
         return changes
 
     def _apart_from_ids(self, name: str, variable: VariableSpec) -> VariableSpec:
-        """Returns the variable without what it says of single IDs. A new sheet gives its values.
+        """Returns the variable without any setting that quotes an ID.
+
+        A new sheet must then give the variable's values itself.
 
         A digest would not do, since IDs can be guessed and mean other patients elsewhere.
         """

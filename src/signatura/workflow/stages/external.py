@@ -34,7 +34,10 @@ from signatura.workflow.stages.prepared import LoadedCohort, Prepared
 
 @dataclass(frozen=True)
 class Expectations:
-    """What another cohort is read like and checked against. A study gives it, or a locked model."""
+    """How another cohort is read, and the facts of development that it is checked against.
+
+    They come from a study, or from a locked model.
+    """
 
     cohort: CohortSpec
     outcomes: Mapping[str, OutcomeSpec]
@@ -52,7 +55,7 @@ class Expectations:
 
     @classmethod
     def of_study(cls, prepared: Prepared, *, own_sheet: bool) -> Self:
-        """With `own_sheet`, the other cohort is not taken from development's sheet."""
+        """Returns those of a study. `own_sheet` says that the other cohort has its own sheet."""
         study, cohort = prepared.study, prepared.cohort
         inherited: dict[str, object] = {"sheet": study.cohort.sheet}
         if own_sheet:

@@ -45,7 +45,7 @@ def fit_and_evaluate(prepared: Prepared, jobs: int | None) -> Run:
 
 
 def measure_images(prepared: Prepared, jobs: int | None) -> None:
-    """Measures each row once, ahead of every split: a measurement sees one row and no outcome."""
+    """Measures each row once, before any fit. That is safe, as a measurement sees no other row."""
     dataset, findings = prepared.dataset, prepared.findings
     for measurement in prepared.needs.measurements:
         images = dataset.block(ImageBlock)
@@ -71,8 +71,8 @@ def _warn_of_notes(
 def fit_splits(
     prepared: Prepared, splits: Mapping[str, Splits], jobs: int | None
 ) -> dict[str, list[SplitResult]]:
-    """Fits each outcome's splits: first the locked model's, and then the resamples."""
-    # A lone task leaves the cores to its heavy steps.
+    """Fits each outcome's splits. The locked split comes first in each list of results."""
+    # With only one split to fit, its steps may use the cores themselves.
     inner_jobs = jobs if sum(map(len, splits.values())) == 1 else 1
     tasks = []
     for name, own in splits.items():

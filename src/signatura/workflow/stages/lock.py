@@ -25,7 +25,7 @@ from signatura.workflow.stages.prepared import Prepared
 
 
 def lock_model(prepared: Prepared, fitted: Mapping[str, Sequence[SplitResult]]) -> Model:
-    """Returns the model that is made of the first fit of each outcome in `fitted`."""
+    """Returns the model that holds the signatures of each outcome's locked split."""
     cohort, trained = prepared.cohort, prepared.training_rows
     outcomes = {name: _outcome_model(prepared, name, each[0].fits) for name, each in fitted.items()}
     needs = Needs.of_all(
@@ -38,7 +38,7 @@ def lock_model(prepared: Prepared, fitted: Mapping[str, Sequence[SplitResult]]) 
         name=prepared.study.name,
         cohort=_cohort_spec(prepared, needs, eligible),
         eligible=eligible,
-        # No test patient has a say in the formats, such as in the usual pixel size.
+        # The formats, such as the usual pixel size, must not depend on a test patient.
         formats=prepared.dataset[trained].formats(),
         outcomes=outcomes,
         versions=versions_of(needs),
@@ -87,14 +87,14 @@ def _outcome_model(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) ->
 
 
 def _names_no_patient(cohort: Cohort, name: str) -> bool:
-    """Whether a rule of `keep` on this column describes patients, rather than names them."""
+    """Whether the `keep` rule on this column cannot identify a patient, so a model may store it."""
     texts = [text for text in cohort.texts(cohort.header(name)) if text]
     by_range = isinstance(cohort.spec.keep[name], Range)
     return not cohort.identifies(name) and (by_range or len(set(texts)) <= min(10, len(texts) / 5))
 
 
 def _quantity_columns(prepared: Prepared) -> set[str]:
-    """Returns the columns whose training values show that they hold no yes/no and no stage."""
+    """Returns the columns with a training value that cannot be a code for yes/no or a stage."""
     names = list(prepared.dataset.columns.positions)
     values = prepared.dataset.columns.numbers(names)[prepared.training_rows]
     return set(compress(names, (~np.isin(values, CODES) & ~np.isnan(values)).sum(axis=0)))

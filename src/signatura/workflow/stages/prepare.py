@@ -136,7 +136,7 @@ def _final_dataset(
 
 
 def _check_columns(prepared: Prepared) -> None:
-    """Checks the columns that the signatures, the established scores and the report use."""
+    """Checks the columns that the signatures, the yardsticks and the report use."""
     cohort, findings, clinical = prepared.cohort, prepared.findings, prepared.clinical
     predictors, report = prepared.needs.columns, prepared.study.report
     described = {*clinical, *clinical_columns(cohort, report.columns)}
@@ -164,6 +164,7 @@ def _splits_by_outcome(prepared: Prepared) -> dict[str, Splits]:
 
 
 def _split_rows(prepared: Prepared, outcome: str) -> Splits:
+    """Returns one outcome's splits, and refuses those with too few events."""
     cohort, all_rows = prepared.cohort, prepared.rows_with(outcome, prepared.study.seed)
     require_events(all_rows, "the cohort")
     warn_of_weak_inputs(all_rows, outcome, prepared.plans_for(outcome), prepared.findings)

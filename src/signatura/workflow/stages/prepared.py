@@ -35,7 +35,7 @@ class LoadedCohort:
     dataset: Dataset
     """The inputs of every row of `cohort`."""
     yardsticks: dict[str, Yardstick]
-    """The established scores that are evaluated on it."""
+    """The yardsticks that are evaluated on it."""
 
     def rows_with(self, outcome: str, seed: int) -> Training:
         """Returns the rows that have this outcome, with their values of it."""
@@ -70,7 +70,10 @@ class Prepared(LoadedCohort):
     findings: Findings
     plans: dict[str, Plan]
     clinical: set[str]
-    """The predictors that are not part of a wide table of features."""
+    """The predictor columns, except those of a wide table of features.
+
+    Only these are checked strictly for outliers and for other units.
+    """
     splits: dict[str, Splits] = field(default_factory=dict)
     """The splits of each outcome."""
     externals: dict[str, LoadedCohort] = field(default_factory=dict)

@@ -56,5 +56,5 @@ def x_log_x(count: float) -> float:
 
 @overload(x_log_x, strict=False)
 def _compiled_x_log_x(count: Any) -> Any:
-    """Lanes only ever hold the counts of a small window, which the table covers."""
+    """Compiles `x_log_x`. Lanes hold only small counts, so the table covers them all."""
     return (lambda count: looked_up(_X_LOG_X, count)) if isinstance(count, Lanes) else x_log_x

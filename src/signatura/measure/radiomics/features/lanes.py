@@ -29,7 +29,7 @@ _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
 _INDEX = ir.IntType(32)
 
 _for_kernels: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
-"""Such a function is given its arguments' types, and returns its signature and instructions."""
+"""Marks a function that takes argument types, and returns a signature and instructions."""
 
 
 class Lanes(types.Type):

@@ -55,7 +55,7 @@ def zones(strip: Strip, slots: Indices, top: int) -> Floats:
 
 @hot
 def _count_bits(word: np.uint64) -> int:
-    """This compiles to one instruction."""
+    """Counts the bits that are set. It compiles to one instruction."""
     count = 0
     while word:
         word, count = word & word - np.uint64(1), count + 1
