@@ -221,7 +221,7 @@ def test_features_that_only_remember_the_outcome_earn_no_weight_and_no_confidenc
     fits = signatura.run(given, jobs=1).outcomes["label"].fits
     for fit in (fits["deep"], fits["fused"]):
         assert "bmode small_2d 0" in fit.signature.pipeline.names
-        assert max(fit.record.inner.values()) < 0.65
+        assert max(fit.record.inner_concordance.values()) < 0.65
         assert fit.signature.risk.slope < 0.3
     stacked = fits["stacked"].signature
     weights = dict(zip(stacked.pipeline.names, stacked.scorer.coefficients, strict=True))

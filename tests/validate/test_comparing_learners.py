@@ -56,11 +56,11 @@ def test_the_headline_follows_each_fits_inner_choice(folded):
     result = folded.outcomes["label"]
     for split in result.resamples:
         choice = split.choices["any"]
-        assert choice.learner == max(choice.inner, key=choice.inner.get)
+        assert choice.learner == max(choice.inner_concordance, key=choice.inner_concordance.get)
         pd.testing.assert_frame_equal(split.predictions["any"], split.predictions[choice.learner])
     choices = compare_learners(result, "any").choices
     assert choices["chosen"].sum() == 6
-    inner = np.mean([each.choices["knn"].inner["knn"] for each in result.resamples])
+    inner = np.mean([each.choices["knn"].inner_concordance["knn"] for each in result.resamples])
     assert choices.loc["knn", "inner"] == pytest.approx(inner)
 
 

@@ -220,7 +220,7 @@ def column_section(draft: Draft, name: str) -> FormSection:
     if draft.cohort.identifies(name) and (left_out.shown or not draft.get(*keep)):
         return FormSection(title, place, [left_out], column=name)
     if numeric and len(values) > MOST_VALUES // 4:
-        values = _odd_ones(values)
+        values = _texts_and_extremes(values)
     values = values[:MOST_VALUES]
     fields = [
         at([*place, "type"], "Read as", "one", TYPES),
@@ -250,7 +250,7 @@ def _as_read(draft: Draft, column: str) -> list[str]:
     return values[:MOST_VALUES]
 
 
-def _odd_ones(values: list[str]) -> list[str]:
+def _texts_and_extremes(values: list[str]) -> list[str]:
     """Returns a column's texts and its extreme numbers, which may be errors or codes."""
     numbers = [each for each in values if PLAIN_NUMBER.fullmatch(each.replace(",", "."))]
     usual = set(sorted(numbers, key=lambda each: float(each.replace(",", ".")))[3:-3])

@@ -18,7 +18,7 @@ MOST_SERIES_SHOWN = 40
 
 Tag = Annotated[str | None, Option(metavar="NUMBER", help="In place of the DICOM tag.")]
 Label = Annotated[int | None, Option(metavar="N", min=1, help="A label of the mask.")]
-Keep = Annotated[
+KeepOption = Annotated[
     str | None, Option(metavar="LABELS", help="Those of the mask, such as 2,5-7, or all.")
 ]
 
@@ -36,7 +36,7 @@ def extract(
     ] = None,
     label: Label = None,
     structure: Structures = None,
-    keep: Keep = None,
+    keep: KeepOption = None,
     frame: Annotated[int | None, Option(metavar="N", min=1, help="A frame of a cine loop.")] = None,
     spacing: Annotated[
         str | None,
@@ -87,7 +87,7 @@ def pet(
     mask: Annotated[str | None, named("MASK")] = None,
     label: Label = None,
     structure: Structures = None,
-    keep: Keep = None,
+    keep: KeepOption = None,
     threshold: Annotated[
         str | None,
         Option(metavar="LEVEL", help="Refine at a share of each lesion's SUVmax (40%) or an SUV."),

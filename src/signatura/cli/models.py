@@ -7,14 +7,23 @@ from typer import Option
 
 import signatura
 from signatura.cli import show
-from signatura.cli.options import Allow, Cluster, Expression, Jobs, Model, OutCsv, OutFolder, Sheets
+from signatura.cli.options import (
+    Allow,
+    Cluster,
+    ExpressionOption,
+    Jobs,
+    ModelArgument,
+    OutCsv,
+    OutFolder,
+    Sheets,
+)
 
 
 def predict(
-    model: Model,
+    model: ModelArgument,
     sheet: Sheets,
     out: OutCsv,
-    expression: Expression = None,
+    expression: ExpressionOption = None,
     allow: Allow = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="Of its text files, such as big5, if misread.")
@@ -36,13 +45,13 @@ def predict(
 
 
 def validate(
-    model: Model,
+    model: ModelArgument,
     sheet: Sheets,
     out: OutFolder,
     settings: Annotated[
         Path | None, Option(metavar="FILE", help="A YAML file that says how your sheet differs.")
     ] = None,
-    expression: Expression = None,
+    expression: ExpressionOption = None,
     allow: Allow = None,
     recalibrate: Annotated[
         bool, Option("--recalibrate", help="Also write a model with risks fitted to them.")

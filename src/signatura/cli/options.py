@@ -11,14 +11,14 @@ def named(name: str) -> Any:
     return Argument(metavar=name, hidden=True)
 
 
-Study = Annotated[Path, named("STUDY")]
-Model = Annotated[Path, named("MODEL")]
+StudyArgument = Annotated[Path, named("STUDY")]
+ModelArgument = Annotated[Path, named("MODEL")]
 Sheets = Annotated[
     list[Path], Option(metavar="FILE", help="The patients. Repeat it to join several sheets.")
 ]
 OutFolder = Annotated[Path, Option(metavar="DIR", help="The folder to write to.")]
 OutCsv = Annotated[Path, Option(metavar="FILE", help="The CSV file to write.")]
-Expression = Annotated[
+ExpressionOption = Annotated[
     Path | None,
     Option(metavar="FILE", help="Their gene expression: a matrix, a GEO series or CEL files."),
 ]

@@ -8,7 +8,7 @@ from typer import Option
 
 import signatura
 from signatura.cli import show
-from signatura.cli.options import Cluster, Jobs, OutFolder, Study, named
+from signatura.cli.options import Cluster, Jobs, OutFolder, StudyArgument, named
 from signatura.extras import require
 from signatura.problems import InputError
 
@@ -82,7 +82,7 @@ def init(
     show.line(f'{first} run: signatura check "{out}"')
 
 
-def check(study: Study, jobs: Jobs = None) -> None:
+def check(study: StudyArgument, jobs: Jobs = None) -> None:
     """Show how a study's files are read, and list every problem.
 
     STUDY is the study file. Nothing is fitted or written.
@@ -93,7 +93,7 @@ def check(study: Study, jobs: Jobs = None) -> None:
         raise InputError(*checked.errors)
 
 
-def run(study: Study, out: OutFolder, jobs: Jobs = None, cluster: Cluster = None) -> None:
+def run(study: StudyArgument, out: OutFolder, jobs: Jobs = None, cluster: Cluster = None) -> None:
     """Validate and lock a study's models, and write the report.
 
     STUDY is the study file. If it is stopped, the same command goes on from the finished work.
@@ -111,7 +111,7 @@ def report(folder: Annotated[Path, named("DIR")], jobs: Jobs = None) -> None:
 
 
 def audit(
-    study: Study,
+    study: StudyArgument,
     out: OutFolder,
     shuffles: Annotated[
         int, Option(metavar="N", min=1, help="How many. The least p is 1 / (N + 1).")

@@ -10,7 +10,7 @@ from scipy.special import expit
 
 from signatura.arrays import Bools, Floats
 
-Picture: TypeAlias = NDArray[np.uint8]
+BytePicture: TypeAlias = NDArray[np.uint8]
 
 SIZE = 160
 COLOUR_BAR: dict[str, Any] = {"low_at": [155, 70], "high_at": [155, 6], "high": 180, "opacity": 0.6}
@@ -31,7 +31,7 @@ def lesion_mask(rng: np.random.Generator) -> Bools:
     return np.asarray(np.hypot(y / rng.uniform(0.6, 0.9), x) < rng.uniform(28, 46) * (1 + lobes))
 
 
-def bmode(rng: np.random.Generator, mask: Bools, unevenness: float) -> Picture:
+def bmode(rng: np.random.Generator, mask: Bools, unevenness: float) -> BytePicture:
     """Returns a B-mode picture. `unevenness` (about -3 to 3) sets how patchy the lesion is."""
     tissue = np.exp(0.3 * smooth_noise(rng, (2, 14)))
     lesion = rng.uniform(0.25, 0.35) * np.exp(0.9 * expit(unevenness) * smooth_noise(rng, 3))
@@ -42,8 +42,8 @@ def bmode(rng: np.random.Generator, mask: Bools, unevenness: float) -> Picture:
 
 
 def doppler(
-    rng: np.random.Generator, grey: Picture, mask: Bools, flow: float, *, micro: bool = False
-) -> Picture:
+    rng: np.random.Generator, grey: BytePicture, mask: Bools, flow: float, *, micro: bool = False
+) -> BytePicture:
     """Returns `grey` in RGB, with vessels that cover about the fraction `flow` of the lesion.
 
     Colour Doppler shows broad vessels in red and blue; `micro` shows fine ones in amber.
@@ -56,7 +56,7 @@ def doppler(
     return np.where(vessels[..., None], colours, grey[..., None]).astype(np.uint8)
 
 
-def elastogram(rng: np.random.Generator, grey: Picture, kilopascals: Floats) -> Picture:
+def elastogram(rng: np.random.Generator, grey: BytePicture, kilopascals: Floats) -> BytePicture:
     """Returns `grey` in RGB, overlaid with a noisy stiffness map and its colour bar."""
     scale = colormaps["jet"]
     share = kilopascals * np.exp(0.12 * smooth_noise(rng, 3)) / COLOUR_BAR["high"]

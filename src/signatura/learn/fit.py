@@ -91,7 +91,7 @@ class Fitter:
             funnel=(*pool.funnel, (winner.name, count)),
             records=(*pool.records, *(each.within(winner.name) for each in winner.learned.records)),
             notes=(*map(Note, pool.notes + winner.learned.notes), *notes),
-            inner={each.name: each.concordance for each in fitted},
+            inner_concordance={each.name: each.concordance for each in fitted},
             imputed=bool(pool.imputed),
         )
         signatures = {name: each.signature if each else None for name, each in tried.items()}

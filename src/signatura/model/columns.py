@@ -13,7 +13,7 @@ from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.rare import A_RARE_VALUE
 from signatura.cohort.text import normalise
 from signatura.measure.blocks import ColumnBlock
-from signatura.measure.blocks.columns import CategoryColumn, Levels
+from signatura.measure.blocks.columns import CategoryColumn, CellLevels
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
@@ -68,11 +68,11 @@ class Factor(Part):
         pairs = [*((level, level) for level in public), *self.hidden.items()]
         return {text: name for name, text in reversed(pairs)}
 
-    def indicators(self, cells: Sequence[Levels]) -> Floats:
+    def indicators(self, cells: Sequence[CellLevels]) -> Floats:
         """Returns a row for each cell and a column for each of `levels`; NaN where missing."""
         lookup = Lookup(self.names)
         found = {cell: set(map(lookup.get, cell)) for cell in set(cells) if cell is not None}
-        encoded: dict[Levels, list[float]] = {
+        encoded: dict[CellLevels, list[float]] = {
             cell: [level in own for level in self.levels]
             for cell, own in found.items()
             if self.several or None not in own

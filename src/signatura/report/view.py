@@ -26,13 +26,13 @@ from signatura.study.study import APPARENT
 class OutcomeView:
     """One outcome of a study or of an outside validation, as a section of the report reads it."""
 
-    results: Results
+    all_results: Results
     name: str
     """The outcome's name."""
 
     @property
     def result(self) -> OutcomeResults:
-        return self.results.outcomes[self.name]
+        return self.all_results.outcomes[self.name]
 
     @property
     def spec(self) -> OutcomeSpec:
@@ -88,12 +88,12 @@ class OutcomeView:
 
     @property
     def yardsticks(self) -> tuple[str, ...]:
-        return self.results.yardsticks
+        return self.all_results.yardsticks
 
     @cached_property
     def series(self) -> dict[str, Series]:
         """The label and colour of each signature and yardstick, the same for every outcome."""
-        everyone = Series.by_name(self.results.labels)
+        everyone = Series.by_name(self.all_results.labels)
         signatures = {key: each for key, each in everyone.items() if key in self.result.signatures}
         return signatures | {name: Series.grey(n, name) for n, name in enumerate(self.yardsticks)}
 
@@ -147,11 +147,11 @@ class OutcomeView:
 class StudyOutcomeView(OutcomeView):
     """One outcome of a study, which also has the locked model and the facts of its development."""
 
-    results: StudyResults
+    all_results: StudyResults
 
     @property
     def result(self) -> StudyOutcome:
-        return self.results.outcomes[self.name]
+        return self.all_results.outcomes[self.name]
 
     @property
     def flows(self) -> dict[str | None, Flow]:
@@ -159,11 +159,11 @@ class StudyOutcomeView(OutcomeView):
 
     @property
     def signatures(self) -> dict[str, Signature]:
-        return self.results.model.outcomes[self.name].signatures
+        return self.all_results.model.outcomes[self.name].signatures
 
     @property
     def development(self) -> Development:
-        return self.results.development
+        return self.all_results.development
 
     @property
     def signature_results(self) -> dict[str, SignatureResult]:

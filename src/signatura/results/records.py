@@ -203,7 +203,7 @@ class FitRecord:
     records: tuple[AnyRecord, ...]
     """What the steps recorded, in their order."""
     notes: tuple[Note, ...]
-    inner: dict[str, float]
+    inner_concordance: dict[str, float]
     """The concordance in the inner folds of each learner that did not fail."""
     imputed: bool
     """Whether any candidate rests on a filled-in training value."""

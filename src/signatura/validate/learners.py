@@ -19,14 +19,14 @@ def compare_learners(result: FittedOutcome, signature: str) -> LearnerComparison
         return None
     apparent = predict_set(locked, training.rows)
     if validation.scheme.has_folds:
-        fits = [(each.learner, each.inner) for each in result.choices(signature)]
+        fits = [(each.learner, each.inner_concordance) for each in result.choices(signature)]
         tables = [
             each.by_learner[signature] for each in result.resamples if signature in each.by_learner
         ]
         if not tables:
             return None
     else:
-        fits = [(fit.record.learner, fit.record.inner)]
+        fits = [(fit.record.learner, fit.record.inner_concordance)]
         tables = [predict_set(locked, validation.rows)]
 
     names, count = list(fit.by_learner), len(result.resamples) or 1

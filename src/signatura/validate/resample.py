@@ -36,7 +36,7 @@ class FitSummary:
     learner: str
     features: FeatureList
     notes: tuple[Note, ...]
-    inner: dict[str, float]
+    inner_concordance: dict[str, float]
 
 
 @dataclass
@@ -72,7 +72,9 @@ def run_split(task: SplitTask) -> SplitResult:
             table = pd.DataFrame({"id": tested.distinct_patients, "score": np.nan})
         else:
             record, features = fit.record, fit.signature.pipeline.outputs
-            result.choices[name] = FitSummary(record.learner, features, record.notes, record.inner)
+            result.choices[name] = FitSummary(
+                record.learner, features, record.notes, record.inner_concordance
+            )
             if task.locked:
                 result.fits[name] = fit
             if not len(tested):

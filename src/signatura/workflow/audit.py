@@ -19,7 +19,7 @@ from signatura.report.rows import stacked
 from signatura.report.words import count
 from signatura.results.audit import Audit
 from signatura.study.file import StudyLike
-from signatura.validate.audit.confounders import Confounded, find_confounders
+from signatura.validate.audit.confounders import WithConfounders, find_confounders
 from signatura.validate.audit.learning import STEPS, curve_point, curve_scheme
 from signatura.validate.audit.procedure import Procedure
 from signatura.validate.audit.shortcuts import BEST_FEATURES, HOLD_OUTS
@@ -83,7 +83,7 @@ def audit(
     procedures = {}
     for name, splits in prepared.splits.items():
         as_run = Procedure(prepared.plans_for(name), prepared.all_rows[name], scheme, splits)
-        procedures[name] = as_run.under(scheme)
+        procedures[name] = as_run.with_scheme(scheme)
     with writing_to(Path(out), ["report.html"], "audit") if out else nullcontext() as folder:
         if folder:
             Provenance.of(prepared).save(folder)
@@ -176,7 +176,7 @@ def _tables(
     yield "shuffles", pd.DataFrame(null, columns=["shuffle", "signature", "value"])
     yield "shortcuts", shortcut_table(real, shuffled)
 
-    confounded = Confounded.of(procedure, suspects)
+    confounded = WithConfounders.of(procedure, suspects)
     splits = procedure.splits.with_test_rows
     beside = map_tasks(confounded.procedure.run, splits, jobs=jobs, title="Confounders")
     yield "confounders", confounded.table(beside)

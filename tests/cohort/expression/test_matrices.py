@@ -14,7 +14,7 @@ from signatura.cohort.expression import geo, tables
 from signatura.cohort.expression.annotation import read_annotation
 from signatura.cohort.expression.matching import Samples
 from signatura.cohort.expression.matrix import read_matrix
-from signatura.cohort.expression.samples import shift_between, twin_rows
+from signatura.cohort.expression.samples import duplicate_rows, shift_between
 from signatura.cohort.sheets import read_sheet
 from signatura.problems import Findings, InputError
 
@@ -213,10 +213,10 @@ def test_twins_are_found_through_rounding_and_shifts_but_batches_are_none(load):
     table = pd.DataFrame(rng.normal(9, 0.5, (300, 60))).add_prefix("S").add_prefix("G", axis=0)
     table.iloc[:, 15:30] += rng.normal(0, 3, (300, 1))
     ours, theirs = table.iloc[:, :30], table.iloc[:, 30:]
-    assert twin_rows(load(ours)) == twin_rows(load(ours), load(theirs)) == []
-    assert twin_rows(load(ours.assign(S9=ours["S2"].round(2) + 1))) == [(2, 9)]
-    assert twin_rows(load(ours), load(theirs.assign(S31=ours["S20"]))) == [(20, 1)]
-    assert len(twin_rows(load(ours), load(ours + rng.normal(0, 1, (300, 1))))) == 30
+    assert duplicate_rows(load(ours)) == duplicate_rows(load(ours), load(theirs)) == []
+    assert duplicate_rows(load(ours.assign(S9=ours["S2"].round(2) + 1))) == [(2, 9)]
+    assert duplicate_rows(load(ours), load(theirs.assign(S31=ours["S20"]))) == [(20, 1)]
+    assert len(duplicate_rows(load(ours), load(ours + rng.normal(0, 1, (300, 1))))) == 30
     assert shift_between(load(theirs.iloc[:, :15]), load(theirs.iloc[:, 15:])) is None
     assert "by +1.0" in shift_between(load(theirs), load(theirs + 1))
 

@@ -89,7 +89,7 @@ class LogTransform(Part):
 Assay: TypeAlias = Chip | LogTransform
 
 
-def look_of(
+def apparent_scale(
     samples: Mapping[str, Floats], file: str, expected: Look | None, stated: Scale | None
 ) -> Look:
     """Returns the scale that the values appear to have, and refuses a mix of logged and unlogged.

@@ -23,7 +23,7 @@ from signatura.cohort.expression.assay import (
     Assay,
     Chip,
     LogTransform,
-    look_of,
+    apparent_scale,
 )
 from signatura.cohort.expression.barcodes import Barcode
 from signatura.cohort.expression.geo import ACCESSION, on_disk
@@ -180,7 +180,9 @@ def _read_matrix(
         raise InputError(f"{file.name} has no values for these samples. Check the file.")
 
     stated = spec.scale or (like.scale if like and like.stated else None)
-    look = look_of(given, file.name, like.look if like and spec.scale is None else None, stated)
+    look = apparent_scale(
+        given, file.name, like.look if like and spec.scale is None else None, stated
+    )
     probes = numbered(matrix.probes)
     if like and spec.scale in (None, like.scale):
         scaling = like

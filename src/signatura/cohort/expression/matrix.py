@@ -15,7 +15,7 @@ from signatura.cohort.expression import labels
 from signatura.cohort.expression.barcodes import Barcode
 from signatura.cohort.expression.matching import Match, Samples
 from signatura.cohort.expression.names import without_dates
-from signatura.cohort.expression.tables import Table, open_table
+from signatura.cohort.expression.tables import MatrixTable, open_table
 from signatura.cohort.files import STATE_ENCODING, reading
 from signatura.cohort.grids import split_tab
 from signatura.cohort.numbers import EITHER
@@ -95,7 +95,7 @@ def read_matrix(
     return matrix.taking(~worded)
 
 
-def _check_names(table: Table, findings: Findings) -> None:
+def _check_names(table: MatrixTable, findings: Findings) -> None:
     if len(table.header) < 2 or not table.column(0):
         raise InputError(
             f"{table.name} has an empty table. Export it again or, if it is from GEO, download the "
@@ -112,7 +112,7 @@ def _check_names(table: Table, findings: Findings) -> None:
         findings.warn(doubt)
 
 
-def _layout(table: Table, samples: Samples, findings: Findings) -> _Layout:
+def _layout(table: MatrixTable, samples: Samples, findings: Findings) -> _Layout:
     header = table.header
     place, down = _samples_down(table, samples)
     # The corner is a label. It is a sample only where the genes' names stand further right.
@@ -155,7 +155,7 @@ def _check_gene_names(header: list[str], file: str, findings: Findings) -> None:
         findings.warn(f"{file}: left out, as they have no name: {nameless:,} columns.")
 
 
-def _samples_down(table: Table, samples: Samples) -> tuple[int, Match]:
+def _samples_down(table: MatrixTable, samples: Samples) -> tuple[int, Match]:
     """Returns the column that best names the samples, and their match.
 
     A column with the sheet's own header is preferred, and one of names is preferred to row numbers.
@@ -197,7 +197,9 @@ def _refuse_other_ids(file: str, values: Floats, probes: list[str], samples: Sam
             )
 
 
-def _are_in_rows(table: Table, label: str, down: Match, across: Match, findings: Findings) -> bool:
+def _are_in_rows(
+    table: MatrixTable, label: str, down: Match, across: Match, findings: Findings
+) -> bool:
     """Whether the samples are rows. If both sides match, the larger share of matches decides."""
     in_rows = down.share > across.share
     if len(down.candidates) == len(across.candidates):
@@ -212,7 +214,7 @@ def _are_in_rows(table: Table, label: str, down: Match, across: Match, findings:
     return in_rows
 
 
-def _genes_column(table: Table, samples: Collection[int]) -> int:
+def _genes_column(table: MatrixTable, samples: Collection[int]) -> int:
     """Returns the column of gene names: the first, unless that is a sample or row numbers."""
     header = table.header
     if 0 not in samples and not labels.are_row_numbers(header[0], table.column(0)):
@@ -237,7 +239,7 @@ def _are_symbols(cells: Sequence[str]) -> bool:
     return labels.are_words(filled) and 2 * sum(" " in cell for cell in filled) < len(filled)
 
 
-def _none_found(table: Table, down: Match, across: Match) -> str:
+def _none_found(table: MatrixTable, down: Match, across: Match) -> str:
     header, first = [labels.bare(name) for name in table.header], table.column(0)
     if kind := next((_ONE_SAMPLE[name] for name in header if name in _ONE_SAMPLE), None):
         return f"{table.name} holds {kind} of one sample. {_JOIN}"
@@ -253,7 +255,7 @@ def _none_found(table: Table, down: Match, across: Match) -> str:
 
 
 def _fill(
-    values: Floats, table: Table, layout: _Layout, samples: dict[int, int], probes: list[int]
+    values: Floats, table: MatrixTable, layout: _Layout, samples: dict[int, int], probes: list[int]
 ) -> Bools:
     """Fills `values`, and marks the probes that hold only text. Refuses any other non-number."""
     if not probes:
@@ -282,7 +284,7 @@ def _fill(
     return np.isin(np.arange(len(probes)), list(unread))
 
 
-def _no_number(table: Table, cell: str, row: str, column: str) -> str:
+def _no_number(table: MatrixTable, cell: str, row: str, column: str) -> str:
     where = f"{table.name}: '{cell:.40}' in row {row}, column {column}"
     if EITHER.fullmatch(cell):
         return (

@@ -56,7 +56,7 @@ class Expression:
         )
 
 
-def sketches(*cohorts: Expression) -> list[Floats]:
+def shared_probe_values(*cohorts: Expression) -> list[Floats]:
     """Returns each cohort's (samples, probes), for up to 5,000 probes that all of them have."""
     first = cohorts[0]
     if isinstance(first.assay, Chip):
@@ -77,13 +77,13 @@ def sketches(*cohorts: Expression) -> list[Floats]:
     return [np.where(np.isnan(each[:, usable]), fill, each[:, usable]) for each in tables]
 
 
-def twin_rows(*cohorts: Expression) -> list[tuple[int, int]]:
+def duplicate_rows(*cohorts: Expression) -> list[tuple[int, int]]:
     """Pairs of rows with the same sample: within one cohort, or one from each of two.
 
     Twins are twenty times closer, in squared distance, than a typical sample of the first cohort
     is to its third neighbour. So rounding, or a shift of samples or probes, hides none.
     """
-    tables = sketches(*cohorts)
+    tables = shared_probe_values(*cohorts)
     if tables[0].shape[1] < _FEWEST_TO_COMPARE:
         return []
     tables = [each - each.mean(axis=1, keepdims=True) for each in tables]
@@ -106,7 +106,7 @@ def squared_distances(a: Floats, b: Floats) -> Floats:
 
 def shift_between(development: Expression, other: Expression) -> str | None:
     """A warning, if a tenth of the probes differ in mean by half an SD and 3 standard errors."""
-    ours, theirs = sketches(development, other)
+    ours, theirs = shared_probe_values(development, other)
     sd, difference = ours.std(axis=0), theirs.mean(axis=0) - ours.mean(axis=0)
     least = max(0.5, 3 * np.sqrt(1 / len(ours) + 1 / len(theirs)))
     if not len(sd) or (share := np.mean(np.abs(difference) > least * sd)) < _SHIFTED_SHARE:

@@ -24,9 +24,9 @@ def without_strays(matrix: Matrix, cohort: Cohort, findings: Findings, *, scorin
     others. There is then no warning, since the model takes only its own probes.
     """
     outcomes = [name for each in cohort.outcomes.values() for name in each.columns]
-    folded = set(map(normalise, outcomes))
+    normalised = set(map(normalise, outcomes))
     kinds = {
-        "named like an outcome's column": _flags(normalise(p) in folded for p in matrix.probes),
+        "named like an outcome's column": _flags(normalise(p) in normalised for p in matrix.probes),
         "clinical data and no genes": _flags(map(labels.is_clinical, matrix.probes)),
         "IDs and no genes": _flags(map(labels.names_no_probe, matrix.probes)),
     }

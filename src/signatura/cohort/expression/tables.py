@@ -29,10 +29,10 @@ _INSIDE = "\x1f"  # stands for a delimiter between quotes
 _NUMERAL = re.compile(r"[-+]?[\d.,]+([eE][-+]?\d+)?")
 _GCT = re.compile(r'"?#1\.[23]\W*')
 
-Table: TypeAlias = "TextTable | ParquetTable"
+MatrixTable: TypeAlias = "TextTable | ParquetTable"
 
 
-def open_table(path: Path, encoding: str | None, samples: Samples) -> Table:
+def open_table(path: Path, encoding: str | None, samples: Samples) -> MatrixTable:
     """Opens a table in text or Parquet. The names of the `samples` help to find its header."""
     lines = Lines(path, encoding)
     if lines.is_parquet:

@@ -10,7 +10,7 @@ from scipy.stats import loguniform, uniform
 from signatura.learn.failures import expecting
 from signatura.learn.learners.forests import Estimator, TreeEnsemble
 from signatura.learn.learners.nodes import joined, lightgbm_nodes, sklearn_nodes
-from signatura.learn.learners.ranges import Depth, LeafSize, Share, TreeCount
+from signatura.learn.learners.ranges import Depth, LeafSize, TreeCount, UnitFraction
 from signatura.learn.learners.sample import ScaledSample, survival_records
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.scorers import Scorer
@@ -59,9 +59,9 @@ class GradientBoosting(TreeEnsemble):
     }
 
     trees: TreeCount = 100
-    learning_rate: Share = 0.05
+    learning_rate: UnitFraction = 0.05
     depth: Depth = 2
-    subsample: Share = 0.8
+    subsample: UnitFraction = 0.8
     min_leaf: LeafSize = 5
 
     def fit(self, sample: ScaledSample) -> Scorer:
@@ -92,7 +92,7 @@ class LightGbm(Tuned):
     }
 
     trees: TreeCount = 100
-    learning_rate: Share = 0.05
+    learning_rate: UnitFraction = 0.05
     depth: Depth = 3
     min_leaf: LeafSize = 10
 
@@ -132,7 +132,7 @@ class AdaBoost(Tuned):
     }
 
     trees: TreeCount = 50
-    learning_rate: Share = 0.5
+    learning_rate: UnitFraction = 0.5
     depth: Depth = 1
 
     def fit(self, sample: ScaledSample) -> Scorer:

@@ -7,7 +7,7 @@ import numpy as np
 
 from signatura.arrays import Floats
 from signatura.learn.learners.nodes import joined, sklearn_nodes
-from signatura.learn.learners.ranges import Depth, LeafSize, Share, TreeCount
+from signatura.learn.learners.ranges import Depth, LeafSize, TreeCount, UnitFraction
 from signatura.learn.learners.sample import ScaledSample, survival_records
 from signatura.learn.learners.tuned import Space, Tuned
 from signatura.model.scorers import Scorer
@@ -105,7 +105,7 @@ class RandomForest(TreeEnsemble):
     }
 
     trees: TreeCount = 200
-    features: Literal["sqrt", "log2"] | Share = "sqrt"
+    features: Literal["sqrt", "log2"] | UnitFraction = "sqrt"
     """How many are tried at each split."""
     min_leaf: LeafSize = 3
 

@@ -7,4 +7,4 @@ from pydantic import Field
 TreeCount: TypeAlias = Annotated[int, Field(ge=1, le=10_000)]
 Depth: TypeAlias = Annotated[int, Field(ge=1, le=30)]
 LeafSize: TypeAlias = Annotated[int, Field(ge=1)]
-Share: TypeAlias = Annotated[float, Field(gt=0, le=1)]
+UnitFraction: TypeAlias = Annotated[float, Field(gt=0, le=1)]

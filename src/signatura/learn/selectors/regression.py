@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from signatura.arrays import Floats
-from signatura.learn.learners.ranges import Share
+from signatura.learn.learners.ranges import UnitFraction
 from signatura.learn.steps import Candidates, FitError, Selection, Selector
 from signatura.outcomes import Outcome
 from signatura.results.records import Screening
@@ -21,7 +21,7 @@ class ByTest(Selector):
     shorthand = "p"
     classical = True
 
-    p: Share = 0.05
+    p: UnitFraction = 0.05
     test: str
 
     def suits(self, outcome: Outcome) -> bool:

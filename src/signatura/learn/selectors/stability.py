@@ -8,7 +8,7 @@ import pandas as pd
 from pydantic import Field, PositiveInt, model_validator
 
 from signatura.arrays import Bools, Floats
-from signatura.learn.learners.ranges import Share
+from signatura.learn.learners.ranges import UnitFraction
 from signatura.learn.selectors.ranking import best
 from signatura.learn.selectors.univariable import Univariable
 from signatura.learn.steps import Candidates, Selection, Selector
@@ -19,7 +19,7 @@ from signatura.stats.blocks import variances
 from signatura.stats.penalised import Penalty, fit_at, fit_path, largest_strength, selections
 from signatura.study.spec import OneOrMany
 
-Shares = Annotated[OneOrMany[Share], Field(min_length=1)]
+Shares = Annotated[OneOrMany[UnitFraction], Field(min_length=1)]
 
 
 class Stability(Selector):
@@ -36,9 +36,9 @@ class Stability(Selector):
     always win.
     """
     bootstraps: Annotated[int, Field(ge=10, le=10_000)] = 200
-    core: Share = 0.6
+    core: UnitFraction = 0.6
     """Selected in more than this share of the resamples."""
-    reserve: Share = 0.5
+    reserve: UnitFraction = 0.5
     """Selected in at least this share."""
     fill: bool = True
     """Whether places that the core and reserve leave are filled."""

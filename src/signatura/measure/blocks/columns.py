@@ -17,7 +17,7 @@ from signatura.cohort.text import Headers, meaning
 from signatura.measure.blocks.base import InputBlock, Loading, taken
 from signatura.problems import Findings, InputError, listing
 
-Levels: TypeAlias = tuple[str, ...] | None
+CellLevels: TypeAlias = tuple[str, ...] | None
 """A row's value of a category, or its values of a `several` column; None where missing."""
 
 
@@ -45,7 +45,7 @@ class ColumnSchema:
 class CategoryColumn:
     """A column of texts, which knows only the levels that its own rows hold."""
 
-    cells: tuple[Levels, ...]
+    cells: tuple[CellLevels, ...]
     several: bool
     reference: str | None
     """The level that the study names as the reference."""
@@ -128,7 +128,7 @@ class ColumnBlock(InputBlock[ColumnSchema]):
         _require_among(names, self.positions, "numbers")
         return self.values.take([self.positions[name] for name in names], axis=1)
 
-    def levels(self, name: str) -> tuple[Levels, ...]:
+    def levels(self, name: str) -> tuple[CellLevels, ...]:
         _require_among([name], self.categories, "categories")
         return self.categories[name].cells
 

@@ -10,7 +10,7 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.assay import Assay
 from signatura.cohort.expression.load import has_expression, load_expression
 from signatura.cohort.expression.names import Places
-from signatura.cohort.expression.samples import Expression, shift_between, twin_rows
+from signatura.cohort.expression.samples import Expression, duplicate_rows, shift_between
 from signatura.measure.blocks.base import InputBlock, InputFormat, Loading, RowPairs, taken
 from signatura.problems import Findings, listing, locating
 from signatura.prose import series
@@ -79,7 +79,9 @@ class ExpressionBlock(InputBlock[ExpressionSchema]):
         return [f"the expression of {listing(absent, 3)}"] if absent else []
 
     def copies(self, other: Self | None = None) -> RowPairs:
-        return twin_rows(self.samples, other.samples) if other else twin_rows(self.samples)
+        return (
+            duplicate_rows(self.samples, other.samples) if other else duplicate_rows(self.samples)
+        )
 
     def compare_with(self, development: Self, findings: Findings) -> None:
         if shift := shift_between(development.samples, self.samples):

@@ -17,11 +17,11 @@ from signatura.measure.radiomics.scan import (
 )
 from signatura.measure.radiomics.settings import RadiomicsSettings
 
-Grid: TypeAlias = tuple[Floats, Floats, list[int]]
+NewGrid: TypeAlias = tuple[Floats, Floats, list[int]]
 """The new spacing, the first voxel's centre as an index into the old grid, and the shape."""
 
 
-def new_grid(scan: LazyScan, region: Roi, settings: RadiomicsSettings) -> Grid | None:
+def new_grid(scan: LazyScan, region: Roi, settings: RadiomicsSettings) -> NewGrid | None:
     """Returns the part of the new grid that the filters need, or None if the spacing stays."""
     old = np.array(scan.spacing)
     new = np.array((settings.resample or ())[::-1])
@@ -55,7 +55,7 @@ def new_grid(scan: LazyScan, region: Roi, settings: RadiomicsSettings) -> Grid |
 
 
 def resampled(
-    scan: LazyScan, region: Roi, grid: Grid, settings: RadiomicsSettings
+    scan: LazyScan, region: Roi, grid: NewGrid, settings: RadiomicsSettings
 ) -> tuple[LazyScan, Roi | None]:
     """The image and the region, if any of it is left, on the new grid."""
     spacing, first, shape = grid
@@ -79,7 +79,7 @@ def resampled(
     return LazyScan(image, tuple(spacing.tolist())), Roi.of(mask >= 0.5 - 1e-9)
 
 
-def _as_pyradiomics(window: Pixels, box: Box, scan: LazyScan, grid: Grid, method: str) -> Pixels:
+def _as_pyradiomics(window: Pixels, box: Box, scan: LazyScan, grid: NewGrid, method: str) -> Pixels:
     """Resamples with ITK, which truncates integer images and pads with 0."""
     import SimpleITK as sitk
 
@@ -102,7 +102,7 @@ def _as_pyradiomics(window: Pixels, box: Box, scan: LazyScan, grid: Grid, method
     return np.asarray(sitk.GetArrayFromImage(resampler.Execute(image)))
 
 
-def _as_ibsi(window: Pixels, box: Box, scan: LazyScan, grid: Grid, method: str) -> Pixels:
+def _as_ibsi(window: Pixels, box: Box, scan: LazyScan, grid: NewGrid, method: str) -> Pixels:
     from scipy.ndimage import affine_transform
 
     spacing, first, shape = grid

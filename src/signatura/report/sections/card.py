@@ -32,7 +32,7 @@ def card(outcomes: Sequence[StudyOutcomeView]) -> list[Section]:
 
 
 def _inputs(outcome: StudyOutcomeView) -> Iterator[Block]:
-    results, model = outcome.results, outcome.results.model
+    results, model = outcome.all_results, outcome.all_results.model
     rows = [
         [name, "the row's or patient's ID", "all"]
         for name in filter(None, dict.fromkeys([model.cohort.id, model.cohort.patient]))

@@ -12,7 +12,7 @@ from signatura.report.rows import rows_of
 from signatura.report.sections import methods
 from signatura.report.sections.methods_statistics import risk_measures
 from signatura.report.sections.methods_steps import by_outcome, missing_values
-from signatura.report.sections.sample_size import enough
+from signatura.report.sections.sample_size import criteria_met
 from signatura.report.view import StudyOutcomeView
 from signatura.results.development import Development
 
@@ -35,7 +35,7 @@ def checklists(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
 
 
 def _facts(outcomes: Sequence[StudyOutcomeView]) -> dict[str, str]:
-    results = outcomes[0].results
+    results = outcomes[0].all_results
     development = outcomes[0].development
     plans = development.plans.values()
     fits = [
@@ -97,7 +97,7 @@ def _sizes(outcomes: Sequence[StudyOutcomeView]) -> Iterator[str]:
     verdicts = defaultdict(list)
     for outcome in outcomes:
         judged = {
-            row.signature: enough(row, "met by", "not met by", "met only at the {} R² by")
+            row.signature: criteria_met(row, "met by", "not met by", "met only at the {} R² by")
             for row in rows_of(outcome.result.sample_sizes)
         }
         for name in outcome.signature_results:

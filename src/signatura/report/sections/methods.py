@@ -14,7 +14,7 @@ from signatura.report.view import OutcomeView, StudyOutcomeView
 
 
 def methods(outcomes: Sequence[StudyOutcomeView]) -> Iterator[Block]:
-    development, scheme = outcomes[0].development, outcomes[0].results.validation
+    development, scheme = outcomes[0].development, outcomes[0].all_results.validation
     plans = development.plans.values()
     pet = [f"The values of {name} were read as body-weight SUV." for name in development.pet_images]
     paragraphs = [
@@ -52,7 +52,7 @@ def outcome_definition(outcome: OutcomeView) -> str:
 
 
 def validation(outcomes: Sequence[StudyOutcomeView]) -> str:
-    development, scheme = outcomes[0].development, outcomes[0].results.validation
+    development, scheme = outcomes[0].development, outcomes[0].all_results.validation
     sentences = [
         f"Signatures were validated by {scheme.method}.",
         "Every learned step used the training patients of its split alone.",
@@ -97,9 +97,9 @@ def software(outcome: StudyOutcomeView) -> str:
     development = outcome.development
     libraries = words.series(map(" ".join, development.libraries.items()))
     return (
-        f"The analysis used {words.engine(outcome.results.version)} on Python "
+        f"The analysis used {words.engine(outcome.all_results.version)} on Python "
         f"{development.python}, with {libraries}, and the random seed {development.seed}. The "
-        f"locked model's fingerprint is {outcome.results.fingerprint}."
+        f"locked model's fingerprint is {outcome.all_results.fingerprint}."
     )
 
 

@@ -29,7 +29,7 @@ def patients(outcome: OutcomeView) -> Iterator[Block]:
         yield Text("To get Table 1, name its columns under `report: {describe: …}`.", "note")
     for by, table in outcome.result.characteristics.items():
         yield _characteristics(outcome, table, by)
-    yield from rare_values(outcome.results)
+    yield from rare_values(outcome.all_results)
     if outcome.result.survival:
         yield from _survival(outcome)
 

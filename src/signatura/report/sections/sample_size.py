@@ -58,7 +58,7 @@ def _table(outcome: StudyOutcomeView) -> Table:
             "Fitted R²": words.number(row.fitted_r2, 2),
             "Needed": f"{row.needed:,}",
             "Set by": row.criterion.replace("_", " "),
-            "Enough": enough(row, "yes", "no", "only at the {} R²"),
+            "Enough": criteria_met(row, "yes", "no", "only at the {} R²"),
         }
         for row in rows_of(outcome.result.sample_sizes)
     )
@@ -77,7 +77,7 @@ def _table(outcome: StudyOutcomeView) -> Table:
     return Table.of(title, lines, notes, outcome.result.sample_sizes)
 
 
-def enough(row: Any, yes: str, no: str, partly: str) -> str:
+def criteria_met(row: Any, yes: str, no: str, partly: str) -> str:
     """Returns `yes` or `no` if both R² agree on whether the criteria are met.
 
     Otherwise it returns `partly`, filled in with the R² at which they are met.

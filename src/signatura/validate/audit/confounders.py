@@ -81,7 +81,7 @@ def _facts(image: Path, region: Region) -> dict[str, object]:
 
 
 @dataclass(frozen=True, eq=False)
-class Confounded:
+class WithConfounders:
     """A procedure with the confounders' signatures added."""
 
     procedure: Procedure

@@ -22,7 +22,7 @@ def curve_point(procedure: Procedure, step: int) -> pd.DataFrame:
 
     Each step's groups include the last one's, and an even share of the events.
     """
-    procedure = procedure.under(curve_scheme(procedure.scheme))
+    procedure = procedure.with_scheme(curve_scheme(procedure.scheme))
     all_rows, results, sizes = procedure.all_rows, [], []
     groups, event = all_rows.dataset.groups, all_rows.outcome.event
     for split in procedure.splits.with_test_rows:

@@ -33,7 +33,7 @@ class Procedure:
     def truth(self) -> Truth:
         return Truth.of(self.all_rows[self.splits.tested])
 
-    def under(self, scheme: ValidationScheme) -> Self:
+    def with_scheme(self, scheme: ValidationScheme) -> Self:
         """Returns a copy with new splits by `scheme`, unless a column of the sheet sets them."""
         if scheme.marking_column:
             return self
@@ -54,7 +54,7 @@ class Procedure:
         donors[np.lexsort((groups, sizes[groups]))] = np.lexsort((places[groups], sizes[groups]))
         rows = np.repeat(first_rows[donors], all_rows.dataset.row_counts)
         outcome = all_rows.outcome[rows].recounted(all_rows.outcome.case_weight)
-        return replace(self, all_rows=replace(all_rows, outcome=outcome)).under(self.scheme)
+        return replace(self, all_rows=replace(all_rows, outcome=outcome)).with_scheme(self.scheme)
 
     def run(self, split: Split) -> SplitResult:
         """Fits and tests one split. Nothing is cached, since shuffles share no fit."""

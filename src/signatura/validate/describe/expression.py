@@ -9,8 +9,8 @@ from scipy.spatial.distance import squareform
 
 from signatura.cohort.expression.samples import (
     Expression,
+    shared_probe_values,
     shift_between,
-    sketches,
     squared_distances,
 )
 from signatura.learn.preparers.combat import Combat
@@ -60,7 +60,7 @@ def describe_samples(run: Run) -> ExpressionSamples | None:
 
 def _batches(expressions: Mapping[str, Expression], column: CategoryColumn | None) -> Batches:
     """Compares the batches. `column` gives those of the first cohort. Each other cohort is one."""
-    x = np.vstack(sketches(*expressions.values()))
+    x = np.vstack(shared_probe_values(*expressions.values()))
     labels = [[name] * len(each.present) for name, each in expressions.items()]
     if column:
         labels[0] = [" ".join(map(column.shown, cell or ["unknown"])) for cell in column.cells]

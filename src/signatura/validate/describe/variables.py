@@ -11,7 +11,7 @@ import pandas as pd
 from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import Column
 from signatura.cohort.rare import FEWEST_PATIENTS, is_code, stand_ins
-from signatura.measure.blocks.columns import Levels
+from signatura.measure.blocks.columns import CellLevels
 from signatura.model.columns import MOST_LEVELS, Factor
 
 
@@ -32,7 +32,7 @@ class Variable:
         return np.asarray(~np.isnan(self.values))
 
     @property
-    def cells(self) -> tuple[Levels, ...]:
+    def cells(self) -> tuple[CellLevels, ...]:
         """Each patient's level, in the form that a `Factor` reads."""
         return tuple(
             None if isnan(code) else (self.levels[int(code)],) for code in self.values.tolist()

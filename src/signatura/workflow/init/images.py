@@ -72,14 +72,14 @@ def propose_expression(files: Sequence[str], sheet: str) -> dict[str, str]:
     return found | ({"annotation": annotations[0]} if len(annotations) == 1 else {})
 
 
-def _said(pattern: Pattern) -> str:
+def _shared_words(pattern: Pattern) -> str:
     """Returns the words in the pattern, and those that the names of all its files share."""
     shared = set.intersection(*(set(words(file).split()) for file in pattern.files))
     return words(" ".join([pattern.text, *sorted(shared)]))
 
 
 def _role(pattern: Pattern) -> str | None:
-    return mask_role(_said(pattern))
+    return mask_role(_shared_words(pattern))
 
 
 def _own_words(pattern: Pattern, images: Sequence[Pattern], key: str) -> list[str]:
@@ -94,7 +94,7 @@ def _own_words(pattern: Pattern, images: Sequence[Pattern], key: str) -> list[st
 
 
 def modality_of(pattern: Pattern, folder: Path) -> str:
-    example, said = min(pattern.files), _said(pattern)
+    example, said = min(pattern.files), _shared_words(pattern)
     if not (PICTURE.search(example) or VOLUME.search(example)):
         path = folder / example
         with suppress(InputError, ValueError):

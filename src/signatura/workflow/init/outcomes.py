@@ -54,7 +54,7 @@ def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) 
             [time] = _in_unit([by], unit)
             found[f"{name}_{by // 12}y"] = {"from": name, "by": time}
     paired = any(not is_undecided(each.get("event")) for each in found.values())
-    for name in _labels(cohort, states, labels, timed=paired) if labels else ():
+    for name in _binary_outcome_columns(cohort, states, labels, timed=paired) if labels else ():
         found[_key(name)] = {"label": name, **positive_of(cohort, name)}
     question = f"{MARK}which column is to be predicted?{_perhaps(states)}"
     return found or {"outcome": {"label": question}}
@@ -102,7 +102,9 @@ def positive_of(cohort: Cohort, column: str) -> dict[str, str]:
     return {"positive": f"{ASK_POSITIVE} '{column}' holds {listing(values)}."}
 
 
-def _labels(cohort: Cohort, states: list[str], recipe: list[str], timed: bool) -> list[str]:
+def _binary_outcome_columns(
+    cohort: Cohort, states: list[str], recipe: list[str], timed: bool
+) -> list[str]:
     """Returns the columns to propose as binary outcomes: responses, or else diagnoses.
 
     A diagnosis such as `Liver metastasis` is not proposed beside a time to an event. If nothing

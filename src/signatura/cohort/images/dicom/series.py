@@ -30,7 +30,7 @@ from signatura.cohort.images.raster import Raster, reading_file, refuse_absurd_s
 from signatura.problems import InputError
 from signatura.study.images import Reading
 
-Frame: TypeAlias = tuple[Path, Dataset, int]
+FrameInFile: TypeAlias = tuple[Path, Dataset, int]
 
 MOST_UNEVENNESS = 0.1
 """How far a slice may lie from its place on an even grid, as a share of the gap."""
@@ -124,7 +124,7 @@ def _refuse_other_content(place: Path, dataset: Dataset) -> None:
         refuse_absurd_size(place, (frame_count(dataset), dataset.Rows, dataset.Columns))
 
 
-def _each_opened(files: Iterable[Path]) -> Iterator[Frame]:
+def _each_opened(files: Iterable[Path]) -> Iterator[FrameInFile]:
     for path in files:
         with opened(path) as dataset:
             if dataset.PhotometricInterpretation not in GREYS:
@@ -133,7 +133,11 @@ def _each_opened(files: Iterable[Path]) -> Iterator[Frame]:
 
 
 def _stacked(
-    place: Path, frames: Iterator[Frame], shape: tuple[int, ...], affine: Floats, reading: Reading
+    place: Path,
+    frames: Iterator[FrameInFile],
+    shape: tuple[int, ...],
+    affine: Floats,
+    reading: Reading,
 ) -> Raster:
     refuse_absurd_size(place, shape)
     volume, pet, sources = np.zeros(0), [], []

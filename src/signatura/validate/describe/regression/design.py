@@ -52,7 +52,7 @@ class Design:
 
 
 @dataclass(frozen=True, eq=False)
-class Cases:
+class RegressionPatients:
     """The patients that any of one outcome's regressions can draw on."""
 
     model: TableModel

@@ -13,7 +13,7 @@ from signatura.results.regression import RegressionTables
 from signatura.stats.multiplicity import benjamini_hochberg, bonferroni
 from signatura.stats.stepwise import stepwise
 from signatura.study.report import RegressionSpec
-from signatura.validate.describe.regression.design import Cases, Design
+from signatura.validate.describe.regression.design import Design, RegressionPatients
 from signatura.validate.describe.regression.rows import COLUMNS, Row, term_rows
 from signatura.validate.describe.variables import Variable, read_variables
 
@@ -39,7 +39,7 @@ def regression_tables(
     names = [name for name in (*spec.columns, *spec.forced) if name not in spec.strata]
     variables = read_variables(table, columns, names, notes)
     strata = [each.as_levels() for each in read_variables(table, columns, spec.strata, notes)]
-    patients = Cases(outcome.table_model())
+    patients = RegressionPatients(outcome.table_model())
     incomplete = [each.label for each in (*variables, *strata) if not each.known.all()]
     if spec.imputations and incomplete:
         patients = patients.with_imputations([*variables, *strata], spec.imputations, seed)
