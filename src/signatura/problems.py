@@ -48,7 +48,7 @@ class Problem(str):
     option: str = ""
     """The command-line option that the remedy names, such as `--jobs`."""
     origin: str = ""
-    """The line of code that raised it. Problems of one origin differ only in their details."""
+    """The lines of code that raised it. Problems of one origin differ only in their details."""
 
     def __new__(
         cls, cause: str, remedy: str = "", *, message: str = "", **context: Unpack[Context]
@@ -92,8 +92,9 @@ class InputError(Exception):
     def __init__(
         self, *problems: str, heading: str | None = None, **context: Unpack[Context]
     ) -> None:
-        caller = traceback.extract_stack(limit=2)[0]
-        context["origin"] = f"{caller.filename}:{caller.lineno}"
+        # One helper may word several problems, such as a missing image and a missing mask.
+        callers = traceback.extract_stack(limit=3)[:-1]
+        context["origin"] = " ".join(f"{each.filename}:{each.lineno}" for each in callers)
         super().__init__(*(located(each, heading, **context) for each in problems))
 
     @property

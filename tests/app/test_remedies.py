@@ -73,6 +73,16 @@ def test_problems_of_one_kind_are_grouped_whatever_their_files_are_called(folder
     assert re.findall(r"(\d+) more like this", page) == ["2"]
 
 
+def test_a_missing_mask_hides_no_missing_image_and_one_column_no_other(folder, findings, sheet):
+    for name in ("P001_mask", "P002_mask", "P003"):
+        (folder / "scans" / f"{name}.png").unlink()
+    sheet.loc[3, ["Age", "LDH"]] = "lost"
+    signatures = {"both": {"radiomics": "bmode", "columns": ["Age", "LDH"]}}
+    page = findings(write(folder, sheet, signatures=signatures))
+    assert len(links_in(page)) == 5
+    assert re.findall(r"(\d+) more like this", page) == ["1"]
+
+
 def test_a_problem_of_an_external_cohort_leads_to_no_control_of_development(
     folder, findings, sheet
 ):

@@ -189,7 +189,8 @@ def grouped(problems: Iterable[Problem]) -> list[list[Problem]]:
     for problem in problems:
         # The cause of a patient's problem names her own files and numbers.
         kind = problem.origin if problem.patient else problem.cause
-        alike.setdefault((problem.place, problem.image, kind), []).append(problem)
+        subject = problem.place, problem.file, problem.image, problem.column
+        alike.setdefault((subject, kind), []).append(problem)
     return list(alike.values())
 
 
