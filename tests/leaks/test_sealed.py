@@ -115,6 +115,14 @@ def test_cut_offs_and_the_choice_of_learner_do_not_leak(leaks, rule):
     assert leaks({"tried": signature}) == []
 
 
+def test_test_patients_do_not_decide_whether_the_model_stores_a_rule_of_keep(tmp_path):
+    sheet, keep = make_sheet(), {"keep": {"ward": {"except": "closed"}}}
+    sheet["ward"] = np.where(sheet["set"] == "test", "ward of " + sheet["id"], "main")
+    sheet.loc[:5, "ward"] = "closed"
+    study = study_of(write_cohort(tmp_path, sheet), {"tried": {"columns": "x0"}}, ["label"], keep)
+    assert list(signatura.run(study, jobs=1).model.eligible) == ["ward"]
+
+
 @pytest.fixture
 def smuggled(monkeypatch):
     """Hands the whole cohort to a step that cheats, since its arguments do not lead there."""

@@ -6,11 +6,13 @@ from pathlib import Path, PureWindowsPath
 
 import numpy as np
 
+from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
 from signatura.cohort.text import normalise
 from signatura.learn.fitted import Fit
 from signatura.measure.blocks import ExpressionBlock, ImageBlock
+from signatura.measure.blocks.base import taken
 from signatura.measure.needs import Needs
 from signatura.measure.versions import versions_of
 from signatura.model.model import Model, OutcomeModel
@@ -31,9 +33,8 @@ def lock_model(prepared: Prepared, fitted: Mapping[str, Sequence[SplitResult]]) 
     needs = Needs.of_all(
         each.pipeline.needs for outcome in outcomes.values() for each in outcome.signatures.values()
     )
-    eligible = {
-        name: rule for name, rule in cohort.spec.keep.items() if _names_no_patient(cohort, name)
-    }
+    keep = cohort.spec.keep
+    eligible = {name: keep[name] for name in keep if _names_no_patient(cohort, name, trained)}
     model = Model(
         name=prepared.study.name,
         cohort=_cohort_spec(prepared, needs, eligible),
@@ -86,9 +87,9 @@ def _outcome_model(prepared: Prepared, outcome: str, fits: Mapping[str, Fit]) ->
     )
 
 
-def _names_no_patient(cohort: Cohort, name: str) -> bool:
+def _names_no_patient(cohort: Cohort, name: str, trained: Ints) -> bool:
     """Whether the `keep` rule on this column cannot identify a patient, so a model may store it."""
-    texts = [text for text in cohort.texts(cohort.header(name)) if text]
+    texts = [text for text in taken(cohort.texts(cohort.header(name)), trained) if text]
     by_range = isinstance(cohort.spec.keep[name], Range)
     return not cohort.identifies(name) and (by_range or len(set(texts)) <= min(10, len(texts) / 5))
 
