@@ -83,6 +83,11 @@ def test_a_missing_mask_hides_no_missing_image_and_one_column_no_other(folder, f
     assert re.findall(r"(\d+) more like this", page) == ["1"]
 
 
+def test_a_misspelt_column_of_the_split_leads_to_the_validation(folder, findings, sheet):
+    [links] = links_in(findings(write(folder, sheet, validation={"by": "Shapes"})))
+    assert list(links) == ["Validation"]
+
+
 def test_a_problem_of_an_external_cohort_leads_to_no_control_of_development(
     folder, findings, sheet
 ):

@@ -13,7 +13,7 @@ from signatura.learn.steps import Schema
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.dataset import Dataset, load_dataset
 from signatura.measure.needs import Needs
-from signatura.problems import Findings, InputError
+from signatura.problems import Findings, InputError, locating
 from signatura.study.file import StudyLike, read_study, study_encoding_doubt
 from signatura.study.study import Study
 from signatura.validate.pet_columns import with_pet_columns
@@ -173,7 +173,8 @@ def _split_rows(prepared: Prepared, outcome: str) -> Splits:
     if column := prepared.scheme.marking_column:
         if column == "centre" and cohort.spec.centre:
             column = cohort.spec.centre
-        texts = cohort.texts(cohort.header(column))
+        with locating("", place=("validation",)):
+            texts = cohort.texts(cohort.header(column))
         marks = [texts[row] for row in all_rows.dataset.rows]
     splits = prepared.scheme.split(all_rows, marks)
     require_events(splits.locked.training(all_rows), "the training set")
