@@ -77,7 +77,7 @@ def _look_alikes(labels: dict[str, str]) -> dict[str, str]:
             r"(?<=[a-z])[ .,_-]+(?=[a-z])|[.,;]$|(?<=[a-z]{4})s$", "", normalise(label)
         )
         if (other := shortest.setdefault(letters, label)) != label:
-            alike[text] = f"read as another level than '{other}'. If it is the same, `map` it."
+            alike[text] = f"read as another level than '{other}'. If it is the same, use `map`."
     return alike
 
 
