@@ -72,5 +72,9 @@ def test_a_dicom_series_genes_and_a_derived_column_score_as_in_predict(client, f
     risks = [float(each) for each in re.findall(r'data-value="(.+?)"', text)]
     assert risks == list(expected["risk"]), html.unescape(text)
 
+    other = {"id": "Q1", "expression": ((folder / "genes.csv").open("rb"), "genes.csv")}
+    text = client.post("/patient", query_string=query, data=other).text
+    assert "genes.csv has none of the samples Q1" in text
+
     text = client.post("/patient", query_string=query, data={"column:Age": 70}).text
     assert "No signature can be scored" in text

@@ -56,15 +56,16 @@ class Uploads:
             stem = self.folder / "expression" / (secure_filename(case_id) or "sample")
             file = next((self._put(each, stem) for each in _sent("expression")), None)
             expression = expression.at(file)
+            if file:  # Its problems name it without its folder.
+                self.names[Path(file).name] = self.names[file]
         # The form already has the columns under their new names.
         changes = {"images": images, "expression": expression, "rename": {}}
         return model.model_copy(update={"cohort": model.cohort.model_copy(update=changes)})
 
     def with_sent_names(self, text: str) -> str:
         """The text with each saved file's path replaced by the name under which it was sent."""
-        for path in sorted(self.names, reverse=True):
-            text = text.replace(path, self.names[path])
-        return text
+        saved = "|".join(map(re.escape, sorted(self.names, reverse=True)))
+        return re.sub(saved, lambda found: self.names[found[0]], text) if saved else text
 
     def worded(self, problem: Problem) -> str:
         """Returns a problem for the form. It names no study key, as the model is locked."""
