@@ -14,6 +14,7 @@ import signatura
 from signatura.model.storage import save_model
 from signatura.problems import InputError
 from signatura.report.render import pictures
+from signatura.results.storage import load_results
 from signatura.workflow.privacy.rare_levels import redact_cohort
 from signatura.workflow.stages.prepare import prepare
 
@@ -294,3 +295,21 @@ def test_saved_results_hold_no_row_and_no_score_that_is_not_drawn(tmp_path, draw
     columns = sheet.select_dtypes("number").to_numpy().T
     for numbers in (each for each in saved if len(each) == len(sheet) and np.ptp(each * 1.0)):
         assert not (np.abs(np.corrcoef(numbers, columns)[0, 1:]) > 0.9).any()
+
+
+def test_saved_scores_and_shap_values_give_no_patients_exact_values(tmp_path, drawn):
+    sheet = make_sheet()
+    run = run_on(tmp_path, sheet, ["x0", "x1"], "out", validation={"holdout": 0.3})
+    saved = load_results(tmp_path / "out").outcomes["pfs"]
+    (fit,) = saved.signature_results.values()
+
+    def distances(found, true):
+        return np.abs(np.subtract.outer(np.asarray(found), np.asarray(true))).min(axis=1)
+
+    for feature, values in zip(fit.effects.features, fit.effects.values.T, strict=True):
+        term = fit.coefficients.table.iloc[fit.coefficients.features.index(feature)]
+        away = distances(values / term.coefficient + term.centre, sheet[feature.variable])
+        assert 1e-9 < away.min() <= away.max() < 0.05
+    for each in saved.sets.values():
+        away = distances(each.evaluation.strip["score"], run.predictions["score"])
+        assert 1e-9 < away.min() <= away.max() < 0.01

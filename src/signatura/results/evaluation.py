@@ -8,6 +8,7 @@ import pandas as pd
 
 from signatura.frames import Frame
 from signatura.outcomes.curves import COLUMNS as KAPLAN_MEIER
+from signatura.results.marks import as_drawn
 
 CALIBRATION = ("calibration_slope", "calibration_intercept", "observed_expected")
 
@@ -88,7 +89,8 @@ class Evaluation:
 
     strip: Annotated[Frame, "rank score risk_group event time"]
     """The first repeat's patients, ranked by score. The scores of several folds are
-    standardised within each, so their groups overlap. `time` is NaN where there is none."""
+    standardised within each, so their groups overlap. `time` is NaN where there is none.
+    Saved results hold the scores rounded."""
 
     @classmethod
     def from_rows(cls, rows: Mapping[str, list[tuple[Any, ...]]]) -> Self:
@@ -101,6 +103,9 @@ class Evaluation:
         return cls(**tables)
 
     def shareable(self, tables: Iterable[str]) -> Self:
-        """Returns a copy in which only these tables have rows, and `roc` has no thresholds."""
+        """Returns a copy in which only these tables have rows, and no patient's score is exact."""
         kept = replace(self.from_rows({}), **{name: getattr(self, name) for name in tables})
-        return replace(kept, roc=kept.roc.drop(columns="threshold"))
+        scores = kept.strip.groupby("signature")["score"].transform(as_drawn)
+        return replace(
+            kept, roc=kept.roc.drop(columns="threshold"), strip=kept.strip.assign(score=scores)
+        )

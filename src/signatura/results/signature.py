@@ -54,7 +54,7 @@ class Coefficients:
 class Effects:
     """The SHAP values of the most important features, in training rows.
 
-    Each feature's column is sorted by itself, so that no row of `values` is one patient.
+    `values` are rounded, and each feature's column is sorted by itself, so no row is one patient.
     """
 
     features: FeatureList

@@ -10,6 +10,7 @@ from signatura.measure.dataset import Dataset
 from signatura.model.scorers import Linear, Scorer
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome
+from signatura.results.marks import as_drawn
 from signatura.results.signature import MOST_DRAWN, Coefficients, Effects
 
 MOST_SCORED = 100_000
@@ -75,7 +76,7 @@ def effects(
 
 
 def untraceable(values: Floats, x: Floats) -> tuple[Floats, Floats]:
-    """Returns SHAP values and the features' ranks from 0 to 1, each column sorted on its own.
+    """Returns rounded SHAP values and the features' ranks from 0 to 1, each column sorted alone.
 
     No row is then one patient, and the order of the IDs is gone.
     """
@@ -84,7 +85,7 @@ def untraceable(values: Floats, x: Floats) -> tuple[Floats, Floats]:
     for place, column in enumerate(x.T):
         distinct, rank = np.unique(column, return_inverse=True)
         ranks[:, place] = rank / max(len(distinct) - 1, 1)
-    return np.take_along_axis(values, order, 0), np.take_along_axis(ranks, order, 0)
+    return np.take_along_axis(as_drawn(values), order, 0), np.take_along_axis(ranks, order, 0)
 
 
 def _walk(score: Callable[[Floats], Floats], x: Floats, reference: Floats, order: Ints) -> Floats:
