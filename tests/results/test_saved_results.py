@@ -98,8 +98,22 @@ def test_the_report_is_drawn_again_byte_for_byte_with_no_patient(written, tmp_pa
     assert CliRunner().invoke(app, ["report", str(out), "--jobs", "1"]).exit_code == 0
     after = contents(out)
     assert after.keys() == before.keys()
-    # These two record when they were written.
-    assert {name for name in after if after[name] != before[name]} <= {"tables.xlsx", "tables.docx"}
+    # The tables record when they were written.
+    dated = {"tables.xlsx", "tables.docx", "saved-results/drawn.json"}
+    assert {name for name in after if after[name] != before[name]} <= dated
+
+
+def test_a_copy_of_the_shareable_files_is_drawn_again_and_keeps_what_was_edited(written, tmp_path):
+    private = shutil.ignore_patterns(".signatura", "patients", "predictions.csv")
+    out = shutil.copytree(written[1] / "run", tmp_path / "sent", ignore=private)
+    (out / "tables.docx").write_text("mine")
+    (out / "figures" / "mine.txt").write_text("kept")
+    before = contents(out)
+    signatura.draw_report(out, jobs=1)
+    after = contents(out)
+    assert after.pop("tables (edited 1).docx") == b"mine"
+    assert after.keys() == before.keys()
+    assert after["report.html"] == before["report.html"]
 
 
 def test_a_text_in_the_results_becomes_no_path_and_no_markup(folder):
@@ -118,6 +132,11 @@ def test_a_text_in_the_results_becomes_no_path_and_no_markup(folder):
     assert {name.rpartition("/")[0] for name in figures} == {"figures"}
 
 
+def foreign_page(folder):
+    (folder / "saved-results" / "drawn.json").unlink()
+    (folder / "report.html").write_text("mine")
+
+
 def other_model(folder):
     model = signatura.load_model(folder / "model")
     save_model(model.model_copy(update={"name": "Another"}), folder / "model")
@@ -134,7 +153,7 @@ def other_model(folder):
         (lambda at: shutil.rmtree(at / "saved-results"), "holds no saved results"),
         (lambda at: shutil.rmtree(at / "model"), "does not hold the model of these results"),
         (other_model, "does not hold the model of these results"),
-        (lambda at: (at / "report.html").write_text("mine"), "would be replaced"),
+        (foreign_page, "would be replaced"),
     ],
 )
 def test_a_folder_that_cannot_be_drawn_is_refused_and_left_alone(folder, spoil, message):

@@ -1,14 +1,19 @@
 """Draws a report from saved results, after a run or at any later time."""
 
+import json
 from pathlib import Path
+
+from pydantic import TypeAdapter
 
 from signatura.report.outside import write_outside_report
 from signatura.report.study import write_study_report
 from signatura.results.results import OutsideResults, StudyResults
-from signatura.results.storage import load_results, save_results
-from signatura.workflow.output.folder import writing_to
+from signatura.results.storage import FOLDER, load_results, save_results
+from signatura.workflow.output.folder import content_digest, writing_to
 
 REPORT_FILES = ("report.html", "tables.xlsx", "tables.docx")
+_DRAWN = f"{FOLDER}/drawn.json"
+"""The digests of the report's files. A copy of the shareable files has no other record of them."""
 
 
 def draw_report(folder: str | Path, *, jobs: int | None = None) -> Path:
@@ -28,7 +33,8 @@ def draw_report(folder: str | Path, *, jobs: int | None = None) -> Path:
         'report.html'
     """
     folder = Path(folder)
-    with writing_to(folder, REPORT_FILES, load_results(folder).command, "figures") as staging:
+    command = load_results(folder).command
+    with writing_to(folder, REPORT_FILES, command, "figures", _drawn_in(folder)) as staging:
         # They are read again under the folder's lock, since a run may have replaced them.
         _draw(load_results(folder), staging, jobs)
     return folder / "report.html"
@@ -45,3 +51,19 @@ def _draw(results: StudyResults | OutsideResults, folder: Path, jobs: int | None
         write_study_report(results, folder, jobs)
     else:
         write_outside_report(results, folder, jobs)
+    patterns = (*REPORT_FILES, "figures/*", "model/card.html")
+    files = sorted(file for pattern in patterns for file in folder.glob(pattern))
+    digests = {file.relative_to(folder).as_posix(): content_digest(file) for file in files}
+    (folder / FOLDER).mkdir(exist_ok=True)
+    (folder / _DRAWN).write_text(json.dumps(digests), encoding="utf-8")
+
+
+def _drawn_in(folder: Path) -> dict[str, str]:
+    """Returns the digest of each file that the last drawing wrote, by its name."""
+    try:
+        digests = TypeAdapter(dict[str, str]).validate_json((folder / _DRAWN).read_bytes())
+    except FileNotFoundError:
+        return {}
+    except ValueError:
+        digests = {}
+    return digests | {_DRAWN: content_digest(folder / _DRAWN)}

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -20,9 +20,10 @@ class OutputFolder:
     """A results folder, with a ledger of the files that one command wrote to it.
 
     The ledger holds digests and not names, since a file's name may hold a patient's ID.
+    `known` has the digests, by name, of further files that the command wrote.
     """
 
-    def __init__(self, root: Path, command: str) -> None:
+    def __init__(self, root: Path, command: str, known: Mapping[str, str] | None = None) -> None:
         self.root = inside(root)
         self.command = command
         self.private = inside(root / ".signatura")
@@ -30,6 +31,7 @@ class OutputFolder:
         self._displaced = self.private / "old"
         self._ledger = self.private / f"{command}.json"
         self._journal = self.private / "moves.json"
+        self._known = {self._key(root / name): [each] for name, each in (known or {}).items()}
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         written = self._written()
@@ -50,7 +52,7 @@ class OutputFolder:
         staged = {self.root / f.relative_to(self.staging): f for f in _files(self.staging)}
         self.refuse_foreign(map(self._name, staged))
         before = self._written()
-        after = {self._key(path): [_content_digest(file)] for path, file in staged.items()}
+        after = {self._key(path): [content_digest(file)] for path, file in staged.items()}
         ours = [f for f in _files(self.root) if self._key(f) in before]
         old = [f for f in ours if f in staged or f.is_relative_to(self.root / replacing)]
         after |= {key: before[key] for key in map(self._key, set(ours) - set(old))}
@@ -89,7 +91,7 @@ class OutputFolder:
 
     def _set_aside(self, file: Path, written: dict[str, list[str]]) -> Path:
         """Returns where an old file goes. One that the user edited is kept beside the new one."""
-        if _content_digest(file) in written[self._key(file)]:
+        if content_digest(file) in written[self._key(file)]:
             return self._displaced / file.relative_to(self.root)
         names = (file.with_stem(f"{file.stem} (edited {number})") for number in count(1))
         return next(name for name in names if not name.exists())
@@ -101,12 +103,16 @@ class OutputFolder:
         return hashlib.sha256(self._name(path).encode(errors="surrogatepass")).hexdigest()
 
     def _written(self) -> dict[str, list[str]]:
-        return dict(_read(self._ledger)) if self._ledger.exists() else {}
+        return self._known | (dict(_read(self._ledger)) if self._ledger.exists() else {})
 
 
 @contextmanager
 def writing_to(
-    root: Path, names: Iterable[str], command: str = "run", replacing: str = "."
+    root: Path,
+    names: Iterable[str],
+    command: str = "run",
+    replacing: str = ".",
+    known: Mapping[str, str] | None = None,
 ) -> Iterator[Path]:
     """Yields a folder to write into, whose files move to `root` if the block succeeds.
 
@@ -114,7 +120,7 @@ def writing_to(
     `command` never replaces the files of another. Of its own earlier files, those under the folder
     `replacing` are removed even if no new file takes their name.
     """
-    output = OutputFolder(root.absolute(), command)
+    output = OutputFolder(root.absolute(), command, known)
     output.refuse_foreign(names)
     output.private.mkdir(parents=True, exist_ok=True)
     try:
@@ -173,6 +179,6 @@ def _files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
 
 
-def _content_digest(file: Path) -> str:
+def content_digest(file: Path) -> str:
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()
