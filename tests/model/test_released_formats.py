@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -10,6 +11,7 @@ import signatura
 from signatura.learn.plan import Plan
 from signatura.model.kinds import KINDS
 from signatura.study.file import read_study
+from signatura.validate.collect.results import outside_results
 
 KEPT = sorted(Path(__file__).parent.glob("format_*"))
 
@@ -23,6 +25,20 @@ def test_a_kept_model_gives_the_scores_that_it_gave(folder):
     assert then["score"].notna().all()
     kept = [name for name in then if name != "flags"]
     pd.testing.assert_frame_equal(now[kept], then[kept].astype(now[kept].dtypes), atol=1e-4)
+
+
+@pytest.mark.slow
+def test_a_model_in_which_two_features_had_one_name_is_validated(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = ["x", "y", "a score", "k=s", "y missing"]
+    sheet = pd.DataFrame(rng.normal(size=(40, 5)), columns=columns)
+    sheet = sheet.assign(k=["p", "q=r", "s", "s"] * 10, Label=rng.integers(0, 2, 40))
+    sheet.to_csv(tmp_path / "sheet.csv", index_label="ID")
+    model = Path(__file__).parent / "format_1_names" / "model"
+    found = signatura.validate_model(model, tmp_path / "sheet.csv", jobs=1)
+    shift = outside_results(found).outcomes["label"].external["sheet"].shift
+    # After the score come the two levels. The model never used the column `k=s`.
+    assert list(shift.loc[shift["signature"] == "levels", "mean_here"])[1:] == [0.25, 0.5]
 
 
 def test_every_kind_of_part_is_in_a_kept_model():

@@ -29,8 +29,10 @@ class InputSummary(Part):
         return self
 
     @classmethod
-    def of(cls, pipeline: Pipeline, dataset: Dataset) -> Self:
+    def of(cls, pipeline: Pipeline, dataset: Dataset, only: FeatureList | None = None) -> Self:
+        """Sums up all the pipeline's inputs, or `only` these."""
         features = pipeline.raw_features(dataset)
+        features = features if only is None else features.taking(only)
         values = pd.DataFrame(features.values, dtype=float)
         return cls(
             features=tuple(features.identities),

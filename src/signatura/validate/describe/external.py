@@ -32,7 +32,7 @@ def describe_external(
         ):
             features.append(Feature(SCORE, name, level=column))
             rows.append((name, *trained, 0, here.mean(), here.std(), 0))
-        now = InputSummary.of(signature.pipeline, dataset)
+        now = InputSummary.of(signature.pipeline, dataset, then.features)
         moments = then.means, then.sds, then.missing, now.means, now.sds, now.missing
         for feature, *own in zip(then.features, *moments, strict=True):
             if feature.source != SCORE or feature.variable not in model.signatures:
