@@ -36,8 +36,19 @@ class _Numbers(Part):
         return pd.Series(self.numbers, copy=True)
 
 
+class _Texts(Part):
+    """Each distinct text once, so that a long table keeps the JSON small."""
+
+    texts: list[StrictStr]
+    codes: Array
+    """Each row's place in `texts`, or -1 for no value."""
+
+    def restored(self) -> Any:
+        return pd.Series(pd.Categorical.from_codes(self.codes, pd.Index(self.texts)), dtype="str")
+
+
 class _Cells(Part):
-    dtype: Literal["object", "str", "string", "boolean", "Int64", "Float64"]
+    dtype: Literal["object", "string", "boolean", "Int64", "Float64"]
     cells: list[StrictStr | StrictBool | StrictInt | StrictFloat | _NotFinite | None]
 
     def restored(self) -> Any:
@@ -49,16 +60,19 @@ class _Cells(Part):
 
 class _Table(Part):
     header: list[str]
-    columns: list[_Numbers | _Cells]
+    columns: list[_Numbers | _Texts | _Cells]
     index_name: str | None
-    index: _Numbers | _Cells
+    index: _Numbers | _Texts | _Cells
 
 
-def _column(values: Any) -> _Numbers | _Cells:
+def _column(values: Any) -> _Numbers | _Texts | _Cells:
     """Returns the stored form of a Series or an Index."""
     dtype = values.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
         return _Numbers(numbers=values.to_numpy())
+    if dtype == "str":
+        codes, texts = pd.factorize(values)
+        return _Texts(texts=list(texts), codes=codes)
     cells = values.to_numpy() if dtype == "object" else values.to_numpy(object, na_value=None)
     return _Cells.model_validate({"dtype": str(dtype), "cells": list(map(_cell, cells))})
 

@@ -16,6 +16,7 @@ MIXED = pd.DataFrame(
         "small": np.array([1, 2, 3], np.int8),
         "flag": [True, False, True],
         "text": ["NaN", None, "=淋巴"],
+        "string": pd.array(["a", None, "a"], "string"),
         "object": pd.Series(["nan", np.nan, None], dtype=object),
         "only text": pd.Series(["a", "b", "c"], dtype=object),
         "numbers": pd.Series([1, 1.0, True], dtype=object),
@@ -52,3 +53,8 @@ def test_a_table_reads_back_exactly(table):
 def test_a_table_that_would_not_read_back_is_not_written(table):
     with pytest.raises(ValueError, match="validation error"):
         TypeAdapter(Frame).dump_json(table, context={})
+
+
+def test_a_long_table_keeps_the_json_small():
+    table = pd.DataFrame({"signature": "clinical and radiomics", "score": np.arange(100_000.0)})
+    assert len(TypeAdapter(Frame).dump_json(table, context={})) < 1000
