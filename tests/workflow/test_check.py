@@ -34,6 +34,7 @@ def errors(study):
         ({"columns": "months"}, "'months' is part of an outcome"),
         ({"columns": "id"}, "comes from the ID"),
         ({"columns": "x0", "always": "x1"}, "'x1' is not among its `columns`"),
+        ({"columns": ["x2", "x0", "x3", "x1"], "always": "kind"}, "Choose from: x2, x0, x3, x1"),
         (
             {"columns": "x0", "prepare": {"combat": {"batch": "centre", "covariates": "label"}}},
             "part of an outcome",

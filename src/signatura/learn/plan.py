@@ -156,7 +156,7 @@ class Plan:
         return replace(plan, always=plan._resolved_always(schema))
 
     def _resolved_always(self, schema: Schema) -> tuple[str, ...]:
-        offered = set(map(str, self._forcible))
+        offered = list(map(str, self._forcible))
         names: list[str] = []
         for given in self.always:
             found = [name for name in [*schema.columns.matching(given), given] if name in offered]
