@@ -14,7 +14,7 @@ from small_cohort import make_sheet, study_of, write_cohort
 import signatura
 from signatura.cache import cache_sizes, clear_cache
 from signatura.parallel import map_tasks
-from signatura.validate.resample import run_split
+from signatura.validate.fit_split import run_split
 
 pytestmark = pytest.mark.slow
 

@@ -118,7 +118,7 @@ class Plan:
 
     @property
     def forced(self) -> frozenset[Feature]:
-        """The variables that `always` names."""
+        """The features that no selector may drop. `always` has their names."""
         return frozenset(each for each in self._forcible if str(each) in self.always)
 
     @property

@@ -27,7 +27,10 @@ class ValidationFits:
     learners: dict[str, int]
     """How many used each learner, from the commonest."""
     notes: dict[str, int]
-    """How many made a note that tells of a failure, or that is common and new to the locked fit."""
+    """How many fits made each note.
+
+    Only two kinds count: notes of a failure, and common notes that the locked fit lacks.
+    """
     commonest: tuple[tuple[Feature, float, bool], ...]
     """The variables that were kept most often: each with its share of the fits, and whether the
     locked model has it."""

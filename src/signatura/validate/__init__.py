@@ -3,7 +3,7 @@
 The validation runs in this order:
 
 1. `schemes/` divide the patients into `splits`.
-2. `resample` fits the signatures on each split, and scores its test patients.
+2. `fit_split` fits the signatures on each split, and scores its test patients.
 3. `sets` gathers each set's predictions, and `evaluation/` turns them into metrics and curves.
 4. `runs` holds all of that in memory. It is what `run` and `validate_model` return.
 

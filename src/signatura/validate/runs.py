@@ -19,7 +19,7 @@ from signatura.outcomes import outcome_type
 from signatura.results.evaluation import Evaluation
 from signatura.study.study import Study
 from signatura.validate.agreement import Agreement
-from signatura.validate.resample import FitSummary, SplitResult
+from signatura.validate.fit_split import FitSummary, SplitResult
 from signatura.validate.samples import Truth
 from signatura.validate.schemes import Scheme
 

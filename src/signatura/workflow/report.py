@@ -41,7 +41,7 @@ def draw_report(folder: str | Path, *, jobs: int | None = None) -> Path:
 
 
 def save_and_draw(results: StudyResults | OutsideResults, folder: Path, jobs: int | None) -> None:
-    """Saves the results, and draws the report from them as they read back."""
+    """Saves the results, reads them back, and draws the report from that copy."""
     save_results(results, folder)
     _draw(load_results(folder), folder, jobs)
 

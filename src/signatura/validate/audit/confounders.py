@@ -29,7 +29,7 @@ from signatura.measure.scans import Scan
 from signatura.parallel import map_tasks
 from signatura.study.signatures import SignatureSpec
 from signatura.validate.audit.procedure import Procedure
-from signatura.validate.resample import SplitResult
+from signatura.validate.fit_split import SplitResult
 
 FEWEST_ALIKE = 5
 """The fewest rows that must share a value of a category. Rarer values are merged."""

@@ -14,7 +14,7 @@ from signatura.learn.training import Training
 from signatura.validate.evaluation import headline
 from signatura.validate.evaluation.compare import differences
 from signatura.validate.evaluation.metrics import rank_estimates, with_limits
-from signatura.validate.resample import SplitResult, SplitTask, run_split
+from signatura.validate.fit_split import SplitResult, SplitTask, run_split
 from signatura.validate.samples import Truth, samples_by_signature
 from signatura.validate.schemes import ValidationScheme
 from signatura.validate.splits import Split, Splits

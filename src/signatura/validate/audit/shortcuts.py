@@ -21,7 +21,7 @@ from signatura.learn.selectors.univariable import Univariable
 from signatura.learn.steps import Candidates, FitError, Learner
 from signatura.outcomes import Outcome
 from signatura.validate.audit.procedure import Procedure
-from signatura.validate.resample import SplitResult
+from signatura.validate.fit_split import SplitResult
 from signatura.validate.splits import Split
 
 BEST_FEATURES = 20

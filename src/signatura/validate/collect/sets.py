@@ -9,7 +9,7 @@ from signatura.model.signature import Signature
 from signatura.results.patients import Size
 from signatura.results.sets import SetResults
 from signatura.validate.explain.signature import harmonisation_of
-from signatura.validate.resample import SplitResult
+from signatura.validate.fit_split import SplitResult
 from signatura.validate.runs import ScoredSet
 
 _ONLY_FOR_FIGURES = {

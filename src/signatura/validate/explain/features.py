@@ -18,7 +18,7 @@ from signatura.results.records import RegressionFit
 from signatura.results.signature import Coefficients
 from signatura.stats.intervals import Z_95
 from signatura.validate.explain.imputation import COPIES, NotPooledError, pooled_coefficients
-from signatura.validate.resample import FitSummary
+from signatura.validate.fit_split import FitSummary
 
 
 def counted_as(feature: Feature, columns: Mapping[str, Column]) -> Feature:

@@ -11,7 +11,7 @@ from signatura.arrays import Floats
 from signatura.learn.training import Training
 from signatura.outcomes.base import Estimates
 from signatura.results.schemes import SchemeDescription
-from signatura.validate.resample import SplitResult
+from signatura.validate.fit_split import SplitResult
 from signatura.validate.samples import Repeats
 from signatura.validate.splits import Splits
 

@@ -10,7 +10,7 @@ from signatura.learn.training import Training
 from signatura.outcomes.base import Estimates
 from signatura.results.schemes import SchemeDescription
 from signatura.stats.resampling import correct_optimism
-from signatura.validate.resample import SplitResult
+from signatura.validate.fit_split import SplitResult
 from signatura.validate.samples import Repeats, ScoredSample
 from signatura.validate.schemes.base import REFITTED, Scheme, Statistic, ValidationScheme
 from signatura.validate.schemes.cross_validation import RepeatedFolds

@@ -76,7 +76,7 @@ class OutputFolder:
                 folder.rmdir()
 
     def recover(self) -> None:
-        """Finishes the moves of a process that was killed among them."""
+        """Finishes moving the files, if an earlier process was killed while it moved them."""
         if self._journal.exists():
             moves = [(self.root / a, self.root / b) for a, b in _read(self._journal)]
             if all(self.root.resolve() in path.resolve().parents for m in moves for path in m):

@@ -11,7 +11,7 @@ from signatura.parallel import map_tasks
 from signatura.problems import Findings, InputError, Problem, in_image_of, listing
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
-from signatura.validate.resample import SplitResult, SplitTask, run_split
+from signatura.validate.fit_split import SplitResult, SplitTask, run_split
 from signatura.validate.runs import FittedOutcome, Run
 from signatura.validate.sets import evaluate_set, predict_set
 from signatura.validate.splits import Splits

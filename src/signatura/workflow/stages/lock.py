@@ -21,7 +21,7 @@ from signatura.model.recording import OutcomeRecording
 from signatura.model.summary import InputSummary
 from signatura.study.cohort import CohortSpec, Keep, Range
 from signatura.study.images import ImageSpec
-from signatura.validate.resample import SplitResult
+from signatura.validate.fit_split import SplitResult
 from signatura.workflow.privacy.redaction import redact_model
 from signatura.workflow.stages.prepared import Prepared
 
