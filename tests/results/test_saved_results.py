@@ -137,6 +137,12 @@ def foreign_page(folder):
     (folder / "report.html").write_text("mine")
 
 
+def page_listed_elsewhere(folder):
+    foreign_page(folder)
+    listed = {str(folder.parent / "report.html"): "0"}
+    (folder / "saved-results" / "drawn.json").write_text(json.dumps(listed))
+
+
 def other_model(folder):
     model = signatura.load_model(folder / "model")
     save_model(model.model_copy(update={"name": "Another"}), folder / "model")
@@ -154,6 +160,7 @@ def other_model(folder):
         (lambda at: shutil.rmtree(at / "model"), "does not hold the model of these results"),
         (other_model, "does not hold the model of these results"),
         (foreign_page, "would be replaced"),
+        (page_listed_elsewhere, "would be replaced"),
     ],
 )
 def test_a_folder_that_cannot_be_drawn_is_refused_and_left_alone(folder, spoil, message):

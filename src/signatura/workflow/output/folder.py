@@ -31,7 +31,7 @@ class OutputFolder:
         self._displaced = self.private / "old"
         self._ledger = self.private / f"{command}.json"
         self._journal = self.private / "moves.json"
-        self._known = {self._key(root / name): [each] for name, each in (known or {}).items()}
+        self._known = {_name_digest(name): [each] for name, each in (known or {}).items()}
 
     def refuse_foreign(self, names: Iterable[str]) -> None:
         written = self._written()
@@ -100,7 +100,7 @@ class OutputFolder:
         return path.relative_to(self.root).as_posix()
 
     def _key(self, path: Path) -> str:
-        return hashlib.sha256(self._name(path).encode(errors="surrogatepass")).hexdigest()
+        return _name_digest(self._name(path))
 
     def _written(self) -> dict[str, list[str]]:
         return self._known | (dict(_read(self._ledger)) if self._ledger.exists() else {})
@@ -177,6 +177,10 @@ def _write_atomically(file: Path, content: object) -> None:
 
 def _files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def _name_digest(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="surrogatepass")).hexdigest()
 
 
 def content_digest(file: Path) -> str:
