@@ -8,7 +8,7 @@ import pytest
 from figure_checks import drawn_texts, faults, figures_of
 from saved import saved_outline, saved_view
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
+from sklearn.metrics import roc_auc_score, roc_curve
 from small_cohort import make_sheet, study_of, write_cohort
 from typer.testing import CliRunner
 
@@ -135,6 +135,25 @@ def test_recalibration_is_a_logistic_regression_on_the_score(developed, written)
     expected = LogisticRegression(C=1e12, tol=1e-10).fit(x, y).predict_proba(x)[:, 1]
     np.testing.assert_allclose(after["risk"], expected, atol=1e-5)
     assert before["risk"].mean() > y.mean() + 0.05
+
+
+def test_recalibration_moves_the_threshold_and_the_risk_groups(developed, written):
+    old, new = developed[1].model, signatura.load_model(written / "recalibrated-model")
+    sheet = their_sheet().rename(columns={"Wert": "x0"})
+    before, after = (
+        model.predict(sheet).query("outcome == 'label' and signature == 'second'")
+        for model in (old, new)
+    )
+    assert before["risk_group"].mean() > 0.7
+    assert after["risk_group"].mean() == 0.5
+    y, called = (sheet["label"] == "ja").to_numpy(), after["called_positive"].to_numpy(bool)
+    false_positives, sensitivity, _ = roc_curve(y, after["score"])
+    best = (sensitivity - false_positives).max()
+    assert called[y].mean() - called[~y].mean() == pytest.approx(best)
+    card = (written / "recalibrated-model/card.html").read_text(encoding="utf-8")
+    assert "not validated" in card
+    for model in (old, new):
+        assert f"{abs(model.outcomes['label'].signatures['second'].threshold):.3f}" in card
 
 
 def test_a_signature_without_its_column_is_named_and_the_rest_reported(developed, tmp_path):

@@ -41,24 +41,33 @@ def complete_signature(
     reference = per_patient(row_scores) if use_own_scores else held_out
     slope = 1.0 if use_own_scores else slope_of(outcome, held_out)
 
-    held_out_overall = outcome.overall_score(held_out)
-    if risk_groups in _QUANTILES:
-        cuts = _quantile_cuts(outcome.overall_score(reference), _QUANTILES[risk_groups])
-    elif risk_groups == "youden":
-        cuts = [outcome.youden_cut(held_out_overall)]
-    else:
-        cuts = [outcome.best_cut(held_out_overall)]
     lowest, highest = rounded_ranges(x, training.dataset.first_rows)
     return Signature(
         pipeline=pipeline,
         scorer=scorer,
         spread=spread,
         risk=risk_scale(outcome, reference, slope),
-        cuts=tuple(cuts),
-        threshold=outcome.youden_cut(held_out_overall) if outcome.classified else None,
+        cuts=group_cuts(risk_groups, outcome, reference, held_out),
+        risk_groups=risk_groups,
+        threshold=threshold_of(outcome, held_out),
         lowest=lowest,
         highest=highest,
     )
+
+
+def group_cuts(
+    rule: RiskGroups, outcome: Outcome, reference: Floats, held_out: Floats
+) -> tuple[float, ...]:
+    """Returns the cuts between risk groups. Only `held_out` scores are cut by the outcome."""
+    if rule in _QUANTILES:
+        return tuple(_quantile_cuts(outcome.overall_score(reference), _QUANTILES[rule]))
+    choose = outcome.youden_cut if rule == "youden" else outcome.best_cut
+    return (choose(outcome.overall_score(held_out)),)
+
+
+def threshold_of(outcome: Outcome, held_out: Floats) -> float | None:
+    """Returns Youden's threshold, or None if the outcome type does not classify patients."""
+    return outcome.youden_cut(outcome.overall_score(held_out)) if outcome.classified else None
 
 
 def risk_scale(outcome: Outcome, scores: Floats, slope: float) -> RiskScale:

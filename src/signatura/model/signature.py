@@ -17,6 +17,7 @@ from signatura.model.pipeline import Pipeline
 from signatura.model.scorers import Scorer
 from signatura.outcomes import OUTCOME_TYPES, Outcome
 from signatura.parts import AnyKindOf, Array, Part
+from signatura.study.signatures import RiskGroups
 
 
 class MeanAndSd(Part):
@@ -76,6 +77,8 @@ class Signature(Part):
     risk: RiskScale
     cuts: tuple[float, ...]
     """A patient's risk group is the number of cuts that her overall score exceeds."""
+    risk_groups: RiskGroups | None = None
+    """The rule that gave the cuts. A model of format 1 does not record it."""
     threshold: float | None
     """A score above it is called positive, where the outcome type classifies patients."""
     lowest: Array

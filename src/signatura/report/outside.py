@@ -13,7 +13,7 @@ from signatura.report.sections.patients import patients
 from signatura.report.sections.performance import performance
 from signatura.report.sections.summary import summary
 from signatura.report.view import OutcomeView
-from signatura.results.outcome import OutsideOutcome
+from signatura.results.outcome import CutOffs, OutsideOutcome
 from signatura.results.results import OutsideResults, Recalibration
 
 RECALIBRATED = "recalibrated-model"
@@ -33,7 +33,7 @@ def outside_outline(results: OutsideResults) -> Outline:
     new = results.recalibration
     offer = (
         "Nothing was fitted to these patients. If risks here are too high or too low, "
-        "--recalibrate writes a new model whose risks are fitted to them."
+        "--recalibrate writes a new model whose risks and cut-offs are fitted to them."
     )
     parts = [
         *(
@@ -76,9 +76,10 @@ def _outcome(outcome: OutcomeView, result: OutsideOutcome) -> list[Section]:
 def _recalibration(original: str, new: Recalibration) -> Iterator[Block]:
     yield Text(
         f"The model {new.fingerprint} is the model {original} with the slope and baseline "
-        "of each risk fitted to another hospital's patients. Inputs, scores and risk groups are as "
-        "on the original's card. Its risks are not validated: those patients cannot test them, and "
-        "every figure of their report is the original's.",
+        "of each risk, the thresholds and the cuts between risk groups fitted to another "
+        "hospital's patients. Inputs and scores have not changed. Its risks, calls and risk groups "
+        "are not validated: those patients cannot test them, and no result in their report is "
+        "this model's.",
         "warning",
     )
     lines = (
@@ -93,3 +94,20 @@ def _recalibration(original: str, new: Recalibration) -> Iterator[Block]:
     )
     note = "With a slope of 0, the score told nothing there, and every patient gets the same risk."
     yield Table.of("Recalibrated risks", lines, [note], text_columns=2)
+    lines = (
+        {
+            "Outcome": each.outcome,
+            "Signature": each.signature,
+            **_cut_off_cells(each.cut_offs_before, "before"),
+            **_cut_off_cells(each.cut_offs_after, "after"),
+        }
+        for each in new.risks
+    )
+    note = "Cut-offs are scores. Each was chosen again, by the rule that development used."
+    yield Table.of("Recalibrated cut-offs", lines, [note], text_columns=2)
+
+
+def _cut_off_cells(cut_offs: CutOffs, when: str) -> dict[str, str]:
+    threshold = "none" if cut_offs.positive is None else words.number(cut_offs.positive)
+    cuts = words.series([words.number(cut) for cut in cut_offs.risk_groups])
+    return {f"Threshold {when}": threshold, f"Risk groups cut {when}": cuts}

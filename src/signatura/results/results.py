@@ -8,7 +8,7 @@ from pydantic import Field
 
 from signatura.model.model import Model
 from signatura.results.development import Development
-from signatura.results.outcome import OutcomeResults, OutsideOutcome, StudyOutcome
+from signatura.results.outcome import CutOffs, OutcomeResults, OutsideOutcome, StudyOutcome
 from signatura.results.schemes import SchemeDescription
 from signatura.study.study import VALIDATION
 
@@ -48,12 +48,14 @@ class StudyResults(Results):
 
 @dataclass(frozen=True)
 class RecalibratedRisk:
-    """How recalibration changed the risks of one signature."""
+    """How recalibration changed the risks and cut-offs of one signature."""
 
     outcome: str
     signature: str
     slope_before: float
     slope_after: float
+    cut_offs_before: CutOffs
+    cut_offs_after: CutOffs
     risk_columns: tuple[str, ...]
     """The risks that the new model can give."""
 

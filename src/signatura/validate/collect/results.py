@@ -148,6 +148,8 @@ def _recalibration(old: Model, new: Model) -> Recalibration:
             name,
             old.outcomes[outcome].signatures[name].risk.slope,
             each.risk.slope,
+            _cut_offs(old.outcomes[outcome].signatures[name]),
+            _cut_offs(each),
             tuple(column for column, offset in each.risk.offsets.items() if not isnan(offset)),
         )
         for outcome, name, each in new.signatures()
