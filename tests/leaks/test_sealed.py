@@ -109,6 +109,25 @@ def test_a_network_of_pet_and_ct_does_not_leak(leaks):
     assert leaks(**study) == []
 
 
+@pytest.mark.parametrize(
+    ("source", "settings"),
+    [("pet", {}), ("radiomics", {"filters": "original", "features": "firstorder"})],
+)
+def test_a_change_with_lesions_that_have_gone_does_not_leak(leaks, source, settings):
+    images = {
+        name: {
+            "modality": "pet",
+            "image": f"treated/{{id}}_{name}.nii",
+            "mask": f"treated/{{id}}_{name}_mask.nii",
+            "empty_mask": "no_lesion",
+        }
+        for name in ("pre", "post")
+    }
+    tried = {source: {"images": list(images), "change": True, **settings}, "learner": "ridge"}
+    files = "write_before_and_after.py"
+    assert leaks({"tried": tried}, ["label"], files, cohort={"images": images}) == []
+
+
 @pytest.mark.parametrize("rule", ["tertiles", "youden", "logrank"])
 def test_cut_offs_and_the_choice_of_learner_do_not_leak(leaks, rule):
     signature = {"columns": COLUMNS, "learner": ["lasso", "ridge"], "risk_groups": rule}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from signatura.cohort.images import Region
 from signatura.parts import Part
+from signatura.problems import InputError
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,18 @@ class Measurement(Part):
 
     @abstractmethod
     def measure(self, region: Region) -> Measured: ...
+
+    def without_lesion(self, *regions: Region) -> Measured:
+        """Returns the result where a mask is empty because no lesion is left."""
+        raise InputError(
+            "No lesion is left, and only `pet` and `radiomics` can measure that. Use one of them "
+            "for this image, or leave the patient's mask cell empty so that she lacks the image."
+        )
+
+    def of_regions(self, *regions: Region) -> Measured:
+        """Returns the result for one row's regions, whether or not each holds a lesion."""
+        outlined = all(each.mask.any() for each in regions)
+        return self.measure(*regions) if outlined else self.without_lesion(*regions)
 
     def preview(self, region: Region) -> dict[str, float]:
         """Returns quick numbers for `check`. It raises what `measure` would refuse at once."""

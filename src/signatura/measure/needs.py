@@ -7,6 +7,7 @@ from typing import Any, Self
 from signatura.cache import digest
 from signatura.measure.blocks import BLOCKS, ColumnBlock, InputBlock
 from signatura.measure.measurement import Measurement
+from signatura.parts import Part, parts_within
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ class Needs:
         The block of columns also holds each patient's centre.
         """
         return [block for block in BLOCKS.values() if block in self or block is ColumnBlock]
+
+    @property
+    def nested_measurements(self) -> list[Measurement]:
+        """The measurements, and any that they are built on, as a change is."""
+        parts = parts_within(self.measurements, Part)
+        return [each for each in parts if isinstance(each, Measurement)]
 
     @property
     def columns(self) -> tuple[str, ...]:

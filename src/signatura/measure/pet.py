@@ -56,6 +56,9 @@ class PetMeasures(Measurement):
             notes.append(f"Without {unknown}, there is no {', '.join(lacking)}.")
         return Measured.of({name: found[name] for name in self.measures}, notes)
 
+    def without_lesion(self, *regions: Region) -> Measured:
+        return Measured.of(dict.fromkeys(self.measures, 0.0))
+
 
 def _sphere(spacing: tuple[float, ...]) -> Floats:
     """Returns the share of each voxel that lies in a sphere of 1 mL around the middle one."""

@@ -1,5 +1,6 @@
 """The radiomics engine as a measurement."""
 
+import math
 from dataclasses import replace
 
 from pydantic import PositiveFloat
@@ -9,9 +10,13 @@ from signatura.cohort.images import Region
 from signatura.cohort.images.sizes import Sizes, is_converted
 from signatura.measure.measurement import Measured, Measurement
 from signatura.measure.radiomics import RadiomicsSettings, extract_features, grey_levels
+from signatura.measure.radiomics.extract import feature_names
 from signatura.measure.radiomics.request import Geometry, Request
 from signatura.measure.radiomics.scan import Pixels
 from signatura.study.images import Modality
+
+_AMOUNTS = ("Volume", "SurfaceArea", "Surface", "Perimeter", "AxisLength", "_Energy", "TotalEnergy")
+"""With the diameters, the endings of the features that shrink to 0 with the lesion."""
 
 
 class RadiomicFeatures(Measurement):
@@ -24,6 +29,13 @@ class RadiomicFeatures(Measurement):
     def measure(self, region: Region) -> Measured:
         found = extract_features(*self._arrays(region), self.settings)
         return Measured.of(found.values, found.notes)
+
+    def without_lesion(self, *regions: Region) -> Measured:
+        """Returns 0 for each size and sum. What has gone has no form, intensity or texture."""
+        names = feature_names(self.settings)
+        return Measured.of(
+            {n: 0.0 if n.endswith(_AMOUNTS) or "Diameter" in n else math.nan for n in names}
+        )
 
     def preview(self, region: Region) -> dict[str, float]:
         return {"grey levels": grey_levels(*self._arrays(region), self.settings)}

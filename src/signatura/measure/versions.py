@@ -22,7 +22,7 @@ Add a sentence whenever the same files and settings come to give other values.
 
 def versions_of(needs: Needs) -> dict[str, int]:
     """Returns today's version of each kind of input and of measurement that is needed."""
-    kinds = [*needs.names, *(measurement.kind for measurement in needs.measurements)]
+    kinds = [*needs.names, *(measurement.kind for measurement in needs.nested_measurements)]
     return {kind: 1 + len(CORRECTIONS.get(kind, ())) for kind in kinds}
 
 

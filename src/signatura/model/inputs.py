@@ -80,3 +80,27 @@ class ImageFeatures(Input):
     def narrowed(self, wanted: Set[Feature]) -> Self | None:
         kept = tuple(each.variable for each in self.outputs if each in wanted)
         return self.model_copy(update={"names": kept}) if kept else None
+
+
+class NoLesion(Input):
+    """The indicator that an image's mask is empty, because no lesion is left."""
+
+    kind = "no_lesion"
+
+    image: str
+
+    @property
+    def needs(self) -> Needs:
+        return Needs.of(ImageBlock, [self.image])
+
+    @property
+    def outputs(self) -> tuple[Feature, ...]:
+        return (Feature(self.kind, "lesion", self.image, level="none"),)
+
+    def features(self, dataset: Dataset) -> Features:
+        scans = dataset.block(ImageBlock).scans(self.image)
+        gone = [scan.inspection.voxels == 0 if scan else np.nan for scan in scans]
+        return Features.of(np.array(gone, float).reshape(-1, 1), self.outputs)
+
+    def narrowed(self, wanted: Set[Feature]) -> Self | None:
+        return None if wanted.isdisjoint(self.outputs) else self

@@ -43,7 +43,7 @@ def check_integrity(model: Model) -> None:
     stored = model.format(ImageFormat)
     images = stored.images.keys() & model.cohort.images.keys() if stored else set()
     _require(set(needs[ImageBlock]) <= images, "its images")
-    for measurement in needs.measurements:
+    for measurement in needs.nested_measurements:
         _check_measurement(measurement)
     if chip := _chip(model):
         _require(_are_places(chip.cells, chip.shape[0] * chip.shape[1]), "its chip's cells")

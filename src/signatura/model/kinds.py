@@ -1,6 +1,7 @@
 """Every class that a stored model may name. Loading a model can make no other."""
 
 from signatura.measure.backbones import Embedded
+from signatura.measure.change import Change
 from signatura.measure.colour import ColourFeatures
 from signatura.measure.crops import Crop
 from signatura.measure.habitats import HabitatFeatures, TumourFeatures
@@ -10,7 +11,7 @@ from signatura.model.columns import SheetColumns
 from signatura.model.distances import FuzzyRules, Neighbours, SupportVectors, TwoGaussians
 from signatura.model.genes import GeneValues
 from signatura.model.harmonise import Harmonise
-from signatura.model.inputs import ImageFeatures
+from signatura.model.inputs import ImageFeatures, NoLesion
 from signatura.model.missing import MarkMissing
 from signatura.model.neighbours_fill import FillFromNeighbours
 from signatura.model.network import NetworkFeatures
@@ -26,6 +27,7 @@ _PARTS: list[type[Part]] = [
     RadiomicFeatures,
     ColourFeatures,
     PetMeasures,
+    Change,
     TumourFeatures,
     HabitatFeatures,
     Crop,
@@ -33,6 +35,7 @@ _PARTS: list[type[Part]] = [
     NetworkFeatures,
     SheetColumns,
     ImageFeatures,
+    NoLesion,
     GeneValues,
     SignatureScore,
     SignatureFeatures,

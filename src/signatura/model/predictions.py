@@ -1,12 +1,14 @@
 """The table of predictions, with flags that tell a doctor what to know about each score."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 import pandas as pd
 
 from signatura.cohort.cohort import Cohort
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.dataset import Dataset
+from signatura.measure.needs import Needs
 from signatura.model.observed import ObservedRange, odd_values
 from signatura.model.signature import Signature
 from signatura.problems import listing
@@ -32,7 +34,8 @@ def flagged_predictions(
         np.setdiff1d(patient_index, patient_index[known.any(axis=1)]) if known.size else ()
     ):
         flags[patient]["every input is missing, so the risk says nothing of this patient"] = None
-    for row, flag in (*odd_values(observed, cohort, needs.columns), *signature.flags(dataset)):
+    odd = odd_values(observed, cohort, needs.columns)
+    for row, flag in (*_image_flags(dataset, needs), *odd, *signature.flags(dataset)):
         flags[patient_index[row]][flag] = None
     table = signature.predict(dataset).assign(flags=["; ".join(each) for each in flags])
     table.loc[table["score"].isna(), "flags"] = f"{NOT_SCORABLE}: every input is missing"
@@ -42,6 +45,16 @@ def flagged_predictions(
         for row, reason in dataset.unreadable(needs)
     }
     return pd.concat([table.drop(index=list(unread)), pd.DataFrame.from_dict(unread, "index")])
+
+
+def _image_flags(dataset: Dataset, needs: Needs) -> Iterator[tuple[int, str]]:
+    """Yields each row that lacks a needed image, or that has no lesion in one."""
+    for image in needs[ImageBlock]:
+        for row, scan in enumerate(dataset.block(ImageBlock).scans(image)):
+            if scan is None:
+                yield row, f"lacks the image '{image}'"
+            elif not scan.inspection.voxels:
+                yield row, f"no lesion in the image '{image}'"
 
 
 def in_public_order(table: pd.DataFrame) -> pd.DataFrame:

@@ -15,7 +15,7 @@ Panel: TypeAlias = Literal["left", "right", "top", "bottom"]
 PLACEHOLDER = re.compile(r"\{([^{}]+?)(?::0[1-9])?\}")
 """`{Column}`, or `{Column:03}` for a number that file names pad with zeros."""
 MASK_KEYS = {"file": "mask", "name": "structure"} | {
-    key: key for key in ("label", "keep", "threshold", "exclude", "exclude_name")
+    key: key for key in ("label", "keep", "threshold", "exclude", "exclude_name", "empty_mask")
 }
 
 
@@ -80,6 +80,8 @@ class Reading(Spec):
     """A share of each lesion's own SUVmax, such as `40%`, or an SUV."""
     exclude_name: OneOrMany[Text] = ()
     """The structures to take from the exclusion mask, as `structure` does for the mask."""
+    empty_mask: Literal["refuse", "no_lesion"] = "refuse"
+    """What a mask that outlines nothing means: a mistake, or that no lesion is left."""
     suv: SuvFacts = SuvFacts()
     frame: Text | None = None
     """The frame of a cine loop, counted from 1."""
@@ -116,6 +118,8 @@ class Reading(Spec):
     def _stiffness_has_a_bar(self) -> Self:
         if self.values == "stiffness" and self.colour_bar is None:
             raise ValueError("`values: stiffness` needs a `colour_bar`.")
+        if self.colour_bar and self.empty_mask == "no_lesion":
+            raise ValueError("stiffness is read inside a lesion. Remove `empty_mask`.")
         return self
 
 
@@ -155,7 +159,7 @@ class ImageSpec(Reading):
                 "lesions, write `mask: {from: pet}`."
             )
         own = (self.second_mask, self.repeat_mask, self.exclude, self.threshold, self.keep)
-        if self.drawn_on and any(own):
+        if self.drawn_on and (any(own) or self.empty_mask == "no_lesion"):
             raise ValueError(f"its masks come finished from '{self.drawn_on}'. Refine them there.")
         return self
 

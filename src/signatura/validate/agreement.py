@@ -69,4 +69,6 @@ def _dice(pair: tuple[Scan, Scan]) -> float:
 
 
 def _overlap(first: Region, second: Region) -> float:
-    return float(2 * (first.mask & second.mask).sum() / (first.mask.sum() + second.mask.sum()))
+    """Returns the Dice coefficient. Two readers who both see no lesion agree in full."""
+    total = first.mask.sum() + second.mask.sum()
+    return float(2 * (first.mask & second.mask).sum() / total) if total else 1.0

@@ -10,7 +10,9 @@ import numpy as np
 
 from signatura.cohort.cohort import Cohort, Column
 from signatura.measure.blocks import ImageBlock
+from signatura.measure.change import DELTA_SUV_MAX, Change, change_names
 from signatura.measure.dataset import Dataset
+from signatura.measure.measurement import Measurement
 from signatura.measure.needs import Needs
 from signatura.measure.pet import PetMeasure, PetMeasures
 from signatura.model.identity import Feature
@@ -33,11 +35,22 @@ LABELS: dict[PetMeasure, str] = {
 def pet_labels(needs: Needs) -> dict[Feature, str]:
     """Returns the label of each PET measure that is needed."""
     measures = list(_measures(needs))
-    several = len({each.image for _, each, _ in measures}) > 1
-    return {
-        feature: LABELS[measure].format(of=f" in {feature.image}" if several else "")
-        for feature, _, measure in measures
-    }
+    several = len({feature.image for feature, _, _ in measures}) > 1
+    labels = {}
+    for feature, measurement, measure in measures:
+        if isinstance(measurement, Change):
+            labels[feature] = _change_label(feature.variable, measure, *measurement.images)
+        else:
+            labels[feature] = LABELS[measure].format(of=f" in {feature.image}" if several else "")
+    return labels
+
+
+def _change_label(name: str, measure: PetMeasure, before: str, after: str) -> str:
+    if name == DELTA_SUV_MAX:
+        return f"ΔSUVmax from {before} to {after} (% reduction)"
+    if name.endswith("_ratio"):
+        return f"{LABELS[measure].partition('{of}')[0]}, {after} over {before}"
+    return LABELS[measure].format(of=f", {after} minus {before}")
 
 
 def pet_column_names(needs: Needs) -> list[str]:
@@ -55,23 +68,30 @@ def with_pet_columns(
     """
     labels = pet_labels(needs)
     columns, values = {}, {}
-    for feature, measurement, measure in _measures(needs):
-        name = str(feature)
-        if cohort.matching(name) or not any(dataset.block(ImageBlock).scans(measurement.image)):
+    for feature, measurement, _ in _measures(needs):
+        name, scans = str(feature), map(dataset.block(ImageBlock).scans, measurement.images)
+        if cohort.matching(name) or not all(map(any, scans)):
             continue
         columns[name] = Column(name, "number", labels[feature], "measured in the image")
         values[name] = np.full(len(dataset), np.nan)
         if not blank:
             dataset.measure(measurement, jobs)
-            own = ImageFeatures(measurement=measurement, names=(measure,))
+            own = ImageFeatures(measurement=measurement, names=(feature.variable,))
             values[name] = own.features(dataset).values[:, 0]
     return replace(cohort, columns=cohort.columns | columns, table=cohort.table.assign(**values))
 
 
-def _measures(needs: Needs) -> Iterator[tuple[Feature, PetMeasures, PetMeasure]]:
+def _measures(needs: Needs) -> Iterator[tuple[Feature, Measurement, PetMeasure]]:
+    """Yields each PET feature, the measurement that gives it, and the measure that it rests on."""
     for each in needs.measurements:
         if isinstance(each, PetMeasures):
             yield from (
                 (Feature(each.kind, measure, each.image), each, measure)
                 for measure in each.measures
+            )
+        elif isinstance(each, Change) and isinstance(each.of, PetMeasures):
+            yield from (
+                (Feature(each.kind, name, "+".join(each.images)), each, measure)
+                for measure in each.of.measures
+                for name in change_names(measure)
             )

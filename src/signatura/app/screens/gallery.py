@@ -62,7 +62,7 @@ def _tile(scan: Scan | None) -> dict[str, object] | None:
 
 def _first_view(region: Region) -> tuple[bytes, tuple[int, ...]]:
     """The picture to show first and, for a volume, the slider's first, current and last slice."""
-    if region.mask.ndim == 2:
+    if region.mask.ndim == 2 or not region.mask.any():
         return overlay_png(region), ()
     areas = region.mask.sum(axis=(1, 2))
     (low, high), z = np.flatnonzero(areas)[[0, -1]].tolist(), int(areas.argmax())

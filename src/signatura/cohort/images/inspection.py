@@ -51,7 +51,8 @@ def inspect_region(region: Region, modality: Modality | None) -> Inspection:
             "The pixel size is 1 mm or that of a screen (72 or 96 dots per inch), which converting "
             "a JPG or PNG leaves behind. Give the true size with `spacing`, or `spacing: pixels`."
         )
-    if region.image.ndim == 2:
+    outlined_picture = region.image.ndim == 2 and bool(region.mask.any())
+    if outlined_picture:
         is_bmode = modality == "us" and region.image.dtype == np.uint8 and not _is_vivid(region)
         if is_bmode and _has_strokes(region):
             warnings.append(
@@ -64,7 +65,7 @@ def inspect_region(region: Region, modality: Modality | None) -> Inspection:
         thickness=region.thickness,
         spacing_known=region.spacing_known,
         converted=converted,
-        unfilled=region.image.ndim == 2 and _is_unfilled(region.mask[bounding_box(region.mask)]),
+        unfilled=outlined_picture and _is_unfilled(region.mask[bounding_box(region.mask)]),
         sizes=Sizes.of(region),
         voxels=int(np.count_nonzero(region.mask)),
         voxel_side=float(np.prod(region.spacing) ** (1 / region.image.ndim)),

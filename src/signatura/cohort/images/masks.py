@@ -20,8 +20,12 @@ class NothingOutlinedError(InputError):
     """A mask file outlines nothing. That is a mistake unless another file of the case does."""
 
 
-def empty_error(path: Path) -> NothingOutlinedError:
-    return NothingOutlinedError(f"The mask {path} is empty. Outline the lesion, and save it.")
+class EmptyMaskError(NothingOutlinedError):
+    """A mask or its chosen structure is blank, which a wrong label or position cannot explain."""
+
+
+def empty_error(path: Path) -> EmptyMaskError:
+    return EmptyMaskError(f"The mask {path} is empty. Outline the lesion, and save it.")
 
 
 def binarise(path: Path, values: Voxels, label: int | None, *, lossy: bool) -> Bools:

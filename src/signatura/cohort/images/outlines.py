@@ -15,6 +15,7 @@ from signatura.cohort.images.files import is_dicom, is_labelme
 from signatura.cohort.images.formats import read_mask
 from signatura.cohort.images.lesions import refine
 from signatura.cohort.images.masks import (
+    EmptyMaskError,
     NothingOutlinedError,
     binarise,
     keeps_all,
@@ -29,13 +30,18 @@ from signatura.study.images import Reading
 
 Choice = TypeVar("Choice")
 
+_IF_GONE = "If the lesion has gone, give the image `empty_mask: no_lesion` in the study."
+
 
 def outline(case: Case, image: Raster) -> Bools:
-    """Returns the union of a case's masks, after exclusions and the SUV threshold."""
+    """Returns the union of a case's masks, after exclusions and the SUV threshold.
+
+    It is empty only under `empty_mask: no_lesion`.
+    """
     threshold = case.reading.threshold
     # Memory that is never written to costs nothing.
     united, excluded = np.zeros(image.displayed_shape, bool), _excluded(case, image)
-    empty: list[str] = []
+    empty: list[NothingOutlinedError] = []
     for path in case.masks:
         try:
             for rough in _regions(path, case.reading, image):
@@ -44,13 +50,23 @@ def outline(case: Case, image: Raster) -> Bools:
                 else:
                     united[rough] = ~excluded[rough]
         except NothingOutlinedError as error:
-            empty += error.problems
-    if not united.any():
-        given = {"`exclude`": case.excluded, "`threshold`": threshold}
-        steps = [key for key, value in given.items() if value]
-        left = f"Nothing of {listing(case.masks)} is left after {' and '.join(steps)}."
-        raise InputError(*empty or [f"{left} Check the masks, or leave this patient out."])
-    return united
+            empty.append(error)
+    if united.any():
+        return united
+    problems: list[str] = [problem for error in empty for problem in error.problems]
+    if not _all_blank(empty):
+        raise InputError(*problems)
+    if case.reading.empty_mask == "no_lesion":
+        return united
+    given = {"`exclude`": case.excluded, "`threshold`": threshold}
+    steps = [key for key, value in given.items() if value]
+    left = f"Nothing of {listing(case.masks)} is left after {' and '.join(steps)}."
+    *others, last = problems or [f"{left} Check the masks, or leave this patient out."]
+    raise InputError(*others, f"{last} {_IF_GONE}")
+
+
+def _all_blank(errors: Sequence[NothingOutlinedError]) -> bool:
+    return all(isinstance(error, EmptyMaskError) for error in errors)
 
 
 def _excluded(case: Case, image: Raster) -> Bools:
@@ -91,7 +107,7 @@ def _regions(path: Path, reading: Reading, image: Raster) -> Iterator[Bools]:
     if misspelt:
         raise (NoSuchStructureError if len(misspelt) == len(parts) else InputError)(*problems)
     if len(empty) == len(parts):
-        raise NothingOutlinedError(*problems)
+        raise (EmptyMaskError if _all_blank(empty) else NothingOutlinedError)(*problems)
 
 
 def _parts(path: Path, reading: Reading, image: Raster) -> list[Callable[[], Bools]]:

@@ -36,7 +36,7 @@ def pick_panel(path: Path, mask: Bools, panel: Panel) -> tuple[Bools, tuple[slic
             "Check that this picture is a split screen."
         )
     kept = np.isin(outlines, np.flatnonzero(shares > 0.5) + 1)
-    if not kept.any():
+    if mask.any() and not kept.any():
         raise InputError(
             f"Nothing is outlined in the {panel} panel of {path}. To carry the outline over from "
             "the other panel, give the distance in pixels as `mask_shift: [right, down]`."

@@ -34,6 +34,7 @@ class Region:
     image: Voxels
     """Shape (y, x) or (z, y, x), in the file's own data type. One slice counts as 2D."""
     mask: Bools
+    """It is empty only where no lesion is left, under `empty_mask: no_lesion`."""
     spacing: tuple[float, ...]
     """The voxel size in mm, in the order of the array's axes. It is 1 where it is not known."""
     spacing_known: bool = True
@@ -132,6 +133,8 @@ def _carried(case: Case, source: Case, drawn: Region, raster: Raster) -> tuple[B
     move = np.eye(4)
     if drawn.affine is None or raster.affine is None or drawn.mask.ndim == 2:
         raise InputError(f"A mask is carried only between volumes, unlike {case.image}.")
+    if not drawn.mask.any():
+        return np.zeros(raster.values.shape, bool), move
     frames = {drawn.frame_of_reference, raster.dicom.get("FrameOfReferenceUID", "")} - {""}
     if case.registered:
         from signatura.cohort.images.registration import rigid_move
@@ -162,7 +165,7 @@ def _picture(case: Case, raster: Raster, mask: Bools) -> Region:
     image = as_displayed(raster.values, raster.orientation)[0]
     colour = None if raster.colour is None else as_displayed(raster.colour, raster.orientation)[0]
     window: tuple[slice, ...] = (slice(0, None), slice(0, None))
-    if reading.mask_shift:
+    if reading.mask_shift and mask.any():
         mask = panels.shift_mask(case.image, mask, reading.mask_shift)
     if reading.panel:
         mask, window = panels.pick_panel(case.image, mask, reading.panel)
@@ -209,6 +212,8 @@ def _pixel_spacing(case: Case, raster: Raster, mask: Bools) -> tuple[float, ...]
         # Converting a JPG to NIfTI leaves pixels of exactly 1 mm, which no ultrasound has.
         return None if spacing == (1, 1) and case.modality in ("us", None) else spacing
     holding = [part for part in raster.calibrations if mask[part.rows, part.columns].any()]
+    if not mask.any():  # Nothing is measured, so any region's pixel size will do.
+        holding = list(raster.calibrations[:1])
     if not holding:
         return None
     if not np.allclose([part.spacing for part in holding], holding[0].spacing, rtol=1e-3, atol=0):

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from signatura.cohort.images.masks import (
+    EmptyMaskError,
     NothingOutlinedError,
     are_labels,
     empty_error,
@@ -110,7 +111,7 @@ def _named(path: Path, segments: Sequence[Segment], reading: Reading) -> list[Se
         raise InputError(f"Choose the regions of {path} with `structure` or with `keep`, not both.")
     chosen = [segments[index] for index in sorted(by_name(path, names, reading.structure))]
     if all(each.is_empty for each in chosen):
-        raise NothingOutlinedError(
+        raise EmptyMaskError(
             f"In the mask {path}, nothing is outlined as {_described(chosen)}. Outline it, or "
             "choose another structure."
         )

@@ -52,11 +52,12 @@ class Sizes:
     sides: tuple[float, ...]
     """The sides of the whole image, shortest first."""
     lesion: float
-    """The longest side of the box around the region."""
+    """The longest side of the box around the region, or 0 if there is no lesion."""
 
     @classmethod
     def of(cls, region: Region) -> Self:
-        spacing, box = region.spacing, bounding_box(region.mask)
+        spacing = region.spacing
+        box = bounding_box(region.mask) if region.mask.any() else [slice(0, 0)] * len(spacing)
         sides = [count * step for count, step in zip(region.mask.shape, spacing, strict=True)]
         return cls(
             pixel=math.sqrt(math.prod(sorted(spacing)[:2])),

@@ -44,7 +44,11 @@ class ImageSource(Source):
         """Returns the measurement with any default that is taken from the training rows' files."""
         return measurement
 
+    def measurements_for(self, training: Training) -> list[Measurement]:
+        """Returns the measurements that a fit to these rows takes."""
+        return [self.with_training_defaults(each, training) for each in self._measurements]
+
     def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
-        measurements = [self.with_training_defaults(each, training) for each in self._measurements]
+        measurements = self.measurements_for(training)
         inputs = [ImageFeatures.all_of(each, training.dataset) for each in measurements]
         return [SourceFit(each, each.features(training.dataset)) for each in inputs]

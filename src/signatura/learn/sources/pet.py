@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from signatura.learn.sources.images import ImageSource
+from signatura.learn.sources.change import ChangeSource
 from signatura.learn.steps import Schema
 from signatura.measure.blocks.images import ImageSchema
 from signatura.measure.measurement import Measurement
@@ -13,7 +13,7 @@ from signatura.problems import InputError, listing
 from signatura.study.spec import OneOrMany
 
 
-class Pet(ImageSource):
+class Pet(ChangeSource):
     tabular = True
 
     measures: Annotated[OneOrMany[PetMeasure], Field(min_length=1)] = PET_MEASURES
@@ -31,4 +31,7 @@ class Pet(ImageSource):
 
     def describe(self) -> str:
         measures = listing(self.measures, len(PET_MEASURES))
-        return f"the metabolic measures of {listing(self.image_names)} ({measures})"
+        phrase = f"the metabolic measures of {self.images_in_words} ({measures})"
+        if self.change and "suv_max" in self.measures:
+            phrase += ", with ΔSUVmax, the reduction in percent, in place of the ratio of SUVmax"
+        return phrase

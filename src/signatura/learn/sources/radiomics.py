@@ -1,12 +1,14 @@
 """Radiomic features of each image's region."""
 
+from collections.abc import Mapping
 from typing import Self
 
 from pydantic import PrivateAttr
 
 from signatura.folders import inside
-from signatura.learn.sources.images import ImageSource
-from signatura.learn.steps import Schema
+from signatura.learn.fitted import Fit
+from signatura.learn.sources.change import ChangeSource
+from signatura.learn.steps import Schema, SourceFit
 from signatura.learn.training import Training
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.blocks.images import ImageSchema, usual_thickness
@@ -14,15 +16,17 @@ from signatura.measure.measurement import Measurement
 from signatura.measure.radiomic_features import RadiomicFeatures
 from signatura.measure.radiomics import RadiomicsSettings
 from signatura.measure.radiomics.request import Request
+from signatura.model.inputs import NoLesion
 from signatura.problems import InputError, listing, locating
 
 
-class Radiomics(ImageSource, RadiomicsSettings):
+class Radiomics(ChangeSource, RadiomicsSettings):
     """The radiomic features of each of its images."""
 
     params: str | None = None
     """A PyRadiomics parameter file, in place of any other setting."""
     _remarks: tuple[str, ...] = PrivateAttr(())
+    _indicators: tuple[NoLesion, ...] = PrivateAttr(())
 
     @property
     def remarks(self) -> tuple[str, ...]:
@@ -35,7 +39,14 @@ class Radiomics(ImageSource, RadiomicsSettings):
             for image in self.image_names
             for remark in self._resolved(schema.of(ImageBlock)[image], schema)[1]
         )
+        may_be_empty = filter(schema.of(ImageBlock).may_have_no_lesion, self.image_names)
+        bound._indicators = tuple(NoLesion(image=image) for image in may_be_empty)
         return bound
+
+    def fit(self, training: Training, upstream: Mapping[str, Fit]) -> list[SourceFit]:
+        # Without a lesion, texture is undefined and so imputed. The indicator tells the learner.
+        indicators = [SourceFit(each, each.features(training.dataset)) for each in self._indicators]
+        return [*super().fit(training, upstream), *indicators]
 
     def measurement(self, image: ImageSchema, schema: Schema) -> Measurement:
         settings = self._resolved(image, schema)[0]
@@ -81,4 +92,4 @@ class Radiomics(ImageSource, RadiomicsSettings):
         return Request.of_file(inside(schema.folder / self.params))
 
     def describe(self) -> str:
-        return f"radiomic features of {listing(self.image_names)}"
+        return f"radiomic features of {self.images_in_words}"

@@ -18,7 +18,7 @@ from signatura.measure.radiomics.request import Geometry
 from signatura.measure.scan_format import ScanFormat
 from signatura.measure.scans import Scan, absent_columns, attempt, find_scans, has_image
 from signatura.parallel import map_tasks
-from signatura.problems import InputError, did_you_mean, listing, located
+from signatura.problems import InputError, about, did_you_mean, listing, located
 from signatura.prose import series
 from signatura.study.cohort import CohortSpec
 from signatura.study.images import ImageSpec, SpacingColumn
@@ -80,6 +80,11 @@ class ImageBlockSchema:
     outlined_twice: bool
     """Whether the cohort has any `second_mask` or `repeat_mask`."""
 
+    def may_have_no_lesion(self, image: str) -> bool:
+        """Whether an empty mask, its own or one that is carried to it, means that none is left."""
+        outlined = self.specs.get(self.specs[image].drawn_on or image)
+        return outlined is not None and outlined.empty_mask == "no_lesion"
+
     def __getitem__(self, image: str) -> ImageSchema:
         """Raises an `InputError` unless the image is defined and some patient has it."""
         if image not in self.specs:
@@ -135,6 +140,10 @@ class ImageBlock(InputBlock[ImageBlockSchema]):
                 scan_formats[image] = scan_format.basic
                 with findings.collecting():
                     scan_format.require(image, found[image, "mask"], cohort.ids)
+        # Until the errors are mended, a refused file would pass for an absent one.
+        if loading.purpose != "prediction" and not findings.errors:
+            for image in images:
+                _warn_of_absence(image, found[image, "mask"], loading)
         if loading.purpose == "validation":
             found = {key: scans for key, scans in found.items() if any(scans)}
         return cls(cohort.ids, found, scan_formats, tuple({} for _ in cohort.ids), refused)
@@ -256,5 +265,21 @@ def _available(images: Iterable[str], loading: Loading) -> list[str]:
     return found
 
 
+def _warn_of_absence(image: str, scans: Sequence[Scan | None], loading: Loading) -> None:
+    """Counts and names the patients who lack an image that others have."""
+    cohort = loading.cohort
+    rows = cohort.rows_with_an_outcome
+    lacking = dict.fromkeys(cohort.patients[row] for row in rows if not scans[row])
+    if lacking and any(scans):
+        total = len({cohort.patients[row] for row in rows})
+        absent = (
+            f"is lacking for {len(lacking)} of {total} patients, because a cell in its path is "
+            f"empty: {listing(lacking, 100)}. A signature that has other inputs for them imputes "
+            "its features, as those of a typical lesion. If the lesion has gone, give an empty "
+            "mask and `empty_mask: no_lesion`."
+        )
+        loading.findings.warn(about(absent, image=image))
+
+
 def _measure(measurement: Measurement, scan: Scan, *others: Scan) -> Measured:
-    return scan.compute(measurement, measurement.measure, *others)
+    return scan.compute(measurement, measurement.of_regions, *others)

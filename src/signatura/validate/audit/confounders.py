@@ -72,11 +72,12 @@ def _facts(image: Path, region: Region) -> dict[str, object]:
     if is_dicom(file := files_of(image)[0]):
         with opened(file, pixels=False) as header:
             scanner = f"{text(header, 'Manufacturer')} {text(header, 'ManufacturerModelName')}"
+    voxels = max(int(np.count_nonzero(region.mask)), 1)  # No lesion counts as the smallest.
     return {
         "Scanner": scanner,
         "Frame size": str(region.image.shape[-2:]),
         "Pixel size": np.log(region.spacing[-1]) if region.spacing_known else np.nan,
-        "Lesion size": np.log(np.count_nonzero(region.mask) * np.prod(region.spacing)),
+        "Lesion size": np.log(voxels * np.prod(region.spacing)),
     }
 
 

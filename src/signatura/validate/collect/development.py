@@ -1,6 +1,7 @@
 """Collects the facts of a run from which the Methods, the checklists and the card are written."""
 
 import platform
+from collections.abc import Iterator
 from importlib.metadata import version
 
 from signatura.learn.fit import DEFAULT_LEARNER
@@ -42,7 +43,10 @@ def describe_development(run: Run) -> Development:
         several_rows=any(patients.row_counts.max() > 1 for patients in datasets),
         inputs=tuple(describe_inputs(run)),
         candidate_kinds=tuple(sorted(kinds)),
-        masks=tuple(describe_masks(name, images[name]) for name in masked),
+        masks=(
+            *(describe_masks(name, images[name]) for name in masked),
+            *(sentence for name in measured for sentence in _absences(run, name)),
+        ),
         pet_images=tuple(name for name in measured if images[name].modality == "pet"),
         radiomics=tuple(
             describe_extraction(each.image, each.settings, stored.images[each.image])
@@ -70,7 +74,29 @@ def describe_masks(name: str, image: ImageSpec) -> str:
         cut = f"{cut} of its own SUVmax" if "%" in cut else f"an SUV of {cut}"
         changes.append(f"refined each lesion to the voxels that reached {cut}")
     changed = f", and the run {series(changes)}" if changes else ""
-    return f"The masks of {name} were given{changed}."
+    sentence = f"The masks of {name} were given{changed}."
+    if image.empty_mask == "no_lesion":
+        sentence += (
+            " An empty mask meant that no lesion was left: its sizes and PET measures were 0, and "
+            "any other radiomic feature was imputed, with an indicator of no lesion as a candidate."
+        )
+    return sentence
+
+
+def _absences(run: Run, image: str) -> Iterator[str]:
+    """Yields sentences that count the patients who lack an image, or have no lesion in it."""
+    datasets = [each.all_rows.dataset for each in run.outcomes.values()]
+    scans = [
+        pair
+        for dataset in datasets
+        if ImageBlock in dataset
+        for pair in zip(dataset.patient_ids, dataset.block(ImageBlock).scans(image), strict=True)
+    ]
+    total = len({patient for patient, _ in scans})
+    if lacking := len({patient for patient, scan in scans if not scan}):
+        yield f"Of {total} patients, {lacking} lacked the image {image}."
+    if gone := len({patient for patient, scan in scans if scan and not scan.inspection.voxels}):
+        yield f"Of {total} patients, {gone} had no lesion in {image}."
 
 
 def _agreement(run: Run) -> ReaderAgreement | None:

@@ -23,6 +23,8 @@ def overlay_png(region: Region, z: int | None = None) -> bytes:
     # Slices that are leafed through share one frame.
     frame = mask if z is None else region.face_forward(region.mask.max(axis=0))
     lesion = image[mask] if z is None else region.image[region.mask]
+    if not lesion.size:  # With no lesion left, the whole slice is shown.
+        frame, lesion = np.ones_like(mask), image
     extent = max(part.stop - part.start for part in bounding_box(frame))
     window = bounding_box(frame, margin=max(int(CONTEXT * extent), min(mask.shape) // 5))
     image, mask = image[window], mask[window]
@@ -48,7 +50,9 @@ def overlay_png(region: Region, z: int | None = None) -> bytes:
 def _slice(region: Region, z: int | None) -> tuple[Voxels, Voxels, tuple[float, ...]]:
     image, mask = region.image, region.mask
     if image.ndim == 3:
-        z = int(np.argmax([np.count_nonzero(plane) for plane in mask])) if z is None else z
+        if z is None:
+            areas = [np.count_nonzero(plane) for plane in mask]
+            z = int(np.argmax(areas)) if any(areas) else len(mask) // 2
         image, mask = image[z], mask[z]
     return region.face_forward(image), region.face_forward(mask), region.spacing[-2:]
 

@@ -1,0 +1,65 @@
+"""What the sources that can compare two images, before and after treatment, have in common."""
+
+from typing import Self
+
+from pydantic import model_validator
+
+from signatura.learn.sources.images import ImageSource
+from signatura.learn.steps import Schema
+from signatura.learn.training import Training
+from signatura.measure.blocks import ImageBlock
+from signatura.measure.change import Change
+from signatura.measure.measurement import Measurement
+from signatura.problems import InputError, listing
+
+
+class ChangeSource(ImageSource):
+    """A source that gives each image's values, or else the first one's and their change."""
+
+    change: bool = False
+    """Whether the second of two images gives differences and ratios in place of its own values."""
+
+    @model_validator(mode="after")
+    def _compares_two(self) -> Self:
+        if self.change and not len(self.image_names) == len(set(self.image_names)) == 2:
+            raise ValueError("`change` compares two images. Write `images: [before, after]`.")
+        return self
+
+    def bind(self, schema: Schema) -> Self:
+        bound = super().bind(schema)
+        if self.change:
+            before, after = bound._measurements
+            images = [schema.of(ImageBlock)[name] for name in self.image_names]
+            if (
+                len(
+                    {
+                        (i.spec.modality, i.geometry.dimensions, i.geometry.spacing_known)
+                        for i in images
+                    }
+                )
+                > 1
+            ):
+                raise InputError(
+                    f"'{before.image}' and '{after.image}' differ in modality, in dimensions or in "
+                    "having a pixel size, so `change` cannot compare them."
+                )
+            bound._measurements = before, Change(image=before.image, after=after.image, of=before)
+        return bound
+
+    def measurements_for(self, training: Training) -> list[Measurement]:
+        if not self.change:
+            return super().measurements_for(training)
+        before, change = self._measurements
+        before = self.with_training_defaults(before, training)
+        return [before, change.model_copy(update={"of": before})]
+
+    @property
+    def images_in_words(self) -> str:
+        """The images that are measured, and any change between them, as a phrase."""
+        if not self.change:
+            return listing(self.image_names)
+        before, after = self.image_names
+        return (
+            f"{before} and their change in {after}, which was measured in the same way, as "
+            f"differences ({after} minus {before}) and ratios ({after} over {before})"
+        )
