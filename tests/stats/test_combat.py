@@ -4,7 +4,7 @@ from r_reference import dataset
 from regression_cases import close, result
 
 from signatura.problems import InputError
-from signatura.stats.combat import fit_combat
+from signatura.stats.combat import fit_combat, fit_new_batch
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -34,6 +34,15 @@ def test_one_sample_at_a_time_equals_sva(name, covariates, settings):
         for row in range(len(x))
     ]
     close(np.vstack(corrected).T, result("combat", name))
+
+
+@pytest.mark.parametrize("new", [1, 2])
+def test_a_new_batch_equals_sva_without_the_samples_of_the_reference(new):
+    reference, x = X[BATCH == 0], X[new == BATCH]
+    scale, shift = fit_new_batch(x, reference.mean(axis=0), reference.std(axis=0))
+    close(scale * x + shift, np.array(result("combat", "reference")).T[new == BATCH])
+    with_a_gap = np.vstack([x, np.full(x.shape[1], np.nan)])
+    close(fit_new_batch(with_a_gap, reference.mean(axis=0), reference.std(axis=0))[1], shift)
 
 
 def test_an_unseen_batch_is_left_alone():

@@ -53,8 +53,12 @@ def validate(
     ] = None,
     expression: ExpressionOption = None,
     allow: Allow = None,
+    harmonise: Annotated[
+        bool, Option("--harmonise", help="Also write a model that is adapted to their scanner.")
+    ] = False,
     recalibrate: Annotated[
-        bool, Option("--recalibrate", help="Also write a model with risks fitted to them.")
+        bool,
+        Option("--recalibrate", help="Also write a model with risks and cut-offs fitted to them."),
     ] = False,
     jobs: Jobs = None,
     cluster: Cluster = None,
@@ -71,9 +75,12 @@ def validate(
             settings=settings,
             expression=expression,
             allow=allow or (),
+            harmonise=harmonise,
             recalibrate=recalibrate,
             jobs=jobs,
         )
     show.validated(found, out)
+    if harmonise:
+        show.line(f"New model, adapted to these inputs: {out / 'harmonised-model'}")
     if recalibrate:
         show.line(f"New model, not yet validated: {out / 'recalibrated-model'}")

@@ -129,8 +129,9 @@ def _headlines(found: ValidatedModel) -> None:
     for outcome, rows in found.headlines.groupby("outcome", sort=False):
         texts = rows.assign(text=list(map(_interval, rows["value"], rows["low"], rows["high"])))
         wide = texts.pivot(index="signature", columns="set", values="text")
-        first, *others = found.sets[str(outcome)]
-        wide = wide.reindex(index=rows["signature"].unique(), columns=[*others, first])
+        sets = found.sets[str(outcome)]
+        order = sorted(sets, key=lambda name: sets[name].scheme.is_apparent)
+        wide = wide.reindex(index=rows["signature"].unique(), columns=order)
         metric = METRICS[rows["metric"].iloc[0]]
         table(f"{outcome}: {metric} (95% interval)", wide.fillna("not scorable").reset_index())
 

@@ -2,16 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
+from pydantic import model_validator
 
-from signatura.arrays import Ints
+from signatura.arrays import Floats, Ints
 from signatura.cohort.digests import Lookup
 from signatura.cohort.text import normalise
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
 from signatura.model.features import Features
+from signatura.model.identity import FeatureList
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Columnwise
 from signatura.parts import Array
@@ -26,11 +29,57 @@ class Harmonise(Columnwise):
     column: str | None
     """The column of batches; None for the cohort's `centre`, which a new sheet may lack."""
     batches: tuple[str, ...]
-    """The batches that training saw. In a locked model, a rare one is a digest."""
+    """The batches that it can correct. In a locked model, a rare one is a digest.
+
+    In a model that was adapted to one centre, the empty text stands for that centre too.
+    """
     covariates: Pipeline
     scale: Array
     shift: Array
     effects: Array
+    means: Array | None = None
+    sds: Array | None = None
+    """The mean and SD that a new batch is moved to, once the covariates' effects are taken out.
+
+    They are NaN for a feature that stays as it is. A model of format 1 has neither.
+    """
+    mean_only: bool = False
+
+    @model_validator(mode="after")
+    def _has_both_moments(self) -> Self:
+        shapes = {None if each is None else each.shape for each in (self.means, self.sds)}
+        if shapes not in ({None}, {(len(self.inputs),)}):
+            raise ValueError("ComBat's arrays do not fit together")
+        return self
+
+    @classmethod
+    def without_batches(cls, inputs: FeatureList, means: Floats, sds: Floats) -> Self:
+        """Returns a correction that changes nothing until it is given a batch."""
+        return cls(
+            inputs=inputs,
+            column=None,
+            batches=(),
+            covariates=Pipeline(inputs=(), transforms=(), outputs=()),
+            scale=np.ones((1, len(inputs))),
+            shift=np.zeros((1, len(inputs))),
+            effects=np.zeros((0, len(inputs))),
+            means=means,
+            sds=sds,
+        )
+
+    def with_batch(self, names: Sequence[str], scale: Floats, shift: Floats) -> Self:
+        """Returns a copy that also corrects one more batch, which goes by any of these names."""
+        seen = len(self.batches)
+        more = {
+            "batches": (*self.batches, *names),
+            "scale": np.vstack([self.scale[:seen], *[scale] * len(names)]),
+            "shift": np.vstack([self.shift[:seen], *[shift] * len(names)]),
+        }
+        return self.model_copy(update=more)
+
+    def kept(self, dataset: Dataset) -> Floats:
+        """Returns the part of each row's features that its covariates explain."""
+        return np.asarray(self.covariates.features(dataset).values @ self.effects)
 
     @property
     def needs(self) -> Needs:
@@ -52,17 +101,17 @@ class Harmonise(Columnwise):
 
 def batches_in(training: Dataset, column: str | None) -> tuple[str, ...]:
     """Returns the batches that a fit to these rows sees, sorted."""
-    return tuple(sorted(set(_batch_texts(training, column)) - {""}))
+    return tuple(sorted(set(batch_texts(training, column)) - {""}))
 
 
 def batch_numbers(dataset: Dataset, column: str | None, seen: Sequence[str]) -> Ints:
     """Returns the position of each row's batch in `seen`, or -1 if it is unseen or missing."""
     lookup = Lookup({batch: index for index, batch in enumerate(seen)}, [normalise])
-    numbers = map(lookup.get, _batch_texts(dataset, column))
+    numbers = map(lookup.get, batch_texts(dataset, column))
     return np.array([-1 if number is None else number for number in numbers])
 
 
-def _batch_texts(dataset: Dataset, column: str | None) -> list[str]:
+def batch_texts(dataset: Dataset, column: str | None) -> list[str]:
     """Returns each row's batch, as text to compare; empty where it has none."""
     columns = dataset.columns
     column = column or columns.centre

@@ -54,6 +54,10 @@ class Model(Part):
     outcomes: dict[str, OutcomeModel]
     versions: dict[str, int] = Field(default_factory=dict)
     """By kind of input and of measurement, the version that development was measured with."""
+    table_features: tuple[str, ...] = ()
+    """The columns that came from a wide table of features, and so are not clinical."""
+    harmonised_from: str | None = None
+    """The fingerprint of the model that was adapted to new centres to make this one."""
     recalibrated_from: str | None = None
     """The fingerprint of the model whose risks were rescaled to make this one."""
     _stored_fingerprint: str = PrivateAttr("")

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from signatura.model.identity import printed_names
+from signatura.problems import listing
 from signatura.report import words
 from signatura.report.outline import Block, Outline, Section, Table, Text, sections
 from signatura.report.render import write_outline, write_page
@@ -14,25 +16,31 @@ from signatura.report.sections.performance import performance
 from signatura.report.sections.summary import summary
 from signatura.report.view import OutcomeView
 from signatura.results.outcome import CutOffs, OutsideOutcome
-from signatura.results.results import OutsideResults, Recalibration
+from signatura.results.results import Adaptation, OutsideResults, Recalibration
 
-RECALIBRATED = "recalibrated-model"
+HARMONISED, RECALIBRATED = "harmonised-model", "recalibrated-model"
 
 
 def write_outside_report(results: OutsideResults, folder: Path, jobs: int | None = None) -> None:
     """Writes the page, the workbook, the Word file, `figures/` and any new model's card."""
     write_outline(outside_outline(results), folder, jobs)
+    changes = []
+    if adapted := results.adaptation:
+        changes.append(Section("Harmonisation", list(_adaptation(results.fingerprint, adapted))))
+        imprint = _imprint(adapted.fingerprint, results.version, harmonised=results.fingerprint)
+        card = Outline(f"Model card: {results.title}, harmonised", imprint, changes)
+        write_page(card, folder / HARMONISED / "card.html", {})
     if new := results.recalibration:
-        section = Section("Recalibration", list(_recalibration(results.fingerprint, new)))
-        imprint = _imprint(new.fingerprint, results.version, results.fingerprint)
-        card = Outline(f"Model card: {results.title}, recalibrated", imprint, [section])
+        changes.append(Section("Recalibration", list(_recalibration(new))))
+        imprint = _imprint(new.fingerprint, results.version, recalibrated=new.original)
+        card = Outline(f"Model card: {results.title}, recalibrated", imprint, changes)
         write_page(card, folder / RECALIBRATED / "card.html", {})
 
 
 def outside_outline(results: OutsideResults) -> Outline:
-    new = results.recalibration
+    new, adapted = results.recalibration, results.adaptation
     offer = (
-        "Nothing was fitted to these patients. If risks here are too high or too low, "
+        "Nothing was fitted to these patients' outcomes. If risks here are too high or too low, "
         "--recalibrate writes a new model whose risks and cut-offs are fitted to them."
     )
     parts = [
@@ -40,14 +48,20 @@ def outside_outline(results: OutsideResults) -> Outline:
             (f"Results for {name}", _outcome(OutcomeView(results, name), result))
             for name, result in results.outcomes.items()
         ),
-        ("Recalibration", _recalibration(results.fingerprint, new) if new else [Text(offer)]),
+        ("Harmonisation", _adaptation(results.fingerprint, adapted) if adapted else []),
+        ("Recalibration", _recalibration(new) if new else [Text(offer)]),
     ]
-    imprint = _imprint(results.fingerprint, results.version, results.recalibrated_from)
+    imprint = _imprint(
+        results.fingerprint,
+        results.version,
+        harmonised=results.harmonised_from,
+        recalibrated=results.recalibrated_from,
+    )
     return Outline(f"Outside validation: {results.title}", imprint, sections(parts))
 
 
-def _imprint(fingerprint: str, version: str, original: str | None) -> str:
-    origin = [f"recalibrated from {original}"] if original else []
+def _imprint(fingerprint: str, version: str, **originals: str | None) -> str:
+    origin = [f"{made} from {original}" for made, original in originals.items() if original]
     return words.imprint(fingerprint, version, *origin)
 
 
@@ -73,9 +87,37 @@ def _outcome(outcome: OutcomeView, result: OutsideOutcome) -> list[Section]:
     return sections(parts.items())
 
 
-def _recalibration(original: str, new: Recalibration) -> Iterator[Block]:
+def _adaptation(original: str, new: Adaptation) -> Iterator[Block]:
     yield Text(
-        f"The model {new.fingerprint} is the model {original} with the slope and baseline "
+        f"The model {new.fingerprint} is the model {original} with the inputs of each new centre "
+        "moved to the mean and SD of training, by ComBat with training as the reference. The "
+        "corrections were estimated from the inputs of that centre's patients, and from no "
+        "outcome. They are stored, so a later patient scores the same alone as in a batch."
+    )
+    yield Text(
+        "The plain result is the test of the locked model, and the one to report first. The "
+        "harmonised result is secondary. It takes every difference in the inputs below to be the "
+        "scanner's: if the patients here are really more or less ill, that difference is removed "
+        "too. Its intervals leave out the uncertainty of the corrections.",
+        "warning",
+    )
+    lines = (
+        {
+            "Outcome": each.outcome,
+            "Signature": each.signature,
+            "Centre or batch": each.batch or "the whole sheet",
+            "Inputs that were moved": listing(printed_names(each.moved), 20),
+            "Patients": f"{each.patients:,}",
+        }
+        for each in new.batches
+    )
+    note = "Every other input, and every signature that is not listed, stays as it is."
+    yield Table.of("Harmonised inputs", lines, [note], text_columns=4)
+
+
+def _recalibration(new: Recalibration) -> Iterator[Block]:
+    yield Text(
+        f"The model {new.fingerprint} is the model {new.original} with the slope and baseline "
         "of each risk, the thresholds and the cuts between risk groups fitted to another "
         "hospital's patients. Inputs and scores have not changed. Its risks, calls and risk groups "
         "are not validated: those patients cannot test them, and no result in their report is "

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from signatura.model.identity import FeatureList
 from signatura.model.model import Model
 from signatura.results.development import Development
 from signatura.results.outcome import CutOffs, OutcomeResults, OutsideOutcome, StudyOutcome
@@ -66,7 +67,31 @@ class Recalibration:
 
     fingerprint: str
     """The fingerprint of the new model."""
+    original: str
+    """The fingerprint of the model that it was made from, which may be a harmonised one."""
     risks: tuple[RecalibratedRisk, ...]
+
+
+@dataclass(frozen=True)
+class NewBatch:
+    """How one signature was adapted to one new centre or scanner."""
+
+    outcome: str
+    signature: str
+    batch: str
+    """Its name. It is empty if the sheet names no centre."""
+    patients: int
+    moved: FeatureList
+    """The inputs that were moved. There is none if the patients were too few."""
+
+
+@dataclass(frozen=True)
+class Adaptation:
+    """The new model that `validate --harmonise` wrote."""
+
+    fingerprint: str
+    batches: tuple[NewBatch, ...]
+    """The batches that were harmonised. A smaller one is not named, since it may be one patient."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -78,3 +103,6 @@ class OutsideResults(Results):
     recalibrated_from: str | None
     """The fingerprint of the evaluated model's original, if it is itself a recalibrated one."""
     recalibration: Recalibration | None
+    harmonised_from: str | None
+    """The same, if it is itself a harmonised one."""
+    adaptation: Adaptation | None

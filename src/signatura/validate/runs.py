@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -20,8 +20,14 @@ from signatura.results.evaluation import Evaluation
 from signatura.study.study import Study
 from signatura.validate.agreement import Agreement
 from signatura.validate.fit_split import FitSummary, SplitResult
+from signatura.validate.harmonisation import HarmonisedModel
 from signatura.validate.samples import Truth
 from signatura.validate.schemes import Scheme
+
+
+def harmonised_name(cohort: str) -> str:
+    """Returns the name of the set that holds a cohort's results after harmonisation."""
+    return f"{cohort} harmonised"
 
 
 @dataclass(frozen=True)
@@ -132,7 +138,7 @@ class Run(ValidatedModel):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OutsideValidation(ValidatedModel):
-    """A locked model, evaluated on one cohort of another hospital. Nothing was fitted to it."""
+    """A locked model, evaluated on one cohort of another hospital."""
 
     name: str
     """The cohort's name."""
@@ -143,7 +149,21 @@ class OutsideValidation(ValidatedModel):
     subgroups: tuple[str, ...]
     """The columns whose levels the user asked to evaluate apart."""
     outcomes: dict[str, ScoredSet]
+    """The plain results, for which nothing was fitted to the cohort."""
+    harmonised: HarmonisedModel | None = None
+    harmonised_outcomes: dict[str, ScoredSet] = field(default_factory=dict)
 
     @property
     def sets(self) -> dict[str, dict[str, ScoredSet]]:
-        return {outcome: {self.name: each} for outcome, each in self.outcomes.items()}
+        sets = {outcome: {self.name: each} for outcome, each in self.outcomes.items()}
+        for outcome, each in self.harmonised_outcomes.items():
+            sets[outcome][harmonised_name(self.name)] = each
+        return sets
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """The table of `predictions.csv`. Each row names the model that scored it."""
+        table = super().predictions
+        if self.harmonised:
+            table.loc[table["set"] != self.name, "model"] = self.harmonised.model.fingerprint
+        return table

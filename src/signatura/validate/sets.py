@@ -15,7 +15,7 @@ from signatura.results.evaluation import Evaluation
 from signatura.validate.evaluation import evaluate
 from signatura.validate.runs import ScoredSet
 from signatura.validate.samples import Truth
-from signatura.validate.schemes import ExternalTest, Scheme
+from signatura.validate.schemes import ExternalTest, HarmonisedTest, Scheme
 from signatura.validate.yardsticks import Yardstick
 
 
@@ -50,6 +50,18 @@ def evaluate_set(
         for name, own in predictions.groupby("signature", sort=False):
             has_score[str(name)] = pd.Index(truth.ids).isin(own["id"][own["score"].notna()])
     return ScoredSet(scheme, cohort, rows, truth, predictions, evaluation, {}, has_score)
+
+
+def evaluate_harmonised(
+    name: str,
+    signatures: Mapping[str, Signature],
+    plain: ScoredSet,
+    yardsticks: Mapping[str, Yardstick],
+) -> ScoredSet:
+    """Evaluates adapted signatures on the patients of the external set `name`."""
+    predictions = predict_set(signatures, plain.rows)
+    result = evaluate_set(HarmonisedTest(name), plain.cohort, plain.rows, predictions, yardsticks)
+    return replace(result, not_scorable=plain.not_scorable)
 
 
 def evaluate_external(

@@ -2,27 +2,31 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ConfigDict
 
 from signatura.cohort.expression.load import find_given
+from signatura.cohort.text import Headers
 from signatura.measure.versions import changes_since
 from signatura.model.model import Model
 from signatura.model.storage import load_model, save_model
 from signatura.problems import Findings, InputError, listing, locating
 from signatura.report.csv import write_csv
-from signatura.report.outside import RECALIBRATED
+from signatura.report.outside import HARMONISED, RECALIBRATED
 from signatura.study.external import ExternalSpec
 from signatura.study.file import StudyLike, read_yaml, study_encoding_doubt
 from signatura.study.signatures import Named
 from signatura.study.spec import OneOrMany, Spec, Text
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.collect.results import outside_results
+from signatura.validate.harmonisation import FEWEST_IN_BATCH, harmonised
 from signatura.validate.pet_columns import with_pet_columns
 from signatura.validate.recalibration import recalibrated
 from signatura.validate.runs import OutsideValidation
+from signatura.validate.sets import evaluate_harmonised
 from signatura.validate.yardsticks import check_yardsticks, parse_yardstick
 from signatura.workflow.checks.identifiers import refuse_identifiers
 from signatura.workflow.checks.signatures import require_events
@@ -47,6 +51,8 @@ class Settings(Spec):
     name: Text | None = None
     yardsticks: OneOrMany[Named] = ()
     subgroups: OneOrMany[Text] = ()
+    scanner_columns: OneOrMany[Text] | None = None
+    """The columns to harmonise. By default they are those of a wide table of features."""
 
 
 def validate_model(
@@ -57,10 +63,13 @@ def validate_model(
     settings: StudyLike | None = None,
     expression: str | Path | None = None,
     allow: Sequence[str | Path] = (),
+    harmonise: bool = False,
     recalibrate: bool = False,
     jobs: int | None = None,
 ) -> OutsideValidation:
-    """Validates a locked model on another hospital's patients. Nothing is fitted to them.
+    """Validates a locked model on another hospital's patients.
+
+    Nothing is fitted to them for the main result.
 
     Args:
         model: The `model` folder of a run.
@@ -69,7 +78,10 @@ def validate_model(
         settings: A YAML file that says how this sheet differs from development's, or its content.
         expression: The new patients' expression, if it is not named as development's file was.
         allow: Further folders in which the model may look for images, beside the sheet's own.
-        recalibrate: Whether to write to `out` a new model whose risks are fitted to these patients.
+        harmonise: Whether to adapt the model to these patients' scanner, from their inputs alone.
+            Its results are the set `NAME harmonised`, and it is written to `out`.
+        recalibrate: Whether to write to `out` a new model whose risks and cut-offs are fitted to
+            these patients. With `harmonise`, it is made from the adapted model.
         jobs: How many processes to use, by default one for each core. No result depends on it.
 
     Returns:
@@ -83,10 +95,13 @@ def validate_model(
         ['Ours']
     """
     locked, given = load_model(model), _read_settings(settings)
-    if out and Path(model).resolve() == Path(out, RECALIBRATED).resolve():
+    if out and Path(model).resolve() in {
+        Path(out, n).resolve() for n in (HARMONISED, RECALIBRATED)
+    }:
         raise InputError(f"The results would replace {model}. Choose another folder for them.")
     if recalibrate and not out:
         raise InputError("Give a folder for the results, which will hold the recalibrated model.")
+    columns = _scanner_columns(locked, given, harmonise)
     external, findings = _external(sheet, given, expression), Findings()
     if doubt := study_encoding_doubt(settings):
         findings.warn(doubt)
@@ -94,7 +109,11 @@ def validate_model(
     with writing as folder:
         loaded = _read(locked, external, given, allow, findings, jobs)
         results = _evaluated(locked, loaded, external, given, findings)
+        if harmonise:
+            results = _with_harmonised(results, loaded, columns)
         if folder:
+            if results.harmonised:
+                save_model(results.harmonised.model, folder / HARMONISED)
             write_csv(results.metrics, folder / "metrics.csv")
             write_csv(results.predictions, folder / "predictions.csv")
             new = _write_recalibrated(results, folder / RECALIBRATED) if recalibrate else None
@@ -107,6 +126,22 @@ def _read_settings(settings: StudyLike | None) -> Settings:
         return Settings.parse(settings or {})
     with locating(Path(settings).name):
         return Settings.parse(read_yaml(Path(settings)))
+
+
+def _scanner_columns(model: Model, given: Settings, harmonise: bool) -> list[str] | None:
+    """Returns the model's columns that the settings name, and refuses a request that is unsound."""
+    if harmonise and (original := model.harmonised_from or model.recalibrated_from):
+        raise InputError(
+            f"This model was already adapted to a centre. Harmonise its original, {original}."
+        )
+    if given.scanner_columns is None:
+        return None
+    if not harmonise:
+        raise InputError("`scanner_columns` has no effect without --harmonise.")
+    headers = Headers(model.needs.columns)
+    if unused := [name for name in given.scanner_columns if not headers.matching(name)]:
+        raise InputError(f"`scanner_columns`: the model takes no column like {listing(unused)}.")
+    return [column for name in given.scanner_columns for column in headers.matching(name)]
 
 
 def _external(
@@ -189,10 +224,48 @@ def _evaluated(
     )
 
 
+def _with_harmonised(
+    plain: OutsideValidation, loaded: LoadedCohort, columns: Sequence[str] | None
+) -> OutsideValidation:
+    """Returns the validation with the adapted model, and its results beside the plain ones."""
+    adapted = harmonised(plain.model, loaded.dataset, columns)
+    small = listing(dict.fromkeys(b.batch or "the sheet" for b in adapted.batches if not b.moved))
+    too_few = (
+        f"Harmonising needs {FEWEST_IN_BATCH} patients of a centre whose inputs vary. There are "
+        f"too few in {small}."
+    )
+    if not adapted.batches:
+        raise InputError(
+            "There is nothing to harmonise: the model takes only clinical columns, or its ComBat "
+            "already knows every centre here. If a scanner measured some of its columns, name "
+            "them as `scanner_columns` in a file given as --settings."
+        )
+    if not any(batch.moved for batch in adapted.batches):
+        raise InputError(too_few)
+    # The new model finds a patient's centre in the column that this sheet has it in.
+    cohort = plain.model.cohort.model_copy(update={"centre": loaded.cohort.spec.centre})
+    model = adapted.model.model_copy(update={"cohort": cohort})
+    outcomes = {
+        name: evaluate_harmonised(
+            plain.name, model.outcomes[name].signatures, each, loaded.yardsticks
+        )
+        for name, each in plain.outcomes.items()
+        if name in model.outcomes
+    }
+    warnings = [f"{too_few} Those patients are scored as they are."] if small else []
+    return replace(
+        plain,
+        warnings=(*plain.warnings, *warnings),
+        harmonised=replace(adapted, model=model),
+        harmonised_outcomes=outcomes,
+    )
+
+
 def _write_recalibrated(results: OutsideValidation, folder: Path) -> Model:
+    model = results.harmonised.model if results.harmonised else results.model
     sets = {name: each for name, each in results.outcomes.items() if len(each.predictions)}
     for name, each in sets.items():
         require_events(each.rows, f"To recalibrate '{name}': the sheet")
-    new = recalibrated(results.model, sets)
+    new = recalibrated(model, sets)
     save_model(new, folder)
     return new

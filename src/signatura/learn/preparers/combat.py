@@ -18,7 +18,7 @@ from signatura.model.identity import COLUMN, Feature
 from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Transform
 from signatura.problems import InputError, listing
-from signatura.stats.combat import fit_combat
+from signatura.stats.combat import CombatFit, fit_combat
 from signatura.study.spec import OneOrMany, Text
 
 
@@ -78,6 +78,8 @@ class Combat(Preparer):
                 )
             except InputError as error:
                 raise FitError(str(error)) from None
+        rest = features.values - kept @ effects
+        rest = CombatFit(scale, shift, effects).apply(rest, number)[known if batches else ~known]
         return Harmonise(
             inputs=tuple(features.identities),
             column=self.batch,
@@ -86,6 +88,9 @@ class Combat(Preparer):
             scale=scale,
             shift=shift,
             effects=effects,
+            means=np.where(moved, rest.mean(axis=0), np.nan),
+            sds=np.where(moved, rest.std(axis=0), np.nan),
+            mean_only=self.mean_only,
         )
 
     def _moved(self, features: Features, training: Training) -> Bools:

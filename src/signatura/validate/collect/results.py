@@ -13,7 +13,13 @@ from signatura.model.signature import Signature
 from signatura.outcomes import Outcome
 from signatura.results.outcome import CutOffs, OutsideOutcome, StudyOutcome
 from signatura.results.patients import Size
-from signatura.results.results import OutsideResults, RecalibratedRisk, Recalibration, StudyResults
+from signatura.results.results import (
+    Adaptation,
+    OutsideResults,
+    RecalibratedRisk,
+    Recalibration,
+    StudyResults,
+)
 from signatura.stats.sample_size import ASSUMED_R2
 from signatura.study.report import ReportSpec
 from signatura.study.study import APPARENT, VALIDATION
@@ -26,7 +32,8 @@ from signatura.validate.describe.population import MOST_DEFAULT_COLUMNS, Populat
 from signatura.validate.evaluation.spread import spread_over_folds
 from signatura.validate.explain.sample_size import is_plain_regression, sample_sizes
 from signatura.validate.explain.signature import explain_signatures
-from signatura.validate.runs import OutsideValidation, Run, ScoredSet
+from signatura.validate.harmonisation import HarmonisedModel
+from signatura.validate.runs import OutsideValidation, Run, ScoredSet, harmonised_name
 
 _MOST_SUBGROUP_COLUMNS = 8
 
@@ -49,7 +56,8 @@ def study_results(run: Run) -> StudyResults:
 
 def outside_results(found: OutsideValidation, recalibrated: Model | None = None) -> OutsideResults:
     """Computes all that the report of an outside validation shows."""
-    model = found.model
+    model, adapted = found.model, found.harmonised
+    original = adapted.model if adapted else model
     return OutsideResults(
         title=model.name,
         version=version("signatura"),
@@ -59,7 +67,9 @@ def outside_results(found: OutsideValidation, recalibrated: Model | None = None)
         rare_below=_rare_below(found.cohort, model.needs.columns),
         outcomes={name: _outside_outcome(found, name) for name in found.outcomes},
         recalibrated_from=model.recalibrated_from,
-        recalibration=_recalibration(model, recalibrated) if recalibrated else None,
+        recalibration=_recalibration(original, recalibrated) if recalibrated else None,
+        harmonised_from=model.harmonised_from,
+        adaptation=_adaptation(adapted) if adapted else None,
     )
 
 
@@ -119,11 +129,14 @@ def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:
         "as many without. Among many subgroups, some will differ by chance."
     ]
     by_level = by_subgroup(scored, population.groupings(columns, notes))
+    sets = {cohort: set_results(scored, model)}
+    if found.harmonised and (adapted := found.harmonised_outcomes.get(name)):
+        sets[harmonised_name(cohort)] = set_results(adapted, found.harmonised.model.outcomes[name])
     return OutsideOutcome(
         definition=scored.cohort.outcomes[name].definition,
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=outside_labels(model, found.model.needs, scored.cohort),
-        sets={cohort: set_results(scored, model)},
+        sets=sets,
         external={cohort: describe_external(scored, name, model, found.independent)},
         characteristics=population.characteristics({}),
         survival=population.survival(_titled([scored]), []),
@@ -154,7 +167,12 @@ def _recalibration(old: Model, new: Model) -> Recalibration:
         )
         for outcome, name, each in new.signatures()
     )
-    return Recalibration(new.fingerprint, tuple(risks))
+    return Recalibration(new.fingerprint, old.fingerprint, tuple(risks))
+
+
+def _adaptation(adapted: HarmonisedModel) -> Adaptation:
+    moved = tuple(batch for batch in adapted.batches if batch.moved)
+    return Adaptation(adapted.model.fingerprint, moved)
 
 
 def _cut_offs(signature: Signature) -> CutOffs:

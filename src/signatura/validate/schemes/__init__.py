@@ -1,7 +1,13 @@
 """Validation schemes. Each splits the patients, pools the predictions and describes itself."""
 
 from signatura.study.validation import ValidationSpec
-from signatura.validate.schemes.base import Apparent, ExternalTest, Scheme, ValidationScheme
+from signatura.validate.schemes.base import (
+    Apparent,
+    ExternalTest,
+    HarmonisedTest,
+    Scheme,
+    ValidationScheme,
+)
 from signatura.validate.schemes.bootstrap import Bootstrap
 from signatura.validate.schemes.cross_validation import LeaveCentreOut, RepeatedFolds
 from signatura.validate.schemes.hold_out import MarkedHoldOut, RandomHoldOut
@@ -10,6 +16,7 @@ __all__ = [
     "Apparent",
     "Bootstrap",
     "ExternalTest",
+    "HarmonisedTest",
     "LeaveCentreOut",
     "MarkedHoldOut",
     "RandomHoldOut",

@@ -97,6 +97,19 @@ class ExternalTest(Scheme):
         )
 
 
+@dataclass(frozen=True)
+class HarmonisedTest(ExternalTest):
+    """The locked model on another cohort, after it was adapted to that cohort's inputs."""
+
+    @property
+    def description(self) -> SchemeDescription:
+        return SchemeDescription(
+            title=f"Harmonised: {self.name}",
+            where=f"in {self.name} after harmonisation",
+            intervals=HELD_OUT_INTERVALS,
+        )
+
+
 class ValidationScheme(Scheme):
     """A scheme that splits the development cohort."""
 

@@ -33,6 +33,16 @@ def clinical_columns(cohort: Cohort, given: Collection[str]) -> set[str]:
     return {name for names in few for name in names} if len(few) <= MOST_CLINICAL_COLUMNS else set()
 
 
+def table_features(cohort: Cohort, given: Collection[str]) -> set[str]:
+    """Returns the columns that a pattern takes from a wide table of features.
+
+    A column that is also named by itself is not among them, since it may be clinical.
+    """
+    matches = [cohort.matching(name) for name in given]
+    wide = {name for names in matches if len(names) > MOST_CLINICAL_COLUMNS for name in names}
+    return wide.difference(*(names for names in matches if len(names) <= MOST_CLINICAL_COLUMNS))
+
+
 def with_missing_codes(cohort: Cohort, used: Collection[str], findings: Findings) -> CohortSpec:
     """Returns the cohort's spec, with each value that can only be a code put under `missing`."""
     variables = dict(cohort.spec.variables)

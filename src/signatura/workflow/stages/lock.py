@@ -43,6 +43,7 @@ def lock_model(prepared: Prepared, fitted: Mapping[str, Sequence[SplitResult]]) 
         formats=prepared.dataset[trained].formats(),
         outcomes=outcomes,
         versions=versions_of(needs),
+        table_features=tuple(name for name in needs.columns if name in prepared.table_features),
     )
     return redact_model(model, cohort, trained)
 

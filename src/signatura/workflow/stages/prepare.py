@@ -32,6 +32,7 @@ from signatura.workflow.checks.signatures import (
 from signatura.workflow.checks.values import (
     clinical_columns,
     refuse_wild_values,
+    table_features,
     with_missing_codes,
 )
 from signatura.workflow.checks.yardsticks import check_directions, yardstick_columns
@@ -65,6 +66,7 @@ def prepare(given: StudyLike, jobs: int | None) -> Prepared:
         findings=findings,
         plans=plans,
         clinical=clinical_columns(cohort, {*needs.columns, *study.report.regression.variables}),
+        table_features=table_features(cohort, needs.columns),
     )
     _check_columns(prepared)
     prepared = replace(

@@ -74,6 +74,8 @@ class Prepared(LoadedCohort):
 
     Only these are checked strictly for outliers and for other units.
     """
+    table_features: set[str] = field(default_factory=set)
+    """The columns that a pattern takes from a wide table of features."""
     splits: dict[str, Splits] = field(default_factory=dict)
     """The splits of each outcome."""
     externals: dict[str, LoadedCohort] = field(default_factory=dict)

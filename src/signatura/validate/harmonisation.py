@@ -1,0 +1,189 @@
+"""Adapts locked signatures to the scanners of new centres. It is never given an outcome."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from signatura.arrays import Bools, Floats
+from signatura.measure.dataset import Dataset
+from signatura.model.features import Features
+from signatura.model.harmonise import Harmonise, batch_numbers, batch_texts
+from signatura.model.identity import COLUMN, Feature
+from signatura.model.inputs import Input
+from signatura.model.model import Model
+from signatura.model.pipeline import Pipeline
+from signatura.model.signature import Signature, SignatureFeatures, SignatureScore
+from signatura.model.summary import InputSummary
+from signatura.parts import parts_within
+from signatura.results.results import NewBatch
+from signatura.stats.combat import fit_new_batch
+
+FEWEST_IN_BATCH = 20
+"""With fewer patients, the error of a batch's mean exceeds 0.2 SD, and would be added to all."""
+
+
+@dataclass(frozen=True)
+class HarmonisedModel:
+    """A model that was adapted to new centres, with an account of each batch."""
+
+    model: Model
+    batches: tuple[NewBatch, ...]
+
+
+def harmonised(
+    model: Model, dataset: Dataset, columns: Collection[str] | None = None
+) -> HarmonisedModel:
+    """Returns a copy of the model that moves each new centre's inputs to those of training.
+
+    `columns` are the sheet's columns that a scanner measured. By default they are those of a wide
+    table, and those that a signature's ComBat moves. A signature that cannot score the dataset is
+    left out.
+    """
+    outcomes, batches = {}, list[NewBatch]()
+    for outcome, old in model.outcomes.items():
+        signatures = {}
+        for name, signature in old.signatures.items():
+            if not dataset.lacking(signature.pipeline.needs):
+                adapter = _Adapter(dataset, old.inputs, model.table_features, columns)
+                signatures[name] = adapter.signature(name, signature)
+                batches += [
+                    NewBatch(outcome, name, batch, patients, tuple(adapter.moved.get(batch, ())))
+                    for batch, patients in adapter.patients.items()
+                ]
+        if signatures:
+            outcomes[outcome] = old.model_copy(update={"signatures": signatures})
+    new = Model(**dict(model) | {"outcomes": outcomes, "harmonised_from": model.fingerprint})
+    return HarmonisedModel(new, tuple(batches))
+
+
+@dataclass
+class _Adapter:
+    """Adapts one signature and those that it stacks, and records what it did to each batch."""
+
+    dataset: Dataset
+    summaries: Mapping[str, InputSummary]
+    table_features: Collection[str]
+    named_columns: Collection[str] | None = None
+    patients: dict[str, int] = field(default_factory=dict)
+    moved: dict[str, list[Feature]] = field(default_factory=dict)
+
+    def signature(self, name: str, signature: Signature) -> Signature:
+        pipeline = self._pipeline(signature.pipeline, self.summaries.get(name))
+        return signature.model_copy(update={"pipeline": pipeline})
+
+    def _input(self, given: Input) -> Input:
+        if isinstance(given, SignatureScore):
+            inner = self.signature(given.name, given.signature)
+            return given.model_copy(update={"signature": inner})
+        if isinstance(given, SignatureFeatures) and _has_combat(given):
+            return SignatureFeatures(pipeline=self._pipeline(given.pipeline, None))
+        return given
+
+    def _pipeline(self, old: Pipeline, trained: InputSummary | None) -> Pipeline:
+        """Adds the new batches to the pipeline's ComBat, or else to one that is put first."""
+        pipeline = old.model_copy(update={"inputs": tuple(map(self._input, old.inputs))})
+        features = raw = pipeline.raw_features(self.dataset)
+        steps = list(old.transforms)
+        if not any(isinstance(step, Harmonise) for step in steps):
+            means, sds = self._targets(old, raw, trained)
+            if np.isfinite(sds).any():
+                steps.insert(0, Harmonise.without_batches(tuple(raw.identities), means, sds))
+        for place, step in enumerate(steps):
+            if isinstance(step, Harmonise):
+                taken = features.taking(step.inputs)
+                if step.sds is None:
+                    step = self._with_targets(step, taken, trained)
+                steps[place] = self._with_new_batches(step, _without_imputed(taken, raw))
+            features = steps[place].apply(features, self.dataset)
+        return pipeline.model_copy(update={"transforms": tuple(steps)})
+
+    def _targets(
+        self, pipeline: Pipeline, raw: Features, trained: InputSummary | None
+    ) -> tuple[Floats, Floats]:
+        """Returns the training mean and SD of what a scanner measured, and NaN for the rest."""
+        done = {each for given in pipeline.inputs if _has_combat(given) for each in given.outputs}
+        named = self.named_columns
+        measured = _measured(raw, self.table_features if named is None else named)
+        return _moments(trained, raw, (raw.roles == "number") & ~raw.among(done) & measured)
+
+    def _with_targets(
+        self, step: Harmonise, features: Features, trained: InputSummary | None
+    ) -> Harmonise:
+        """Completes a ComBat of format 1, by the training moments of the features that it moves."""
+        moved = ((step.scale != 1) | (step.shift != 0)).any(axis=0)
+        means, sds = _moments(trained, features, moved)
+        means -= step.kept(self.dataset).mean(axis=0)
+        mean_only = bool((step.scale == 1).all())
+        return step.model_copy(update={"means": means, "sds": sds, "mean_only": mean_only})
+
+    def _with_new_batches(self, step: Harmonise, features: Features) -> Harmonise:
+        assert step.means is not None
+        assert step.sds is not None
+        values, dataset = features.values, self.dataset
+        movable = (step.sds > 0) & ~(np.isin(values, (0, 1)) | np.isnan(values)).all(axis=0)
+        if self.named_columns is not None:
+            movable &= _measured(features, self.named_columns)
+        rest = values - step.kept(dataset)
+        for names, rows in _unseen_batches(step, dataset) if movable.any() else ():
+            known = ~np.isnan(rest) & rows[:, None] & movable
+            patients = np.logical_or.reduceat(known, dataset.first_rows)
+            batch, enough = names[0], patients.sum(axis=0) >= FEWEST_IN_BATCH
+            count = int(patients.any(axis=1).sum())
+            self.patients[batch] = max(self.patients.get(batch, 0), count)
+            if enough.any():
+                scale, shift = np.ones(features.width), np.zeros(features.width)
+                scale[enough], shift[enough] = fit_new_batch(
+                    rest[np.ix_(rows, enough)],
+                    step.means[enough],
+                    step.sds[enough],
+                    mean_only=step.mean_only,
+                )
+                step = step.with_batch(names, scale, shift)
+                moved = features.identities[(scale != 1) | (shift != 0)]
+                self.moved[batch] = list(dict.fromkeys([*self.moved.get(batch, ()), *moved]))
+        return step
+
+
+def _unseen_batches(step: Harmonise, dataset: Dataset) -> list[tuple[list[str], Bools]]:
+    """Returns the names and the rows of each batch that is new to this ComBat.
+
+    In a sheet of one centre, a patient whose centre is not given belongs to that one.
+    """
+    texts = np.array(batch_texts(dataset, step.column))
+    unseen = batch_numbers(dataset, step.column, step.batches) < 0
+    named = sorted(set(texts[unseen].tolist()) - {""})
+    if step.column is None and len(set(texts) - {""}) <= 1 and unseen.all():
+        return [([*named, ""], unseen)]
+    return [([name], texts == name) for name in named]
+
+
+def _measured(features: Features, columns: Collection[str]) -> Bools:
+    """Says which features are no column of the sheet, or are one of these columns."""
+    wanted = set(columns)
+    return np.array([f.source != COLUMN or f.variable in wanted for f in features.identities], bool)
+
+
+def _has_combat(given: Input) -> bool:
+    return any(parts_within(given, Harmonise))
+
+
+def _moments(
+    trained: InputSummary | None, features: Features, wanted: Bools
+) -> tuple[Floats, Floats]:
+    """Returns the training mean and SD of each wanted feature, and NaN for the others."""
+    means, sds = np.full((2, features.width), np.nan)
+    place = {each: index for index, each in enumerate(trained.features if trained else ())}
+    for column in np.flatnonzero(wanted):
+        if trained and (index := place.get(features.identities[column])) is not None:
+            means[column], sds[column] = trained.means[index], trained.sds[index]
+    return means, sds
+
+
+def _without_imputed(features: Features, raw: Features) -> Features:
+    """Returns the features with their gaps again. What training filled in tells of no scanner."""
+    given = set(raw.identities)
+    shared = np.array([each in given for each in features.identities], dtype=bool)
+    gaps = np.zeros(features.values.shape, dtype=bool)
+    gaps[:, shared] = np.isnan(raw.taking(features.identities[shared]).values)
+    return replace(features, values=np.where(gaps, np.nan, features.values))

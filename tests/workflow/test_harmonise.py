@@ -1,0 +1,184 @@
+"""A locked model is adapted to a synthetic centre whose scanner reads higher and wider."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from small_cohort import make_sheet, study_of, write_cohort
+from typer.testing import CliRunner
+
+import signatura
+from signatura.cli.commands import app
+from signatura.model.harmonise import Harmonise
+from signatura.model.model import Model
+from signatura.model.storage import save_model
+from signatura.parts import rebuilt
+
+pytestmark = pytest.mark.slow
+
+FEATURES = [f"x{n}" for n in range(60)]
+TABLE = {"columns": "x*", "select": [{"mrmr": 4}]}
+SIGNATURES = {
+    "clinical": {"columns": ["shade", "kind"]},
+    "table": TABLE,
+    "combat": TABLE | {"prepare": {"combat": {"covariates": "shade"}}},
+    "stack": {"scores": ["clinical", "table"]},
+    "pooled": {"selected": ["clinical", "table"]},
+}
+MEASURED = ["table", "combat", "stack", "pooled"]
+
+
+def true_sheet(patients=300):
+    sheet = make_sheet(patients, len(FEATURES), seed=5)
+    return sheet.assign(id="B" + sheet["id"], centre="east")
+
+
+def scanned(sheet, shift=1.5):
+    return sheet.assign(**(1.4 * sheet[FEATURES] + shift))
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    sheet = make_sheet(450, len(FEATURES))
+    folder = write_cohort(tmp_path_factory.mktemp("harmonise"), sheet)
+    study = study_of(folder, SIGNATURES, ["label"], {"centre": "centre"})
+    save_model(signatura.run(study, jobs=1).model, folder / "model")
+    return folder
+
+
+def validate(folder, sheet, model="model", **options):
+    sheet.to_csv(folder / "b.csv", index=False)
+    options = {"harmonise": True, "jobs": 1} | options
+    return signatura.validate_model(folder / model, folder / "b.csv", **options)
+
+
+def scores(found, name="b harmonised", column="score"):
+    own = found.predictions[found.predictions["set"] == name]
+    return own.pivot(index="id", columns="signature", values=column)
+
+
+@pytest.fixture(scope="module")
+def found(folder):
+    return validate(folder, scanned(true_sheet()))
+
+
+@pytest.fixture(scope="module")
+def written(folder):
+    scanned(true_sheet()).to_csv(folder / "b.csv", index=False)
+    arguments = ["validate", folder / "model", "--sheet", folder / "b.csv", "--out", folder / "out"]
+    arguments += ["--harmonise", "--recalibrate", "--jobs", 1]
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return folder / "out"
+
+
+def test_it_restores_the_risks_that_the_scanner_had_shifted(folder, found):
+    unshifted = scores(validate(folder, true_sheet(), harmonise=False), "b", "risk")
+    assert ((scores(found, "b", "risk") - unshifted)[MEASURED].abs().mean() > 0.15).all()
+    assert ((scores(found, column="risk") - unshifted)[MEASURED].abs().mean() < 0.05).all()
+    ratios = found.metrics.query("metric == 'observed_expected' and signature == 'stack'")
+    plain, adapted = ratios["value"]
+    assert plain < 0.75
+    assert adapted == pytest.approx(1, abs=0.15)
+
+
+def test_the_plain_result_comes_first_and_is_unchanged(folder, found):
+    plain = validate(folder, scanned(true_sheet()), harmonise=False)
+    for table in ("metrics", "predictions"):
+        expected = getattr(plain, table)
+        pd.testing.assert_frame_equal(getattr(found, table).head(len(expected)), expected)
+
+
+def test_no_outcome_changes_an_adapted_score(folder, found):
+    sheet = scanned(true_sheet())
+    other = validate(folder, sheet.assign(label=np.roll(sheet["label"], 7)))
+    pd.testing.assert_frame_equal(scores(other), scores(found), check_exact=True)
+    fewer = validate(folder, sheet.assign(label=sheet["label"].mask(sheet["x0"] > 3)))
+    assert fewer.harmonised.model.fingerprint == found.harmonised.model.fingerprint
+
+
+def test_a_difference_in_a_clinical_column_is_kept(folder, found):
+    sheet = scanned(true_sheet())
+    older = validate(folder, sheet.assign(shade=sheet["shade"] + 1))
+    assert scores(older)["clinical"].equals(scores(older, "b")["clinical"])
+    gained = (scores(older) - scores(found))[["stack", "pooled"]]
+    np.testing.assert_allclose(gained, (scores(older, "b") - scores(found, "b"))[gained.columns])
+    assert (gained > 0.3).all(axis=None)
+
+
+def test_only_the_named_columns_are_moved(folder):
+    named = validate(folder, scanned(true_sheet()), settings={"scanner_columns": "x0"})
+    moved = {each.signature: list(map(str, each.moved)) for each in named.harmonised.batches}
+    assert moved == {name: ["x0"] for name in MEASURED}
+
+
+def test_each_centre_has_its_own_correction_and_a_small_one_has_none(folder):
+    east, west, small = np.split(np.arange(300), [145, 290])
+    sheet = true_sheet()
+    mixed = pd.concat(
+        [
+            scanned(sheet.iloc[east]),
+            scanned(sheet.iloc[west], -2).assign(centre="west"),
+            scanned(sheet.iloc[small]).assign(centre="hamlet"),
+        ]
+    )
+    together = validate(folder, mixed)
+    alone = scores(validate(folder, mixed.iloc[west]))
+    np.testing.assert_allclose(scores(together).iloc[west], alone)
+    np.testing.assert_allclose(scores(together).iloc[small], scores(together, "b").iloc[small])
+    assert "too few in hamlet" in together.warnings[-1]
+    flags = together.harmonised.model.predict(mixed.tail(1)).set_index("signature")["flags"]
+    assert flags[MEASURED].str.contains("not harmonised").all()
+
+
+def test_the_written_model_scores_a_patient_alone_as_in_the_batch(found, written):
+    model, sheet = signatura.load_model(written / "harmonised-model"), scanned(true_sheet())
+    assert model.harmonised_from == found.model.fingerprint
+    table = pd.read_csv(written / "predictions.csv", dtype=str)
+    assert set(table.query("set == 'b harmonised'")["model"]) == {model.fingerprint}
+    for patient in (sheet.iloc[[3]], sheet.iloc[[3]].drop(columns="centre")):
+        served = model.predict(patient).set_index("signature")
+        np.testing.assert_allclose(served["score"], scores(found).iloc[3][served.index], rtol=1e-12)
+        assert not served["flags"].str.contains("not harmonised").any()
+    assert "Harmonised: b" in (written / "report.html").read_text(encoding="utf-8")
+
+
+def test_recalibration_builds_on_the_harmonised_model(found, written):
+    adapted, both = (
+        signatura.load_model(written / f"{n}-model") for n in ("harmonised", "recalibrated")
+    )
+    assert both.recalibrated_from == adapted.fingerprint
+    sheet = scanned(true_sheet())
+    served = both.predict(sheet).query("signature == 'stack'")
+    np.testing.assert_allclose(served["score"], scores(found)["stack"])
+    assert served["risk"].mean() == pytest.approx(sheet["label"].mean())
+
+
+@pytest.mark.parametrize(
+    ("patients", "options", "message"),
+    [
+        (19, {}, "needs 20 patients"),
+        (60, {"settings": {"scanner_columns": "age"}}, "no column like age"),
+        (60, {"settings": {"scanner_columns": "x0"}, "harmonise": False}, "no effect without"),
+        (60, {"model": "out/harmonised-model"}, "already adapted"),
+    ],
+)
+def test_what_cannot_be_harmonised_is_refused(folder, written, patients, options, message):
+    with pytest.raises(signatura.InputError, match=message):
+        validate(folder, true_sheet(patients), **options)
+
+
+def test_a_combat_of_format_1_takes_a_new_centre(folder):
+    model = signatura.load_model(folder / "model")
+    forgotten = {"means": None, "sds": None}
+    old = rebuilt(
+        model, lambda p: p.model_copy(update=forgotten) if isinstance(p, Harmonise) else p
+    )
+    save_model(Model(**dict(old)), folder / "old")
+    unshifted = scores(validate(folder, true_sheet(), harmonise=False), "b", "risk")
+    adapted = scores(validate(folder, scanned(true_sheet()), "old"), column="risk")
+    assert (adapted - unshifted)["combat"].abs().mean() < 0.05
+
+
+def test_a_model_of_clinical_columns_has_nothing_to_harmonise(folder):
+    with pytest.raises(signatura.InputError, match="nothing to harmonise"):
+        validate(folder, true_sheet(60).drop(columns=FEATURES))
