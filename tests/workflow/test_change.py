@@ -138,6 +138,12 @@ def test_change_needs_two_images(folder, images):
     assert "compares two images" in " ".join(signatura.check(study, jobs=1).errors)
 
 
+@pytest.mark.parametrize("image", ["post", "carried"])
+def test_a_source_that_needs_a_lesion_is_refused_before_any_fit(folder, image):
+    checked = signatura.check(study_of(folder, {"parts": {"habitats": image}}), jobs=1)
+    assert f"needs a lesion in '{image}'" in " ".join(checked.errors)
+
+
 @pytest.mark.slow
 def test_change_goes_through_run_predict_validate_and_the_methods(folder, tmp_path):
     radiomics = {"images": ["pre", "carried"], "features": FEATURES, "filters": "original"}
@@ -175,5 +181,6 @@ def test_change_goes_through_run_predict_validate_and_the_methods(folder, tmp_pa
     assert alone.to_dict() == pytest.approx(scored["score"].xs("P01", level="id").to_dict())
 
     validated = signatura.validate_model(out / "model", folder / "sheet.csv", jobs=1)
+    assert "P08, P09" in " ".join(validated.warnings)
     again = validated.predictions.set_index(["signature", "id"])["score"]
     assert again[scored.index].tolist() == pytest.approx(scored["score"].tolist())

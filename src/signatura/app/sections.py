@@ -39,6 +39,7 @@ TYPES = {
     "date": "dates",
 }
 DRAWN_ON = {"displayed": "on the picture as shown", "stored": "on the picture as stored"}
+EMPTY_MASK = {"refuse": "is a mistake", "no_lesion": "means that the lesion has gone"}
 DATE_ORDERS = {"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
 PATTERN = "From the sheet's folder. {Column} stands for the patient's cell, and * for anything."
 LEVELS = "From low to high: 3, 4a, 4b. If one has a comma, put semicolons between them."
@@ -161,6 +162,7 @@ def _image(draft: Draft, name: str) -> FormSection:
             at(of_mask("label"), "Label in the mask", "number"),
             at(of_mask("keep"), "Labels to unite", "list", hint="Such as 2, 5-7, or all"),
             at(of_mask("structure"), "Structures", "list", hint="Of an RTSTRUCT or SEG file"),
+            at(of_mask("empty_mask"), "An empty mask", "one", EMPTY_MASK),
         ]
     if modality == "pet":
         fields.append(at(of_mask("threshold"), "Refine the masks", "one", THRESHOLDS))

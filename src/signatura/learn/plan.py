@@ -10,6 +10,7 @@ from signatura.learn.learners import LEARNERS
 from signatura.learn.preparers import PREPARERS
 from signatura.learn.selectors import SELECTORS
 from signatura.learn.sources import SOURCES
+from signatura.learn.sources.change import ChangeSource
 from signatura.learn.steps import (
     AnyStep,
     Learner,
@@ -20,6 +21,7 @@ from signatura.learn.steps import (
     Step,
     parse_step,
 )
+from signatura.measure.blocks import ImageBlock
 from signatura.measure.needs import Needs
 from signatura.model.identity import COLUMN, SCORE, Feature
 from signatura.outcomes import Outcome
@@ -142,6 +144,8 @@ class Plan:
                     require(*step.libraries)
                     # An input that could not be loaded has been reported already.
                     loaded = all(block in schema for block in step.needs.blocks)
+                    if loaded:
+                        _require_lesions(step, schema)
                     done.append((name, step.bind(schema) if loaded else step))
             return tuple(done)
 
@@ -199,6 +203,16 @@ def _described(steps: Iterable[tuple[str, Step]]) -> tuple[StepDescription, ...]
 
 def _named(given: Mapping[str, object]) -> list[Named]:
     return [Named.model_validate({name: settings}) for name, settings in given.items()]
+
+
+def _require_lesions(step: Step, schema: Schema) -> None:
+    """Refuses an image that may have no lesion, unless the step can measure that."""
+    for image in () if isinstance(step, ChangeSource) else step.needs[ImageBlock]:
+        if schema.of(ImageBlock).may_have_no_lesion(image):
+            raise InputError(
+                f"it needs a lesion in '{image}', whose masks have `empty_mask: no_lesion`. Only "
+                "`pet` and `radiomics` can measure such an image."
+            )
 
 
 def _check_outcome(step: Step, name: str, outcome: Outcome) -> None:

@@ -46,10 +46,7 @@ class Measurement(Part):
 
     def without_lesion(self, *regions: Region) -> Measured:
         """Returns the result where a mask is empty because no lesion is left."""
-        raise InputError(
-            "No lesion is left, and only `pet` and `radiomics` can measure that. Use one of them "
-            "for this image, or leave the patient's mask cell empty so that she lacks the image."
-        )
+        raise InputError("No lesion is left, and only `pet` and `radiomics` can measure that.")
 
     def of_regions(self, *regions: Region) -> Measured:
         """Returns the result for one row's regions, whether or not each holds a lesion."""

@@ -53,13 +53,12 @@ class ChangeSource(ImageSource):
         before = self.with_training_defaults(before, training)
         return [before, change.model_copy(update={"of": before})]
 
-    @property
-    def images_in_words(self) -> str:
-        """The images that are measured, and any change between them, as a phrase."""
+    def images_in_words(self, detail: str = "") -> str:
+        """Returns a phrase for the measured images, then `detail`, then any change between them."""
         if not self.change:
-            return listing(self.image_names)
+            return listing(self.image_names) + detail
         before, after = self.image_names
         return (
-            f"{before} and their change in {after}, which was measured in the same way, as "
+            f"{before}{detail} and their change in {after}, measured in the same way, as "
             f"differences ({after} minus {before}) and ratios ({after} over {before})"
         )

@@ -31,7 +31,7 @@ class Pet(ChangeSource):
 
     def describe(self) -> str:
         measures = listing(self.measures, len(PET_MEASURES))
-        phrase = f"the metabolic measures of {self.images_in_words} ({measures})"
+        phrase = f"the metabolic measures of {self.images_in_words(f' ({measures})')}"
         if self.change and "suv_max" in self.measures:
             phrase += ", with ΔSUVmax, the reduction in percent, in place of the ratio of SUVmax"
         return phrase

@@ -92,4 +92,4 @@ class Radiomics(ChangeSource, RadiomicsSettings):
         return Request.of_file(inside(schema.folder / self.params))
 
     def describe(self) -> str:
-        return f"radiomic features of {self.images_in_words}"
+        return f"radiomic features of {self.images_in_words()}"

@@ -82,7 +82,7 @@ class ImageBlockSchema:
 
     def may_have_no_lesion(self, image: str) -> bool:
         """Whether an empty mask, its own or one that is carried to it, means that none is left."""
-        outlined = self.specs.get(self.specs[image].drawn_on or image)
+        outlined = self.specs.get(self[image].spec.drawn_on or image)
         return outlined is not None and outlined.empty_mask == "no_lesion"
 
     def __getitem__(self, image: str) -> ImageSchema:

@@ -66,6 +66,5 @@ def _sizes(seen: Inspection) -> dict[str, float]:
 
 def _preview(scan: Scan, measurement: Measurement) -> dict[str, float]:
     if not scan.inspection.voxels:
-        measurement.without_lesion(*[scan.region()] * len(measurement.images))  # It may refuse.
         return {}
     return scan.compute(("preview", measurement), measurement.preview)
