@@ -1,4 +1,4 @@
-"""Time and memory to load a synthetic 512 x 512 x 600 CT, beside SimpleITK, and to find copies.
+"""Time and memory to load a synthetic 512 x 512 x 600 CT, beside SimpleITK.
 
 Each load runs in a process of its own. Peak memory is read from Linux's /proc.
 """
@@ -6,14 +6,11 @@ Each load runs in a process of its own. Peak memory is read from Linux's /proc.
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import SimpleITK as sitk
 from pydicom import Dataset, uid
-
-from signatura.cohort.images import Region, find_copies, inspect_region
 
 OURS = "from signatura.cohort.images import *; load_region(Case.of(*sys.argv[1:]))"
 THEIRS = (
@@ -53,11 +50,6 @@ def main() -> None:
                 command = [sys.executable, "-c", f"import sys, time; {program}; {USAGE}", *files]
                 seconds, peak = map(float, subprocess.check_output(command, cwd=folder).split())
                 print(f"{files[0]:10} {name}: {seconds:.1f} s of CPU, {peak * 1.024e-6:.2f} GB")
-    pictures = np.random.default_rng(0).integers(0, 255, (3000, 64, 64), np.uint8)
-    found = [inspect_region(Region(each, each > 0, (1, 1)), None) for each in pictures]
-    start = time.process_time()
-    find_copies(found)
-    print(f"Copies among 3,000 pictures: {time.process_time() - start:.1f} s of CPU")
 
 
 if __name__ == "__main__":

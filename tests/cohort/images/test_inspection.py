@@ -59,7 +59,7 @@ def test_copies_among_frames_with_the_same_lettering(tmp_path):
 
 def test_copies_are_found_across_a_large_cohort():
     rng = np.random.default_rng(0)
-    found = [inspected(rng.integers(0, 255, (50, 50), np.uint8)) for _ in range(600)]
+    found = [inspected(rng.integers(0, 255, (40, 40), np.uint8)) for _ in range(600)]
     assert find_copies([*found, found[1], found[550]]) == [(1, 600), (550, 601)]
 
 

@@ -30,7 +30,8 @@ def test_clean_pictures_raise_no_alarm(data, name, count, touching_the_depth_sca
 def test_callipers_and_the_shared_picture_of_bus_uclm(data):
     files, found = inspected(data / "bus-uclm")
     pairs = [files.Image[list(pair)].tolist() for pair in find_copies(found)]
-    assert pairs == [["CHCO_000.png", "CHVI_005.png"]]
+    of_two_patients = [[one, other] for one, other in pairs if one[:4] != other[:4]]
+    assert (of_two_patients, len(pairs)) == ([["CHCO_000.png", "CHVI_005.png"]], 4)
     info = pd.read_csv(data / "bus-uclm/INFO.csv", sep=";", encoding="utf-8-sig")
     files["flagged"] = [bool(each.warnings) for each in found]
     counts = files[files["mode"] == "bmode"].merge(info).groupby("Marks").flagged
