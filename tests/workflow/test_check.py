@@ -126,6 +126,17 @@ def test_patients_who_share_a_picture_share_every_fold(folder, tmp_path):
     assert any("P001 and P002 have the same picture" in each for each in results.warnings)
 
 
+@pytest.mark.parametrize("conflict", [True, False])
+def test_copies_whose_labels_conflict_are_named(folder, tmp_path, conflict):
+    labels = make_sheet(60).set_index("id")["label"]
+    other = labels.index[(labels != labels["P000"]) == conflict][1]
+    copy = with_a_shared_picture(folder, tmp_path, "P000", other)
+    warnings = " ".join(signatura.check(study_of(copy, PICTURES, ["label"]), jobs=1).warnings)
+    assert f"P000 and {other} have the same picture." in warnings
+    named = f"P000 and {other} have the same picture, but differ in the outcome 'label'"
+    assert (named in warnings) == conflict
+
+
 def test_a_picture_in_both_training_and_test_is_refused(folder, tmp_path):
     copy = with_a_shared_picture(folder, tmp_path, "P000", "P001")
     assert "both training and test: P000, P001" in errors(study_of(copy, PICTURES))[0]

@@ -40,8 +40,9 @@ def with_duplicates_grouped(
     """
     names, owner = np.unique(dataset.patient_ids, return_inverse=True)
     equal = equal_rows(dataset.columns.names, cohort)
+    copies = [(block.copy_words[0], block.copies()) for block in dataset.blocks.values()]
     evidence = [
-        *((block.copy_words[0], block.copies(), True) for block in dataset.blocks.values()),
+        *((what, pairs, True) for what, pairs in copies),
         ("values", equal.proven, True),
         ("values, though that may be chance", equal.likely, join_likely),
     ]
@@ -54,6 +55,8 @@ def with_duplicates_grouped(
                 f"{listing((f'{names[a]} and {names[b]}' for a, b in found), 100)} have the same "
                 f"{what}. {advice} whether they are one patient."
             )
+    for what, pairs in copies:
+        _warn_of_conflicts(what, pairs, cohort, dataset, findings)
     ends = np.array(links, dtype=int).reshape(-1, 2).T
     graph = coo_array((np.ones(len(links)), tuple(ends)), shape=(len(names), len(names)))
     groups = connected_components(graph, directed=False)[1][owner]
@@ -110,6 +113,25 @@ def expected_by_chance(
     ]
     found = chances(np.column_stack(codes), codes[-1], ~kinds.duplicated().to_numpy(), pairs)
     return {pair: chance * comb(len(table), 2) for pair, chance in zip(pairs, found, strict=True)}
+
+
+def _warn_of_conflicts(
+    what: str, copies: RowPairs, cohort: Cohort, dataset: Dataset, findings: Findings
+) -> None:
+    """Names the copies of which one has an outcome's event and the other does not."""
+    ids = dataset.patient_ids
+    for name, outcome in cohort.outcomes.items():
+        event = dict(zip(outcome.rows, outcome.values.event, strict=True))
+        conflicts = {
+            f"{ids[a]} and {ids[b]}"
+            for a, b in copies
+            if {event.get(dataset.rows[a]), event.get(dataset.rows[b])} == {True, False}
+        }
+        if conflicts:
+            findings.warn(
+                f"{listing(sorted(conflicts), 100)} have the same {what}, but differ in the "
+                f"outcome '{name}'. Correct the outcome or the file, or leave them out with `keep`."
+            )
 
 
 def _columns(cohort: Cohort, names: Collection[str]) -> pd.DataFrame:
