@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from saved import saved_outline
 from small_cohort import make_sheet, study_of, write_cohort
 from typer.testing import CliRunner
 
@@ -54,6 +55,11 @@ def validate(folder, sheet, model="model", **options):
 def scores(found, name="b harmonised", column="score"):
     own = found.predictions[found.predictions["set"] == name]
     return own.pivot(index="id", columns="signature", values=column)
+
+
+def said_by(run):
+    blocks = [block for _, block in saved_outline(run).walk()]
+    return " ".join(getattr(each, "text", getattr(each, "title", "")) for each in blocks)
 
 
 @pytest.fixture(scope="module")
@@ -177,6 +183,36 @@ def test_a_combat_of_format_1_takes_a_new_centre(folder):
     unshifted = scores(validate(folder, true_sheet(), harmonise=False), "b", "risk")
     adapted = scores(validate(folder, scanned(true_sheet()), "old"), column="risk")
     assert (adapted - unshifted)["combat"].abs().mean() < 0.05
+
+
+def test_a_run_gives_an_external_cohort_the_same_result(folder, found):
+    scanned(true_sheet()).to_csv(folder / "b.csv", index=False)
+    external = {"b": {"sheet": str(folder / "b.csv")}}
+    study = study_of(folder, SIGNATURES, ["label"], {"centre": "centre"}, external=external)
+    run = signatura.run(study, jobs=1)
+    assert run.model.fingerprint == found.model.fingerprint
+    theirs = run.metrics.query("set in ('b', 'b harmonised')").reset_index(drop=True)
+    pd.testing.assert_frame_equal(theirs, found.metrics)
+    assert "Harmonised: b" in said_by(run)
+
+
+def test_a_left_out_centre_is_adapted_without_its_outcomes(tmp_path):
+    sheet = pd.concat([make_sheet(200, len(FEATURES)), scanned(true_sheet(100))])
+    east = sheet["centre"] == "east"
+    runs = []
+    for labels in (sheet["label"], sheet["label"].mask(east, 1 - sheet["label"])):
+        write_cohort(tmp_path, sheet.assign(label=labels))
+        signatures = {name: SIGNATURES[name] for name in ("table", "combat")}
+        study = study_of(tmp_path, signatures, ["label"], {"centre": "centre"})
+        runs.append(signatura.run(study | {"validation": {"by": "centre"}}, jobs=1))
+    ids = sheet["id"][east]
+    adapted, other = (scores(run, "validation harmonised", "risk").loc[ids] for run in runs)
+    pd.testing.assert_frame_equal(adapted, other, check_exact=True)
+    observed = sheet["label"][east].mean()
+    assert (scores(runs[0], "validation", "risk").loc[ids].mean() > observed + 0.15).all()
+    np.testing.assert_allclose(adapted.mean(), observed, atol=0.1)
+    assert "In a secondary analysis" in said_by(runs[0])
+    assert "after harmonisation were not harmonised" not in said_by(runs[0])
 
 
 def test_a_model_of_clinical_columns_has_nothing_to_harmonise(folder):

@@ -25,6 +25,8 @@ class SchemeDescription:
     """A sentence on how the ROC, calibration and decision curves were pooled."""
     risk_groups: str = ""
     """Sentences on which predictions the risk groups show."""
+    adaptation: str = ""
+    """Sentences on how the model was adapted to the set's inputs."""
     resampled: bool = False
     """Whether the tested models were refitted on resamples, and the locked one on all patients."""
     by_centre: bool = False

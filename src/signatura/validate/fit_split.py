@@ -1,6 +1,6 @@
 """Fits the signatures on one split's training rows, and scores its test patients."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,6 +15,7 @@ from signatura.learn.training import Training
 from signatura.model.identity import FeatureList
 from signatura.parallel import counted
 from signatura.results.records import Note
+from signatura.validate.harmonisation import harmonised_fits, has_combat
 from signatura.validate.splits import Split
 
 
@@ -27,6 +28,9 @@ class SplitTask:
     split: Split
     locked: bool = False
     """Whether the split trains the locked model, so that its fits are kept."""
+    harmonise: bool = False
+    """Whether the fits are also adapted to the tested centre, if any of them has ComBat."""
+    table_features: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -46,6 +50,8 @@ class SplitResult:
     split: Split
     predictions: dict[str, pd.DataFrame] = field(default_factory=dict)
     """A failed fit leaves its test patients with no score."""
+    harmonised: dict[str, pd.DataFrame] = field(default_factory=dict)
+    """The predictions after adapting to the tested centre. It is empty if nothing was adapted."""
     choices: dict[str, FitSummary] = field(default_factory=dict)
     """The learner and the features that each fit chose."""
     failures: dict[str, str] = field(default_factory=dict)
@@ -64,6 +70,7 @@ def run_split(task: SplitTask) -> SplitResult:
     split_columns: dict[str, Any] = {"repeat": split.repeat, "fold": split.fold}
     if split.drawn[split.tested].any():
         split_columns["drawn"] = split.drawn[split.tested][tested.first_rows]
+    signatures = {}
     for name in counted(task.plans, "Signatures") if task.locked else task.plans:
         try:
             fit = fitter.fit(name)
@@ -79,7 +86,7 @@ def run_split(task: SplitTask) -> SplitResult:
                 result.fits[name] = fit
             if not len(tested):
                 continue
-            table = fit.signature.predict(tested)
+            signatures[name], table = fit.signature, fit.signature.predict(tested)
             if fit.by_learner and not task.locked:
                 result.by_learner[name] = pd.concat(
                     signature.predict(tested).assign(signature=learner, **split_columns)
@@ -87,4 +94,8 @@ def run_split(task: SplitTask) -> SplitResult:
                     if signature
                 )
         result.predictions[name] = table.assign(**split_columns)
+    if task.harmonise and any(map(has_combat, signatures.values())):
+        adapted = harmonised_fits(signatures, fitter.training.dataset, tested, task.table_features)
+        for name, signature in adapted.items():
+            result.harmonised[name] = signature.predict(tested).assign(**split_columns)
     return result

@@ -15,7 +15,7 @@ from signatura.model.model import Model
 from signatura.model.pipeline import Pipeline
 from signatura.model.signature import Signature, SignatureFeatures, SignatureScore
 from signatura.model.summary import InputSummary
-from signatura.parts import parts_within
+from signatura.parts import Part, parts_within
 from signatura.results.results import NewBatch
 from signatura.stats.combat import fit_new_batch
 
@@ -57,6 +57,26 @@ def harmonised(
     return HarmonisedModel(new, tuple(batches))
 
 
+def harmonised_fits(
+    signatures: Mapping[str, Signature],
+    trained: Dataset,
+    dataset: Dataset,
+    table_features: Collection[str],
+) -> dict[str, Signature]:
+    """Returns signatures that were fitted to `trained`, adapted to the centres of `dataset`.
+
+    It returns none if no input of any signature was moved.
+    """
+    summaries = {name: InputSummary.of(each.pipeline, trained) for name, each in signatures.items()}
+    adapter = _Adapter(dataset, summaries, table_features)
+    adapted = {name: adapter.signature(name, each) for name, each in signatures.items()}
+    return adapted if any(adapter.moved.values()) else {}
+
+
+def has_combat(part: Part) -> bool:
+    return any(parts_within(part, Harmonise))
+
+
 @dataclass
 class _Adapter:
     """Adapts one signature and those that it stacks, and records what it did to each batch."""
@@ -76,7 +96,7 @@ class _Adapter:
         if isinstance(given, SignatureScore):
             inner = self.signature(given.name, given.signature)
             return given.model_copy(update={"signature": inner})
-        if isinstance(given, SignatureFeatures) and _has_combat(given):
+        if isinstance(given, SignatureFeatures) and has_combat(given):
             return SignatureFeatures(pipeline=self._pipeline(given.pipeline, None))
         return given
 
@@ -102,7 +122,7 @@ class _Adapter:
         self, pipeline: Pipeline, raw: Features, trained: InputSummary | None
     ) -> tuple[Floats, Floats]:
         """Returns the training mean and SD of what a scanner measured, and NaN for the rest."""
-        done = {each for given in pipeline.inputs if _has_combat(given) for each in given.outputs}
+        done = {each for given in pipeline.inputs if has_combat(given) for each in given.outputs}
         named = self.named_columns
         measured = _measured(raw, self.table_features if named is None else named)
         return _moments(trained, raw, (raw.roles == "number") & ~raw.among(done) & measured)
@@ -162,10 +182,6 @@ def _measured(features: Features, columns: Collection[str]) -> Bools:
     """Says which features are no column of the sheet, or are one of these columns."""
     wanted = set(columns)
     return np.array([f.source != COLUMN or f.variable in wanted for f in features.identities], bool)
-
-
-def _has_combat(given: Input) -> bool:
-    return any(parts_within(given, Harmonise))
 
 
 def _moments(

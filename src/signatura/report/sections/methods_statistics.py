@@ -32,7 +32,8 @@ def evaluation_methods(outcomes: Sequence[StudyOutcomeView]) -> str:
     if measures := risk_measures(outcomes):
         sentences.append(f"Risks were assessed by {words.series(measures)}.")
     schemes = (each.scheme for outcome in outcomes for each in outcome.result.sets.values())
-    sentences += dict.fromkeys(filter(None, (each.intervals for each in schemes)))
+    texts = (text for each in schemes for text in (each.adaptation, each.intervals))
+    sentences += dict.fromkeys(filter(None, texts))
     sentences += [_SMALL_SAMPLES, "Intervals are 95%, and tests are two-sided."]
     if any(each.evaluation_table("comparisons")["p"].count() for each in outcomes):
         sentences.append("Paired comparisons were also adjusted by Holm's method.")

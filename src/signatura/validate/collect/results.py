@@ -1,6 +1,7 @@
 """Turns a run or an outside validation into results that name no patient."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from importlib.metadata import version
 from math import isnan
 from operator import itemgetter
@@ -8,7 +9,7 @@ from operator import itemgetter
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.rare import FEWEST_PATIENTS
 from signatura.measure.needs import Needs
-from signatura.model.model import Model
+from signatura.model.model import Model, OutcomeModel
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome
 from signatura.results.outcome import CutOffs, OutsideOutcome, StudyOutcome
@@ -20,6 +21,7 @@ from signatura.results.results import (
     Recalibration,
     StudyResults,
 )
+from signatura.results.sets import SetResults
 from signatura.stats.sample_size import ASSUMED_R2
 from signatura.study.report import ReportSpec
 from signatura.study.study import APPARENT, VALIDATION
@@ -32,6 +34,7 @@ from signatura.validate.describe.population import MOST_DEFAULT_COLUMNS, Populat
 from signatura.validate.evaluation.spread import spread_over_folds
 from signatura.validate.explain.sample_size import is_plain_regression, sample_sizes
 from signatura.validate.explain.signature import explain_signatures
+from signatura.validate.fit_split import SplitResult
 from signatura.validate.harmonisation import HarmonisedModel
 from signatura.validate.runs import OutsideValidation, Run, ScoredSet, harmonised_name
 
@@ -95,7 +98,7 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
         signatures={key: _cut_offs(each) for key, each in model.signatures.items()},
         feature_labels=study_labels(run, name),
         sets={
-            key: set_results(fitted.sets[key], model, fitted.resamples)
+            key: _study_set(fitted.sets[key], model, fitted.resamples)
             for key in sorted(fitted.sets, key=lambda key: key == APPARENT)
         },
         external={
@@ -116,6 +119,12 @@ def _study_outcome(run: Run, name: str) -> StudyOutcome:
         sample_sizes=sample_sizes(fitted.fits, run.plans, trained.rows, r2 or ASSUMED_R2),
         r2_given=bool(r2),
     )
+
+
+def _study_set(scored: ScoredSet, model: OutcomeModel, resamples: list[SplitResult]) -> SetResults:
+    found = set_results(scored, model, resamples)
+    # The batches that the locked model has not seen are those that an adapted one corrects.
+    return replace(found, unharmonised={}) if found.scheme.adaptation else found
 
 
 def _outside_outcome(found: OutsideValidation, name: str) -> OutsideOutcome:

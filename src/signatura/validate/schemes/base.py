@@ -12,6 +12,7 @@ from signatura.learn.training import Training
 from signatura.outcomes.base import Estimates
 from signatura.results.schemes import SchemeDescription
 from signatura.validate.fit_split import SplitResult
+from signatura.validate.harmonisation import FEWEST_IN_BATCH
 from signatura.validate.samples import Repeats
 from signatura.validate.splits import Splits
 
@@ -22,6 +23,11 @@ REFITTED = "The locked model was then fitted to all development patients in the 
 HELD_OUT_INTERVALS = (
     "On held-out patients, variances of rank metrics came from each patient's influence, which "
     "for a binary outcome's AUC is DeLong's method."
+)
+ADAPTATION = (
+    "In a secondary analysis, labelled harmonised, the measured inputs of each centre that was new "
+    f"to the model and had at least {FEWEST_IN_BATCH} patients were moved to those of training by "
+    "ComBat. This used the inputs of that centre's patients, and none of their outcomes."
 )
 
 
@@ -106,6 +112,7 @@ class HarmonisedTest(ExternalTest):
         return SchemeDescription(
             title=f"Harmonised: {self.name}",
             where=f"in {self.name} after harmonisation",
+            adaptation=ADAPTATION,
             intervals=HELD_OUT_INTERVALS,
         )
 
@@ -134,6 +141,11 @@ class ValidationScheme(Scheme):
             for name, table in result.predictions.items():
                 tables.setdefault(name, []).append(table.assign(signature=name))
         return pd.concat([table for each in tables.values() for table in each], ignore_index=True)
+
+    @property
+    def harmonised(self) -> Scheme | None:
+        """The scheme of the results after harmonisation, if each test set is a new centre."""
+        return None
 
     def repeated(self, repeats: int) -> Self:
         """Returns the same scheme with this many repeats, if it has repeats."""

@@ -15,7 +15,14 @@ from signatura.problems import InputError
 from signatura.results.schemes import SchemeDescription
 from signatura.stats.resampling import draw_counts, pool_repeats
 from signatura.validate.samples import Repeats, ScoredSample
-from signatura.validate.schemes.base import REFITTED, Apparent, Statistic, ValidationScheme
+from signatura.validate.schemes.base import (
+    ADAPTATION,
+    REFITTED,
+    Apparent,
+    Scheme,
+    Statistic,
+    ValidationScheme,
+)
 from signatura.validate.splits import Split, Splits, marked_rows, refuse_small_sets
 
 RESAMPLES_FOR_VARIANCE = 1000
@@ -32,7 +39,9 @@ _DESCRIPTION = SchemeDescription(
 )
 
 
-class CrossValidation(ValidationScheme):
+class PooledFolds(Scheme):
+    """Estimates from the predictions of folds whose training patients overlap."""
+
     independent_predictions = False
     has_folds = True
 
@@ -47,7 +56,7 @@ class CrossValidation(ValidationScheme):
 
 
 @dataclass(frozen=True)
-class RepeatedFolds(CrossValidation):
+class RepeatedFolds(PooledFolds, ValidationScheme):
     """Stratified random folds, dealt afresh for each repeat."""
 
     folds: int = 5
@@ -83,7 +92,21 @@ class RepeatedFolds(CrossValidation):
 
 
 @dataclass(frozen=True)
-class LeaveCentreOut(CrossValidation):
+class HarmonisedCentres(PooledFolds):
+    """The left-out centres, each scored after the fit was adapted to its inputs."""
+
+    @property
+    def description(self) -> SchemeDescription:
+        return replace(
+            _DESCRIPTION,
+            title="Harmonised: left-out centres",
+            where="in the left-out centres after harmonisation",
+            adaptation=ADAPTATION,
+        )
+
+
+@dataclass(frozen=True)
+class LeaveCentreOut(PooledFolds, ValidationScheme):
     """One fold for each value of `column`."""
 
     column: str
@@ -103,6 +126,10 @@ class LeaveCentreOut(CrossValidation):
             method=f"leaving out each value of {self.column} in turn",
             by_centre=True,
         )
+
+    @property
+    def harmonised(self) -> Scheme:
+        return HarmonisedCentres()
 
     def split(self, all_rows: Training, marks: Sequence[str] = ()) -> Splits:
         centres = sorted({meaning(mark): mark for mark in marks}.values(), key=meaning)

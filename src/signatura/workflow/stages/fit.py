@@ -7,13 +7,16 @@ from itertools import islice
 from signatura.cohort.cohort import Cohort
 from signatura.measure.blocks import ImageBlock
 from signatura.measure.measurement import Measured
+from signatura.model.model import Model
+from signatura.model.signature import Signature
 from signatura.parallel import map_tasks
 from signatura.problems import Findings, InputError, Problem, in_image_of, listing
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.validate.agreement import reader_agreement
 from signatura.validate.fit_split import SplitResult, SplitTask, run_split
-from signatura.validate.runs import FittedOutcome, Run
-from signatura.validate.sets import evaluate_set, predict_set
+from signatura.validate.harmonisation import harmonised, has_combat
+from signatura.validate.runs import FittedOutcome, Run, harmonised_name
+from signatura.validate.sets import evaluate_harmonised, evaluate_set, predict_set
 from signatura.validate.splits import Splits
 from signatura.workflow.stages.lock import lock_model
 from signatura.workflow.stages.prepared import LoadedCohort, Prepared
@@ -38,7 +41,8 @@ def fit_and_evaluate(prepared: Prepared, jobs: int | None) -> Run:
         dataset=prepared.dataset,
         externals={name: each.dataset for name, each in externals.items()},
         outcomes={
-            k: _evaluate_outcome(prepared, cohort, externals, k, v) for k, v in fitted.items()
+            k: _evaluate_outcome(prepared, model, cohort, externals, k, v)
+            for k, v in fitted.items()
         },
         agreement=reader_agreement(prepared.dataset, needs, jobs),
     )
@@ -74,11 +78,16 @@ def fit_splits(
     """Fits each outcome's splits. The locked split comes first in each list of results."""
     # With only one split to fit, its steps may use the cores themselves.
     inner_jobs = jobs if sum(map(len, splits.values())) == 1 else 1
-    tasks = []
+    tasks, harmonise = [], prepared.scheme.harmonised is not None
     for name, own in splits.items():
         plans, all_rows = prepared.plans_for(name), prepared.all_rows[name]
         all_rows = replace(all_rows, jobs=inner_jobs)
-        tasks += [SplitTask(plans, all_rows, split, split is own.locked) for split in own]
+        tasks += [
+            SplitTask(
+                plans, all_rows, split, split is own.locked, harmonise, prepared.table_features
+            )
+            for split in own
+        ]
     results = iter(map_tasks(run_split, tasks, jobs=jobs, title="Fitting"))
     fitted = {name: list(islice(results, len(own))) for name, own in splits.items()}
     failures = [
@@ -97,6 +106,7 @@ def fit_splits(
 
 def _evaluate_outcome(
     prepared: Prepared,
+    model: Model,
     cohort: Cohort,
     externals: Mapping[str, LoadedCohort],
     outcome: str,
@@ -114,7 +124,30 @@ def _evaluate_outcome(
             scheme, cohort, tested, scheme.joined_predictions(fitted), yardsticks
         ),
     }
+    if scheme.harmonised and any(each.harmonised for each in fitted):
+        joined = scheme.joined_predictions(
+            replace(each, predictions=each.predictions | each.harmonised) for each in fitted
+        )
+        sets[harmonised_name(VALIDATION)] = evaluate_set(
+            scheme.harmonised, cohort, tested, joined, yardsticks
+        )
     for name, external in externals.items():
         if outcome in external.cohort.outcomes:
             sets[name] = external.evaluate(name, outcome, signatures, all_rows.seed)
+            if adapted := _adapted(model, outcome, external):
+                beside = evaluate_harmonised(name, adapted, sets[name], external.yardsticks)
+                sets.setdefault(harmonised_name(name), beside)
     return FittedOutcome(all_rows, locked.fits, resamples, sets)
+
+
+def _adapted(model: Model, outcome: str, external: LoadedCohort) -> dict[str, Signature]:
+    """Returns an outcome's signatures adapted to the cohort, if the study asked for ComBat.
+
+    It returns none if no input was moved.
+    """
+    own = model.outcomes[outcome]
+    if not has_combat(own):
+        return {}
+    adapted = harmonised(model.model_copy(update={"outcomes": {outcome: own}}), external.dataset)
+    moved = any(batch.moved for batch in adapted.batches)
+    return adapted.model.outcomes[outcome].signatures if moved else {}
