@@ -13,6 +13,7 @@ from signatura.model.harmonise import Harmonise
 from signatura.model.model import Model
 from signatura.model.storage import save_model
 from signatura.parts import rebuilt
+from signatura.validate.collect.results import outside_results
 
 pytestmark = pytest.mark.slow
 
@@ -111,6 +112,13 @@ def test_a_difference_in_a_clinical_column_is_kept(folder, found):
     assert (gained > 0.3).all(axis=None)
 
 
+def test_an_imputed_value_is_not_moved(found):
+    blank = true_sheet(1).assign(**dict.fromkeys(FEATURES, np.nan))
+    plain, adapted = (each.predict(blank) for each in (found.model, found.harmonised.model))
+    assert plain["score"].notna().all()
+    np.testing.assert_allclose(adapted["score"], plain["score"])
+
+
 def test_only_the_named_columns_are_moved(folder):
     named = validate(folder, scanned(true_sheet()), settings={"scanner_columns": "x0"})
     moved = {each.signature: list(map(str, each.moved)) for each in named.harmonised.batches}
@@ -132,6 +140,8 @@ def test_each_centre_has_its_own_correction_and_a_small_one_has_none(folder):
     np.testing.assert_allclose(scores(together).iloc[west], alone)
     np.testing.assert_allclose(scores(together).iloc[small], scores(together, "b").iloc[small])
     assert "too few in hamlet" in together.warnings[-1]
+    assert "hamlet" not in together.harmonised.model.model_dump_json()
+    assert {each.batch for each in outside_results(together).adaptation.batches} == {"east", "west"}
     flags = together.harmonised.model.predict(mixed.tail(1)).set_index("signature")["flags"]
     assert flags[MEASURED].str.contains("not harmonised").all()
 

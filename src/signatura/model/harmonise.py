@@ -53,7 +53,7 @@ class Harmonise(Columnwise):
         return self
 
     @classmethod
-    def without_batches(cls, inputs: FeatureList, means: Floats, sds: Floats) -> Self:
+    def neutral(cls, inputs: FeatureList, means: Floats, sds: Floats) -> Self:
         """Returns a correction that changes nothing until it is given a batch."""
         return cls(
             inputs=inputs,
@@ -67,13 +67,17 @@ class Harmonise(Columnwise):
             sds=sds,
         )
 
-    def with_batch(self, names: Sequence[str], scale: Floats, shift: Floats) -> Self:
-        """Returns a copy that also corrects one more batch, which goes by any of these names."""
-        seen = len(self.batches)
+    def with_batch(
+        self, names: Sequence[str], scale: Floats | float = 1, shift: Floats | float = 0
+    ) -> Self:
+        """Returns a copy that also knows these batches. By default it leaves them as they are."""
+        if not names:
+            return self
+        seen, shape = len(self.batches), (len(names), len(self.inputs))
         more = {
             "batches": (*self.batches, *names),
-            "scale": np.vstack([self.scale[:seen], *[scale] * len(names)]),
-            "shift": np.vstack([self.shift[:seen], *[shift] * len(names)]),
+            "scale": np.vstack([self.scale[:seen], np.broadcast_to(scale, shape)]),
+            "shift": np.vstack([self.shift[:seen], np.broadcast_to(shift, shape)]),
         }
         return self.model_copy(update=more)
 

@@ -1,7 +1,7 @@
 """Adapts locked signatures to the scanners of new centres. It is never given an outcome."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from signatura.arrays import Bools, Floats
 from signatura.measure.dataset import Dataset
 from signatura.model.features import Features
 from signatura.model.harmonise import Harmonise, batch_numbers, batch_texts
-from signatura.model.identity import COLUMN, Feature
+from signatura.model.identity import COLUMN, Feature, FeatureList
 from signatura.model.inputs import Input
 from signatura.model.model import Model
 from signatura.model.pipeline import Pipeline
@@ -92,50 +92,61 @@ class _Adapter:
         pipeline = self._pipeline(signature.pipeline, self.summaries.get(name))
         return signature.model_copy(update={"pipeline": pipeline})
 
-    def _input(self, given: Input) -> Input:
+    def _input(self, given: Input, trained: InputSummary | None) -> Input:
         if isinstance(given, SignatureScore):
             inner = self.signature(given.name, given.signature)
             return given.model_copy(update={"signature": inner})
-        if isinstance(given, SignatureFeatures) and has_combat(given):
-            return SignatureFeatures(pipeline=self._pipeline(given.pipeline, None))
+        if isinstance(given, SignatureFeatures):
+            return SignatureFeatures(pipeline=self._pipeline(given.pipeline, trained))
         return given
 
     def _pipeline(self, old: Pipeline, trained: InputSummary | None) -> Pipeline:
-        """Adds the new batches to the pipeline's ComBat, or else to one that is put first."""
-        pipeline = old.model_copy(update={"inputs": tuple(map(self._input, old.inputs))})
-        features = raw = pipeline.raw_features(self.dataset)
+        """Puts a correction of the new batches first, so that no imputed value is moved."""
         steps = list(old.transforms)
-        if not any(isinstance(step, Harmonise) for step in steps):
-            means, sds = self._targets(old, raw, trained)
-            if np.isfinite(sds).any():
-                steps.insert(0, Harmonise.without_batches(tuple(raw.identities), means, sds))
-        for place, step in enumerate(steps):
-            if isinstance(step, Harmonise):
-                taken = features.taking(step.inputs)
-                if step.sds is None:
-                    step = self._with_targets(step, taken, trained)
-                steps[place] = self._with_new_batches(step, _without_imputed(taken, raw))
-            features = steps[place].apply(features, self.dataset)
-        return pipeline.model_copy(update={"transforms": tuple(steps)})
+        combat = next((step for step in steps if isinstance(step, Harmonise)), None)
+        # Features that this ComBat corrects must not be moved to training's moments before it.
+        inputs = tuple(self._input(each, None if combat else trained) for each in old.inputs)
+        pipeline = old.model_copy(update={"inputs": inputs})
+        raw = pipeline.raw_features(self.dataset)
+        if combat:
+            blank = self._like(combat, raw, trained)
+        else:
+            blank = Harmonise.neutral(tuple(raw.identities), *self._targets(old, raw, trained))
+        first = self._with_new_batches(blank, raw)
+        if np.isnan(np.asarray(first.sds)).all():
+            return pipeline
+        # The signature's own ComBat must know the new batches, or it would flag their patients.
+        new = first.batches[len(blank.batches) :]
+        steps = [combat.with_batch(new) if combat and step is combat else step for step in steps]
+        return pipeline.model_copy(update={"transforms": (first, *steps)})
 
     def _targets(
         self, pipeline: Pipeline, raw: Features, trained: InputSummary | None
     ) -> tuple[Floats, Floats]:
         """Returns the training mean and SD of what a scanner measured, and NaN for the rest."""
-        done = {each for given in pipeline.inputs if has_combat(given) for each in given.outputs}
+        givers = {each: given for given in reversed(pipeline.inputs) for each in given.outputs}
+        own = [not isinstance(givers[each], SignatureFeatures) for each in raw.identities]
         named = self.named_columns
         measured = _measured(raw, self.table_features if named is None else named)
-        return _moments(trained, raw, (raw.roles == "number") & ~raw.among(done) & measured)
+        return _moments(trained, raw, (raw.roles == "number") & np.array(own, bool) & measured)
 
-    def _with_targets(
-        self, step: Harmonise, features: Features, trained: InputSummary | None
-    ) -> Harmonise:
-        """Completes a ComBat of format 1, by the training moments of the features that it moves."""
-        moved = ((step.scale != 1) | (step.shift != 0)).any(axis=0)
-        means, sds = _moments(trained, features, moved)
-        means -= step.kept(self.dataset).mean(axis=0)
-        mean_only = bool((step.scale == 1).all())
-        return step.model_copy(update={"means": means, "sds": sds, "mean_only": mean_only})
+    def _like(self, combat: Harmonise, raw: Features, trained: InputSummary | None) -> Harmonise:
+        """Returns a neutral correction of the raw inputs, with this ComBat's targets and terms."""
+
+        def by_input(values: Floats, absent: float) -> Floats:
+            return _reordered(values, combat.inputs, raw, absent)
+
+        effects, mean_only = by_input(combat.effects, 0), combat.mean_only
+        if combat.means is not None and combat.sds is not None:
+            means, sds = by_input(combat.means, np.nan), by_input(combat.sds, np.nan)
+        else:  # Format 1 has only the moments of the inputs before ComBat.
+            moved = ((combat.scale != 1) | (combat.shift != 0)).any(axis=0)
+            means, sds = _moments(trained, raw, by_input(moved, 0) > 0)
+            means -= by_input(combat.kept(self.dataset).mean(axis=0), 0)
+            mean_only = bool((combat.scale == 1).all())
+        neutral = Harmonise.neutral(tuple(raw.identities), means, sds).with_batch(combat.batches)
+        terms = {"column": combat.column, "covariates": combat.covariates, "effects": effects}
+        return neutral.model_copy(update=terms | {"mean_only": mean_only})
 
     def _with_new_batches(self, step: Harmonise, features: Features) -> Harmonise:
         assert step.means is not None
@@ -188,18 +199,17 @@ def _moments(
     trained: InputSummary | None, features: Features, wanted: Bools
 ) -> tuple[Floats, Floats]:
     """Returns the training mean and SD of each wanted feature, and NaN for the others."""
-    means, sds = np.full((2, features.width), np.nan)
-    place = {each: index for index, each in enumerate(trained.features if trained else ())}
-    for column in np.flatnonzero(wanted):
-        if trained and (index := place.get(features.identities[column])) is not None:
-            means[column], sds[column] = trained.means[index], trained.sds[index]
+    moments = np.full((2, features.width), np.nan)
+    if trained:
+        moments = _reordered(np.array([trained.means, trained.sds]), trained.features, features)
+    means, sds = np.where(wanted, moments, np.nan)
     return means, sds
 
 
-def _without_imputed(features: Features, raw: Features) -> Features:
-    """Returns the features with their gaps again. What training filled in tells of no scanner."""
-    given = set(raw.identities)
-    shared = np.array([each in given for each in features.identities], dtype=bool)
-    gaps = np.zeros(features.values.shape, dtype=bool)
-    gaps[:, shared] = np.isnan(raw.taking(features.identities[shared]).values)
-    return replace(features, values=np.where(gaps, np.nan, features.values))
+def _reordered(values: Floats, of: FeatureList, like: Features, absent: float = np.nan) -> Floats:
+    """Returns values, whose last axis runs over `of`, for the columns of `like`."""
+    place = {feature: index for index, feature in enumerate(of)}
+    padded = np.concatenate(
+        [values, np.full((*values.shape[:-1], 1), absent)], axis=-1, dtype=float
+    )
+    return padded[..., [place.get(feature, -1) for feature in like.identities]]
