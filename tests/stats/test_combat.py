@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from r_reference import dataset
 from regression_cases import close, result
+from scipy.stats import zscore
 
 from signatura.problems import InputError
 from signatura.stats.combat import fit_combat, fit_new_batch
@@ -36,13 +37,24 @@ def test_one_sample_at_a_time_equals_sva(name, covariates, settings):
     close(np.vstack(corrected).T, result("combat", name))
 
 
-@pytest.mark.parametrize("new", [1, 2])
-def test_a_new_batch_equals_sva_without_the_samples_of_the_reference(new):
-    reference, x = X[BATCH == 0], X[new == BATCH]
+def test_a_new_batch_gets_the_references_moments_beside_a_wild_feature():
+    means, sds = X[BATCH == 0].mean(axis=0), X[BATCH == 0].std(axis=0, ddof=1)
+    x = X[BATCH == 2].copy()
+    x[:, 0] *= 200
+    x[0, 1] = np.nan
+    scale, shift = fit_new_batch(x, means, sds)
+    close((scale * x + shift)[1:], (zscore(x, ddof=1, nan_policy="omit") * sds + means)[1:])
+    scale, shift = fit_new_batch(x, means, sds, mean_only=True)
+    close((scale * x + shift)[1:], (x - np.nanmean(x, axis=0) + means)[1:])
+
+
+def test_a_large_new_batch_agrees_with_combat_to_a_reference():
+    rng = np.random.default_rng(0)
+    reference, x = rng.normal(size=(2, 2000, 30))
+    x = x * rng.uniform(0.7, 2, 30) + rng.normal(1, 1, 30)
+    combat = fit_combat(np.vstack([reference, x]), np.repeat([0, 1], 2000), reference=0)
     scale, shift = fit_new_batch(x, reference.mean(axis=0), reference.std(axis=0))
-    close(scale * x + shift, np.array(result("combat", "reference")).T[new == BATCH])
-    with_a_gap = np.vstack([x, np.full(x.shape[1], np.nan)])
-    close(fit_new_batch(with_a_gap, reference.mean(axis=0), reference.std(axis=0))[1], shift)
+    np.testing.assert_allclose([scale, shift], [combat.scale[1], combat.shift[1]], atol=0.02)
 
 
 def test_an_unseen_batch_is_left_alone():

@@ -90,7 +90,8 @@ def _outcome(outcome: OutcomeView, result: OutsideOutcome) -> list[Section]:
 def _adaptation(original: str, new: Adaptation) -> Iterator[Block]:
     yield Text(
         f"The model {new.fingerprint} is the model {original} with the inputs of each new centre "
-        "moved to the mean and SD of training, by ComBat with training as the reference. The "
+        "moved to the mean and SD of training, by ComBat with training as the reference and "
+        "without its empirical Bayes step. The "
         "corrections were estimated from the inputs of that centre's patients, and from no "
         "outcome. They are stored, so a later patient scores the same alone as in a batch."
     )

@@ -74,8 +74,8 @@ def fit_combat(
                 location, variance = _shrunken_mean(mean), np.ones(len(mean))
             else:
                 location, variance = _shrunken(mean, squares[each, varying] / spread**2, size)
-            correction = _correction(centre, spread, location, variance)
-            scale[each, varying], shift[each, varying] = correction
+            scale[each, varying] = 1 / np.sqrt(variance)
+            shift[each, varying] = centre - (centre + location * spread) / np.sqrt(variance)
     return CombatFit(scale, shift, effects)
 
 
@@ -84,28 +84,14 @@ def fit_new_batch(
 ) -> tuple[Floats, Floats]:
     """Returns the scale and the shift that move one batch to a reference's means and SDs.
 
-    They equal those of `fit_combat` with that reference, whose samples are not needed. `x` may have
-    missing values. A feature that is constant in the batch stays as it is.
+    This is ComBat without its empirical Bayes step. That step takes the features to be alike, and a
+    model's few are not: one that a scanner widens a hundredfold would flatten all the others.
+    `x` may have missing values. A feature that is constant in the batch stays as it is.
     """
-    scale, shift = np.ones(x.shape[1]), np.zeros(x.shape[1])
-    varying = np.nanstd(x, axis=0) > ROUNDING * np.nanmax(np.abs(x), axis=0)
-    if varying.any():
-        centre, spread = means[varying], sds[varying]
-        z = (x[:, varying] - centre) / spread
-        mean, sizes = np.nanmean(z, axis=0), (~np.isnan(z)).sum(axis=0)
-        if mean_only:
-            location, variance = _shrunken_mean(mean), np.ones(len(mean))
-        else:
-            location, variance = _shrunken(mean, np.nanvar(z, axis=0), sizes)
-        scale[varying], shift[varying] = _correction(centre, spread, location, variance)
-    return scale, shift
-
-
-def _correction(
-    centre: Floats, spread: Floats, location: Floats, variance: Floats
-) -> tuple[Floats, Floats]:
-    """Returns the scale and the shift that remove a batch's standardised location and variance."""
-    return 1 / np.sqrt(variance), centre - (centre + location * spread) / np.sqrt(variance)
+    spread = np.nanstd(x, axis=0, ddof=1)
+    varying = spread > ROUNDING * np.nanmax(np.abs(x), axis=0)
+    scale = np.divide(sds, spread, out=np.ones(x.shape[1]), where=varying & (not mean_only))
+    return scale, np.where(varying, means - scale * np.nanmean(x, axis=0), 0)
 
 
 def _batch_means(x: Floats, batch: Ints) -> Floats:
@@ -131,7 +117,7 @@ def _shrunken_mean(mean: Floats) -> Floats:
     return np.asarray((mean.var(ddof=1) * mean + mean.mean()) / (mean.var(ddof=1) + 1))
 
 
-def _shrunken(mean: Floats, scatter: Floats, n: int | Ints) -> tuple[Floats, Floats]:
+def _shrunken(mean: Floats, scatter: Floats, n: int) -> tuple[Floats, Floats]:
     """Returns one batch's mean and variance of each feature, shrunk by empirical Bayes.
 
     `scatter` is the mean squared distance of its `n` samples from their `mean`.

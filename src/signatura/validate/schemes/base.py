@@ -27,7 +27,8 @@ HELD_OUT_INTERVALS = (
 ADAPTATION = (
     "In a secondary analysis, labelled harmonised, the measured inputs of each centre that was new "
     f"to the model and had at least {FEWEST_IN_BATCH} patients were moved to those of training by "
-    "ComBat. This used the inputs of that centre's patients, and none of their outcomes."
+    "ComBat without its empirical Bayes step. This used the inputs of that centre's patients, and "
+    "none of their outcomes."
 )
 
 
