@@ -22,7 +22,7 @@ PAPERS = {
             "signatures.deep.network.backbone": ["shufflenet_3d", "small_3d"],
             "signatures.deep.network.size": [64, 64, 48],
             "signatures.deep.network.epochs": 60,
-            "signatures.deep.network.cycle": 60,
+            "signatures.deep.network.cycle": 30,
             "signatures.deep.network.patience": 30,
             "signatures.deep.network.augment": True,
         },
