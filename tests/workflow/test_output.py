@@ -169,6 +169,13 @@ def test_ids_make_safe_and_distinct_file_names():
     assert names[4] != "CON"
 
 
+def test_a_long_csv_has_one_header_and_a_mark_for_text_in_its_last_row(tmp_path):
+    table = pd.DataFrame({"id": [*map("P{}".format, range(45_000)), "患者"], "n": range(45_001)})
+    write_csv(table, tmp_path / "t.csv")
+    expected = table.to_csv(index=False, lineterminator="\n").encode("utf-8-sig")
+    assert (tmp_path / "t.csv").read_bytes() == expected
+
+
 def test_text_in_a_csv_is_never_a_formula(tmp_path):
     write_csv(
         pd.DataFrame({"=A1": ["=SUM(1+1)", "-5", "@x", "患者"], "n": -1.5}), tmp_path / "t.csv"

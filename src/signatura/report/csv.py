@@ -9,17 +9,25 @@ import pandas as pd
 from signatura.problems import InputError
 
 _FORMULA = re.compile(r"[=+\-@\t\r](?![\d.]*$)")
+_ROWS_AT_ONCE = 20_000
 
 
 def write_csv(table: pd.DataFrame, file: Path) -> None:
     """Writes a table. Text that a spreadsheet would run as a formula gets an apostrophe first."""
+    starts = range(0, len(table) or 1, _ROWS_AT_ONCE)
+    parts = [_lines(table.iloc[start : start + _ROWS_AT_ONCE], not start) for start in starts]
+    file.parent.mkdir(parents=True, exist_ok=True)
+    # Excel needs the byte-order mark to read more than ASCII; some other programs trip on it.
+    encoding = "utf-8" if all(map(str.isascii, parts)) else "utf-8-sig"
+    with file.open("w", encoding=encoding, newline="") as written:
+        written.writelines(parts)
+
+
+def _lines(table: pd.DataFrame, header: bool) -> str:
     texts = table.select_dtypes(["object", "string"]).columns
     table = table.astype(object)  # Python's floats are written much faster than NumPy's.
     table[texts] = table[texts].map(_as_text)
-    text = table.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
-    file.parent.mkdir(parents=True, exist_ok=True)
-    # Excel needs the byte-order mark to read more than ASCII; some other programs trip on it.
-    file.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+    return table.rename(columns=_as_text).to_csv(index=False, header=header, lineterminator="\n")
 
 
 def refuse_to_replace(file: Path, unless_it_has: Sequence[str]) -> None:
