@@ -88,13 +88,13 @@ def test_a_sensitivity_has_the_exact_interval_below_ten_cases(hits, cases):
     )
 
 
-@pytest.mark.parametrize(("cases", "controls"), [(6, 20), (15, 30)])
+@pytest.mark.parametrize(("cases", "controls"), [(6, 20), (8, 60), (15, 30), (40, 45)])
 def test_the_interval_of_balanced_accuracy_covers_the_truth(cases, controls):
     status, limits = status_of(cases, controls), np.empty((cases + 1, controls + 1, 2))
     for hits, spared in np.ndindex(limits.shape[:2]):
         called = np.append(np.arange(cases) < hits, np.arange(controls) >= spared)
         limits[hits, spared] = classification(status, called)["balanced_accuracy"].interval()
-    for sensitivity, specificity in [(0.58, 0.84), (0.5, 0.5), (0.9, 0.6), (0.9, 0.95)]:
+    for sensitivity, specificity in [(0.58, 0.84), (0.5, 0.5), (0.9, 0.6), (0.55, 0.98)]:
         chances = np.outer(
             stats.binom.pmf(range(cases + 1), cases, sensitivity),
             stats.binom.pmf(range(controls + 1), controls, specificity),

@@ -3,7 +3,7 @@
 import numpy as np
 
 from signatura.arrays import Bools, Floats
-from signatura.stats.estimate import Estimate, Proportion
+from signatura.stats.estimate import Estimate, Share
 from signatura.stats.status import Status
 
 
@@ -45,10 +45,13 @@ def classification(status: Status, called: Bools) -> dict[str, Estimate]:
 
 
 def _mean(first: Estimate, second: Estimate) -> Estimate:
-    """Returns the mean of two proportions of different patients."""
+    """Returns the mean of two proportions of different patients.
+
+    It has the exact interval in small samples, where Wilson's covers the truth too rarely.
+    """
     if not (first.known and second.known):
         return Estimate.missing(first.note or second.note)
-    return Proportion(
+    return Share(
         (first.value + second.value) / 2,
         (first.deviations + second.deviations) / 2,
         size=min(first.size, second.size),
