@@ -129,7 +129,10 @@ def test_the_methods_follow_the_users_edits_and_name_no_folder():
 @pytest.mark.slow
 def test_the_estimate_counts_each_row_once_for_each_reading_and_measurement(tmp_path, monkeypatch):
     write_cohort(tmp_path, 0, patients=OUTLINED_TWICE)
+    (tmp_path / "b").mkdir()
+    write_cohort(tmp_path / "b", 1, patients=12)
     study = yaml.safe_load((tmp_path / "study.yaml").read_text(encoding="utf-8"))
+    study["external"] = {"b": {"sheet": "b/clinical.csv", "independent": True}}
     habitats = {"images": "pet", "k": 2, "window": 3, "radiomics": {"filters": ["original"]}}
     study |= {"signatures": {"habitat": {"habitats": habitats}}, "report": {}}
     (tmp_path / "study.yaml").write_text(yaml.safe_dump(study))
@@ -138,4 +141,5 @@ def test_the_estimate_counts_each_row_once_for_each_reading_and_measurement(tmp_
     *_, whole = signatura.check(tmp_path / "study.yaml", jobs=1).advice
     # Voxels, tumour and habitats are read and measured in two outlines; two readings are besides.
     minutes = OUTLINED_TWICE * (3 * 2 * 2 + 2)
+    minutes += 12 * (3 * 2 + 2)  # An external cohort's second outlines are not read.
     assert f"the work on images takes about {minutes / 60:.1f} hours" in whole

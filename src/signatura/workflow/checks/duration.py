@@ -28,25 +28,24 @@ def durations(prepared: Prepared) -> list[Problem]:
     Such a study is quick, and timing it would make `check` wait for code to compile.
     """
     dataset, remarks, measuring, training = prepared.dataset, [], 0.0, 0.0
+    externals = [each.dataset for each in prepared.externals.values() if ImageBlock in each.dataset]
     for outcome, splits in prepared.splits.items():
         rows = splits.locked.training(prepared.all_rows[outcome])
         for name, plan in prepared.plans_for(outcome).items():
             for _, source in plan.sources:
                 for each in _stand_ins(source, rows):
                     measuring += len(splits) * _seconds_for_all(each, dataset)
+                    measuring += sum(_seconds_for_all(each, theirs) for theirs in externals)
                 cost = source.cost(rows, len(splits))
                 training += cost.seconds
                 remarks += [_of_signature(name, outcome, each) for each in cost.remarks]
     if not (measuring or training or prepared.selector_measurements):
         return remarks
-    once = [*prepared.needs.measurements, *prepared.selector_measurements]
-    measuring += sum(_seconds_for_all(each, dataset) for each in once)
-    for image in prepared.needs[ImageBlock]:
-        scans = [scan for scan in dataset.block(ImageBlock).scans(image) if scan]
-        measuring += _OTHER_READINGS * len(scans) * _seconds_to_read(scans[0])
+    measuring += sum(_seconds_for_all(each, dataset) for each in prepared.selector_measurements)
+    measuring += sum(_seconds_once(prepared.needs, each) for each in (dataset, *externals))
     networks = f" Training networks is {duration(training)} of that." if training else ""
     whole = (
-        f"On one core, the work on images takes about {duration(measuring + training)}.{networks} "
+        f"With one job, the work on images takes about {duration(measuring + training)}.{networks} "
         "More `--jobs` shorten it. The learners and the report are not counted."
     )
     return [*remarks, Problem(whole)]
@@ -55,6 +54,15 @@ def durations(prepared: Prepared) -> list[Problem]:
 def _of_signature(name: str, outcome: str, line: str) -> Problem:
     cause = f"for {outcome}: {line}"
     return Problem(cause, message=f"{name} {cause}", place=("signatures", name))
+
+
+def _seconds_once(needs: Needs, dataset: Dataset) -> float:
+    """Returns the time for what is done once for each of a cohort's rows, whatever the splits."""
+    seconds = sum(_seconds_for_all(each, dataset) for each in needs.measurements)
+    for image in needs[ImageBlock]:
+        if scans := list(filter(None, dataset.block(ImageBlock).scans(image))):
+            seconds += _OTHER_READINGS * len(scans) * _seconds_to_read(scans[0])
+    return seconds
 
 
 def _stand_ins(source: Source, training: Training) -> Iterator[Measurement]:
