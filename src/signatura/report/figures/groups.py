@@ -175,10 +175,13 @@ def _strip(canvas: Canvas, top: float, panel: Groups, strip: pd.DataFrame, time_
         return
     scores.set_xticks([])
     times = canvas.axes(left + 0.55, top + 1.2, width, 0.9, ranked, time_label)
+    size = min(2, 60 / len(strip) ** 0.5)  # Large dots of many patients would fill the panel.
     for rows, face, label in ((event, INK, "Event"), (~event, "none", panel.wording.no_event)):
         dots = strip["rank"][rows], strip["time"][rows]
         edge = INK if label == "Event" else GREY
-        times.plot(*dots, "o", markersize=2, mfc=face, mec=edge, mew=0.4, label=label)
+        times.plot(*dots, "o", markersize=size, mfc=face, mec=edge, mew=size / 5, label=label)
     times.set_xlim(0, len(strip) + 1)
     times.locator_params(nbins=4)
-    times.legend(loc="lower left", bbox_to_anchor=(0, 1.95), ncols=2, handletextpad=0)
+    legend = times.legend(loc="lower left", bbox_to_anchor=(0, 1.95), ncols=2, handletextpad=0)
+    for dot in legend.get_lines():
+        dot.set(markersize=2, markeredgewidth=0.4)
