@@ -3,6 +3,7 @@
 import numpy as np
 
 from signatura.arrays import Floats
+from signatura.stats.blocks import by_blocks
 from signatura.stats.status import Status
 
 
@@ -13,6 +14,6 @@ def net_benefit(status: Status, risk: Floats, weight: Floats, thresholds: Floats
     weight for censoring. NaN where the positives' follow-up ends before the horizon.
     """
     positive = risk[:, None] >= thresholds
-    rate = status.rates(positive)
+    rate = by_blocks(status.rates, positive)
     treated = weight @ positive / weight.sum()
     return np.asarray(treated * (rate - (1 - rate) * thresholds / (1 - thresholds)))
