@@ -187,6 +187,31 @@ def test_p1_does_not_take_the_files_of_p10_and_censored_is_not_an_event(tmp_path
     assert signatures["clinical"]["columns"] == ["Age"]
 
 
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("US", "CDFI", "SMI", "SWE"),
+        ("grey", "colour", "AngioPLUS", "elasto"),
+        ("US", "US_Doppler", "US_MVI", "US_strain"),
+        ("灰阶", "彩色多普勒", "微血流", "弹性成像"),
+    ],
+)
+def test_modes_of_ultrasound_take_the_recipes_order_under_any_usual_name(names, tmp_path):
+    sheet = make_sheet()[:20]
+    sheet.to_csv(tmp_path / "sheet.csv", index=False)
+    for case in sheet["id"]:
+        (tmp_path / case).mkdir()
+        for name in names:
+            Image.new("L", (4, 4)).save(tmp_path / case / f"{name}.png")
+    signatura.init(tmp_path / "sheet.csv", tmp_path / "study.yaml", recipe="ultrasound-survival")
+    study = Revision((tmp_path / "study.yaml").read_text(encoding="utf-8"))
+    order = study.get(["signatures", "deep", "network", "images"])
+    images = [study.get(["cohort", "images", name]) for name in order]
+    assert order == ["bmode", "doppler", "microvascular", "elastography"]
+    assert [each["image"] for each in images] == [f"{{id}}/{name}.png" for name in names]
+    assert [each.get("marks") for each in images] == [None, None, "keep", None]
+
+
 def test_an_id_that_lost_its_zeros_finds_its_own_files(tmp_path):
     sheet = make_sheet()[["id", "label", "x0"]]
     sheet["id"] = range(1, len(sheet) + 1)

@@ -13,7 +13,7 @@ from signatura.problems import InputError, listing
 from signatura.study.images import PLACEHOLDER
 from signatura.study.undecided import MARK
 from signatura.workflow.init.files import DICOM, PICTURE, VOLUME, Pattern, starred
-from signatura.workflow.init.vocabulary import MASKS, SPACING, mask_role
+from signatura.workflow.init.vocabulary import MASKS, MODES, SPACING, mask_role
 
 MODALITIES = {"pet": "pet|pt|suv", "ct": "ct", "mr": "mri?|adc|dwi|flair", "us": "us"}
 FILLER = any_of(
@@ -28,15 +28,18 @@ ASK_MASK = (
 def propose_images(
     cohort: Cohort, patterns: Sequence[Pattern], recipe: Mapping[str, Any], needed: bool
 ) -> dict[str, Any]:
-    """Proposes the study's images. Those of the `recipe` give their order and further keys."""
+    """Proposes the study's images. Those of the `recipe` give their names and their order."""
     plain = [each for each in patterns if not _role(each)]
     plain = [each for each in plain if len(each.files) >= len(set(cohort.patients)) / 2]
     own = {each: _own_words(each, plain, cohort.spec.id) for each in patterns}
+    modes = [_mode(own[each]) for each in plain]
     images: dict[str, Any] = {}
-    for pattern in plain:
+    for pattern, mode in zip(plain, modes, strict=True):
         modality = modality_of(pattern, cohort.folder)
         name = "_".join(own[pattern]) or ("ultrasound" if modality == "us" else "scan")
         name = modality if modality in ("pet", "ct") and modality not in images else name
+        if modality == "us" and mode in recipe and 1 == modes.count(mode) < len(plain):
+            name = mode
         while name in images:
             name += "_"
         spec = {"modality": modality, "image": pattern.text, "mask": ASK_MASK}
@@ -48,8 +51,8 @@ def propose_images(
                 # With a * in its pattern, a patient may lack the file.
                 some = role == "exclude" and not mask.text.endswith("}")
                 spec[role] = starred(mask.text) if some else mask.text
-        if marks := recipe.get(name, {}).get("marks"):
-            spec["marks"] = marks
+        if modality == "us" and mode == "microvascular":
+            spec["marks"] = "keep"  # Fine vessels in grey would be taken for callipers.
         images[name] = spec | _spacing(cohort, pattern)
     if needed:
         wanted = [name for name in recipe if name == "pet"] or ([] if images else list(recipe)[:1])
@@ -81,6 +84,12 @@ def _shared_words(pattern: Pattern) -> str:
     """Returns the words in the pattern, and those that the names of all its files share."""
     shared = set.intersection(*(set(words(file).split()) for file in pattern.files))
     return words(" ".join([pattern.text, *sorted(shared)]))
+
+
+def _mode(own_words: Sequence[str]) -> str:
+    """Returns the mode of ultrasound that the words name, or an empty text."""
+    said = " ".join(own_words) or "grey"  # As `P1.png` is, beside `P1_doppler.png`.
+    return next((mode for mode, named in MODES.items() if named.search(said)), "")
 
 
 def _role(pattern: Pattern) -> str | None:

@@ -120,6 +120,14 @@ RESPONSE_TEXT = any_of(
     r"|(complete|partial) (response|remission)|(stable|progressive) disease"
 )
 
+MODES = {
+    "microvascular": any_of(r"micro ?(vasc|flow)\w*|smi|mvi|mvfi?|mfi|angio\w*|\w*微血\w*"),
+    "elastography": any_of(r"elast\w*|swe|sse|ue|strain|shear|\w*弹性\w*"),
+    "doppler": any_of(r"\w*doppler|cdfi?|cdus|cdi|pdi|colou?r|\w*(多普勒|彩色)\w*"),
+    "bmode": any_of(r"b|bmode|bmus|gr[ae]y(scale)?|us|灰阶\w*|二维\w*"),
+}
+"""The modes of ultrasound. The first that fits a name counts, as `US_Doppler` fits two."""
+
 MASKS = {
     "exclude": any_of(r"exclu\w*"),
     "second_mask": any_of("second|reader"),
