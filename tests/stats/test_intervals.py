@@ -103,6 +103,11 @@ def test_the_interval_of_balanced_accuracy_covers_the_truth(cases, controls):
         assert 0.93 < chances[(limits[..., 0] <= truth) & (truth <= limits[..., 1])].sum() < 0.995
 
 
+def test_balanced_accuracy_is_uncertain_where_nobody_is_called_positive():
+    found = classification(status_of(50, 50), np.zeros(100, dtype=bool))["balanced_accuracy"]
+    assert found.interval() == pytest.approx(stats.binomtest(50, 100).proportion_ci())
+
+
 def test_a_group_with_no_event_yet_has_a_rate_that_is_uncertain():
     outcome = survival([0.5] * 2 + [3] * 12, [0] * 14, horizons=(1,))
     wilson = stats.binomtest(0, 12).proportion_ci(method="wilson")

@@ -161,12 +161,16 @@ class Share(Estimate):
         return min(binomial / error**2, self.trials) if binomial > 1e-12 and error else self.trials
 
 
-class Proportion(Share):
-    """A proportion, such as a sensitivity. It has Wilson's interval in large samples too."""
+class ExactShare(Share):
+    """A share that has the exact interval in large samples too, as its variance may be near 0."""
 
     @property
     def normal(self) -> bool:
         return False
+
+
+class Proportion(ExactShare):
+    """A proportion, such as a sensitivity. Wilson's interval suffices, but in a tiny sample."""
 
     def _share_limits(self, share: float, error: float, z: float) -> Limits:
         return intervals.binomial(share, self._implied_trials(share, error), z)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from signatura.arrays import Bools, Floats
-from signatura.stats.estimate import Estimate, Share
+from signatura.stats.estimate import Estimate, ExactShare
 from signatura.stats.status import Status
 
 
@@ -47,11 +47,11 @@ def classification(status: Status, called: Bools) -> dict[str, Estimate]:
 def _mean(first: Estimate, second: Estimate) -> Estimate:
     """Returns the mean of two proportions of different patients.
 
-    It has the exact interval in small samples, where Wilson's covers the truth too rarely.
+    Wilson's interval would cover the truth too rarely where one of them rests on few patients.
     """
     if not (first.known and second.known):
         return Estimate.missing(first.note or second.note)
-    return Share(
+    return ExactShare(
         (first.value + second.value) / 2,
         (first.deviations + second.deviations) / 2,
         size=min(first.size, second.size),
