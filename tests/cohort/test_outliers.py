@@ -55,6 +55,11 @@ def test_slips_codes_and_other_units_are_found_and_nothing_else(name, planted):
     assert list(np.flatnonzero(wild_values(values))) == list(range(len(planted)))
 
 
+@pytest.mark.parametrize("counts", [(2, 11, 6, 1), (1, 20, 9, 0), (3, 40, 30, 7)])
+def test_a_rare_grade_of_zero_is_a_value(counts):
+    assert not wild_values(np.repeat([0.0, 1, 2, 3], counts)).any()
+
+
 def test_a_code_just_past_the_largest_value_shows_by_its_heap():
     ldh = np.append(MEASURES["ldh"](np.random.default_rng(0), 200).clip(max=900), [999] * 12)
     assert set(ldh[wild_values(ldh)]) == {999}

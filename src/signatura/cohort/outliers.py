@@ -84,5 +84,6 @@ def _is_on_another_scale(tail: Floats, rest: Floats) -> bool:
         return False
     gap, spread = abs(tail[-1] - rest[0]), np.ptp(rest)
     if 4 * tail[-1] < rest.min() and typical < 4 * rest.min():
-        return bool(gap > spread / 3)  # The others keep away from zero, as heights do.
+        # The others keep away from zero, as heights do. A grade of 0 is only one step from them.
+        return bool(gap > max(spread / 3, np.diff(np.unique(rest)).min()))
     return bool(gap > 3 * spread and near - edge > 2 * (edge - middle))
