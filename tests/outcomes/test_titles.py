@@ -1,6 +1,6 @@
 import pytest
 
-from signatura.outcomes.titles import endpoint, outcome_titles
+from signatura.outcomes.titles import endpoint, event_name, outcome_titles
 from signatura.problems import InputError
 from signatura.study.outcomes import ExternalOutcome, OutcomeSpec
 from signatura.study.study import Study
@@ -12,6 +12,21 @@ def outcomes_of(**outcomes):
     cohort, signatures = {"sheet": "a.csv", "id": "ID"}, {"clinical": {"columns": ["Age"]}}
     given = {"name": "a", "cohort": cohort, "outcomes": outcomes, "signatures": signatures}
     return Study.parse(given).outcomes
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "event"),
+    [
+        ("pathology", {"positive": "Malignant"}, "malignancy"),
+        ("response", {"positive": ["SD", "PD"]}, "response “SD” or “PD”"),
+        ("response", {"positive": "no"}, "response “no”"),
+        ("response", {"positive": "PD", "title": "progression"}, "progression"),
+        ("relapse", {"positive": "Yes"}, "relapse"),
+        ("relapse", {}, "relapse"),
+    ],
+)
+def test_the_event_is_named_by_its_values_where_the_outcomes_name_could_mislead(name, keys, event):
+    assert event_name(name, outcomes_of(**{name: {"label": "Column"} | keys})) == event
 
 
 def test_an_outcome_is_called_by_its_title_or_by_its_name_written_out():

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping
 
+from signatura.cohort.text import meaning
+from signatura.prose import series
 from signatura.study.outcomes import OutcomeSpec
 
 _SURVIVAL = {
@@ -39,6 +41,22 @@ def endpoint(name: str, outcomes: Mapping[str, OutcomeSpec]) -> str:
     # A curve with a competing event is an incidence, and no survival.
     known = _NOUNS if spec.label or spec.competing else _SURVIVAL
     return known.get(name.lower(), name.replace("_", " "))
+
+
+def event_name(name: str, outcomes: Mapping[str, OutcomeSpec]) -> str:
+    """Returns what a risk is the risk of: `death`, `malignancy`, or else `an event`."""
+    spec, measured = outcomes[name], endpoint(name, outcomes)
+    if measured.lower() == "overall survival":
+        return "death"
+    if is_survival(measured) or spec.classes:
+        return "an event"
+    values = {meaning(value) for value in spec.positive}
+    if spec.title or not spec.label or values <= {"1", "positive", "present", name.lower()}:
+        return measured
+    # Every patient has a pathology or a response. Only some have these values of it.
+    if len(values) == 1 and (noun := _NOUNS.get(*values)):
+        return noun
+    return f"{measured} {series((f'“{value}”' for value in spec.positive), 'or')}"
 
 
 def is_survival(title: str) -> bool:

@@ -9,7 +9,7 @@ import pandas as pd
 from signatura.model.identity import Feature
 from signatura.model.signature import Signature
 from signatura.outcomes import Outcome, outcome_type
-from signatura.outcomes.titles import endpoint, is_survival, outcome_titles
+from signatura.outcomes.titles import endpoint, event_name, is_survival, outcome_titles
 from signatura.outcomes.wording import CurveWording
 from signatura.report import words
 from signatura.report.figures.canvas import Series
@@ -43,10 +43,7 @@ class OutcomeView:
     @property
     def event(self) -> str:
         """What a risk is the risk of: `death`, `malignancy`, or else `an event`."""
-        measured = endpoint(self.name, self._definitions)
-        if measured.lower() == "overall survival":
-            return "death"
-        return "an event" if is_survival(measured) or self.spec.classes else measured
+        return event_name(self.name, self._definitions)
 
     @property
     def _definitions(self) -> dict[str, OutcomeSpec]:
