@@ -86,10 +86,40 @@ def test_own_data_and_a_default_that_is_written_out_are_no_departure(recipe):
     theirs = value_at(yaml.safe_load(recipe_text(recipe)), f"{NETWORK}.images".split("."))
     changes = {
         f"{NETWORK}.momentum": 0.9,
-        f"{NETWORK}.images": [f"my_{name}" for name in theirs],
+        f"{NETWORK}.images": [name.upper() for name in theirs],
         "signatures.clinical.label": "mine",
     }
-    assert said(recipe, changes) == ("This study kept the settings of its models and validation.",)
+    assert said(recipe, changes) == (
+        "This study kept the recipe's settings for the models and the validation.",
+    )
+
+
+def test_the_methods_give_the_reason_for_the_overnight_settings():
+    assert said("ultrasound-survival", PAPERS["ultrasound-survival"].overnight) == (
+        "This study used smaller settings that need no GPU, and differed from the recipe.",
+        "For “deep”, the network's input size was 128 × 128 instead of 224 × 224; the largest "
+        "number of epochs was 32 instead of 96.",
+    )
+    overnight = said("pet-habitats", PAPERS["pet-habitats"].overnight)
+    assert "the number of backbones was 2 instead of 7" in overnight[-1]
+
+
+def test_the_order_of_channels_counts_and_that_of_combined_models_does_not():
+    changes = {
+        f"{NETWORK}.images": ["bmode", "doppler", "elastography", "microvascular"],
+        "signatures.combined.scores": ["deep", "clinical", "radiomics"],
+    }
+    assert said("ultrasound-survival", changes)[-1] == (
+        "For “deep”, the input was bmode, doppler, elastography and microvascular instead of "
+        "bmode, doppler, microvascular and elastography."
+    )
+
+
+def test_the_methods_give_the_cycle_that_the_training_had():
+    assert said("ultrasound-survival", {f"{NETWORK}.epochs": 2})[-1] == (
+        "For “deep”, the largest number of epochs was 2 instead of 96; the number of epochs in a "
+        "cycle of the learning rate was 2 instead of 32."
+    )
 
 
 def test_fewer_images_and_another_threshold_for_lesions_are_departures():
@@ -100,7 +130,7 @@ def test_fewer_images_and_another_threshold_for_lesions_are_departures():
     }
     assert said("pet-habitats", changes)[1:] == (
         "For “habitat”, the number of clusters to try was 2 to 5 instead of 3 to 10.",
-        "For “deep”, the number of images was 1 instead of 2.",
+        "For “deep”, the input was pet instead of pet and ct.",
         "The threshold for lesions on PET differed.",
     )
 
@@ -116,10 +146,10 @@ def test_the_methods_follow_the_users_edits_and_name_no_folder():
         "validation": {"folds": 5},
     }
     assert said("ultrasound-survival", changes) == (
-        "This study departed further from it.",
+        "This study differed from the recipe.",
         "For “radiomics”, the selection of features differed.",
         "For “deep”, the choice of backbone differed; the network's input size was 128 × 96 "
-        "instead of 224; the setting network.dropout was 0.5 instead of 0.2; the "
+        "instead of 224 × 224; the dropout rate was 0.5 instead of 0.2; the "
         "use of random flips and crops was off instead of on.",
         "We added “mine”.",
         "The design of the validation differed.",

@@ -1,16 +1,19 @@
-"""Says how a study's models and validation differ from those of the paper that it follows."""
+"""Says how a study's models and validation differ from those of the recipe that it follows."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
 import yaml
 
 from signatura.learn.plan import Plan
 from signatura.learn.sources import SOURCES
+from signatura.learn.sources.network import Network
 from signatura.prose import series
 from signatura.study.file import StudyLoader
-from signatura.study.papers import PAPERS
+from signatura.study.papers import PAPERS, Paper
 from signatura.study.recipes import recipe_text
+from signatura.study.revision import value_at
 from signatura.study.signatures import SignatureSpec
 from signatura.study.study import Study
 from signatura.study.suv_threshold import SuvThreshold
@@ -18,14 +21,32 @@ from signatura.study.suv_threshold import SuvThreshold
 _OF_THE_COHORT = "columns"
 """The source that only names a cohort's own data."""
 _WORDS = {
-    **{f"{kind}.images": "the number of images" for kind in SOURCES},
+    **{f"{kind}.images": "the input" for kind in SOURCES},
+    **dict.fromkeys(["scores.signatures", "selected.signatures"], "the choice of models"),
+    "pet.measures": "the choice of PET measures",
+    "radiomics.resample": "the resampling",
+    "radiomics.filters": "the choice of filters",
     "habitats.k": "the number of clusters to try",
+    "habitats.clustering": "the method of clustering",
     "habitats.resample": "the side of a voxel in mm",
+    "habitats.interpolator": "the interpolation",
+    "habitats.window": "the side of a window in voxels",
+    "habitats.local_features": "the choice of local features",
+    "habitats.radiomics": "the extraction of radiomic features",
     "network.backbone": "the choice of backbone",
+    "network.backbones": "the number of backbones",
     "network.size": "the network's input size",
+    "network.margin": "the margin around the lesion",
+    "network.separately": "the use of a network for each image",
+    "network.output": "the network's output",
     "network.epochs": "the largest number of epochs",
     "network.cycle": "the number of epochs in a cycle of the learning rate",
     "network.patience": "the patience of early stopping",
+    "network.batch_size": "the batch size",
+    "network.learning_rate": "the learning rate",
+    "network.momentum": "the momentum",
+    "network.weight_decay": "the weight decay",
+    "network.dropout": "the dropout rate",
     "network.augment": "the use of random flips and crops",
     "network.drop_early": "the early dropping of backbones",
     "sources": "the kind of input",
@@ -33,6 +54,7 @@ _WORDS = {
     "select": "the selection of features",
     "learner": "the choice of learner",
     "risk_groups": "the rule for risk groups",
+    "threshold": "the threshold for classification",
 }
 _RANGES = ("habitats.k",)
 
@@ -57,11 +79,18 @@ def departures(study: Study) -> tuple[str, ...]:
     return (
         f"The models were adapted from those of “{PAPERS[study.recipe].title}”. Signatura's recipe "
         f"{study.recipe} holds that paper's method, with the departures that its manual lists.",
-        "This study departed further from it."
-        if found
-        else "This study kept the settings of its models and validation.",
+        _opening(study, PAPERS[study.recipe], differs=bool(found)),
         *found,
     )
+
+
+def _opening(study: Study, paper: Paper, *, differs: bool) -> str:
+    if not differs:
+        return "This study kept the recipe's settings for the models and the validation."
+    written = study.model_dump()
+    if all(value_at(written, path.split(".")) == each for path, each in paper.overnight.items()):
+        return "This study used smaller settings that need no GPU, and differed from the recipe."
+    return "This study differed from the recipe."
 
 
 def _thresholds(study: Study) -> set[SuvThreshold]:
@@ -79,30 +108,35 @@ def _settings(spec: SignatureSpec, study: Study) -> dict[str, Any]:
     found["sources"] = set(spec.sources)
     for kind, source in plan.sources:
         settings = {} if kind == _OF_THE_COHORT else source.model_dump(by_alias=True)
-        if "images" in settings:  # Their names are the cohort's own.
-            settings["images"] = len(settings["images"])
+        if isinstance(source, Network):
+            used = {"size": source.shape[::-1], "cycle": source.schedule.cycle}
+            settings = {"backbones": len(source.backbone)} | settings | used
+        if "signatures" in settings:
+            settings["signatures"] = set(settings["signatures"])
         found |= {f"{kind}.{key}": value for key, value in settings.items()}
     return found
 
 
 def _changes(own: Mapping[str, Any], theirs: Mapping[str, Any]) -> Iterator[str]:
     for path in (path for path in theirs if path in own):
-        what = _WORDS.get(path, f"the setting {path}")
-        between = " to " if path in _RANGES else " × "
-        new, old = _written(own[path], between), _written(theirs[path], between)
+        what = _WORDS.get(path, f"the setting “{path.rpartition('.')[2].replace('_', ' ')}”")
+        new, old = _written(own[path], path), _written(theirs[path], path)
         if new and old:
-            if new != old:
+            if new.casefold() != old.casefold():
                 yield f"{what} was {new} instead of {old}"
         elif own[path] != theirs[path]:
             # A text may be a path on the user's computer. The Methods name what was used anyway.
             yield f"{what} differed"
 
 
-def _written(value: object, between: str) -> str:
-    """Writes a switch, a number, or several such as a size. Anything else gives nothing."""
+def _written(value: Any, path: str) -> str:
+    """Writes images in their order, a switch, or numbers. Anything else gives nothing."""
+    if path.endswith(".images"):
+        return series(value)
     if isinstance(value, bool):
         return "on" if value else "off"
     values = value if isinstance(value, tuple | list) else [value]
     if not all(type(each) in (int, float) for each in values):
         return ""
-    return between.join(f"{each:g}" for each in (values if len(set(values)) > 1 else values[:1]))
+    between = " to " if path in _RANGES else " × "
+    return between.join(np.format_float_positional(each, trim="-") for each in values)

@@ -26,8 +26,8 @@ def choose_settings(study: Revision, recipe: str, settings: str | None) -> None:
     if settings == "paper" or (settings is None and _trains_on_gpu(study)):
         return
     remark = [
-        "# These settings were made smaller than the paper's, to finish overnight without a GPU.",
-        "# For the paper's, put back the values below, or use `signatura init --settings paper`.",
+        "# These settings were made smaller, to finish overnight without a GPU.",
+        "# With a GPU, put back the values below, or use `signatura init --settings paper`.",
     ]
     for path, value in PAPERS[recipe].overnight.items():
         place = path.split(".")
