@@ -41,7 +41,8 @@ def performance(outcome: OutcomeView) -> Iterator[Block]:
     yield from _metric_table(outcome, "Calibration", CALIBRATION, 2, perfect)
     yield from smooth_calibration_blocks(outcome)
     yield from net_benefit_blocks(outcome)
-    threshold = threshold_note(outcome)
+    widened = {each.scheme.threshold_variance for each in outcome.result.sets.values()}
+    threshold = " ".join([threshold_note(outcome), *sorted(filter(None, widened))])
     if outcome.spec.classes:
         threshold = "Each patient is assigned to the class with the highest predicted risk."
     yield from _metric_table(outcome, "Classification", CLASSIFICATION, 2, threshold)

@@ -43,7 +43,7 @@ def describe_images(
         yield from _united_lesions(specs[name], needs, name)
         yield from _absences(scans[name], name)
     searched = {name: found for name in measured if (found := _marked(specs[name], scans[name]))}
-    if found_in := series(f"{counted} of {name}" for name, counted in searched.items()):
+    if found_in := series(f"{counted} of the image {name}" for name, counted in searched.items()):
         yield (
             "An automatic search found callipers, measuring lines or text in or near the lesion "
             f"in {found_in}."

@@ -186,8 +186,8 @@ def prepare_external(external: ExternalSpec, prepared: Prepared, jobs: int | Non
 
     if lacking := theirs.dataset.lacking(prepared.needs):
         absent = (
-            f"lacks {listing(lacking)}. A model that needs it is not scorable there, unless it is "
-            "a small part of a model with many features."
+            f"lacks {listing(lacking)}. A model that needs such an input is not scorable there, "
+            "unless the input is a small part of a model with many features."
         )
         prepared.findings.warn(about(absent, place=place))
     for title in (title for title in prepared.yardsticks if title not in theirs.yardsticks):
