@@ -14,13 +14,13 @@ _ROWS_AT_ONCE = 20_000
 
 def write_csv(table: pd.DataFrame, file: Path) -> None:
     """Writes a table. Text that a spreadsheet would run as a formula gets an apostrophe first."""
-    starts = range(0, len(table) or 1, _ROWS_AT_ONCE)
-    parts = [_lines(table.iloc[start : start + _ROWS_AT_ONCE], not start) for start in starts]
+    texts = [table.columns, *(cells for _, cells in table.select_dtypes(exclude="number").items())]
     file.parent.mkdir(parents=True, exist_ok=True)
     # Excel needs the byte-order mark to read more than ASCII; some other programs trip on it.
-    encoding = "utf-8" if all(map(str.isascii, parts)) else "utf-8-sig"
-    with file.open("w", encoding=encoding, newline="") as written:
-        written.writelines(parts)
+    is_ascii = all(str(cell).isascii() for each in texts for cell in each)
+    with file.open("w", encoding="utf-8" if is_ascii else "utf-8-sig", newline="") as written:
+        for start in range(0, len(table) or 1, _ROWS_AT_ONCE):
+            written.write(_lines(table.iloc[start : start + _ROWS_AT_ONCE], header=not start))
 
 
 def _lines(table: pd.DataFrame, header: bool) -> str:
