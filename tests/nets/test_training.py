@@ -11,7 +11,7 @@ from signatura.problems import InputError
 
 torch = pytest.importorskip("torch")
 from signatura.nets.pretrained import fetch  # noqa: E402
-from signatura.nets.training import augmented, batches, learning_rate, train  # noqa: E402
+from signatura.nets.training import Trainer, augmented, batches, learning_rate, train  # noqa: E402
 
 pytestmark = pytest.mark.slow
 
@@ -95,6 +95,15 @@ def test_a_transformer_is_fitted_to_the_size_and_has_no_grad_cam(tmp_path):
     _, layout, weights = fetch(str(write_backbone(tmp_path, "test_vit")), tmp_path, 2, (48, 48))
     backbone, row = Backbone.of(layout, weights), np.ones((2, 48, 48))
     assert backbone.heat(backbone.features(row), row) is None
+
+
+@pytest.mark.parametrize("limit", [5, None])
+def test_a_steep_loss_moves_the_weights_no_further_than_the_limit(limit):
+    trainer = Trainer(SMALL, None, Schedule(1, 1, None, 8, 0.01, 0, 0, 0, gradient_limit=limit))
+    before = torch.nn.utils.parameters_to_vector(trainer.net.parameters()).detach()
+    trainer.step(noise_data().x, lambda scores: 1e4 * scores.std())
+    moved = (torch.nn.utils.parameters_to_vector(trainer.net.parameters()) - before).norm().item()
+    assert moved == pytest.approx(0.01 * limit, rel=1e-3) if limit else moved > 1
 
 
 def test_early_stopping_restores_the_best_epoch():

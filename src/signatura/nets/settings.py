@@ -47,6 +47,7 @@ class Schedule:
     dropout: float
     augment: bool = True
     drop_early: bool = True
+    gradient_limit: float | None = None
 
     def rounds(self, backbones: int) -> list[tuple[int, int]]:
         """Returns each epoch after which backbones are compared, and how many of them go on.

@@ -40,6 +40,7 @@ class Trainer:
         self, layout: Layout, start: Tensors | None, schedule: Schedule, outputs: int = 1
     ) -> None:
         self.device = device_for(layout)
+        self.gradient_limit = schedule.gradient_limit
         self.body = build(layout, start)
         self.head = nn.Linear(width_of(self.body), outputs)
         self.net = nn.Sequential(self.body, nn.Dropout(schedule.dropout), self.head).to(self.device)
@@ -64,6 +65,8 @@ class Trainer:
             return None
         self.optimiser.zero_grad()
         torch.autograd.backward(loss)
+        if self.gradient_limit:
+            nn.utils.clip_grad_norm_(self.net.parameters(), self.gradient_limit)
         self.optimiser.step()
         return loss.item()
 

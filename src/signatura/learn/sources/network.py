@@ -58,6 +58,8 @@ class Network(CroppingSource):
     learning_rate: Annotated[float, Field(gt=0)] = 0.01
     momentum: Annotated[float, Field(ge=0, lt=1)] = 0.9
     weight_decay: Annotated[float, Field(ge=0)] = 1e-4
+    gradient_limit: Annotated[float, Field(gt=0)] | None = 5
+    """The largest norm of a gradient. Without one, a deep network's loss can rise in training."""
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
     augment: bool = True
     """Flips and shifts the training images at random."""
@@ -266,14 +268,16 @@ class Network(CroppingSource):
         again = "chosen and trained" if names[1:] else "trained"
         repeated = f"; {again} again without each of {INNER_FOLDS} inner folds"
         augmentation = "random flips and crops" if self.augment else "no augmentation"
+        limit = self.gradient_limit
+        clipping = f"; gradients clipped to a norm of {limit:g}" if limit else ""
         return (
             f"the {'cross-fitted score' if self.output == 'score' else 'pooled features'} of a "
             f"network ({chosen}) trained on {images} ({self.crop_in_words()}, "
             f"resized to {' × '.join(map(str, self.shape[::-1]))} and z-scored; "
             f"{augmentation}; dropout {self.dropout:g}; SGD with momentum "
             f"{self.momentum:g}, weight decay {self.weight_decay:g} and batches of up to "
-            f"{self.batch_size}; cosine annealing from {self.learning_rate:g} in cycles of "
-            f"{self.schedule.cycle} epochs, for up to {self.epochs}"
+            f"{self.batch_size}{clipping}; cosine annealing from {self.learning_rate:g} in "
+            f"cycles of {self.schedule.cycle} epochs, for up to {self.epochs}"
             f"{stopping if self.patience else ''}{self._choice_in_words()}{repeated})"
         )
 

@@ -46,6 +46,7 @@ _WORDS = {
     "network.learning_rate": "the learning rate",
     "network.momentum": "the momentum",
     "network.weight_decay": "the weight decay",
+    "network.gradient_limit": "the limit on the norm of gradients",
     "network.dropout": "the dropout rate",
     "network.augment": "the use of random flips and crops",
     "network.drop_early": "the early dropping of backbones",
