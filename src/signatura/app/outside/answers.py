@@ -183,6 +183,7 @@ class Answers(Draft):
                 cells = {name: row[headers.named(name)[0]] for name in spec.columns}
                 missed, case = Findings(), None
                 with missed.collecting():
+                    # A carried mask's source is listed as an image of its own, so any will do here.
                     case = locate(spec, cells, self.cohort.folder, drawn_on=Case(Path(), ()))
                 yield case_id, case, " ".join(missed.errors)
 
