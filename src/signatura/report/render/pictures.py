@@ -1,5 +1,6 @@
 """Writes each figure as a PDF and a PNG, and those of the manuscript also as a TIFF."""
 
+import gc
 import re
 import unicodedata
 from pathlib import Path
@@ -52,6 +53,7 @@ def _slug(title: str) -> str:
 
 def _write(task: tuple[Figure, Path, bool]) -> None:
     block, png, for_journal = task
+    gc.collect(1)  # A figure refers to itself, so the last one's pixels would stay in memory.
     with matplotlib.style.context(["default", style()]):
         figure = block.draw()
         picture = _pixels(figure, TIFF_DPI if for_journal else DPI)
