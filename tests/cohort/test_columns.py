@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from signatura.cohort.dates import EXCEL_EPOCH, read_dates
 from signatura.cohort.numbers import Notation, plain_numbers, read_numbers
-from signatura.cohort.text import normalise
+from signatura.text import normalise
 
 
 def test_fold():

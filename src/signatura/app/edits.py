@@ -11,9 +11,9 @@ from signatura.app.definitions.base import TO_CHOOSE, TO_FILL_IN, new_name
 from signatura.app.fields import sent
 from signatura.app.models.rows import name_and_settings
 from signatura.app.study import Draft, as_list, as_text
-from signatura.cohort.text import normalise
 from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided, question_in
+from signatura.text import normalise
 from signatura.workflow.init.files import files_under, find_patterns, path_from
 from signatura.workflow.init.images import propose_images
 from signatura.workflow.init.sheets import with_tab

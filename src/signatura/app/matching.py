@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from signatura.app.study import as_text
-from signatura.cohort.text import normalise
 from signatura.problems import InputError
+from signatura.text import normalise
 
 OWN = " (own)"
 """Ends the new name of a column that only has the name of a needed one."""

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from signatura.app.study import Draft, as_list, as_text
 from signatura.cohort.categories import recode
-from signatura.cohort.text import meaning
 from signatura.problems import InputError
 from signatura.study.cohort import VariableSpec
 from signatura.study.revision import Revision
+from signatura.text import meaning
 
 
 def follow_map(draft: Draft, revision: Revision, column: str, place: Sequence[str]) -> None:

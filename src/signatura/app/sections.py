@@ -10,12 +10,12 @@ from flask import url_for
 from signatura.app.fields import ComputedField, Field, anchor_of
 from signatura.app.study import Draft
 from signatura.app.typed import is_number
-from signatura.cohort.text import Headers
 from signatura.study.expression import Scale
 from signatura.study.images import MASK_KEYS, Panel
 from signatura.study.revision import Revision
 from signatura.study.suv_threshold import BENCHMARK
 from signatura.study.undecided import MARK
+from signatura.text import Headers
 from signatura.workflow.init.images import ASK_MASK
 
 MOST_VALUES = 40

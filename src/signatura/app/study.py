@@ -18,7 +18,6 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Case, locate
 from signatura.cohort.images.files import CHOICES
 from signatura.cohort.load import load_cohort
-from signatura.cohort.text import is_missing, natural_order
 from signatura.folders import inside
 from signatura.problems import Findings, InputError, Problem, locating
 from signatura.study.cohort import CohortSpec, Range
@@ -26,6 +25,7 @@ from signatura.study.file import read_study_text, read_yaml
 from signatura.study.images import ImageSpec
 from signatura.study.revision import Revision, value_at
 from signatura.study.undecided import is_undecided
+from signatura.text import is_missing, natural_order
 from signatura.workflow.output.patient_files import file_name
 
 

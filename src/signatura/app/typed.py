@@ -4,9 +4,9 @@ import re
 
 import yaml
 
-from signatura.cohort.text import PLAIN_NUMBER
 from signatura.problems import InputError
 from signatura.study.file import StudyLoader
+from signatura.text import PLAIN_NUMBER
 
 _BRACKETED = re.compile(r"\[([^][]*[,;][^][]*)\]")  # A message writes a range as [0, 100].
 _PLAIN = re.compile(r"-?\d+(\.\d+)?|null", re.ASCII)

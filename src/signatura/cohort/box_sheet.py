@@ -8,8 +8,8 @@ from signatura.cohort.grids import read_grids
 from signatura.cohort.images.boxes import Box
 from signatura.cohort.numbers import Notation, read_numbers
 from signatura.cohort.sheets import Sheet, find_sheet
-from signatura.cohort.text import Headers, is_missing
 from signatura.problems import Findings, InputError, listing
+from signatura.text import Headers, is_missing
 
 CORNERS = ("x0", "y0", "x1", "y1")
 

@@ -9,9 +9,9 @@ import pandas as pd
 
 from signatura.cohort.digests import Lookup
 from signatura.cohort.parsed import REMEDY, ParsedColumn
-from signatura.cohort.text import PLAIN_NUMBER, is_missing, meaning, natural_order, normalise
 from signatura.problems import Problem, listing
 from signatura.study.cohort import ColumnType, VariableSpec
+from signatura.text import PLAIN_NUMBER, is_missing, meaning, natural_order, normalise
 
 
 def recode(cells: Sequence[str], variable: VariableSpec) -> Sequence[str]:

@@ -13,11 +13,11 @@ from signatura.cohort.categories import recode
 from signatura.cohort.endings import Endings
 from signatura.cohort.parsed import Kind
 from signatura.cohort.rare import Holders
-from signatura.cohort.text import Headers, is_missing, normalise
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean
 from signatura.study.cohort import CohortSpec, ColumnType, VariableSpec
 from signatura.study.outcomes import OutcomeSpec
+from signatura.text import Headers, is_missing, normalise
 
 NOT_QUOTED = "among those that the study keeps"
 """What a reason for exclusion says in place of values that might identify patients."""

@@ -12,9 +12,9 @@ from signatura.cohort import dates
 from signatura.cohort.categories import read_categories
 from signatura.cohort.numbers import Notation, Numbers, plain_numbers, read_numbers
 from signatura.cohort.parsed import REMEDY, ParsedColumn
-from signatura.cohort.text import BROKEN, YES_NO, is_missing, normalise, stage_of
 from signatura.problems import Problem
 from signatura.study.cohort import VariableSpec
+from signatura.text import BROKEN, YES_NO, is_missing, normalise, stage_of
 
 SIGN = re.compile(r"\(?\d?\++\)?")
 GRADE = re.compile(r"\d ?([a-d]\d?|\+)")

@@ -7,8 +7,8 @@ from datetime import date, timedelta
 import numpy as np
 
 from signatura.cohort.parsed import REMEDY, ParsedColumn
-from signatura.cohort.text import normalise
 from signatura.problems import Problem
+from signatura.text import normalise
 
 ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 ORDERS = tuple(ORDER_WORDS)

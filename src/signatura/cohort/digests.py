@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Generic, TypeAlias, TypeVar
 
-from signatura.cohort.text import meaning, normalise
+from signatura.text import meaning, normalise
 
 Value = TypeVar("Value")
 Form: TypeAlias = Callable[[str], str]

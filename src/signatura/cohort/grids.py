@@ -36,9 +36,9 @@ from signatura.cohort.files import (
 )
 from signatura.cohort.layouts import SheetLayout, read_layouts
 from signatura.cohort.numbers import EITHER
-from signatura.cohort.text import INVISIBLE, Headers, number_text
 from signatura.folders import inside
 from signatura.problems import InputError, did_you_mean
+from signatura.text import INVISIBLE, Headers, number_text
 
 MOST_BYTES = 300_000_000
 MOST_CELLS = 20_000_000

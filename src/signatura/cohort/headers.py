@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice, pairwise, takewhile
 
 from signatura.cohort.grids import TextGrid
-from signatura.cohort.text import is_missing, normalise
+from signatura.text import is_missing, normalise
 
 HEADER_WITHIN = 50
 MOST_LEVELS = 3

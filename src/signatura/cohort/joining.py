@@ -8,8 +8,8 @@ from itertools import product
 
 from signatura.cohort.cohort import Exclusion
 from signatura.cohort.sheets import Sheet, with_columns
-from signatura.cohort.text import Headers, is_missing, is_no_id, meaning, natural_order, normalise
 from signatura.problems import Findings, InputError, did_you_mean, listing
+from signatura.text import Headers, is_missing, is_no_id, meaning, natural_order, normalise
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,11 @@ from signatura.cohort.outcomes import read_outcome
 from signatura.cohort.parsed import Values
 from signatura.cohort.selection import KeptRows
 from signatura.cohort.sheets import Sheet, find_sheet
-from signatura.cohort.text import Headers, is_missing, meaning, natural_order, normalise
 from signatura.cohort.variables import Variables
 from signatura.problems import Findings, InputError, did_you_mean, listing
 from signatura.study.cohort import CohortSpec, ColumnType, Keep
 from signatura.study.outcomes import OutcomeSpec
+from signatura.text import Headers, is_missing, meaning, natural_order, normalise
 
 MANY_ROWS = 20
 """Fewer rows than this may all be in one band by chance."""

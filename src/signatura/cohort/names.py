@@ -2,7 +2,7 @@
 
 import re
 
-from signatura.cohort.text import normalise
+from signatura.text import normalise
 
 _HAN = "\u3400-\u9fff"
 _JOINT = re.compile(rf"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=[{_HAN}])|(?<=[{_HAN}])(?=[A-Za-z])")

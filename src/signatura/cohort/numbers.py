@@ -9,7 +9,7 @@ from itertools import compress
 import numpy as np
 
 from signatura.arrays import Floats
-from signatura.cohort.text import DASHES, is_missing
+from signatura.text import DASHES, is_missing
 
 # Not `normalise`, which would turn 10² into 102.
 NARROW = {code: chr(code - 0xFEE0) for code in range(0xFF01, 0xFF5F)} | DASHES

@@ -15,7 +15,6 @@ from signatura.cohort.outliers import wild_values
 from signatura.cohort.parsed import REMEDY, ParsedColumn
 from signatura.cohort.placeholders import future_dates, placeholder_dates
 from signatura.cohort.selection import KeptRows
-from signatura.cohort.text import UNKNOWN, is_missing, meaning, normalise
 from signatura.outcomes import outcome_type
 from signatura.outcomes.base import OutcomeColumns
 from signatura.problems import InputError, Place, listing
@@ -23,6 +22,7 @@ from signatura.prose import count
 from signatura.stats.ties import merge_near_ties
 from signatura.study.outcomes import DAYS as DAYS
 from signatura.study.outcomes import CompetingColumn, OutcomeSpec
+from signatura.text import UNKNOWN, is_missing, meaning, normalise
 
 LONGEST_LIFE = 120 * DAYS["years"]
 MOSTLY_ZERO = "is nearly everyone's follow-up, as when formulas were never calculated"

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from signatura.arrays import Bools, Floats
-from signatura.cohort.text import number_text
+from signatura.text import number_text
 
 FEWEST_VALUES = 20
 RARE_SHARE = 0.05

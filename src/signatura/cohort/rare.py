@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
 from signatura.cohort.digests import Lookup, is_digest
-from signatura.cohort.text import is_missing, meaning, natural_order
+from signatura.text import is_missing, meaning, natural_order
 
 FEWEST_PATIENTS = 5
 """How many patients must have a text before a shareable file may show it."""

@@ -17,8 +17,8 @@ from signatura.cohort.grids import TextGrid, read_grids
 from signatura.cohort.headers import VALUE, Header, cell_at, filled, find_header, header_line
 from signatura.cohort.layouts import SheetLayout
 from signatura.cohort.numbers import usual_marks
-from signatura.cohort.text import is_missing, is_no_id, normalise
 from signatura.problems import Findings, InputError, listing, located
+from signatura.text import is_missing, is_no_id, normalise
 
 TOTAL = re.compile(
     r"(grand |sub-?)?totals?|\S+ total|(zwischen|gesamt)?summe|gesamt(ergebnis)?|итого|всего"

@@ -15,9 +15,9 @@ from signatura.cohort.joining import Joined
 from signatura.cohort.numbers import Notation
 from signatura.cohort.parsed import ParsedColumn
 from signatura.cohort.rare import Holders
-from signatura.cohort.text import Headers, is_missing, meaning, normalise
 from signatura.problems import Findings, InputError, Problem, about, did_you_mean, listing, located
 from signatura.study.cohort import CohortSpec, ColumnType, Range, VariableSpec
+from signatura.text import Headers, is_missing, meaning, normalise
 
 _NO_SETTINGS = VariableSpec()
 

@@ -17,7 +17,6 @@ import numpy as np
 
 from signatura.arrays import Bools, Floats, Ints
 from signatura.cohort.rare import FEWEST_PATIENTS
-from signatura.cohort.text import normalise
 from signatura.measure.change import Change, change_names
 from signatura.measure.measurement import Measurement
 from signatura.measure.needs import Needs
@@ -30,6 +29,7 @@ from signatura.model.terms import Product, Shape, ShapedScorer, Terms
 from signatura.problems import InputError, Place, did_you_mean
 from signatura.stats import splines
 from signatura.study.terms import Per, ShapeSpec
+from signatura.text import normalise
 
 
 class ShapeError(ValueError):

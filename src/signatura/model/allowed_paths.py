@@ -6,11 +6,11 @@ from pathlib import Path, PureWindowsPath
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
-from signatura.cohort.text import normalise
 from signatura.problems import DamageError, InputError, Problem
 from signatura.study.cohort import CohortSpec
 from signatura.study.expression import ExpressionSpec
 from signatura.study.images import PLACEHOLDER, cell_for
+from signatura.text import normalise
 
 
 def refuse_outside_paths(cohort: Cohort, stored: CohortSpec, allow: Iterable[str | Path]) -> None:

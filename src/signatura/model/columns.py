@@ -11,7 +11,6 @@ from pydantic import Field
 from signatura.arrays import Floats
 from signatura.cohort.digests import Lookup, is_digest
 from signatura.cohort.rare import A_RARE_VALUE
-from signatura.cohort.text import normalise
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.blocks.columns import CategoryColumn, CellLevels
 from signatura.measure.dataset import Dataset
@@ -20,6 +19,7 @@ from signatura.model.features import Features
 from signatura.model.identity import COLUMN, Feature
 from signatura.model.inputs import Input
 from signatura.parts import Part
+from signatura.text import normalise
 
 MOST_LEVELS = 50
 

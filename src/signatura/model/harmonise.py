@@ -9,7 +9,6 @@ from pydantic import model_validator
 
 from signatura.arrays import Floats, Ints
 from signatura.cohort.digests import Lookup
-from signatura.cohort.text import normalise
 from signatura.measure.blocks import ColumnBlock
 from signatura.measure.dataset import Dataset
 from signatura.measure.needs import Needs
@@ -19,6 +18,7 @@ from signatura.model.pipeline import Pipeline
 from signatura.model.transforms import Columnwise
 from signatura.parts import Array
 from signatura.stats.combat import CombatFit
+from signatura.text import normalise
 
 
 class Harmonise(Columnwise):

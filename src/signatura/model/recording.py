@@ -9,8 +9,8 @@ from pydantic import Field
 from signatura.arrays import Bools
 from signatura.cohort.cohort import CohortOutcome
 from signatura.cohort.endings import Endings
-from signatura.cohort.text import meaning
 from signatura.parts import Part
+from signatura.text import meaning
 
 
 class OutcomeRecording(Part):

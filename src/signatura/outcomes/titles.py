@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from signatura.cohort.text import meaning
 from signatura.prose import series
 from signatura.study.outcomes import OutcomeSpec
+from signatura.text import meaning
 
 _SURVIVAL = {
     "os": "overall survival",

@@ -9,9 +9,9 @@ import pandas as pd
 
 from signatura.arrays import Bools, Ints
 from signatura.cohort.rare import FEWEST_PATIENTS, Holders
-from signatura.cohort.text import meaning
 from signatura.learn.training import Training
 from signatura.problems import InputError, did_you_mean, listing
+from signatura.text import meaning
 
 
 @dataclass(frozen=True, eq=False)

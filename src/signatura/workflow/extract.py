@@ -13,7 +13,6 @@ from signatura.cohort.images import Case, load_region
 from signatura.cohort.images.boxes import Box
 from signatura.cohort.images.inspection import LARGEST_ONLY, notes_on_marks
 from signatura.cohort.sheets import read_sheet
-from signatura.cohort.text import Headers
 from signatura.measure.radiomic_features import measure_alone
 from signatura.measure.radiomics import RadiomicsSettings
 from signatura.measure.radiomics.request import Request
@@ -21,6 +20,7 @@ from signatura.parallel import map_tasks
 from signatura.problems import InputError
 from signatura.study.images import Modality, Reading
 from signatura.study.spec import Spec
+from signatura.text import Headers
 
 _CHOICES = ("label", "structure", "keep")
 

@@ -10,7 +10,6 @@ import numpy as np
 from pydantic import ConfigDict
 
 from signatura.cohort.expression.load import find_given
-from signatura.cohort.text import Headers
 from signatura.measure.versions import changes_since
 from signatura.model.model import Model
 from signatura.model.predictions import signature_warnings
@@ -25,6 +24,7 @@ from signatura.study.signatures import Named
 from signatura.study.spec import OneOrMany, Spec, Text
 from signatura.study.study import APPARENT, VALIDATION
 from signatura.study.thresholds import Thresholds, require_risks
+from signatura.text import Headers
 from signatura.validate.collect.results import outside_results
 from signatura.validate.harmonisation import FEWEST_IN_BATCH, harmonised
 from signatura.validate.pet_columns import with_pet_columns

@@ -10,10 +10,10 @@ from signatura.app.definitions.counts import Tally
 from signatura.app.fields import ComputedField, Field, write_changed
 from signatura.app.sections import FormSection, keep_fields
 from signatura.app.study import Draft, as_list, as_text
-from signatura.cohort.text import normalise
 from signatura.problems import Findings, InputError, Problem
 from signatura.study.revision import Revision
 from signatura.study.undecided import MARK, open_questions
+from signatura.text import normalise
 
 TO_CHOOSE = f"{MARK}please choose."
 TO_FILL_IN = f"{MARK}please fill it in."

@@ -11,9 +11,9 @@ from signatura.app.sections import MOST_VALUES, as_read
 from signatura.app.study import Draft, as_text
 from signatura.app.typed import is_number
 from signatura.cohort.sheets import read_sheet
-from signatura.cohort.text import Headers, meaning, normalise
 from signatura.problems import Findings, InputError
 from signatura.study.revision import Revision
+from signatura.text import Headers, meaning, normalise
 
 FEW_NUMBERS = MOST_VALUES // 4
 """A column with no more distinct numbers than this may hold codes."""

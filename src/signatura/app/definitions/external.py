@@ -30,13 +30,13 @@ from signatura.app.sections import FormSection, reading_fields
 from signatura.app.study import Draft
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
-from signatura.cohort.text import normalise
 from signatura.problems import Findings, InputError, Problem
 from signatura.prose import series
 from signatura.study.external import ExternalSpec
 from signatura.study.outcomes import DISPLACES
 from signatura.study.revision import Revision
 from signatura.study.study import APPARENT, VALIDATION
+from signatura.text import normalise
 from signatura.workflow.init.files import path_from
 from signatura.workflow.init.sheets import with_tab
 

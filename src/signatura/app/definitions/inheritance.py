@@ -14,11 +14,11 @@ from signatura.app.definitions.base import (
 from signatura.app.study import Draft, as_text
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
-from signatura.cohort.text import normalise
 from signatura.problems import Findings, InputError
 from signatura.study.cohort import CohortSpec
 from signatura.study.external import ExternalSpec
 from signatura.study.revision import Revision
+from signatura.text import normalise
 
 
 class Inheritance:

@@ -25,12 +25,12 @@ from signatura.app.study import Draft
 from signatura.arrays import Bools
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.load import load_cohort
-from signatura.cohort.text import natural_order, normalise
 from signatura.problems import Findings, InputError
 from signatura.prose import series
 from signatura.study.cohort import CohortSpec, VariableSpec
 from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided
+from signatura.text import natural_order, normalise
 
 WAYS = {
     "threshold": "yes or no, by a threshold",

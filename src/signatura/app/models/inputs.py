@@ -11,12 +11,12 @@ from signatura.app.fields import Field, sent
 from signatura.app.models.references import builds_on, source_items
 from signatura.app.models.rows import in_full, in_short
 from signatura.app.study import Draft, as_text
-from signatura.cohort.text import normalise
 from signatura.learn.sources import SOURCES
 from signatura.measure.pet import PET_NAMES
 from signatura.problems import InputError
 from signatura.study.revision import Revision
 from signatura.study.undecided import is_undecided
+from signatura.text import normalise
 
 IMAGE_SOURCES = {
     "radiomics": "Radiomics of",

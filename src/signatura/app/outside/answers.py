@@ -12,7 +12,6 @@ from signatura.app.matching import outcome_renamed, renamed
 from signatura.app.study import Draft, as_text
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.images import Case, locate
-from signatura.cohort.text import Headers, normalise
 from signatura.folders import inside
 from signatura.measure.blocks import ExpressionBlock, ImageBlock
 from signatura.model.model import Model
@@ -24,6 +23,7 @@ from signatura.study.file import read_yaml
 from signatura.study.images import PLACEHOLDER, ImageSpec
 from signatura.study.revision import value_at
 from signatura.study.undecided import open_questions
+from signatura.text import Headers, normalise
 from signatura.workflow.init.sheets import read_cohort
 
 ENDING = ".validation.yaml"

@@ -10,12 +10,12 @@ from signatura.app.outside.answers import Answers, needed_images
 from signatura.app.outside.need import MOST_SHOWN, Need
 from signatura.app.typed import is_number
 from signatura.cohort.digests import Lookup, is_digest
-from signatura.cohort.text import natural_order
 from signatura.model.columns import SheetColumns
 from signatura.parts import parts_within
 from signatura.prose import series
 from signatura.study.images import SpacingColumn
 from signatura.study.revision import Revision
+from signatura.text import natural_order
 
 MOST_CODES = 8
 

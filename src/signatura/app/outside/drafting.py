@@ -9,11 +9,11 @@ from signatura.app.definitions.base import TO_CHOOSE
 from signatura.app.files import unused
 from signatura.app.outside.answers import ENDING, FILE_KEYS, needed_columns, needed_images
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.text import Headers
 from signatura.model.model import Model
 from signatura.model.storage import load_model
 from signatura.study.outcomes import CompetingColumn, OutcomeSpec
 from signatura.study.undecided import is_undecided
+from signatura.text import Headers
 from signatura.workflow.init.columns import patient_column
 from signatura.workflow.init.files import files_under, find_patterns, path_from
 from signatura.workflow.init.images import propose_images

@@ -16,7 +16,6 @@ from signatura.app.screens.editor import proposals_for
 from signatura.app.study import Draft
 from signatura.app.uploads import images_to_upload, uploads_in
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.text import natural_order
 from signatura.folders import inside
 from signatura.model.model import Model
 from signatura.model.new_patients import read_new_patients
@@ -25,6 +24,7 @@ from signatura.outcomes import outcome_type
 from signatura.outcomes.titles import outcome_titles
 from signatura.problems import Findings, InputError, listing
 from signatura.study.images import SpacingColumn
+from signatura.text import natural_order
 from signatura.validate.explain.contributions import contributions
 from signatura.validate.pet_columns import pet_labels
 

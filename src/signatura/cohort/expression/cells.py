@@ -11,7 +11,7 @@ from pyarrow import compute
 
 from signatura.arrays import Bools, Floats
 from signatura.cohort.numbers import Notation, read_numbers
-from signatura.cohort.text import is_missing
+from signatura.text import is_missing
 
 _NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity|nan)$"
 _NOT_A_NUMBER = re.compile(r"none|#na|-?1\.#(ind|qnan)", re.IGNORECASE)

@@ -11,8 +11,8 @@ from urllib.request import urlopen
 from signatura.cache import cache_folder
 from signatura.cohort.expression.names import numbered
 from signatura.cohort.files import MOST_BYTES, Unpacked, decode, limit, reading
-from signatura.cohort.text import normalise
 from signatura.problems import InputError
+from signatura.text import normalise
 
 SITE = "https://ftp.ncbi.nlm.nih.gov/geo"
 ACCESSION = re.compile(r"(GSE[0-9]+)(?:-GPL[0-9]+)?|(GPL[0-9]+)")

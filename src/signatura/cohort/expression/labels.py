@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 
-from signatura.cohort.text import is_missing, normalise
+from signatura.text import is_missing, normalise
 
 SYMBOLS = (
     *("genesymbol", "symbol", "hgncsymbol", "hugosymbol", "approvedsymbol", "genesymbols"),

@@ -12,8 +12,8 @@ from signatura.cohort.expression.barcodes import Barcode, preferred
 from signatura.cohort.expression.labels import bare, describes_genes, names_samples
 from signatura.cohort.expression.names import unguarded
 from signatura.cohort.joining import identifiers
-from signatura.cohort.text import is_missing, normalise
 from signatura.problems import Findings, InputError, listing
+from signatura.text import is_missing, normalise
 
 _AFTER_ACCESSION = re.compile(r"^(gsm\d+)[_.-].*")
 # featureCounts names a column by the path of its alignments, and STAR adds to their name.

@@ -19,8 +19,8 @@ from signatura.cohort.expression.tables import MatrixTable, open_table
 from signatura.cohort.files import STATE_ENCODING, reading
 from signatura.cohort.grids import split_tab
 from signatura.cohort.numbers import EITHER
-from signatura.cohort.text import normalise
 from signatura.problems import Findings, InputError, listing
+from signatura.text import normalise
 
 _JOIN = "Join the samples' files into one table, with a column for each sample."
 _ONE_SAMPLE = {

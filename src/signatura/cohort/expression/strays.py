@@ -10,8 +10,8 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression import labels
 from signatura.cohort.expression.assay import HIGHEST_LOG
 from signatura.cohort.expression.matrix import Matrix
-from signatura.cohort.text import normalise
 from signatura.problems import Findings, listing
+from signatura.text import normalise
 
 _MOST_CODES = 20
 _FEWEST_VALUES = 5

@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from signatura.cohort.numbers import Notation, read_numbers
-from signatura.cohort.text import is_missing
 from signatura.problems import InputError
 from signatura.study.images import SuvFacts
+from signatura.text import is_missing
 
 PLAUSIBLE = {"weight_kg": (2, 400), "height_cm": (40, 250), "dose_mbq": (1, 5000)}
 

@@ -6,7 +6,6 @@ from typing import Self
 import numpy as np
 
 from signatura.arrays import Bools
-from signatura.cohort.text import normalise
 from signatura.learn.preparers.impute import Impute
 from signatura.learn.sources.columns import Columns
 from signatura.learn.steps import FitError, Labeller, Preparer, Schema
@@ -22,6 +21,7 @@ from signatura.problems import InputError
 from signatura.prose import series
 from signatura.stats.combat import CombatFit, fit_combat, winsorised_moments
 from signatura.study.spec import OneOrMany, Text
+from signatura.text import normalise
 
 
 class Combat(Preparer):

@@ -5,7 +5,6 @@ from typing import Annotated, Self
 
 from pydantic import Field
 
-from signatura.cohort.text import normalise
 from signatura.learn.fitted import Fit
 from signatura.learn.steps import MOST_NAMED, Labeller, Schema, Source, SourceFit
 from signatura.learn.training import Training
@@ -15,6 +14,7 @@ from signatura.model.columns import SheetColumns
 from signatura.problems import Findings, InputError, did_you_mean
 from signatura.prose import series
 from signatura.study.spec import OneOrMany, Text
+from signatura.text import normalise
 
 
 class Columns(Source):

@@ -13,9 +13,9 @@ from signatura.arrays import Bools, Floats, Ints
 from signatura.cache import digest
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.parsed import Kind
-from signatura.cohort.text import Headers, meaning
 from signatura.measure.blocks.base import InputBlock, Loading, taken
 from signatura.problems import Findings, InputError, listing
+from signatura.text import Headers, meaning
 
 CellLevels: TypeAlias = tuple[str, ...] | None
 """A row's value of a category, or its values of a `several` column; None where missing."""

@@ -6,7 +6,8 @@ from functools import cached_property
 from math import isnan
 from typing import Any
 
-from signatura.cohort import numbers, text
+from signatura import text
+from signatura.cohort import numbers
 from signatura.cohort.cohort import Cohort, Column
 from signatura.cohort.columns import GRADE, NO_VALUE
 from signatura.cohort.digests import is_digest

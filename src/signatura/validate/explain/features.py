@@ -10,7 +10,6 @@ from scipy.special import ndtr
 
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Column
-from signatura.cohort.text import normalise
 from signatura.learn.fitted import Fit
 from signatura.learn.terms import step_of
 from signatura.learn.training import Training
@@ -22,6 +21,7 @@ from signatura.results.records import RegressionFit
 from signatura.results.signature import Coefficients
 from signatura.stats.intervals import Z_95
 from signatura.study.terms import Per
+from signatura.text import normalise
 from signatura.validate.explain.imputation import (
     COPIES,
     NotPooledError,

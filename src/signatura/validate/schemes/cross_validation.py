@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from signatura.arrays import Counts
-from signatura.cohort.text import meaning
 from signatura.learn.folds import deal_folds
 from signatura.learn.training import Training
 from signatura.outcomes.base import Estimates
@@ -20,6 +19,7 @@ from signatura.stats.resampling import (
     draw_counts,
     pool_repeats,
 )
+from signatura.text import meaning
 from signatura.validate.samples import Repeats, ScoredSample
 from signatura.validate.schemes.base import (
     ADAPTATION,

@@ -10,13 +10,13 @@ from scipy.special import expit, logit
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort, Column
 from signatura.cohort.digests import Lookup
-from signatura.cohort.text import number_text
 from signatura.learn.terms import ShapeError, learn_shape
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean, listing
 from signatura.prose import count, series
 from signatura.study.spec import OneOrMany, Text
 from signatura.study.terms import ShapeSpec
+from signatura.text import number_text
 from signatura.validate.yardsticks.scores import Yardstick, column_of, numbers_of
 
 

@@ -17,12 +17,12 @@ from pydantic import PositiveFloat, model_validator
 from signatura.arrays import Floats
 from signatura.cohort.cohort import Cohort, Column
 from signatura.cohort.digests import Lookup
-from signatura.cohort.text import PLAIN_NUMBER, meaning
 from signatura.measure.blocks.columns import as_numbers
 from signatura.outcomes import Outcome
 from signatura.problems import InputError, did_you_mean, listing, locating
 from signatura.prose import series
 from signatura.study.spec import Spec, Text
+from signatura.text import PLAIN_NUMBER, meaning
 
 _RANGES = {
     "age": (0, 120),

@@ -9,10 +9,10 @@ import numpy as np
 from signatura.arrays import Bools
 from signatura.cohort.cohort import Cohort, CohortOutcome
 from signatura.cohort.names import ALIVE, DEAD, any_of, names_censoring, words
-from signatura.cohort.text import meaning
 from signatura.problems import listing
 from signatura.small_samples import FEWEST
 from signatura.study.outcomes import OutcomeSpec
+from signatura.text import meaning
 
 RIVAL = any_of(rf"{DEAD.pattern}|doc|dooc|nrm|trm|compet\w+|transplant\w*|verstorben")
 DENIED = any_of(r"^no[nt]?|[未无非]死亡")

@@ -7,10 +7,10 @@ import numpy as np
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.names import DEAD, any_of, names_censoring, words
-from signatura.cohort.text import normalise
 from signatura.model.recording import OutcomeRecording
 from signatura.problems import Findings, InputError, Place, listing
 from signatura.study.outcomes import CompetingColumn, ExternalOutcome, OutcomeSpec
+from signatura.text import normalise
 from signatura.workflow.checks.competing import competing_question
 
 UNIT_WORDS = {

@@ -8,7 +8,6 @@ import pandas as pd
 
 from signatura.arrays import Floats, Ints
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.text import normalise
 from signatura.learn.fit import MOST_UNPENALISED
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
@@ -23,6 +22,7 @@ from signatura.outcomes import Outcome
 from signatura.problems import Findings, InputError, Place, did_you_mean, listing
 from signatura.results.patients import Size
 from signatura.study.report import ReportSpec
+from signatura.text import normalise
 
 FEWEST_EVENTS = 5
 MOST_BOOTSTRAP_PARAMETERS = 20

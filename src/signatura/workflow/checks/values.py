@@ -12,10 +12,10 @@ from signatura.arrays import Bools, Floats
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.outliers import certain_codes, likely_codes, wild_values
 from signatura.cohort.parsed import REMEDY
-from signatura.cohort.text import normalise
 from signatura.model.ranges import rounded_up
 from signatura.problems import Findings, about, listing
 from signatura.study.cohort import CohortSpec
+from signatura.text import normalise
 from signatura.validate.yardsticks import Yardstick
 from signatura.workflow.checks.yardsticks import yardstick_columns
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.identifying import why_identifying
-from signatura.cohort.text import natural_order
+from signatura.text import natural_order
 from signatura.workflow.init import vocabulary as v
 from signatura.workflow.init.leaks import LeakFinder, may_be_time_to, spearman
 from signatura.workflow.init.sheets import may_identify

@@ -13,10 +13,10 @@ import pandas as pd
 from PIL import Image
 
 from signatura.cohort.names import words
-from signatura.cohort.text import is_missing, meaning, natural_order, normalise
 from signatura.folders import inside
 from signatura.problems import InputError
 from signatura.study.undecided import MARK
+from signatura.text import is_missing, meaning, natural_order, normalise
 from signatura.workflow.init.files import (
     PICTURE,
     VOLUME,

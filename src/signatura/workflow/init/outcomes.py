@@ -8,9 +8,9 @@ from typing import Any
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.names import names_censoring, words
 from signatura.cohort.outcomes import DAYS, OFFER_CLASSES
-from signatura.cohort.text import is_missing, meaning, normalise
 from signatura.problems import listing
 from signatura.study.undecided import MARK, is_undecided
+from signatura.text import is_missing, meaning, normalise
 from signatura.workflow.init import vocabulary as v
 from signatura.workflow.init.leaks import is_duration, may_be_time_to
 from signatura.workflow.init.pairing import endpoint, pair_times, unit_of

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from statistics import median
 
 from signatura.cohort.names import any_of, words
-from signatura.cohort.text import normalise
+from signatura.text import normalise
 from signatura.workflow.init.vocabulary import (
     DIAGNOSIS_TEXT,
     MASKS,

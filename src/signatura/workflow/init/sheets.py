@@ -10,9 +10,9 @@ from signatura.cohort.grids import read_grids
 from signatura.cohort.load import load_cohort
 from signatura.cohort.names import words
 from signatura.cohort.sheets import read_sheet
-from signatura.cohort.text import Headers
 from signatura.problems import Findings, InputError, listing
 from signatura.study.cohort import CohortSpec
+from signatura.text import Headers
 from signatura.workflow.init.vocabulary import ID, ROW_NUMBER, is_time
 
 

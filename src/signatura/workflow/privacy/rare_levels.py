@@ -15,10 +15,10 @@ from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.digests import Lookup
 from signatura.cohort.rare import Holders, shown_names
-from signatura.cohort.text import normalise
 from signatura.model.columns import SheetColumns
 from signatura.model.model import Model
 from signatura.parts import parts_within
+from signatura.text import normalise
 
 
 class StandInNames:

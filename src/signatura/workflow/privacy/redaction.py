@@ -14,13 +14,13 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.digests import SALT_LENGTH, digest_of
 from signatura.cohort.parsed import Kind
 from signatura.cohort.rare import FEWEST_PATIENTS, Holders
-from signatura.cohort.text import normalise
 from signatura.model.columns import Factor
 from signatura.model.harmonise import Harmonise
 from signatura.model.model import Model, OutcomeModel
 from signatura.model.ranges import rounded_up
 from signatura.parts import Part, rebuilt
 from signatura.study.cohort import AllBut, Bound, Range, Rule, VariableSpec
+from signatura.text import normalise
 
 
 def redact_model(model: Model, cohort: Cohort, trained: Ints) -> Model:

@@ -9,7 +9,6 @@ import numpy as np
 from signatura.arrays import Ints
 from signatura.cohort.cohort import Cohort
 from signatura.cohort.expression.load import portable
-from signatura.cohort.text import normalise
 from signatura.learn.applicability import with_domains
 from signatura.learn.fitted import Fit
 from signatura.measure.blocks import ExpressionBlock, ImageBlock
@@ -22,6 +21,7 @@ from signatura.model.recording import OutcomeRecording
 from signatura.model.summary import InputSummary
 from signatura.study.cohort import CohortSpec, Keep, Range
 from signatura.study.images import ImageSpec
+from signatura.text import normalise
 from signatura.validate.added_value import nesting_of
 from signatura.validate.fit_split import SplitResult
 from signatura.workflow.privacy.redaction import redact_model
