@@ -7,7 +7,8 @@ python benchmarks/overnight.py scans RECIPE --patients 4
 
 python benchmarks/overnight.py demo RECIPE [--patients N] [--epochs N]
     Runs the demo's cohort (seed 0) to the end, report included. It prints the estimate of `check`,
-    the CPU time of the run, and the held-out results.
+    the CPU time of the run, and the held-out results. A test set is small, so the locked model is
+    then validated on a second cohort of the same size (seed 1).
 """
 
 import argparse
@@ -39,8 +40,12 @@ RECIPES = {
 OUTLINED_TWICE = 30
 
 
+def write_cohort(recipe: str, folder: Path, seed: int, patients: int | None) -> None:
+    RECIPES[recipe][0].write_cohort(folder, seed, **({"patients": patients} if patients else {}))
+
+
 def write_demo(recipe: str, folder: Path, patients: int | None, epochs: int | None = None) -> Path:
-    RECIPES[recipe][0].write_cohort(folder, 0, **({"patients": patients} if patients else {}))
+    write_cohort(recipe, folder, 0, patients)
     shorter = {f"signatures.deep.network.{key}": epochs for key in ("epochs", "cycle") if epochs}
     study = folder / "study.yaml"
     study.write_text(recipe_with(recipe, {**PAPERS[recipe].overnight, **shorter}))
@@ -54,7 +59,12 @@ def demo(recipe: str, folder: Path, patients: int | None, epochs: int | None) ->
     began = time.process_time()
     results = signatura.run(study, folder / "results", jobs=1)
     print(f"The run took {(time.process_time() - began) / 60:.1f} CPU minutes.")
-    print(results.headlines.query("set == 'validation'").round(3).to_string())
+    print(results.headlines.query("set == 'validation'").round(3).to_string(), flush=True)
+
+    (new := folder / "new").mkdir()
+    write_cohort(recipe, new, 1, patients)
+    outside = signatura.validate_model(folder / "results/model", new / "clinical.csv", jobs=1)
+    print(outside.headlines.round(3).to_string())
 
 
 def scans(recipe: str, folder: Path, patients: int) -> None:
