@@ -16,7 +16,8 @@ from signatura.learn.learners import LEARNERS
 from signatura.learn.learners.regression import PlainRegression
 from signatura.learn.plan import Plan
 from signatura.study.file import read_study, read_yaml
-from signatura.study.recipes import RECIPES, recipe_text
+from signatura.study.papers import PAPERS
+from signatura.study.recipes import RECIPES, recipe_text, recipe_with
 from signatura.study.revision import Revision
 
 pytestmark = pytest.mark.slow
@@ -274,6 +275,14 @@ def test_a_wrong_entry_is_refused_with_its_cause(client, file):
         assert answer.status_code == 400
         assert cause in html.unescape(answer.text), cause
     assert file.read_text(encoding="utf-8") == STUDY
+
+
+@pytest.mark.parametrize("recipe", PAPERS)
+def test_the_list_of_models_tells_of_the_overnight_settings(client, file, recipe):
+    for changes in (PAPERS[recipe].overnight, {}):
+        file.write_text(with_our_sheet(recipe_with(recipe, changes)), encoding="utf-8")
+        page = client.get("/cohort", query_string={"study": file}).text
+        assert ("finish overnight" in page) == bool(changes)
 
 
 def test_a_problem_leads_to_its_control(client, findings, file):

@@ -17,6 +17,7 @@ from signatura.learn.learners import LEARNERS
 from signatura.prose import count as counted
 from signatura.prose import series
 from signatura.report.words import capital
+from signatura.study.recipes import is_overnight
 
 pages = Blueprint("models", __name__)
 
@@ -82,6 +83,7 @@ def model_in_words(draft: Draft, name: str) -> str:
     return " ".join([text, *(f"{capital(title_of(each, LEARNERS))}." for each in learners)])
 
 
+pages.add_app_template_global(is_overnight)
 pages.add_app_template_global(primary_in_words)
 
 

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from signatura.problems import InputError, did_you_mean
+from signatura.study.papers import PAPERS
+from signatura.study.revision import value_at
 from signatura.study.rewriting import pieces_of, rewritten
 
 RECIPES = {file.stem: file for file in sorted(Path(__file__).parent.glob("*.yaml"))}
@@ -28,3 +30,11 @@ def recipe_with(name: str, changes: Mapping[str, object]) -> str:
             node = node[key]
         node[last] = value
     return rewritten(text, study)
+
+
+def is_overnight(settings: object) -> bool:
+    """Whether a study has all the smaller settings of the recipe that it follows."""
+    paper = PAPERS.get(str(value_at(settings, ["recipe"])))
+    return paper is not None and all(
+        value_at(settings, path.split(".")) == each for path, each in paper.overnight.items()
+    )

@@ -11,9 +11,8 @@ from signatura.learn.sources import SOURCES
 from signatura.learn.sources.network import Network
 from signatura.prose import series
 from signatura.study.file import StudyLoader
-from signatura.study.papers import PAPERS, Paper
-from signatura.study.recipes import recipe_text
-from signatura.study.revision import value_at
+from signatura.study.papers import PAPERS
+from signatura.study.recipes import is_overnight, recipe_text
 from signatura.study.signatures import SignatureSpec
 from signatura.study.study import Study
 from signatura.study.suv_threshold import SuvThreshold
@@ -80,16 +79,15 @@ def departures(study: Study) -> tuple[str, ...]:
     return (
         f"The models were adapted from those of “{PAPERS[study.recipe].title}”. Signatura's recipe "
         f"{study.recipe} holds that paper's method, with the departures that its manual lists.",
-        _opening(study, PAPERS[study.recipe], differs=bool(found)),
+        _opening(study, differs=bool(found)),
         *found,
     )
 
 
-def _opening(study: Study, paper: Paper, *, differs: bool) -> str:
+def _opening(study: Study, *, differs: bool) -> str:
     if not differs:
         return "This study kept the recipe's settings for the models and the validation."
-    written = study.model_dump()
-    if all(value_at(written, path.split(".")) == each for path, each in paper.overnight.items()):
+    if is_overnight(study.model_dump()):
         return "This study used smaller settings that need no GPU, and differed from the recipe."
     return "This study differed from the recipe."
 

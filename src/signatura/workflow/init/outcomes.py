@@ -1,7 +1,7 @@
 """Proposes outcomes. What the sheet does not state, such as the event's value, is asked."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
 
@@ -20,6 +20,7 @@ GOOD_NEWS = re.compile(
     r"alive|living|benign|(survival|^surv\w*|überleb\w*|生存)$|years? survival|remission|respon"
     r"|ansprechen|良|缓解|疗效|" + v.COMPLETE_RESPONSE.pattern
 )
+ABBREVIATION = re.compile(r"[A-Z]{2,3}\d*")
 LEGEND = re.compile(r"(?<![\d.])[01] ?[=:：]|[=:：] ?[01](?!\d)|(?<!\d)(0\D+1|1\D+0)(?!\d)")
 
 
@@ -54,8 +55,10 @@ def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) 
             [time] = _in_unit([by], unit)
             found[f"{name}_{by // 12}y"] = {"from": name, "by": time}
     paired = any(not is_undecided(each.get("event")) for each in found.values())
-    for name in _binary_outcome_columns(cohort, states, labels, timed=paired) if labels else ():
-        found[_key(name)] = {"label": name, **positive_of(cohort, name, is_label=True)}
+    binary = _binary_outcome_columns(cohort, states, labels, timed=paired) if labels else []
+    for name in binary:
+        key = _key(name, among=binary)
+        found[key] = {"label": name, **positive_of(cohort, name, is_label=True)}
     question = f"{MARK}which column is to be predicted?{_perhaps(states)}"
     return found or {"outcome": {"label": question}}
 
@@ -127,7 +130,11 @@ def _perhaps(names: list[str]) -> str:
     return f" Perhaps one of {listing(names, 12)}." if names else ""
 
 
-def _key(name: str) -> str:
+def _key(name: str, among: Iterable[str]) -> str:
+    """Names an outcome by its column's words, unless those lose what `POD24` or `CR 6m` says."""
+    alike = [each for each in among if words(each) == words(name)]
+    if alike[1:] or ABBREVIATION.fullmatch(name):
+        return "_".join(re.findall(r"[^\W_]+", name))
     return words(name).replace(" ", "_") or "outcome"
 
 
@@ -143,7 +150,7 @@ def _durations(cohort: Cohort, times: list[str], events: list[str]) -> dict[str,
         event = partners[time]
         short = v.ENDPOINT.search(f"{v.terms(time)} {v.terms(event)}")
         name = short[0] if short else endpoint(time) or endpoint(event)
-        name = name or (_key(event) if len(partners) > 1 else "survival")
+        name = name or (_key(event, among=events) if len(partners) > 1 else "survival")
         outcome: dict[str, Any] = {"time": time, "event": event, **positive_of(cohort, event)}
         if endpoint(event) == "relapse" and _is_whole_follow_up(time):
             outcome["time"] = (
@@ -154,7 +161,8 @@ def _durations(cohort: Cohort, times: list[str], events: list[str]) -> dict[str,
         if relapse := _relapse_before_death(cohort, time, event, unpaired):
             name = "relapse"
             outcome = {"time": time, "event": relapse, "competing": {"column": event}}
-        found[_key(time) if name in found else name] = outcome | unit_of(cohort, time)
+        key = _key(time, among=times) if name in found else name
+        found[key] = outcome | unit_of(cohort, time)
     return found
 
 
