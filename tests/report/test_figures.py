@@ -1,14 +1,18 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from figure_checks import drawn_texts, faults, figures_of
 from matplotlib import font_manager
 from report_study import CHINESE, FORMULA, LONG, MARKUP, MATHS, sheet
 from saved import saved_outline
 
+from signatura.outcomes.wording import CurveWording
 from signatura.report import words
 from signatura.report.figures.canvas import style, width_of, wrapped
+from signatura.report.figures.expression import survival_grid
+from signatura.report.outline import Figure
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Glyph .* missing")]
 
@@ -88,3 +92,12 @@ def test_points_read_off_the_drawn_nomogram_give_the_risk(run, drawn):
     hazard = straight(straight(total, *scale("Total points")), x, np.log(-np.log(1 - risks)))
     wanted = predicted.query("signature == 'combined'")["risk_24"]
     np.testing.assert_allclose(1 - np.exp(-np.exp(hazard)), wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize("genes", [1, 5, 12])
+@pytest.mark.parametrize("axis", ["Progression-free survival", "Distant metastasis-free survival"])
+def test_the_rows_of_genes_have_room_for_a_long_axis_label(genes, axis):
+    curves = pd.DataFrame({"group": [False, True] * 2, "time": [0, 0, 9, 9], "survival": 0.8})
+    panels = {f"G{number}": ("p = 0.01", curves) for number in range(genes)}
+    block = Figure("", "", lambda: survival_grid(panels, "Months", CurveWording(axis=axis)))
+    assert faults(*drawn_texts(block)) == []

@@ -76,8 +76,7 @@ def survival_grid(
         row, column = divmod(place, _ACROSS)
         left, top = 0.55 + column * room, 0.2 + row * tall
         lowest = place >= len(panels) - _ACROSS
-        labels = time_label if lowest else "", "" if column else wording.axis
-        axes = canvas.axes(left, top, room - 0.15, tall - 0.35, *labels)
+        axes = canvas.axes(left, top, room - 0.15, tall - 0.35, time_label if lowest else "")
         canvas.text(left, top - 0.08, wrapped(gene, room - 0.15, 1), style="italic")
         canvas.text(
             left + 0.04,
@@ -94,5 +93,8 @@ def survival_grid(
         axes.set(xlim=(0, None), ylim=(0, 1.02), yticks=[0, 0.5, 1])
         axes.locator_params(axis="x", nbins=4)
         axes.tick_params(labelleft=column == 0, labelbottom=lowest)
+    # The rows share one label, which may be longer than a row is tall.
+    height = -(-len(panels) // _ACROSS) * tall
+    canvas.text(0.17, 0.025 + height / 2, wrapped(wording.axis, height), "center", rotation=90)
     key = [Series("Above the median", RED), Series("At or below the median", BLUE)]
-    return canvas.finish(canvas.key(0.25 + -(-len(panels) // _ACROSS) * tall, key, 0.55))
+    return canvas.finish(canvas.key(0.25 + height, key, 0.55))
