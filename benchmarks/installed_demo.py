@@ -49,7 +49,7 @@ def main(scratch):
     pip("wheel", "--no-deps", ROOT)
     [wheel] = scratch.glob("*.whl")
     failed = False
-    for route, source in {"wheel": wheel, "git URL": f"signatura @ git+{ROOT.as_uri()}"}.items():
+    for route, source in {"wheel": wheel, "git URL": f"git+{ROOT.as_uri()}"}.items():
         (folder := scratch / route).mkdir()
         pip("install", "--no-compile", source)
         faults = list(faults_of(programs, folder))
