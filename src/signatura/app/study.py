@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import count
@@ -15,7 +14,7 @@ from flask import request
 from signatura.app.files import STUDIES
 from signatura.app.saving import StudyFile
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.images import Case, locate
+from signatura.cohort.images import Case, locate_own_files
 from signatura.cohort.images.files import CHOICES
 from signatura.cohort.load import load_cohort
 from signatura.folders import inside
@@ -185,9 +184,7 @@ class Draft:
             for name in spec.columns
             for header in cohort.matching(name)[:1]
         }
-        # An image whose mask is carried over is found without any mask of its own.
-        found = locate(spec, cells, cohort.folder, drawn_on=Case(Path(), ()))
-        return found and replace(found, drawn_on=None)
+        return locate_own_files(spec, cells, cohort.folder)
 
     def chosen_masks(self, image: str) -> str | None:
         """The file pattern of the masks that the user chooses in the app.

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property, partial
 from hashlib import sha256
 from pathlib import Path
@@ -16,13 +15,13 @@ from signatura.app.outlining.mask_folders import MaskFolder
 from signatura.app.saving import StudyFile
 from signatura.app.study import Draft
 from signatura.arrays import Bools, Floats
-from signatura.cohort.images import Case, locate
+from signatura.cohort.images import Case, locate, locate_image
 from signatura.cohort.images.blank import is_blank
 from signatura.cohort.images.files import is_dicom, is_volume, split_series
 from signatura.cohort.images.mask_records import MaskOrigin, read_record, stated_record, write_mask
 from signatura.folders import inside
 from signatura.problems import InputError
-from signatura.study.images import PLACEHOLDER, CarriedMask, ImageSpec, cell_for
+from signatura.study.images import PLACEHOLDER, ImageSpec, cell_for
 from signatura.study.revision import Revision
 from signatura.study.undecided import open_questions
 
@@ -75,10 +74,7 @@ class MaskStore:
 
     def unmasked(self, row: int) -> Case | None:
         """The row's image without any mask, or None if the row has no such image."""
-        # An image whose mask is carried over is found without any mask of its own.
-        spec = self.spec.model_copy(update={"mask": CarriedMask.model_validate({"from": "it"})})
-        found = locate(spec, self._cells[row], self._folder, drawn_on=Case(Path(), ()))
-        return found and replace(found, drawn_on=None)
+        return locate_image(self.spec, self._cells[row], self._folder)
 
     def masked(self, row: int) -> Case | None:
         """The row's image with this reader's masks, as the study reads them, if it has any."""

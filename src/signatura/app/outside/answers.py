@@ -11,7 +11,7 @@ from typing import Any
 from signatura.app.matching import outcome_renamed, renamed
 from signatura.app.study import Draft, as_text
 from signatura.cohort.cohort import Cohort
-from signatura.cohort.images import Case, locate
+from signatura.cohort.images import Case, locate_own_files
 from signatura.folders import inside
 from signatura.measure.blocks import ExpressionBlock, ImageBlock
 from signatura.model.model import Model
@@ -183,8 +183,7 @@ class Answers(Draft):
                 cells = {name: row[headers.named(name)[0]] for name in spec.columns}
                 missed, case = Findings(), None
                 with missed.collecting():
-                    # A carried mask's source is listed as an image of its own, so any will do here.
-                    case = locate(spec, cells, self.cohort.folder, drawn_on=Case(Path(), ()))
+                    case = locate_own_files(spec, cells, self.cohort.folder)
                 yield case_id, case, " ".join(missed.errors)
 
     def digest(self) -> str:

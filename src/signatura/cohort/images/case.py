@@ -5,7 +5,7 @@ import hashlib
 import math
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Self, TypeAlias
 
@@ -104,17 +104,9 @@ def locate(
     the row's case of the image that a carried mask comes from.
     """
     if isinstance(spec.mask, CarriedMask):
-        if drawn_on is None or (parts := _fill(spec.image, cells)) is None:
-            return None
-        return Case(
-            image=_one_image(_Pattern(parts, folder)),
-            masks=(),
-            modality=spec.modality,
-            spacing=_spacing(spec, pixel_size),
-            reading=_reading(spec, cells),
-            drawn_on=drawn_on,
-            registered=spec.mask.registration is not None,
-        )
+        case = drawn_on and locate_image(spec, cells, folder, pixel_size)
+        registered = spec.mask.registration is not None
+        return case and replace(case, drawn_on=drawn_on, registered=registered)
     if spec.extent != "outline":
         return _without_mask_files(spec, cells, folder, pixel_size) if reader == "mask" else None
     written: str | None = getattr(spec, reader)
@@ -143,17 +135,32 @@ def locate(
     return Case(image, tuple(masks), spec.modality, spacing, _reading(spec, cells), excluded)
 
 
+def locate_image(
+    spec: ImageSpec, cells: Mapping[str, str], folder: Path, pixel_size: float | None = None
+) -> Case | None:
+    """Finds the row's image alone, and looks for no mask."""
+    if (parts := _fill(spec.image, cells)) is None:
+        return None
+    image, spacing = _one_image(_Pattern(parts, folder)), _spacing(spec, pixel_size)
+    return Case(image, (), spec.modality, spacing, _reading(spec, cells))
+
+
+def locate_own_files(spec: ImageSpec, cells: Mapping[str, str], folder: Path) -> Case | None:
+    """Finds the row's image, and its masks unless they are carried from another image."""
+    return (locate_image if spec.drawn_on else locate)(spec, cells, folder)
+
+
 def _without_mask_files(
     spec: ImageSpec, cells: Mapping[str, str], folder: Path, pixel_size: float | None
 ) -> Case | None:
     """Returns the case of a row's box or whole picture."""
-    if (parts := _fill(spec.image, cells)) is None:
+    if _fill(spec.image, cells) is None:
         return None
     box = Box.of_cells({name: cells.get(name, "") for name in spec.box})
     if spec.box and not box:
         return None
-    image, spacing = _one_image(_Pattern(parts, folder)), _spacing(spec, pixel_size)
-    return Case(image, (), spec.modality, spacing, _reading(spec, cells), box=box, whole=not box)
+    case = locate_image(spec, cells, folder, pixel_size)
+    return case and replace(case, box=box, whole=not box)
 
 
 def _corrected(spec: ImageSpec, cells: Mapping[str, str], folder: Path) -> tuple[Path, ...]:
