@@ -79,23 +79,6 @@ def proposed(sheets, folder, recipe="basic"):
     return study["cohort"], study["outcomes"], study["signatures"], study.get("yardsticks")
 
 
-@pytest.mark.parametrize(
-    ("headers", "names"),
-    [
-        (["DEL"], ["DEL"]),
-        (["Response"], ["response"]),
-        (["Response 3 m", "Response 6 m"], ["Response_3_m", "Response_6_m"]),
-    ],
-)
-def test_an_outcome_keeps_its_abbreviation_and_what_sets_it_apart(tmp_path, headers, names):
-    labels = {header: [n // k % 2 for n in range(30)] for k, header in enumerate(headers, 1)}
-    pd.DataFrame({"Case": range(30), "Age": AGES, **labels}).to_csv(tmp_path / "a.csv", index=False)
-    outcomes = proposed(tmp_path / "a.csv", tmp_path, "pet-habitats")[1]
-    assert {name: each["label"] for name, each in outcomes.items()} == dict(
-        zip(names, headers, strict=True)
-    )
-
-
 def test_breast_pictures_are_found_by_their_padded_id(data, tmp_path):
     sheet = next((data / "breast-usg").glob("*.xlsx"))
     cohort, outcomes, signatures, yardsticks = proposed(sheet, tmp_path, "ultrasound-diagnosis")
@@ -256,7 +239,7 @@ def test_what_follows_the_baseline_is_no_predictor(tmp_path):
     sheet.assign(ID=range(30), **measured).to_csv(tmp_path / "sheet.csv", index=False)
     _, outcomes, signatures, _ = proposed(tmp_path / "sheet.csv", tmp_path)
     assert signatures["clinical"]["columns"] == [*earlier, *measured]
-    assert is_undecided(outcomes["cr"]["positive"])
+    assert is_undecided(outcomes["CR"]["positive"])
     assert "used):\n# Chemotherapy" in (tmp_path / "study.yaml").read_text(encoding="utf-8")
 
 

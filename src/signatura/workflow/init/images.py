@@ -13,7 +13,8 @@ from signatura.problems import InputError, listing
 from signatura.study.images import PLACEHOLDER
 from signatura.study.undecided import MARK
 from signatura.workflow.init.files import DICOM, PICTURE, VOLUME, Pattern, starred
-from signatura.workflow.init.vocabulary import MASKS, MODES, SPACING, mask_role
+from signatura.workflow.init.masks import match_masks
+from signatura.workflow.init.vocabulary import MASKS, SPACING, mask_role, mode_of
 
 MODALITIES = {"pet": "pet|pt|suv", "ct": "ct", "mr": "mri?|adc|dwi|flair", "us": "us"}
 FILLER = any_of(
@@ -32,10 +33,14 @@ def propose_images(
     plain = [each for each in patterns if not _role(each)]
     plain = [each for each in plain if len(each.files) >= len(set(cohort.patients)) / 2]
     own = {each: _own_words(each, plain, cohort.spec.id) for each in patterns}
-    modes = [_mode(own[each]) for each in plain]
+    # No words mean grey, as for `P1.png` beside `P1_doppler.png`.
+    modes = [mode_of(own[each] or ["grey"]) for each in plain]
+    kinds = {each: modality_of(each, cohort.folder) for each in plain}
+    masks = match_masks(kinds, {each: role for each in patterns if (role := _role(each))}, own)
     images: dict[str, Any] = {}
+    named_modes = {}
     for pattern, mode in zip(plain, modes, strict=True):
-        modality = modality_of(pattern, cohort.folder)
+        modality = kinds[pattern]
         name = "_".join(own[pattern]) or ("ultrasound" if modality == "us" else "scan")
         name = modality if modality in ("pet", "ct") and modality not in images else name
         if modality == "us" and mode in recipe and 1 == modes.count(mode) < len(plain):
@@ -43,17 +48,14 @@ def propose_images(
         while name in images:
             name += "_"
         spec = {"modality": modality, "image": pattern.text, "mask": ASK_MASK}
-        others = {word for each in plain for word in own[each]} - set(own[pattern])
-        for mask in reversed(patterns):
-            shared = set(own[mask]) & set(own[pattern])
-            fits = not others & set(own[mask]) and (shared or modality != "ct" or len(plain) == 1)
-            if fits and (role := _role(mask)):
-                # With a * in its pattern, a patient may lack the file.
-                some = role == "exclude" and not mask.text.endswith("}")
-                spec[role] = starred(mask.text) if some else mask.text
+        for role, mask in masks[pattern].items():
+            # With a * in its pattern, a patient may lack the file.
+            some = role == "exclude" and not mask.text.endswith("}")
+            spec[role] = starred(mask.text) if some else mask.text
         if modality == "us" and mode == "microvascular":
             spec["marks"] = "keep"  # Fine vessels in grey would be taken for callipers.
         images[name] = spec | _spacing(cohort, pattern)
+        named_modes[name] = mode if modality == "us" else ""
     if needed:
         wanted = [name for name in recipe if name == "pet"] or ([] if images else list(recipe)[:1])
         for name in set(wanted) - images.keys():
@@ -65,7 +67,9 @@ def propose_images(
         images["pet"]["threshold"] = (
             f"{MARK}are the masks rough regions? Then write 40%, or else remove this key."
         )
-    return {name: images[name] for name in (*recipe, *sorted(images)) if name in images}
+    listed = sorted(images)
+    first = [name for each in recipe for name in listed if each in (name, named_modes.get(name))]
+    return {name: images[name] for name in (*first, *listed)}
 
 
 def propose_expression(files: Sequence[str], sheet: str) -> dict[str, str]:
@@ -86,12 +90,6 @@ def _shared_words(pattern: Pattern) -> str:
     return words(" ".join([pattern.text, *sorted(shared)]))
 
 
-def _mode(own_words: Sequence[str]) -> str:
-    """Returns the mode of ultrasound that the words name, or an empty text."""
-    said = " ".join(own_words) or "grey"  # As `P1.png` is, beside `P1_doppler.png`.
-    return next((mode for mode, named in MODES.items() if named.search(said)), "")
-
-
 def _role(pattern: Pattern) -> str | None:
     return mask_role(_shared_words(pattern))
 
@@ -99,7 +97,7 @@ def _role(pattern: Pattern) -> str | None:
 def _own_words(pattern: Pattern, images: Sequence[Pattern], key: str) -> list[str]:
     """Returns the words of a pattern that tell its image from the other images."""
     text = PLACEHOLDER.sub(lambda found: " " if found[1] == key else f" {found[1]} ", pattern.text)
-    said = words(text)
+    said = re.sub(r"\B(?=masks?\b)", " ", words(text))  # `CDFImask` names its image.
     for named in (FILLER, *MASKS.values()):
         said = named.sub("", said)
     shared = [w for w in said.split() if all(w in words(each.text).split() for each in images)]

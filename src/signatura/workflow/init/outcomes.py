@@ -1,7 +1,7 @@
 """Proposes outcomes. What the sheet does not state, such as the event's value, is asked."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from itertools import product
 from typing import Any
 
@@ -13,6 +13,7 @@ from signatura.study.undecided import MARK, is_undecided
 from signatura.text import is_missing, meaning, normalise
 from signatura.workflow.init import vocabulary as v
 from signatura.workflow.init.leaks import is_duration, may_be_time_to
+from signatura.workflow.init.naming import name_of_column, name_of_endpoint, unused
 from signatura.workflow.init.pairing import endpoint, pair_times, unit_of
 
 ASK_POSITIVE = f"{MARK}which values are the event?"
@@ -20,7 +21,8 @@ GOOD_NEWS = re.compile(
     r"alive|living|benign|(survival|^surv\w*|überleb\w*|生存)$|years? survival|remission|respon"
     r"|ansprechen|良|缓解|疗效|" + v.COMPLETE_RESPONSE.pattern
 )
-ABBREVIATION = re.compile(r"[A-Z]{2,3}\d*")
+AWAITED = re.compile(r"(?<= to ).+|.+(?= free\b)")
+"""The event in the name of a time, as in `Months to relapse` or `Relapse-free survival`."""
 LEGEND = re.compile(r"(?<![\d.])[01] ?[=:：]|[=:：] ?[01](?!\d)|(?<!\d)(0\D+1|1\D+0)(?!\d)")
 
 
@@ -32,7 +34,7 @@ def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) 
     found: dict[str, Any] = {}
     if timed:
         times = [name for name in cohort.columns if name not in states and _may_time(cohort, name)]
-        awaited = {v.terms(time).partition(" to ")[2] for time in times} - {""}
+        awaited = {found[0] for time in times if (found := AWAITED.search(v.terms(time)))}
         events = [
             name
             for name in filter(v.may_end_follow_up, states)
@@ -55,9 +57,8 @@ def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) 
             [time] = _in_unit([by], unit)
             found[f"{name}_{by // 12}y"] = {"from": name, "by": time}
     paired = any(not is_undecided(each.get("event")) for each in found.values())
-    binary = _binary_outcome_columns(cohort, states, labels, timed=paired) if labels else []
-    for name in binary:
-        key = _key(name, among=binary)
+    for name in _binary_outcome_columns(cohort, states, labels, timed=paired) if labels else ():
+        key = unused(found, name_of_column(name), name)
         found[key] = {"label": name, **positive_of(cohort, name, is_label=True)}
     question = f"{MARK}which column is to be predicted?{_perhaps(states)}"
     return found or {"outcome": {"label": question}}
@@ -130,14 +131,6 @@ def _perhaps(names: list[str]) -> str:
     return f" Perhaps one of {listing(names, 12)}." if names else ""
 
 
-def _key(name: str, among: Iterable[str]) -> str:
-    """Names an outcome by its column's words, unless those lose what `POD24` or `CR 6m` says."""
-    alike = [each for each in among if words(each) == words(name)]
-    if alike[1:] or ABBREVIATION.fullmatch(name):
-        return "_".join(re.findall(r"[^\W_]+", name))
-    return words(name).replace(" ", "_") or "outcome"
-
-
 def _may_time(cohort: Cohort, name: str) -> bool:
     numbers = cohort.columns[name].kind == "number" and name != cohort.spec.id
     return numbers and v.is_time(name) and not v.is_calendar(name, cohort.table[name])
@@ -148,9 +141,8 @@ def _durations(cohort: Cohort, times: list[str], events: list[str]) -> dict[str,
     found: dict[str, Any] = {}
     for time in sorted(filter(partners.get, times), key=lambda name: not endpoint(name)):
         event = partners[time]
-        short = v.ENDPOINT.search(f"{v.terms(time)} {v.terms(event)}")
-        name = short[0] if short else endpoint(time) or endpoint(event)
-        name = name or (_key(event, among=events) if len(partners) > 1 else "survival")
+        name = name_of_endpoint(time, event)
+        name = name or (name_of_column(event) if len(partners) > 1 else "survival")
         outcome: dict[str, Any] = {"time": time, "event": event, **positive_of(cohort, event)}
         if endpoint(event) == "relapse" and _is_whole_follow_up(time):
             outcome["time"] = (
@@ -161,8 +153,7 @@ def _durations(cohort: Cohort, times: list[str], events: list[str]) -> dict[str,
         if relapse := _relapse_before_death(cohort, time, event, unpaired):
             name = "relapse"
             outcome = {"time": time, "event": relapse, "competing": {"column": event}}
-        key = _key(time, among=times) if name in found else name
-        found[key] = outcome | unit_of(cohort, time)
+        found[unused(found, name, name_of_column(time), time)] = outcome | unit_of(cohort, time)
     return found
 
 
@@ -215,7 +206,9 @@ def _from_dates(cohort: Cohort, events: list[str]) -> dict[str, Any]:
     ends: dict[str, dict[str, Any]] = {name: {"events": own} for name, own in dated.items() if own}
     vital = [e for e in events if endpoint(e) == "os" or v.holds(v.VITAL_TEXT, cohort.table[e])]
     if vital and not deaths:
-        ends["os"] = {"event": vital[0], **positive_of(cohort, vital[0])}
+        event = min(vital, key=v.is_narrowed)
+        name = name_of_column(event) if v.is_narrowed(event) else "os"
+        ends[name] = {"event": event, **positive_of(cohort, event)}
     return {
         name: {"start": start, **end, "last_seen": last[0], "unit": "months"}
         for name, end in ends.items()

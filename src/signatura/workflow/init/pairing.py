@@ -13,7 +13,7 @@ def pair_times(cohort: Cohort, times: list[str], events: list[str]) -> dict[str,
     whole = [time for time in times if not _ends_before_death(cohort, time, times)]
     pairs = [pair for pair in product(whole, events) if _everyone_has_a_time(cohort, *pair)]
     partners: dict[str, str] = {}
-    for time, event in sorted(pairs, key=lambda pair: _evidence(*pair), reverse=True):
+    for time, event in sorted(pairs, key=lambda pair: _suitability(*pair), reverse=True):
         free = time not in partners and event not in partners.values()
         if free and any(_evidence(time, event)):
             partners[time] = event
@@ -52,11 +52,16 @@ def _ends_before_death(cohort: Cohort, time: str, times: list[str]) -> bool:
     return any((cohort.table[name] > cohort.table[time] + 1).any() for name in deaths)
 
 
+def _suitability(time: str, event: str) -> tuple[int, ...]:
+    """Of two that are equally likely, `Survival` takes `Death` rather than `Cancer death`."""
+    return *_evidence(time, event), v.is_narrowed(time) == v.is_narrowed(event)
+
+
 def _evidence(time: str, event: str) -> tuple[int, ...]:
     """Returns the signs that the two names belong to one outcome, the strongest first."""
     own, theirs = v.qualifiers(time), v.qualifiers(event)
     ends, its_end = endpoint(time), endpoint(event)
-    codes = [set(v.ENDPOINT.findall(v.terms(name))) for name in (time, event)]
+    codes = [v.endpoint_code(name) for name in (time, event)]
     if (all(codes) and codes[0] != codes[1]) or {ends, its_end} == {"os", "relapse"}:
         return ()
     sure_time, sure_event = v.names_an_outcome(time), v.names_an_outcome(event)

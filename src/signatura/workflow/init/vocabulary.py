@@ -1,6 +1,7 @@
 """What the names and the texts of a sheet's columns, and the names of files, suggest."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -38,14 +39,28 @@ DESCRIPTOR = any_of(
     r"|diameter|composition|location"
 )
 
-ENDPOINT = any_of(r"os|[dc]ss|[pderlm]fs|dmfs|[pdr]fi|tt[pfr]")
+ENDPOINT = any_of(r"os|[dc]ss|[pderlmf]fs|dmfs|[pdr]fi|tt[pfr]")
+SPELT_OUT = {
+    "pfs": any_of(r"progression free(?! interval)|progressionsfrei\w*|无进展生存\w*"),
+    "dfs": any_of(r"disease free(?! interval)|krankheitsfrei\w*|无[病瘤]生存\w*"),
+    "efs": any_of(r"event free(?! interval)|ereignisfrei\w*|无事件生存\w*"),
+    "rfs": any_of(r"(relapse|recurrence) free(?! interval)|rezidivfrei\w*|无复发生存\w*"),
+    "mfs": any_of(r"metastas[ie]s free(?! interval)|metastasenfrei\w*|无转移生存\w*"),
+}
+FREE_OF = any_of(r"free (surv\w*|interval)|\w+freie[sn]? überleb\w*|\w*无\w+生存\w*")
+"""A time that ends at something else than death, even if it is called a survival."""
+NARROWED = any_of(
+    r"specific|related|local|loco\w*|regional|distant|cns|invasive|i ?dfs|\w*spezifisch\w*"
+    r"|(cancer|tumou?r|lymphoma|disease) (deaths?|mortality)|\w*(特异|相关|局部|远处)\w*"
+    r"|(dead|died|death) (of|from|due to) (?!any|all)\w+"
+)
 DEATH = any_of(
     r"os|[dc]ss|srv|surv|surviv\w+|deaths?|died|dead|deceased|alive|vital|mortality|dth\w*"
     r"|\w*(überleb|storben|todes(tag|datum|fall))\w*|tod|\w*(死亡|生存|存活)\w*"
 )
 RELAPSE = any_of(
-    r"[pderlm]fs|dmfs|[pdr]fi|tt[pfr]|prog|progress\w*|^rel|relaps\w*|recur\w*|disease free"
-    r"|rec time|cens re[cl]|new tumou?r|^r r$|\w*(rezidiv|进展|复发)\w*"
+    r"[pderlmf]fs|dmfs|[pdr]fi|tt[pfr]|prog|progress\w*|^rel|relaps\w*|recur\w*|disease free"
+    rf"|rec time|cens re[cl]|new tumou?r|^r r$|\w*(rezidiv|进展|复发)\w*|{FREE_OF.pattern}"
 )
 EVENT = any_of(rf"events?|outcome|fail(ed|ure)?$|^delta$|{CENSORING.pattern}|\w*结局")
 STATUS = any_of(r"status$")
@@ -79,7 +94,7 @@ COMPLETE_RESPONSE = any_of(r"^[cpm]? ?cr$|pcr|p cr|orr")
 CAUSE = any_of(r"^cause$|^cod|cause of death|death cause|todesursache|\w*死亡?原?因\w*")
 CONSEQUENCE = any_of(
     rf"{RESPONSE.pattern}|verification|interpretation|recist|bor|rcb|trg|mrd|yp ?(t|n|tnm|stage)"
-    rf"|{CAUSE.pattern}|(tumou?r|cancer) status|miller payne|\w*(转归|退缩)\w*|预后"
+    rf"|pod|{CAUSE.pattern}|(tumou?r|cancer) status|miller payne|\w*(转归|退缩)\w*|预后"
     r"|evntdesc|cnsdtdsc|src(dom|var|seq)|eo[st]stt|dc[st]reas|avalc"
 )
 LATER = any_of(
@@ -121,10 +136,14 @@ RESPONSE_TEXT = any_of(
 )
 
 MODES = {
-    "microvascular": any_of(r"micro ?(vasc|flow)\w*|smi|mvi|mvfi?|mfi|angio\w*|\w*微血\w*"),
-    "elastography": any_of(r"elast\w*|swe|sse|ue|strain|shear|\w*弹性\w*"),
-    "doppler": any_of(r"\w*doppler|cdfi?|cdus|cdi|pdi|colou?r|\w*(多普勒|彩色)\w*"),
-    "bmode": any_of(r"b|bmode|bmus|gr[ae]y(scale)?|us|灰阶\w*|二维\w*"),
+    "microvascular": any_of(
+        r"micro ?(v|vasc\w*|flow)|(b|mv) ?flow|smi|mvi|mvfi?|mfi|angio\w*|\w*微血\w*"
+    ),
+    "elastography": any_of(r"elast\w*|swe|s[st]e|rte|arfi|ue|strain|shear|\w*弹性\w*"),
+    "doppler": any_of(r"\w*doppler|cdfi?|cf[im]|[cp]d(us|i)|colou?r|\w*(多普勒|彩[色超])\w*"),
+    "contrast": any_of(r"ce ?us|contrast|\w*造影\w*"),
+    # A file's numbers follow its words, so `2D` is `d 2`.
+    "bmode": any_of(r"b|bmode|bm?us|gr[ae]y(scale)?|us|d( \d+)* 2$|灰阶\w*|二维\w*"),
 }
 """The modes of ultrasound. The first that fits a name counts, as `US_Doppler` fits two."""
 
@@ -142,6 +161,7 @@ _GLUED = re.compile(
     r"(?<=[a-z])(?=(time|stat|status|cens|death|days|months|years|yrs?)\b)"
     r"|(?<=\bcens)(?=(dead|rec|rel|os|pfs)\b)"
 )
+_NUMBERED = re.compile(r"(fs|(?<![a-z])os)[1-9](?![^\W_])", re.IGNORECASE)
 _SUFFIX = re.compile("时间|状态|[天月]数|是否")
 _SHORT = {"stat": "status", "yr": "years", "yrs": "years", "mos": "months", "wks": "weeks"} | {
     "天": "days", "天数": "days", "周": "weeks", "月": "months", "月数": "months", "年": "years",
@@ -164,6 +184,21 @@ def names_an_outcome(name: str) -> bool:
     bare = not qualifiers(name) and bool(TIME.search(said) or STATUS.search(said))
     other = any(each.search(said) for each in (NO_STATUS, HISTORY, TECHNICAL))
     return bare or (suggestive and not other)
+
+
+def endpoint_code(name: str) -> str:
+    """Returns the abbreviation of the endpoint that a name states, such as `pfs`, or ""."""
+    said = terms(name)
+    if short := ENDPOINT.search(said):
+        return short[0]
+    return next((code for code, named in SPELT_OUT.items() if named.search(said)), "")
+
+
+def is_narrowed(name: str) -> bool:
+    """Whether no usual endpoint says all that a name does, as with `Cancer death` or `PFS2`."""
+    said = terms(name)
+    unusual = FREE_OF.search(said) and not endpoint_code(name)
+    return bool(unusual or NARROWED.search(said) or _NUMBERED.search(name))
 
 
 def qualifiers(name: str) -> set[str]:
@@ -239,6 +274,12 @@ def holds(texts: re.Pattern[str], values: "pd.Series[Any]") -> bool:
         return False
     found = [bool(texts.search(words(str(each)))) for each in values.cat.categories]
     return sum(found) >= max(2, len(found) / 2)
+
+
+def mode_of(said: Iterable[str]) -> str:
+    """Returns the mode of ultrasound that a file's words name, or an empty text."""
+    text = " ".join(said)
+    return next((mode for mode, named in MODES.items() if named.search(text)), "")
 
 
 def mask_role(said: str) -> str | None:

@@ -1,0 +1,118 @@
+"""What `init` makes of the names of outcomes' columns, and of the files of several images."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import signatura
+from signatura.study.file import read_yaml
+from signatura.study.undecided import is_undecided
+
+
+def drafted(folder, times=(), flags=(), recipe="basic", patients=40):
+    rng = np.random.default_rng(0)
+    sheet = {"Case": [f"P{n:02}" for n in range(patients)], "Age": rng.integers(30, 80, patients)}
+    sheet |= {name: rng.uniform(1, 60, patients).round(1) for name in times}
+    sheet |= {name: rng.permutation(patients) % 2 for name in flags}
+    pd.DataFrame(sheet).to_csv(folder / "sheet.csv", index=False)
+    options = {"settings": "overnight"} if recipe != "basic" else {}
+    signatura.init(folder / "sheet.csv", folder / "study.yaml", recipe=recipe, **options)
+    return read_yaml(folder / "study.yaml")
+
+
+OVERALL = {"os": ("Overall survival (months)", "Death")}
+
+
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    "outcomes",
+    [
+        {"efs": ("Event-free survival (months)", "Event")} | OVERALL,
+        {"mfs": ("Metastasis-free survival (months)", "Metastasis")} | OVERALL,
+        {"pfs": ("Progression-free survival, days", "Progression")} | OVERALL,
+        {"transplant-free_survival": ("Transplant-free survival days", "Transplant")} | OVERALL,
+        {"disease-specific_survival": ("Disease-specific survival", "Cancer death")} | OVERALL,
+        {"dfs": ("无病生存时间(月)", "复发"), "os": ("总生存时间(月)", "死亡")},
+        {"pfs": ("Progressionsfreies Überleben (Monate)", "Progress")},
+        {"PFS2": ("PFS2 months", "PFS2 event"), "pfs": ("PFS months", "PFS event")},
+        {"cancer_death": ("OS months", "Cancer death")},
+        {"os": ("OS months", "Death from any cause")},
+        {"dss": ("DSS months", "Cancer death")},
+        {"local_recurrence": ("Months to local recurrence", "Local recurrence")},
+    ],
+    ids=lambda outcomes: next(iter(outcomes)),
+)
+def test_an_endpoint_gets_its_own_columns_and_a_name_that_is_true(tmp_path, outcomes, step):
+    times, events = zip(*outcomes.values(), strict=True)
+    found = drafted(tmp_path, times[::step], events)["outcomes"]
+    assert {name: (each["time"], each["event"]) for name, each in found.items()} == outcomes
+
+
+def test_survival_ends_at_any_death_rather_than_at_one_from_cancer(tmp_path):
+    found = drafted(tmp_path, ["Survival months"], ["Cancer death", "Death"])["outcomes"]
+    assert found["os"]["event"] == "Death"
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"pCR": "pCR", "response": "RESPONSE (0 = no, 1 = yes)"},
+        {"response_6_m": "Response 6 m", "response_1.5_y": "Response 1.5 y"},
+        {"response_<50%": "Response <50%", "response_>50%": "Response >50%"},
+        {"response": "Response (1 = CR)", "Response (1 = PR)": "Response (1 = PR)"},
+    ],
+)
+def test_a_label_keeps_what_its_header_says(tmp_path, labels):
+    found = drafted(tmp_path, flags=labels.values())["outcomes"]
+    assert {name: each["label"] for name, each in found.items()} == labels
+
+
+def test_early_progression_is_no_predictor(tmp_path):
+    study = drafted(tmp_path, ["OS months"], ["Death", "POD24"])
+    assert study["signatures"]["clinical"]["columns"] == ["Age"]
+
+
+def images_of(folder, endings):
+    (folder / "scans").mkdir()
+    for number in range(12):
+        for ending in endings:
+            Image.new("L", (8, 8)).save(folder / f"scans/P{number:02}{ending}.png")
+    study = drafted(folder, ["OS months"], ["Death"], "ultrasound-survival", patients=12)
+    return study["cohort"]["images"]
+
+
+def ending_of(pattern):
+    return None if is_undecided(pattern) else pattern.removeprefix("scans/{Case}")[:-4]
+
+
+@pytest.mark.parametrize(
+    "masks",
+    [
+        {"_US": "_US_mask", "_US_CDFI": "_US_CDFI_mask", "_US_SWE": "_US_SWE_mask"},
+        {"": "_mask", "_CDFI": "_CDFI_mask", "_SWE": None},
+        {"_US": "_mask", "_CDFI": "_CDFI_mask"},
+        {"_US": "_mask", "_CDFI": "_mask", "_SWE": "_mask"},
+        {"_US": "_US_mask", "_CDFI": "_CDFImask", "_SWE": "_SWEmask"},
+        {"_B": "_mask_Bmode", "_CDFI": "_mask_Doppler", "_SWE": "_mask_Elasto"},
+        {"_B": "_B_mask", "_Doppler": "_Doppler_mask", "_Power_Doppler": "_Power_Doppler_mask"},
+        {"_B": "_B_mask", "_Doppler": "_Doppler_mask", "_Power_Doppler": None},
+        {"_2D": "_2D_mask", "_2D-SWE": "_2D-SWE_mask", "_CFM": "_CFM_mask"},
+    ],
+)
+def test_an_image_gets_its_own_mask_and_never_that_of_another(tmp_path, masks):
+    images = images_of(tmp_path, {*masks, *filter(None, masks.values())}).values()
+    assert {ending_of(each["image"]): ending_of(each["mask"]) for each in images} == masks
+
+
+@pytest.mark.parametrize(
+    "endings",
+    [
+        {"bmode": "_2D", "doppler": "_CFM", "microvascular": "_B-flow", "elastography": "_STE"},
+        {"bmode": "_BUS", "microvascular": "_MV-Flow", "ce_us": "_CE-US"},
+        {"gray_long": "_gray_long", "gray_trans": "_gray_trans", "doppler": "_彩超"},
+    ],
+)
+def test_the_grey_picture_comes_first(tmp_path, endings):
+    images = images_of(tmp_path, [*endings.values(), "_mask"])
+    assert [(name, ending_of(each["image"])) for name, each in images.items()] == [*endings.items()]
