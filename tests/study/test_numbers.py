@@ -2,6 +2,7 @@
 
 import pytest
 
+from signatura.learn.sources.network import Network
 from signatura.problems import InputError
 from signatura.study.study import Study
 from signatura.validate.yardsticks.published import PublishedModel
@@ -30,3 +31,10 @@ def test_unusable_thresholds_are_refused(thresholds, horizons, message):
     }
     with pytest.raises(InputError, match=message):
         Study.parse(study)
+
+
+@pytest.mark.parametrize("key", ["patience", "gradient_limit", "size"])
+def test_true_is_no_number(key):
+    assert Network.parse({"images": "a", "augment": True}).augment
+    with pytest.raises(InputError, match=f"give `{key}` a number, not true"):
+        Network.parse({"images": "a", key: True})

@@ -96,7 +96,7 @@ def test_own_data_and_a_default_that_is_written_out_are_no_departure(recipe):
 
 def test_the_methods_give_the_reason_for_the_overnight_settings():
     assert said("ultrasound-survival", PAPERS["ultrasound-survival"].overnight) == (
-        "This study used smaller settings that need no GPU, and differed from the recipe.",
+        "This study started from the smaller settings for a computer with no GPU.",
         "For “deep”, the network's input size was 128 × 128 instead of 224 × 224; the largest "
         "number of epochs was 32 instead of 96.",
     )
@@ -120,6 +120,26 @@ def test_the_methods_give_the_cycle_that_the_training_had():
         "For “deep”, the largest number of epochs was 2 instead of 96; the number of epochs in a "
         "cycle of the learning rate was 2 instead of 32."
     )
+
+
+def test_the_methods_name_what_was_turned_off_or_left_out():
+    recipe = yaml.safe_load(recipe_text("ultrasound-survival"))
+    changes = {
+        "signatures.radiomics.select": recipe["signatures"]["radiomics"]["select"][1:],
+        "signatures.radiomics.radiomics.resample": 0.2,
+        f"{NETWORK}.gradient_limit": None,
+    }
+    assert said("ultrasound-survival", changes)[1:] == (
+        "For “radiomics”, the selection of features differed, and left out the step “agreement "
+        "between two outlines (ICC)”; the resampling was 0.2 instead of off.",
+        "For “deep”, the limit on the norm of gradients was off instead of 5.",
+    )
+
+
+def test_the_order_of_pet_measures_is_no_departure():
+    path = "signatures.screened.pet.measures"
+    theirs = value_at(yaml.safe_load(recipe_text("pet-habitats")), path.split("."))
+    assert said("pet-habitats", {path: theirs[::-1]}) == said("pet-habitats", {})
 
 
 def test_fewer_images_and_another_threshold_for_lesions_are_departures():

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any, Self, TypeAlias, TypeVar
+from types import NoneType
+from typing import Annotated, Any, Self, TypeAlias, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
@@ -66,6 +67,16 @@ class Spec(BaseModel):
                 )
         return given
 
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_true_for_a_number(cls, given: Any) -> Any:
+        """Pydantic would take it for 1, and so `patience: true` for the shortest patience."""
+        for name, field in cls.model_fields.items() if isinstance(given, Mapping) else ():
+            key = field.alias or name
+            if given.get(key) is True and _types_of(field.annotation) <= {int, float}:
+                raise ValueError(f"give `{key}` a number, not true.")
+        return given
+
     @classmethod
     def parse(cls, given: object, *place: str) -> Self:
         """Validate what a user wrote at `place`; an `InputError` lists all that is wrong."""
@@ -74,6 +85,14 @@ class Spec(BaseModel):
         except ValidationError as error:
             errors = _of_the_form_written(error.errors())
             raise InputError(*(_problem(place, each) for each in errors)) from None
+
+
+def _types_of(annotation: Any) -> set[object]:
+    """Returns the types of the values that a setting may hold, apart from None."""
+    parts = get_args(annotation)[: 1 if get_origin(annotation) is Annotated else None]
+    if not parts:
+        return {annotation} - {NoneType, ...}
+    return set().union(*map(_types_of, parts))
 
 
 def _of_the_form_written(errors: Sequence[Mapping[str, Any]]) -> list[Mapping[str, Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 import yaml
 
 from signatura.learn.plan import Plan
+from signatura.learn.selectors import SELECTORS
 from signatura.learn.sources import SOURCES
 from signatura.learn.sources.network import Network
 from signatura.prose import series
@@ -16,6 +17,8 @@ from signatura.study.recipes import is_overnight, recipe_text
 from signatura.study.signatures import SignatureSpec
 from signatura.study.study import Study
 from signatura.study.suv_threshold import SuvThreshold
+
+Steps = list[tuple[str, object]]
 
 _OF_THE_COHORT = "columns"
 """The source that only names a cohort's own data."""
@@ -57,6 +60,8 @@ _WORDS = {
     "threshold": "the threshold for classification",
 }
 _RANGES = ("habitats.k",)
+_UNORDERED = {"signatures", "measures"}
+_OFF = {"network.patience": None, "network.gradient_limit": None, "radiomics.resample": (0,)}
 
 
 def departures(study: Study) -> tuple[str, ...]:
@@ -88,7 +93,7 @@ def _opening(study: Study, *, differs: bool) -> str:
     if not differs:
         return "This study kept the recipe's settings for the models and the validation."
     if is_overnight(study.model_dump()):
-        return "This study used smaller settings that need no GPU, and differed from the recipe."
+        return "This study started from the smaller settings for a computer with no GPU."
     return "This study differed from the recipe."
 
 
@@ -110,8 +115,7 @@ def _settings(spec: SignatureSpec, study: Study) -> dict[str, Any]:
         if isinstance(source, Network):
             used = {"size": source.shape[::-1], "cycle": source.schedule.cycle}
             settings = {"backbones": len(source.backbone)} | settings | used
-        if "signatures" in settings:
-            settings["signatures"] = set(settings["signatures"])
+        settings |= {key: set(settings[key]) for key in _UNORDERED & settings.keys()}
         found |= {f"{kind}.{key}": value for key, value in settings.items()}
     return found
 
@@ -123,15 +127,23 @@ def _changes(own: Mapping[str, Any], theirs: Mapping[str, Any]) -> Iterator[str]
         if new and old:
             if new.casefold() != old.casefold():
                 yield f"{what} was {new} instead of {old}"
+        elif path == "select" and (absent := _absent_steps(own[path], theirs[path])):
+            yield f"{what} differed, and left out {series(absent)}"
         elif own[path] != theirs[path]:
             # A text may be a path on the user's computer. The Methods name what was used anyway.
             yield f"{what} differed"
+
+
+def _absent_steps(own: Steps, theirs: Steps) -> list[str]:
+    return [f"the step “{SELECTORS[k].title}”" for k in dict(theirs) if k not in dict(own)]
 
 
 def _written(value: Any, path: str) -> str:
     """Writes images in their order, a switch, or numbers. Anything else gives nothing."""
     if path.endswith(".images"):
         return series(value)
+    if path in _OFF and value == _OFF[path]:
+        return "off"
     if isinstance(value, bool):
         return "on" if value else "off"
     values = value if isinstance(value, tuple | list) else [value]
