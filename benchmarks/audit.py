@@ -107,8 +107,9 @@ def outside(out):
     )
     for name in ("metrics", "predictions"):
         first, second = (getattr(each, name).query("set == 'R-CHOP'") for each in (run, again))
-        equal = first.to_csv(index=False) == second.to_csv(index=False)
-        print(f"{name}: {len(first)} rows, equal: {equal}")
+        ours, theirs = (set(each.to_csv(index=False).splitlines()[1:]) for each in (first, second))
+        lacking = sorted({row.split(",")[1] for row in ours - theirs})
+        print(f"{name}: {len(ours & theirs)} of {len(theirs)} equal; only in the run: {lacking}")
     print(again.headlines.round(3).to_string(index=False))
 
 

@@ -6,6 +6,7 @@ Usage: python benchmarks/limits.py [PART_OF_A_NAME]    (not on Windows)
 import gzip
 import os
 import resource
+import shutil
 import struct
 import subprocess
 import sys
@@ -80,12 +81,15 @@ def volume():
 
 def settings(text):
     Image.fromarray(np.arange(4096, dtype=np.uint16).reshape(64, 64)).save("a.png")
-    return extraction("a.png", "--params", written("params.yaml", f"setting: {text}".encode()))
+    params = written("params.yaml", f"setting: {text}".encode())
+    return extraction("a.png", "--params", params, "--spacing", "1")
 
 
-def model(structure, arrays):
-    sparse("model.json", structure)
-    sparse("arrays.safetensors", arrays)
+def model(name, size):
+    shutil.copytree(
+        Path(__file__).parents[1] / "tests/model/format_2/model", ".", dirs_exist_ok=True
+    )
+    sparse(name, size)
     return "predict", ".", "--sheet", "new.csv", "--out", "scores.csv"
 
 
@@ -124,8 +128,8 @@ CASES = {
     "expression: values": lambda: genes(written("e.csv", ROW * 200_600)),
     "expression: gzip, 3 places": lambda: genes(packed("e.csv.gz", b"", decimals(3), 2100)),
     "expression: gzip, 15 places": lambda: genes(packed("e.csv.gz", b"", decimals(15), 1200)),
-    "model: structure": lambda: model(100_000_001, 1),
-    "model: arrays": lambda: model(1, 4_000_000_001),
+    "model: structure": lambda: model("model.json", 100_000_001),
+    "model: arrays": lambda: model("arrays.safetensors", 4_000_000_001),
 }
 
 
