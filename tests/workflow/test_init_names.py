@@ -29,9 +29,12 @@ OVERALL = {"os": ("Overall survival (months)", "Death")}
     "outcomes",
     [
         {"efs": ("Event-free survival (months)", "Event")} | OVERALL,
-        {"mfs": ("Metastasis-free survival (months)", "Metastasis")} | OVERALL,
+        {"mfs": ("Metastasis-free survival (months)", "MFS event")} | OVERALL,
+        {"dss": ("DSS (months)", "Died of disease")} | OVERALL,
+        {"rfs": ("无复发生存时间(月)", "是否复发"), "pfs": ("无进展生存时间(月)", "是否进展")},
+        {"PFS1": ("PFS1 months", "PFS1 event"), "PFS2": ("PFS2 months", "PFS2 event")},
         {"pfs": ("Progression-free survival, days", "Progression")} | OVERALL,
-        {"transplant-free_survival": ("Transplant-free survival days", "Transplant")} | OVERALL,
+        {"transplant-free_survival": ("Transplant-free survival days", "Event")} | OVERALL,
         {"disease-specific_survival": ("Disease-specific survival", "Cancer death")} | OVERALL,
         {"dfs": ("无病生存时间(月)", "复发"), "os": ("总生存时间(月)", "死亡")},
         {"pfs": ("Progressionsfreies Überleben (Monate)", "Progress")},
@@ -49,9 +52,42 @@ def test_an_endpoint_gets_its_own_columns_and_a_name_that_is_true(tmp_path, outc
     assert {name: (each["time"], each["event"]) for name, each in found.items()} == outcomes
 
 
-def test_survival_ends_at_any_death_rather_than_at_one_from_cancer(tmp_path):
-    found = drafted(tmp_path, ["Survival months"], ["Cancer death", "Death"])["outcomes"]
-    assert found["os"]["event"] == "Death"
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize(
+    ("time", "event", "other"),
+    [
+        ("Survival months", "Death", "Cancer death"),
+        ("CSS months", "Cancer death", "Death"),
+        ("OS months", "Death", "OS5"),
+        ("Disease-free survival (months)", "Relapse", "Disease"),
+        ("Progression-free survival (months)", "PFS event", "Progression"),
+    ],
+)
+def test_a_time_takes_the_event_that_it_names(tmp_path, time, event, other, step):
+    [found] = drafted(tmp_path, [time], [event, other][::step])["outcomes"].values()
+    assert found["event"] == event
+
+
+@pytest.mark.parametrize(
+    ("time", "events"),
+    [
+        ("Follow-up months", ["Cardiac death", "All-cause mortality"]),
+        ("Follow-up months", ["Died of disease", "Died of other causes"]),
+        ("RFS months", ["Early recurrence", "Recurrence"]),
+        ("Treatment-free survival months", ["Treatment", "Event"]),
+        ("DMFS months", ["Distant metastasis"]),
+    ],
+)
+def test_an_event_that_the_names_leave_open_is_asked(tmp_path, time, events):
+    found = drafted(tmp_path, [time], events)["outcomes"].values()
+    [question] = [each["event"] for each in found if each.get("time") == time]
+    assert is_undecided(question)
+    assert all(name in question for name in events)
+
+
+@pytest.mark.parametrize("flag", ["无复发", "Rezidivfrei"])
+def test_a_flag_of_no_event_is_not_taken_for_the_event(tmp_path, flag):
+    assert is_undecided(drafted(tmp_path, ["RFS months"], [flag])["outcomes"]["rfs"]["positive"])
 
 
 @pytest.mark.parametrize(
@@ -86,6 +122,11 @@ def ending_of(pattern):
     return None if is_undecided(pattern) else pattern.removeprefix("scans/{Case}")[:-4]
 
 
+def masks_of(folder, masks, others=()):
+    images = images_of(folder, {*masks, *filter(None, masks.values()), *others}).values()
+    return {ending_of(each["image"]): ending_of(each["mask"]) for each in images}
+
+
 @pytest.mark.parametrize(
     "masks",
     [
@@ -101,8 +142,27 @@ def ending_of(pattern):
     ],
 )
 def test_an_image_gets_its_own_mask_and_never_that_of_another(tmp_path, masks):
-    images = images_of(tmp_path, {*masks, *filter(None, masks.values())}).values()
-    assert {ending_of(each["image"]): ending_of(each["mask"]) for each in images} == masks
+    assert masks_of(tmp_path, masks) == masks
+
+
+@pytest.mark.parametrize(
+    ("masks", "others"),
+    [
+        ({"_B": "_B_mask", "_CDFI": None}, ["_LN_mask"]),
+        ({"_B": "_tumor_mask", "_CDFI": "_tumor_mask"}, ["_B_muscle_roi"]),
+        ({"_B": None}, ["_mask_X", "_mask_Y"]),
+    ],
+)
+def test_the_mask_of_another_structure_is_not_taken_for_the_lesions(tmp_path, masks, others):
+    assert masks_of(tmp_path, masks, others) == masks
+
+
+def test_the_first_pet_is_the_one_that_the_recipe_measures(tmp_path):
+    for number in range(12):
+        for name in ("PET_baseline", "PET_interim", "mask_baseline", "mask_interim"):
+            (tmp_path / f"P{number:02}_{name}.nii").touch()
+    study = drafted(tmp_path, flags=["DEL"], recipe="pet-habitats", patients=12)
+    assert study["cohort"]["images"]["pet"]["image"] == "{Case}_PET_baseline.nii"
 
 
 @pytest.mark.parametrize(

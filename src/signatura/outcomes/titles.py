@@ -1,5 +1,6 @@
 """What a report calls an outcome: its `title`, or else its name written out."""
 
+import re
 from collections.abc import Mapping
 
 from signatura.prose import series
@@ -18,6 +19,7 @@ _SURVIVAL = {
     "dss": "disease-specific survival",
     "css": "cancer-specific survival",
 }
+_ABSENCE = re.compile(r"survival|überleben|生存|\b(\w{1,3}fs|os)\d?\b", re.IGNORECASE)
 _NOUNS = {"malignant": "malignancy", "refractory": "refractory disease"}
 
 
@@ -61,7 +63,7 @@ def event_name(name: str, outcomes: Mapping[str, OutcomeSpec]) -> str:
 
 def is_survival(title: str) -> bool:
     """Whether a title names the absence of the event, as `overall survival` does."""
-    return "survival" in title.lower()
+    return bool(_ABSENCE.search(title))
 
 
 def _title(name: str, outcomes: Mapping[str, OutcomeSpec]) -> str:

@@ -14,7 +14,7 @@ from signatura.study.images import PLACEHOLDER
 from signatura.study.undecided import MARK
 from signatura.workflow.init.files import DICOM, PICTURE, VOLUME, Pattern, starred
 from signatura.workflow.init.masks import match_masks
-from signatura.workflow.init.vocabulary import MASKS, SPACING, mask_role, mode_of
+from signatura.workflow.init.vocabulary import MASKS, SPACING, is_later, mask_role, mode_of
 
 MODALITIES = {"pet": "pet|pt|suv", "ct": "ct", "mr": "mri?|adc|dwi|flair", "us": "us"}
 FILLER = any_of(
@@ -33,6 +33,7 @@ def propose_images(
     plain = [each for each in patterns if not _role(each)]
     plain = [each for each in plain if len(each.files) >= len(set(cohort.patients)) / 2]
     own = {each: _own_words(each, plain, cohort.spec.id) for each in patterns}
+    plain.sort(key=lambda each: is_later(" ".join(own[each])))  # The first PET is called `pet`.
     # No words mean grey, as for `P1.png` beside `P1_doppler.png`.
     modes = [mode_of(own[each] or ["grey"]) for each in plain]
     kinds = {each: modality_of(each, cohort.folder) for each in plain}
@@ -48,10 +49,7 @@ def propose_images(
         while name in images:
             name += "_"
         spec = {"modality": modality, "image": pattern.text, "mask": ASK_MASK}
-        for role, mask in masks[pattern].items():
-            # With a * in its pattern, a patient may lack the file.
-            some = role == "exclude" and not mask.text.endswith("}")
-            spec[role] = starred(mask.text) if some else mask.text
+        spec |= {role: _mask_key(role, fitting) for role, fitting in masks[pattern].items()}
         if modality == "us" and mode == "microvascular":
             spec["marks"] = "keep"  # Fine vessels in grey would be taken for callipers.
         images[name] = spec | _spacing(cohort, pattern)
@@ -70,6 +68,15 @@ def propose_images(
     listed = sorted(images)
     first = [name for each in recipe for name in listed if each in (name, named_modes.get(name))]
     return {name: images[name] for name in (*first, *listed)}
+
+
+def _mask_key(role: str, fitting: Sequence[Pattern]) -> str:
+    if fitting[1:]:
+        texts = listing([each.text for each in fitting])
+        return f"{MARK}which files are meant? There are {texts}. A * in a pattern takes several."
+    # With a * in its pattern, a patient may lack the file.
+    some = role == "exclude" and not fitting[0].text.endswith("}")
+    return starred(fitting[0].text) if some else fitting[0].text
 
 
 def propose_expression(files: Sequence[str], sheet: str) -> dict[str, str]:
@@ -97,6 +104,7 @@ def _role(pattern: Pattern) -> str | None:
 def _own_words(pattern: Pattern, images: Sequence[Pattern], key: str) -> list[str]:
     """Returns the words of a pattern that tell its image from the other images."""
     text = PLACEHOLDER.sub(lambda found: " " if found[1] == key else f" {found[1]} ", pattern.text)
+    text = re.sub(r"(?i)(?<=reader)[ _-]?[a-z\d](?![^\W_])", "", text)  # `reader2` is not T2's.
     said = re.sub(r"\B(?=masks?\b)", " ", words(text))  # `CDFImask` names its image.
     for named in (FILLER, *MASKS.values()):
         said = named.sub("", said)

@@ -6,8 +6,8 @@ from collections.abc import Container
 from signatura.workflow.init import vocabulary as v
 from signatura.workflow.init.pairing import endpoint
 
-_CODES = re.compile(r"[(（\[][^(（\[]*(\d ?[=:：]|[=:：] ?\d|0\D+1|1\D+0).*")
-_OF_A_TIME = re.compile(rf"{v.TIME.pattern}|status|event|to|in")
+_FILLER = "(time|duration|days?|weeks?|months?|years?|status|event|to|in|of)"
+_AROUND = re.compile(rf"^({_FILLER}_)+|(_{_FILLER})+$|时间$", re.IGNORECASE)
 
 
 def name_of_endpoint(time: str, event: str) -> str:
@@ -15,14 +15,13 @@ def name_of_endpoint(time: str, event: str) -> str:
     code = v.endpoint_code(time) or v.endpoint_code(event)
     for name in (time, event) if code in ("", "os") else (time,):
         if v.is_narrowed(name):
-            parts = name_of_column(name).split("_")
-            return "_".join(part for part in parts if not _OF_A_TIME.fullmatch(v.terms(part)))
+            return _AROUND.sub("", name_of_column(name))
     return code or endpoint(time) or endpoint(event)
 
 
 def name_of_column(name: str) -> str:
     """Keeps the numbers, signs and abbreviations of `Response 6 m`, `CR >50%` or `POD24`."""
-    parts = re.findall(r"(?:[^\s_.]|(?<=\d)\.(?=\d))+", _CODES.sub("", name))
+    parts = re.findall(r"(?:[^\s_.,?？]|(?<=\d)[.,](?=\d))+", v.without_notes(name))
     return "_".join(map(_in_a_sentence, parts)) or "outcome"
 
 

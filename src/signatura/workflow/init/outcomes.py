@@ -21,9 +21,6 @@ GOOD_NEWS = re.compile(
     r"alive|living|benign|(survival|^surv\w*|überleb\w*|生存)$|years? survival|remission|respon"
     r"|ansprechen|良|缓解|疗效|" + v.COMPLETE_RESPONSE.pattern
 )
-AWAITED = re.compile(r"(?<= to ).+|.+(?= free\b)")
-"""The event in the name of a time, as in `Months to relapse` or `Relapse-free survival`."""
-LEGEND = re.compile(r"(?<![\d.])[01] ?[=:：]|[=:：] ?[01](?!\d)|(?<!\d)(0\D+1|1\D+0)(?!\d)")
 
 
 def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) -> dict[str, Any]:
@@ -34,13 +31,13 @@ def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) 
     found: dict[str, Any] = {}
     if timed:
         times = [name for name in cohort.columns if name not in states and _may_time(cohort, name)]
-        awaited = {found[0] for time in times if (found := AWAITED.search(v.terms(time)))}
+        awaited = {v.terms(time).partition(" to ")[2] for time in times} - {""}
         events = [
             name
             for name in filter(v.may_end_follow_up, states)
             if v.is_status(name, cohort.table[name]) or v.terms(name) in awaited
         ]
-        found = _durations(cohort, times, events) or _from_dates(cohort, events)
+        found = _durations(cohort, times, events, states) or _from_dates(cohort, events)
         found = found or _by_short_names(cohort, states)
         if not found and (not any_kind or any(map(v.names_an_outcome, times))):
             found["survival"] = {
@@ -56,7 +53,8 @@ def propose_outcomes(cohort: Cohort, recipe: Mapping[str, Any], any_kind: bool) 
         if by := next((each["by"] for each in recipe.values() if "by" in each), None):
             [time] = _in_unit([by], unit)
             found[f"{name}_{by // 12}y"] = {"from": name, "by": time}
-    paired = any(not is_undecided(each.get("event")) for each in found.values())
+    keys = ("time", "event")
+    paired = any(not is_undecided(each.get(key)) for each in found.values() for key in keys)
     for name in _binary_outcome_columns(cohort, states, labels, timed=paired) if labels else ():
         key = unused(found, name_of_column(name), name)
         found[key] = {"label": name, **positive_of(cohort, name, is_label=True)}
@@ -101,7 +99,7 @@ def positive_of(cohort: Cohort, column: str, is_label: bool = False) -> dict[str
     """
     values = sorted({cell for cell in cohort.cells[column] if not is_missing(cell)})
     either_way = (
-        names_censoring(column) or GOOD_NEWS.search(v.terms(column)) or LEGEND.search(column)
+        names_censoring(column) or GOOD_NEWS.search(v.terms(column)) or v.LEGEND.search(column)
     )
     if set(map(meaning, values)) <= {"0", "1"} and not either_way:
         return {}
@@ -136,25 +134,36 @@ def _may_time(cohort: Cohort, name: str) -> bool:
     return numbers and v.is_time(name) and not v.is_calendar(name, cohort.table[name])
 
 
-def _durations(cohort: Cohort, times: list[str], events: list[str]) -> dict[str, Any]:
-    partners = pair_times(cohort, times, events)
+def _durations(
+    cohort: Cohort, times: list[str], events: list[str], states: list[str]
+) -> dict[str, Any]:
+    partners = pair_times(cohort, times, events, states)
+    unpaired = [each for each in events if not any(each in own for own in partners.values())]
     found: dict[str, Any] = {}
     for time in sorted(filter(partners.get, times), key=lambda name: not endpoint(name)):
-        event = partners[time]
-        name = name_of_endpoint(time, event)
+        event, *rivals = options = partners[time]
+        names = {name_of_endpoint(time, each) for each in options}
+        name = names.pop() if len(names) == 1 else "survival"
         name = name or (name_of_column(event) if len(partners) > 1 else "survival")
         outcome: dict[str, Any] = {"time": time, "event": event, **positive_of(cohort, event)}
+        if rivals or event not in events:
+            outcome = {"time": time, **_ask_event(cohort, f"at the end of '{time}'", options)}
         if endpoint(event) == "relapse" and _is_whole_follow_up(time):
             outcome["time"] = (
                 f"{MARK}which column holds the time to '{event}', or else to the last visit? "
                 f"'{time}' does only if it ends at the event. If none does, remove this outcome."
             )
-        unpaired = [each for each in events if each not in partners.values()]
-        if relapse := _relapse_before_death(cohort, time, event, unpaired):
+        if not rivals and (relapse := _relapse_before_death(cohort, time, event, unpaired)):
             name = "relapse"
             outcome = {"time": time, "event": relapse, "competing": {"column": event}}
         found[unused(found, name, name_of_column(time), time)] = outcome | unit_of(cohort, time)
     return found
+
+
+def _ask_event(cohort: Cohort, when: str, options: list[str]) -> dict[str, str]:
+    question = f"{MARK}which column says whether the event occurred {when}?{_perhaps(options)}"
+    plain = not any(positive_of(cohort, name) for name in options)
+    return {"event": question} | ({} if plain else {"positive": ASK_POSITIVE})
 
 
 def _relapse_before_death(cohort: Cohort, time: str, death: str, others: list[str]) -> str | None:
@@ -206,9 +215,10 @@ def _from_dates(cohort: Cohort, events: list[str]) -> dict[str, Any]:
     ends: dict[str, dict[str, Any]] = {name: {"events": own} for name, own in dated.items() if own}
     vital = [e for e in events if endpoint(e) == "os" or v.holds(v.VITAL_TEXT, cohort.table[e])]
     if vital and not deaths:
-        event = min(vital, key=v.is_narrowed)
+        event, *rivals = [each for each in vital if not v.is_narrowed(each)] or vital
+        sure = {"event": event, **positive_of(cohort, event)}
         name = name_of_column(event) if v.is_narrowed(event) else "os"
-        ends[name] = {"event": event, **positive_of(cohort, event)}
+        ends[name] = _ask_event(cohort, "by the last visit", vital) if rivals else sure
     return {
         name: {"start": start, **end, "last_seen": last[0], "unit": "months"}
         for name, end in ends.items()

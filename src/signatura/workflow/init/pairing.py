@@ -7,17 +7,33 @@ from signatura.cohort.cohort import Cohort
 from signatura.cohort.outcomes import DAYS
 from signatura.workflow.init import vocabulary as v
 
+_TO_METASTASIS = ("mfs", "dmfs")
 
-def pair_times(cohort: Cohort, times: list[str], events: list[str]) -> dict[str, str]:
-    """Maps each column of times to the status column that suits it best."""
+
+def pair_times(
+    cohort: Cohort, times: list[str], events: list[str], states: list[str]
+) -> dict[str, list[str]]:
+    """Maps each column of times to its status column, or to several if its name leaves that open.
+
+    `events` are named like a status. The other `states` count only if a time's name holds theirs.
+    """
     whole = [time for time in times if not _ends_before_death(cohort, time, times)]
     pairs = [pair for pair in product(whole, events) if _everyone_has_a_time(cohort, *pair)]
+    fits = {pair: _suitability(*pair) for pair in pairs if any(_evidence(*pair))}
     partners: dict[str, str] = {}
-    for time, event in sorted(pairs, key=lambda pair: _suitability(*pair), reverse=True):
-        free = time not in partners and event not in partners.values()
-        if free and any(_evidence(time, event)):
+    for time, event in sorted(fits, key=fits.__getitem__, reverse=True):
+        if time not in partners and event not in partners.values():
             partners[time] = event
-    return partners
+    claims = {event: fits[time, event] for time, event in partners.items()}
+    found = {}
+    for time in whole:
+        best = fits.get((time, partners.get(time, "")))
+        equal = [e for e in events if best and fits.get((time, e)) == best >= claims.get(e, ())]
+        if not (equal and _share_a_code(time, equal[0])):
+            equal += [each for each in states if each not in claims and _is_free_of(time, each)]
+        if options := list(dict.fromkeys(equal)):
+            found[time] = options
+    return found
 
 
 def endpoint(name: str) -> str:
@@ -53,8 +69,25 @@ def _ends_before_death(cohort: Cohort, time: str, times: list[str]) -> bool:
 
 
 def _suitability(time: str, event: str) -> tuple[int, ...]:
-    """Of two that are equally likely, `Survival` takes `Death` rather than `Cancer death`."""
-    return *_evidence(time, event), v.is_narrowed(time) == v.is_narrowed(event)
+    """Where the signs are equal, `OS` takes `Death`, and `DSS` takes `Cancer death`."""
+    narrowed = v.is_narrowed(time) or v.endpoint_code(time) in ("dss", "css")
+    return *_evidence(time, event), narrowed == v.is_narrowed(event)
+
+
+def _share_a_code(time: str, event: str) -> bool:
+    return v.endpoint_code(time) == v.endpoint_code(event) != ""
+
+
+def _names_metastasis(name: str) -> bool:
+    return bool(v.METASTASIS.search(v.terms(name)))
+
+
+def _is_free_of(time: str, state: str) -> bool:
+    """Whether a column may be the event, as `Metastasis` may be. It may also describe the start."""
+    if v.endpoint_code(time) in _TO_METASTASIS:
+        return _names_metastasis(state)
+    free_of = re.search(r"(\w+) free surv", v.terms(time))
+    return bool(free_of and not v.endpoint_code(time) and free_of[1] in v.qualifiers(state))
 
 
 def _evidence(time: str, event: str) -> tuple[int, ...]:
@@ -64,14 +97,19 @@ def _evidence(time: str, event: str) -> tuple[int, ...]:
     codes = [v.endpoint_code(name) for name in (time, event)]
     if (all(codes) and codes[0] != codes[1]) or {ends, its_end} == {"os", "relapse"}:
         return ()
+    if codes[0] in _TO_METASTASIS and its_end == "relapse" and not _names_metastasis(event):
+        return ()
     sure_time, sure_event = v.names_an_outcome(time), v.names_an_outcome(event)
     any_time, any_event = sure_time and not ends, sure_event and its_end in ("", "event")
-    numbers = [re.findall(r"\d+$", name) for name in (time, event)]
-    if all(numbers) and numbers[0] != numbers[1]:  # `time1` goes with `status1`.
+    numbers = [re.findall(r"\d+$|(?<=[sS])\d+\b", name) for name in (time, event)]
+    # `time1` goes with `status1`, and `OS5` is no event of `OS`.
+    if numbers[0] != numbers[1] and numbers[1] and (numbers[0] or _share_a_code(time, event)):
         return ()
     return (
         bool(own) and own == theirs,
+        _share_a_code(time, event),
         len(own & theirs) if sure_time or sure_event else 0,
+        ends == its_end == "relapse" and any(word in v.terms(time) for word in theirs),
         bool(ends) and ends == its_end,
         # `rtime` is the time of `recur`, and `dtime` that of `death`.
         sure_event and len(own) == 1 and any(word.startswith(min(own)) for word in theirs),

@@ -39,27 +39,37 @@ DESCRIPTOR = any_of(
     r"|diameter|composition|location"
 )
 
-ENDPOINT = any_of(r"os|[dc]ss|[pderlmf]fs|dmfs|[pdr]fi|tt[pfr]")
+_TO_A_RELAPSE = r"[pderlmf]fs|(dm|[dlr]r|lrr|lp)fs|[pdr]fi|tt[pfr]"
+ENDPOINT = any_of(rf"os|[dc]ss|{_TO_A_RELAPSE}")
 SPELT_OUT = {
     "pfs": any_of(r"progression free(?! interval)|progressionsfrei\w*|无进展生存\w*"),
     "dfs": any_of(r"disease free(?! interval)|krankheitsfrei\w*|无[病瘤]生存\w*"),
     "efs": any_of(r"event free(?! interval)|ereignisfrei\w*|无事件生存\w*"),
+    "lrfs": any_of(r"local (relapse|recurrence) free(?! interval)"),
+    "drfs": any_of(r"distant (relapse|recurrence) free(?! interval)"),
     "rfs": any_of(r"(relapse|recurrence) free(?! interval)|rezidivfrei\w*|无复发生存\w*"),
+    "dmfs": any_of(r"distant metastas[ie]s free(?! interval)|无远处转移生存\w*"),
     "mfs": any_of(r"metastas[ie]s free(?! interval)|metastasenfrei\w*|无转移生存\w*"),
+    "dss": any_of(r"disease specific surv\w*"),
+    "css": any_of(r"(cancer|cause) specific surv\w*"),
 }
-FREE_OF = any_of(r"free (surv\w*|interval)|\w+freie[sn]? überleb\w*|\w*无\w+生存\w*")
+FREE_OF = any_of(r"free surv\w*|\w+freie[sn]? überleb\w*|\w*无\w+生存\w*")
 """A time that ends at something else than death, even if it is called a survival."""
 NARROWED = any_of(
     r"specific|related|local|loco\w*|regional|distant|cns|invasive|i ?dfs|\w*spezifisch\w*"
+    r"|brain|intracranial|biochemical|radiographic|other causes?"
     r"|(cancer|tumou?r|lymphoma|disease) (deaths?|mortality)|\w*(特异|相关|局部|远处)\w*"
-    r"|(dead|died|death) (of|from|due to) (?!any|all)\w+"
+    r"|(dead|died|death) (of|from|due to) (cancer|tumou?r|lymphoma|disease)"
 )
+METASTASIS = any_of(r"d?mfs|distant|\w*(metasta|转移)\w*")
+LEGEND = re.compile(r"(?<![\d.])[01] ?[=:：]|[=:：] ?[01](?!\d)|(?<!\d)(0[^\d.]+1|1[^\d.]+0)(?!\d)")
+_BRACKETS = re.compile(r"[(（\[]([^()（）\[\]]*)[)）\]]")
 DEATH = any_of(
     r"os|[dc]ss|srv|surv|surviv\w+|deaths?|died|dead|deceased|alive|vital|mortality|dth\w*"
     r"|\w*(überleb|storben|todes(tag|datum|fall))\w*|tod|\w*(死亡|生存|存活)\w*"
 )
 RELAPSE = any_of(
-    r"[pderlmf]fs|dmfs|[pdr]fi|tt[pfr]|prog|progress\w*|^rel|relaps\w*|recur\w*|disease free"
+    rf"{_TO_A_RELAPSE}|prog|progress\w*|^rel|relaps\w*|recur\w*|disease free"
     rf"|rec time|cens re[cl]|new tumou?r|^r r$|\w*(rezidiv|进展|复发)\w*|{FREE_OF.pattern}"
 )
 EVENT = any_of(rf"events?|outcome|fail(ed|ure)?$|^delta$|{CENSORING.pattern}|\w*结局")
@@ -147,6 +157,10 @@ MODES = {
 }
 """The modes of ultrasound. The first that fits a name counts, as `US_Doppler` fits two."""
 
+LESION = any_of(
+    r"tumou?rs?|lesions?|nodules?|mass|gtv|lymphoma|primary|binary|manual|final|肿瘤|病灶|结节"
+)
+
 MASKS = {
     "exclude": any_of(r"exclu\w*"),
     "second_mask": any_of("second|reader"),
@@ -194,9 +208,19 @@ def endpoint_code(name: str) -> str:
     return next((code for code, named in SPELT_OUT.items() if named.search(said)), "")
 
 
+def without_notes(name: str) -> str:
+    """Drops a name's codes, and a unit in brackets: `0 = no, 1 = yes` and `(months)`."""
+
+    def kept(found: re.Match[str]) -> str:
+        unit = found[1].isalpha() and UNIT.fullmatch(terms(found[1]))
+        return "" if unit or LEGEND.search(found[1]) else found[0]
+
+    return re.sub(r"[:：, ]+[01] ?=.*", "", _BRACKETS.sub(kept, name))
+
+
 def is_narrowed(name: str) -> bool:
     """Whether no usual endpoint says all that a name does, as with `Cancer death` or `PFS2`."""
-    said = terms(name)
+    said = terms(without_notes(name))
     unusual = FREE_OF.search(said) and not endpoint_code(name)
     return bool(unusual or NARROWED.search(said) or _NUMBERED.search(name))
 
@@ -235,6 +259,12 @@ def sounds_later(name: str) -> bool:
     said = terms(name)
     at_a_visit = TIME_POINT.search(name) and not NO_TIME.search(said)
     return bool(at_a_visit or is_time(name) or LATER.search(said))
+
+
+def is_later(said: str) -> bool:
+    """Whether an image's words, such as `interim` or `post`, put it after the baseline."""
+    later = any(each.search(said) for each in (LATER, TREATMENT, FOLLOW_UP))
+    return later and not BEFORE.search(said)
 
 
 def is_response(name: str, values: "pd.Series[Any]") -> bool:
