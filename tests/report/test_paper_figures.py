@@ -1,6 +1,7 @@
 """The manuscript's figures, for each kind of outcome and validation."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,7 @@ import signatura
 from signatura.report.outline import Outline, Section
 from signatura.report.paper.figures import figures
 from signatura.report.paper.question import Question
-from signatura.report.render.pictures import write_figures
+from signatura.report.render.pictures import write_figures, write_tiff
 from signatura.validate.describe.cases import Cases
 
 pytestmark = pytest.mark.slow
@@ -140,3 +141,9 @@ def test_the_papers_figures_are_also_tiffs_and_their_files_sort_first(runs, tmp_
             assert (picture.mode, picture.info["compression"]) == ("RGB", "tiff_lzw")
             assert picture.info["dpi"] == (600, 600)
             assert picture.width / 600 * 25.4 == pytest.approx(mm, abs=0.1)
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device is always full")
+def test_a_full_disk_is_named_as_the_cause_also_for_a_tiff(runs):
+    with pytest.raises(OSError, match="No space left"):
+        write_tiff(figures_by_topic(runs["by"])["roc"], Path("/dev/full"))

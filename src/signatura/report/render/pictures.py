@@ -3,6 +3,7 @@
 import gc
 import re
 import unicodedata
+from io import BytesIO
 from pathlib import Path
 
 import matplotlib.figure
@@ -79,4 +80,6 @@ def _pixels(figure: matplotlib.figure.Figure, dpi: int) -> Image.Image:
 
 
 def _save_tiff(picture: Image.Image, file: Path) -> None:
-    picture.save(file, dpi=(TIFF_DPI, TIFF_DPI), compression="tiff_lzw")
+    # Were libtiff to write the file, a full disk would be an "encoder error".
+    picture.save(encoded := BytesIO(), "TIFF", dpi=(TIFF_DPI, TIFF_DPI), compression="tiff_lzw")
+    file.write_bytes(encoded.getvalue())
