@@ -85,9 +85,9 @@ def test_an_event_that_the_names_leave_open_is_asked(tmp_path, time, events):
     assert all(name in question for name in events)
 
 
-@pytest.mark.parametrize("flag", ["无复发", "Rezidivfrei"])
-def test_a_flag_of_no_event_is_not_taken_for_the_event(tmp_path, flag):
-    assert is_undecided(drafted(tmp_path, ["RFS months"], [flag])["outcomes"]["rfs"]["positive"])
+@pytest.mark.parametrize(("flag", "asked"), [("无复发", 1), ("Rezidivfrei", 1), ("有无复发", 0)])
+def test_a_flag_of_no_event_is_not_taken_for_the_event(tmp_path, flag, asked):
+    assert ("positive" in drafted(tmp_path, ["RFS months"], [flag])["outcomes"]["rfs"]) == asked
 
 
 @pytest.mark.parametrize(

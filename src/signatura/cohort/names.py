@@ -21,7 +21,7 @@ def any_of(alternatives: str) -> re.Pattern[str]:
 CENSORING = any_of(r"\w{0,3}(cnsr|cens)|\w*(censor|censur|zensier|删失|截尾)\w*|cens(?!us)\w+")
 ALIVE = any_of(
     r"\w{0,3}alive|living|surviv(ed|es?|ors?|ing)|free(?! (surv\w*|interval))"
-    r"|\w+frei|\w*(存活|生还|健在|是否生存|生存与否)\w*|\w*[无未](进展|复发|转移|事件|病)"
+    r"|\w+frei|\w*(存活|生还|健在|是否生存|生存与否)\w*|\w*(?<!有)[无未](进展|复发|转移|事件|病)"
 )
 DEAD = any_of(r"dead|deaths?|died|deceased|\w*死亡\w*")
 
