@@ -93,12 +93,13 @@ def killed(step, delay):
 
 def finish(what):
     Path("out/metrics.csv").unlink(missing_ok=True)
-    kept = {file: file.stat().st_mtime_ns for file in fits()}
+    # A fit that is made again is a new file. Its date says nothing, as reading it renews that.
+    kept = {file: file.stat().st_ino for file in fits()}
     code, said = run()
     assert code == 0, said
     assert Path("out/metrics.csv").read_bytes() == expected
     assert not list(Path("cache").rglob("*.part*"))
-    again = sum(file.stat().st_mtime_ns != then for file, then in kept.items())
+    again = sum(file.stat().st_ino != then for file, then in kept.items())
     print(f"{what}: identical; {len(kept)} of {len(fits())} fits were kept, {again} made again")
 
 
