@@ -54,12 +54,12 @@ def measure(title, read, file):
     """In a process of its own, whose peak of memory includes the imports."""
     if os.fork() == 0:
         start = time.process_time()
-        size = read(file).nbytes / 1e9
+        size = sum(row.nbytes for row in read(file)) / 1e9
         seconds = time.process_time() - start
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
         print(f"{title:36}{seconds:5.1f} s {peak:5.2f} GB for {size:.2f} GB of numbers", flush=True)
         os._exit(0)
-    os.wait()
+    assert os.wait()[1] == 0, f"{title} failed"
 
 
 for name, axes in {
