@@ -29,6 +29,11 @@ def test_the_event_is_named_by_its_values_where_the_outcomes_name_could_mislead(
     assert event_name(name, outcomes_of(**{name: {"label": "Column"} | keys})) == event
 
 
+@pytest.mark.parametrize("name", ["PFS2", "lrfs", "肿瘤特异性生存", "rezidivfreies_überleben"])
+def test_no_risk_is_the_risk_of_a_survival(name):
+    assert event_name(name, outcomes_of(**{name: TIME})) == "an event"
+
+
 def test_an_outcome_is_called_by_its_title_or_by_its_name_written_out():
     outcomes = outcomes_of(
         OS=TIME,
