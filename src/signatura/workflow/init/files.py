@@ -13,7 +13,7 @@ from signatura.cohort.images.raster import reading_file
 from signatura.cohort.names import words
 from signatura.folders import is_inside
 from signatura.study.images import PLACEHOLDER, cell_for
-from signatura.workflow.init.vocabulary import mask_role
+from signatura.workflow.init.file_words import mask_role
 
 MOST_FILES = 100_000
 FEWEST_SLICES = 8

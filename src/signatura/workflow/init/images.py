@@ -12,9 +12,10 @@ from signatura.cohort.names import any_of, words
 from signatura.problems import InputError, listing
 from signatura.study.images import PLACEHOLDER
 from signatura.study.undecided import MARK
+from signatura.workflow.init.file_words import MASKS, is_later, mask_role, mode_of
 from signatura.workflow.init.files import DICOM, PICTURE, VOLUME, Pattern, starred
 from signatura.workflow.init.masks import match_masks
-from signatura.workflow.init.vocabulary import MASKS, SPACING, is_later, mask_role, mode_of
+from signatura.workflow.init.vocabulary import SPACING
 
 MODALITIES = {"pet": "pet|pt|suv", "ct": "ct", "mr": "mri?|adc|dwi|flair", "us": "us"}
 FILLER = any_of(

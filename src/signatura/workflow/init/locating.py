@@ -7,10 +7,10 @@ from pathlib import Path
 
 from signatura.cohort.images import locate
 from signatura.study.images import ImageSpec
+from signatura.workflow.init.file_words import MASKS
 from signatura.workflow.init.files import Pattern
 from signatura.workflow.init.images import ASK_MASK, modality_of
 from signatura.workflow.init.pictures import SUFFIX, Picture
-from signatura.workflow.init.vocabulary import MASKS
 
 
 def image_keys(

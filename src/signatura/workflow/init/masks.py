@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from signatura.workflow.init.file_words import LESION, MASKS, MODES, mode_of
 from signatura.workflow.init.files import Pattern
-from signatura.workflow.init.vocabulary import LESION, MASKS, MODES, mode_of
 
 
 def match_masks(

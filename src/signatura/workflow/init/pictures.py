@@ -8,12 +8,11 @@ from statistics import median
 
 from signatura.cohort.names import any_of, words
 from signatura.text import normalise
+from signatura.workflow.init.file_words import MASKS, mask_role
 from signatura.workflow.init.vocabulary import (
     DIAGNOSIS_TEXT,
-    MASKS,
     MOST_CLASSES,
     RESPONSE_TEXT,
-    mask_role,
 )
 
 SUFFIX = re.compile(r"(\.nii)?\.\w+$", re.IGNORECASE)
