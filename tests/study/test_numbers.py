@@ -36,5 +36,5 @@ def test_unusable_thresholds_are_refused(thresholds, horizons, message):
 @pytest.mark.parametrize("key", ["patience", "gradient_limit", "size"])
 def test_true_is_no_number(key):
     assert Network.parse({"images": "a", "augment": True}).augment
-    with pytest.raises(InputError, match=f"give `{key}` a number, not true"):
+    with pytest.raises(InputError, match=f"{key}: give a (whole )?number, not True"):
         Network.parse({"images": "a", key: True})

@@ -38,7 +38,7 @@ def test_selection_is_written_like_a_signatures(select, univariable, stepwise):
         ({"select": 0.05}, "write stepwise or"),
         ({"select": {"univariable": 5}}, "of at most 1"),
         ({"imputations": 1}, "cannot be pooled"),
-        ({"imputations": True}, "a number, not true"),
+        ({"imputations": True}, "a whole number, not True"),
         ({"strata": "Site", "always": "Site"}, "'Site' is among the strata"),
     ],
 )

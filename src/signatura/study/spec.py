@@ -73,8 +73,11 @@ class Spec(BaseModel):
         """Pydantic would take it for 1, and so `patience: true` for the shortest patience."""
         for name, field in cls.model_fields.items() if isinstance(given, Mapping) else ():
             key = field.alias or name
-            if given.get(key) is True and _types_of(field.annotation) <= {int, float}:
-                raise ValueError(f"give `{key}` a number, not true.")
+            if given.get(key) is True and (types := _types_of(field.annotation)) <= {int, float}:
+                wanted = "float_type" if float in types else "int_type"
+                raise ValidationError.from_exception_data(
+                    cls.__name__, [{"type": wanted, "loc": (key,), "input": True}]
+                )
         return given
 
     @classmethod

@@ -49,7 +49,7 @@ def test_whole_and_decimal_sigmas_keep_their_own_names():
         ({"filters": [{"wavelet": {"wavelet": "coiflet1"}}]}, "Did you mean 'coif1'"),
         ({"features": ["glcm_contrast"]}, "Did you mean 'glcm_Contrast'"),
         ({"features": "shape2D"}, "None of the chosen features"),
-        ({"resample": True}, "new spacing in mm"),
+        ({"resample": True}, "resample: give a number"),
         ({"resample": [1, 1]}, "one spacing or three"),
         ({"lesion": False}, "Add a ring"),
         ({"padding": "zero"}, "convention: ibsi"),

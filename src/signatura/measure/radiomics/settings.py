@@ -101,9 +101,7 @@ class RadiomicsSettings(Bins):
 
     @field_validator("resample", mode="before")
     @classmethod
-    def _on_or_off(cls, given: object) -> object:
-        if given is True:
-            raise ValueError("give the new spacing in mm, or false.")
+    def _false_is_off(cls, given: object) -> object:
         return 0 if given is False else given
 
     @model_validator(mode="after")
