@@ -15,6 +15,7 @@ from signatura.study.undecided import MARK
 from signatura.workflow.init.file_words import MASKS, is_later, mask_role, mode_of
 from signatura.workflow.init.files import DICOM, PICTURE, VOLUME, Pattern, starred
 from signatura.workflow.init.masks import match_masks
+from signatura.workflow.init.naming import unused
 from signatura.workflow.init.vocabulary import SPACING
 
 MODALITIES = {"pet": "pet|pt|suv", "ct": "ct", "mr": "mri?|adc|dwi|flair", "us": "us"}
@@ -47,8 +48,7 @@ def propose_images(
         name = modality if modality in ("pet", "ct") and modality not in images else name
         if modality == "us" and mode in recipe and 1 == modes.count(mode) < len(plain):
             name = mode
-        while name in images:
-            name += "_"
+        name = unused(images, name)
         spec = {"modality": modality, "image": pattern.text, "mask": ASK_MASK}
         spec |= {role: _mask_key(role, fitting) for role, fitting in masks[pattern].items()}
         if modality == "us" and mode == "microvascular":

@@ -18,7 +18,7 @@ def match_masks(
     common = set.intersection(*of_images) if of_images else set()
     said = {each: own - common for each, own in said.items()}
     found: dict[Pattern, dict[str, list[Pattern]]] = {image: {} for image in modalities}
-    for role in sorted(MASKS, key=lambda role: role != "mask"):
+    for role in MASKS:
         masks = [mask for mask in roles if roles[mask] == role]
         for image, own in _matches(modalities, masks, said).items():
             found[image][role] = own
@@ -46,7 +46,7 @@ def _matches(
         sharing = [image for image in rest if not (rest[1:] and said[image])]
     found = {}
     for image, own in named.items():
-        fitting = own + general * (image in sharing)
+        fitting = own + general if image in sharing else own
         sure = sorted((m for m in fitting if m in plain), key=lambda m: -len(said[m] & said[image]))
         found[image] = sure[:1] or fitting
     return {image: own for image, own in found.items() if own}

@@ -26,7 +26,7 @@ def name_of_column(name: str) -> str:
 
 
 def unused(taken: Container[str], *names: str) -> str:
-    """Returns the first name that no other outcome has."""
+    """Returns the first name that is not taken, or else the last with underscores added."""
     while all(name in taken for name in names):
         names = (f"{names[-1]}_",)
     return next(name for name in names if name not in taken)

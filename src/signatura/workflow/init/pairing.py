@@ -19,7 +19,8 @@ def pair_times(
     """
     whole = [time for time in times if not _ends_before_death(cohort, time, times)]
     pairs = [pair for pair in product(whole, events) if _everyone_has_a_time(cohort, *pair)]
-    fits = {pair: _suitability(*pair) for pair in pairs if any(_evidence(*pair))}
+    signs = {pair: _evidence(*pair) for pair in pairs}
+    fits = {pair: (*own, _equally_narrow(*pair)) for pair, own in signs.items() if any(own)}
     partners: dict[str, str] = {}
     for time, event in sorted(fits, key=fits.__getitem__, reverse=True):
         if time not in partners and event not in partners.values():
@@ -68,10 +69,10 @@ def _ends_before_death(cohort: Cohort, time: str, times: list[str]) -> bool:
     return any((cohort.table[name] > cohort.table[time] + 1).any() for name in deaths)
 
 
-def _suitability(time: str, event: str) -> tuple[int, ...]:
+def _equally_narrow(time: str, event: str) -> bool:
     """Where the signs are equal, `OS` takes `Death`, and `DSS` takes `Cancer death`."""
     narrowed = v.is_narrowed(time) or v.endpoint_code(time) in ("dss", "css")
-    return *_evidence(time, event), narrowed == v.is_narrowed(event)
+    return narrowed == v.is_narrowed(event)
 
 
 def _share_a_code(time: str, event: str) -> bool:

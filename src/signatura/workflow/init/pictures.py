@@ -9,11 +9,7 @@ from statistics import median
 from signatura.cohort.names import any_of, words
 from signatura.text import normalise
 from signatura.workflow.init.file_words import MASKS, mask_role
-from signatura.workflow.init.vocabulary import (
-    DIAGNOSIS_TEXT,
-    MOST_CLASSES,
-    RESPONSE_TEXT,
-)
+from signatura.workflow.init.vocabulary import DIAGNOSIS_TEXT, MOST_CLASSES, RESPONSE_TEXT
 
 SUFFIX = re.compile(r"(\.nii)?\.\w+$", re.IGNORECASE)
 PICTURES = re.compile(r"images?|imgs?|pictures?|scans?|originals?|raw|frames?|bilder|图[像片]|原图")
